@@ -11,7 +11,8 @@ import java.time.Duration;
 public final class Machine {
   /** How long to wait for something that must happen. It bounds a hang; it measures nothing. */
   public static final Duration PATIENCE =
-      Duration.ofSeconds(System.getenv("RDMA_ADDR") == null ? 60 : 240);
+      Duration.ofSeconds(
+          Integer.getInteger("patience", System.getenv("RDMA_ADDR") == null ? 60 : 240));
 
   private Machine() {}
 

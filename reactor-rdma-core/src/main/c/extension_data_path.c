@@ -1,0 +1,113 @@
+/* Posting and polling, a batch to a call. Native.java gives the layout of the records. */
+#include "support.h"
+
+#include <arpa/inet.h>
+
+#define BATCH 64
+#define SEND_WORDS 6
+#define RECEIVE_WORDS 3
+#define COMPLETION_WORDS 3
+
+/* The order of Opcode.java. */
+enum opcode { SEND, SEND_WITH_IMMEDIATE, WRITE, WRITE_WITH_IMMEDIATE, READ, OPCODES };
+
+static const enum ibv_wr_opcode verbs_opcode[OPCODES] = {
+    [SEND] = IBV_WR_SEND,
+    [SEND_WITH_IMMEDIATE] = IBV_WR_SEND_WITH_IMM,
+    [WRITE] = IBV_WR_RDMA_WRITE,
+    [WRITE_WITH_IMMEDIATE] = IBV_WR_RDMA_WRITE_WITH_IMM,
+    [READ] = IBV_WR_RDMA_READ,
+};
+
+static uint32_t high(jlong word) { return (uint32_t)((uint64_t)word >> 32); }
+
+static uint32_t low(jlong word) { return (uint32_t)word; }
+
+static jlong pack(uint32_t upper, uint32_t lower) { return (jlong)((uint64_t)upper << 32 | lower); }
+
+static struct ibv_sge buffer_of(const jlong *record) {
+  return (struct ibv_sge){.addr = record[1], .length = high(record[2]), .lkey = low(record[2])};
+}
+
+EXTENSION(jint, postSends, jlong qp, jlongArray source, jint count) {
+  jlong records[BATCH * SEND_WORDS];
+  struct ibv_send_wr requests[BATCH];
+  struct ibv_sge buffers[BATCH];
+  if (count < 1 || count > BATCH) {
+    return -EINVAL;
+  }
+  (*env)->GetLongArrayRegion(env, source, 0, count * SEND_WORDS, records);
+  for (int i = 0; i < count; i++) {
+    const jlong *record = records + i * SEND_WORDS;
+    if (high(record[3]) >= OPCODES) {
+      return -EINVAL;
+    }
+    buffers[i] = buffer_of(record);
+    requests[i] = (struct ibv_send_wr){
+        .wr_id = record[0],
+        .next = i + 1 < count ? &requests[i + 1] : NULL,
+        .sg_list = &buffers[i],
+        /* To some devices a buffer of length 0 means 2 GiB. */
+        .num_sge = buffers[i].length > 0,
+        .opcode = verbs_opcode[high(record[3])],
+        .send_flags = low(record[3]),
+        .imm_data = htonl(low(record[5])),
+        .wr.rdma = {.remote_addr = record[4], .rkey = high(record[5])},
+    };
+  }
+  struct ibv_send_wr *refused;
+  int error = ibv_post_send(pointer(qp), requests, &refused);
+  return error > 0 ? -error : error;
+}
+
+EXTENSION(jint, postReceives, jlong qp, jlongArray source, jint count) {
+  jlong records[BATCH * RECEIVE_WORDS];
+  struct ibv_recv_wr requests[BATCH];
+  struct ibv_sge buffers[BATCH];
+  if (count < 1 || count > BATCH) {
+    return -EINVAL;
+  }
+  (*env)->GetLongArrayRegion(env, source, 0, count * RECEIVE_WORDS, records);
+  for (int i = 0; i < count; i++) {
+    const jlong *record = records + i * RECEIVE_WORDS;
+    buffers[i] = buffer_of(record);
+    requests[i] = (struct ibv_recv_wr){
+        .wr_id = record[0],
+        .next = i + 1 < count ? &requests[i + 1] : NULL,
+        .sg_list = &buffers[i],
+        .num_sge = buffers[i].length > 0,
+    };
+  }
+  struct ibv_recv_wr *refused;
+  int error = ibv_post_recv(pointer(qp), requests, &refused);
+  return error > 0 ? -error : error;
+}
+
+static enum opcode arrival_of(const struct ibv_wc *completion) {
+  if (completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM) {
+    return WRITE_WITH_IMMEDIATE;
+  }
+  return completion->wc_flags & IBV_WC_WITH_IMM ? SEND_WITH_IMMEDIATE : SEND;
+}
+
+EXTENSION(jint, poll, jlong cq, jlongArray out) {
+  struct ibv_wc completions[BATCH];
+  jlong records[BATCH * COMPLETION_WORDS];
+  int count = ibv_poll_cq(pointer(cq), BATCH, completions);
+  if (count <= 0) {
+    return count < 0 ? -EIO : 0;
+  }
+  for (int i = 0; i < count; i++) {
+    const struct ibv_wc *completion = &completions[i];
+    /* Of a failed completion, only the identifier and the status are valid. */
+    int received = completion->status == IBV_WC_SUCCESS && (completion->opcode & IBV_WC_RECV);
+    jlong *record = records + i * COMPLETION_WORDS;
+    record[0] = (jlong)completion->wr_id;
+    record[1] = pack(completion->status, received ? arrival_of(completion) : SEND);
+    record[2] = received ? pack(completion->byte_len, ntohl(completion->imm_data)) : 0;
+  }
+  (*env)->SetLongArrayRegion(env, out, 0, count * COMPLETION_WORDS, records);
+  return count;
+}
+
+EXTENSION(jint, arm, jlong cq) { return -ibv_req_notify_cq(pointer(cq), 0); }

@@ -1,0 +1,49 @@
+/* What the parts of the native library share. Java holds every handle as a pointer in a long. */
+#ifndef REACTOR_RDMA_SUPPORT_H
+#define REACTOR_RDMA_SUPPORT_H
+
+#include <errno.h>
+#include <jni.h>
+#include <rdma/rdma_cma.h>
+#include <stdint.h>
+#include <string.h>
+
+#define UNUSED __attribute__((unused))
+
+/* Defines a method of com.ibm.disni.verbs.impl.NativeDispatcher, named without its underscore. */
+#define DISNI(type, name, ...)                                                                     \
+  JNIEXPORT type JNICALL Java_com_ibm_disni_verbs_impl_NativeDispatcher__1##name(                  \
+      JNIEnv *env UNUSED, jobject self UNUSED, ##__VA_ARGS__)
+
+/* Defines a method of io.reactorrdma.verbs.disni.Native. These fail by returning -errno. */
+#define EXTENSION(type, name, ...)                                                                 \
+  JNIEXPORT type JNICALL Java_io_reactorrdma_verbs_disni_Native_##name(                            \
+      JNIEnv *env UNUSED, jclass self UNUSED, ##__VA_ARGS__)
+
+static inline void *pointer(jlong handle) { return (void *)(uintptr_t)handle; }
+
+static inline jlong handle_of(const void *address) { return (jlong)(uintptr_t)address; }
+
+static inline int negated_errno(void) { return errno > 0 ? -errno : -EIO; }
+
+/* For calls that return -1 and set errno. */
+static inline jint status_of(int result) { return result == 0 ? 0 : negated_errno(); }
+
+/* For calls that return NULL and set errno. */
+static inline jlong handle_or_errno(const void *address) {
+  return address ? handle_of(address) : negated_errno();
+}
+
+/* If error is not 0, throws an IOException that names the call and the error. */
+void throw_if(JNIEnv *env, int error, const char *call);
+
+/* Returns the handle, or throws as throw_if does, with errno, if address is NULL. */
+jlong handle_or_throw(JNIEnv *env, const void *address, const char *call);
+
+/* Waits until the descriptor is readable, and returns whether it is. Negative means no limit. */
+int await_readable(int descriptor, int timeout_ms);
+
+/* Returns the descriptor, made non-blocking, or -errno. */
+int non_blocking(int descriptor);
+
+#endif

@@ -1,0 +1,38 @@
+package io.reactorrdma.verbs;
+
+import static java.util.Objects.requireNonNull;
+
+/** An event of the connection manager. Immutable. */
+public final class CmEvent {
+  private final CmEventType type;
+  private final int status;
+  private final byte[] privateData;
+
+  public CmEvent(CmEventType type, int status, byte[] privateData) {
+    this.type = requireNonNull(type, "type");
+    this.status = status;
+    this.privateData = privateData.clone();
+  }
+
+  public CmEventType type() {
+    return type;
+  }
+
+  /**
+   * Returns 0 if all is well, a negated Linux error number, or for {@link CmEventType#REJECTED} an
+   * InfiniBand reject reason (8: nobody listens; 28: the peer's application refused).
+   */
+  public int status() {
+    return status;
+  }
+
+  /** Returns what the peer sent with a request, accept or reject. It may be padded with zeros. */
+  public byte[] privateData() {
+    return privateData.clone();
+  }
+
+  @Override
+  public String toString() {
+    return status == 0 ? type.name() : type + " (status " + status + ")";
+  }
+}

@@ -1,0 +1,37 @@
+package io.reactorrdma.verbs;
+
+import io.reactorrdma.verbs.disni.DisniProvider;
+import io.reactorrdma.verbs.shm.ShmProvider;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An implementation of the RDMA verbs. Unless one is named in the settings, the address picks it: a
+ * loopback address means {@link #shm()} and any other means {@link #disni()}.
+ *
+ * <p>Not for implementing outside this library.
+ */
+public interface RdmaProvider {
+  /** Returns the provider that connects one user's processes on one host through shared memory. */
+  static RdmaProvider shm() {
+    return ShmProvider.INSTANCE;
+  }
+
+  /** Returns the provider for real RDMA devices. Its native library is loaded on first use. */
+  static RdmaProvider disni() {
+    return DisniProvider.INSTANCE;
+  }
+
+  /** Returns {@code "shm"} or {@code "disni"}. */
+  String name();
+
+  /**
+   * Returns why this provider cannot be used here and how to fix that, or null if it can. This may
+   * load a library and read files, so do not call it on an event loop.
+   */
+  @Nullable Throwable unavailabilityCause();
+
+  /** Returns whether {@link #unavailabilityCause()} is null. */
+  default boolean isAvailable() {
+    return unavailabilityCause() == null;
+  }
+}

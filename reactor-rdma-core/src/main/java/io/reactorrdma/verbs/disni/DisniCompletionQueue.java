@@ -1,0 +1,132 @@
+package io.reactorrdma.verbs.disni;
+
+import static java.util.Objects.requireNonNull;
+
+import com.ibm.disni.verbs.IbvCQ;
+import com.ibm.disni.verbs.IbvCompChannel;
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.CompletionQueue;
+import io.reactorrdma.verbs.internal.CompletionSink;
+import io.reactorrdma.verbs.internal.DescriptorWatch;
+import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.WorkBatch;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** An {@code ibv_cq} with a completion channel of its own. Its state belongs to its I/O loop. */
+final class DisniCompletionQueue implements CompletionQueue {
+  private static final Opcode[] OPCODES = Opcode.values();
+
+  /** Where this queue's queue pairs lay out what they post. They share a loop, so one will do. */
+  final long[] postRecords = new long[WorkBatch.CAPACITY * Native.SEND_WORDS];
+
+  private final long[] polled = new long[POLL_BATCH * Native.COMPLETION_WORDS];
+  private final DisniProvider provider;
+  private final EventLoop loop;
+  private final IbvCompChannel channel;
+  private final int descriptor;
+  private final IbvCQ queue;
+  private final long handle;
+
+  private @Nullable DescriptorWatch watch;
+  private @Nullable Runnable onEvent;
+  private boolean armed;
+
+  DisniCompletionQueue(
+      DisniProvider provider, EventLoop loop, IbvCompChannel channel, int descriptor, IbvCQ queue) {
+    this.provider = provider;
+    this.loop = loop;
+    this.channel = channel;
+    this.descriptor = descriptor;
+    this.queue = queue;
+    this.handle = Native.handle(queue);
+    provider.census().opened(Census.Kind.COMPLETION_QUEUE);
+  }
+
+  long handle() {
+    return handle;
+  }
+
+  @Override
+  public boolean grow(int entries) {
+    return Native.resizeQueue(handle, entries) == 0;
+  }
+
+  @Override
+  public void watch(Runnable onEvent) {
+    this.onEvent = onEvent;
+    Runnable fired = this::fired;
+    watch =
+        DescriptorWatch.start(
+            Loops.watcher(loop, provider.control()),
+            descriptor,
+            () -> {
+              if (Native.takeCompletionEvent(Native.handle(channel))) {
+                Loops.run(loop, fired);
+              }
+            });
+  }
+
+  private void fired() {
+    armed = false;
+    if (onEvent != null) {
+      onEvent.run();
+    }
+  }
+
+  @Override
+  public void unwatch() {
+    onEvent = null;
+    requireNonNull(watch).close();
+  }
+
+  @Override
+  public void arm() throws IOException {
+    if (!armed) {
+      Errors.check(Native.arm(handle), "arm the completion queue");
+      armed = true;
+    }
+  }
+
+  @Override
+  public int poll(CompletionSink sink) throws IOException {
+    int count = (int) Errors.check(Native.poll(handle, polled), "poll the completion queue");
+    for (int at = 0; at < count * Native.COMPLETION_WORDS; at += Native.COMPLETION_WORDS) {
+      long outcome = polled[at + 1];
+      long payload = polled[at + 2];
+      sink.onCompletion(
+          polled[at],
+          status((int) (outcome >>> 32)),
+          OPCODES[(int) outcome],
+          (int) (payload >>> 32),
+          (int) payload);
+    }
+    return count;
+  }
+
+  /** Translates {@code enum ibv_wc_status}. */
+  private static CompletionStatus status(int code) {
+    return switch (code) {
+      case 0 -> CompletionStatus.SUCCESS;
+      case 1 -> CompletionStatus.LOCAL_LENGTH_ERROR;
+      case 4, 8 -> CompletionStatus.LOCAL_PROTECTION_ERROR;
+      case 5 -> CompletionStatus.FLUSHED;
+      case 9 -> CompletionStatus.REMOTE_INVALID_REQUEST;
+      case 10 -> CompletionStatus.REMOTE_ACCESS_ERROR;
+      case 11 -> CompletionStatus.REMOTE_OPERATION_ERROR;
+      case 12 -> CompletionStatus.RETRY_EXCEEDED;
+      case 13 -> CompletionStatus.RNR_RETRY_EXCEEDED;
+      default -> CompletionStatus.DEVICE_ERROR;
+    };
+  }
+
+  @Override
+  public void close() {
+    provider.census().closed(Census.Kind.COMPLETION_QUEUE);
+    Errors.release("a completion queue", queue::destroyCQ);
+    Errors.release("a completion channel", channel::destroyCompChannel);
+  }
+}

@@ -1,0 +1,81 @@
+package io.reactorrdma.verbs.disni;
+
+import com.ibm.disni.verbs.IbvCQ;
+import com.ibm.disni.verbs.IbvCompChannel;
+import com.ibm.disni.verbs.IbvContext;
+import com.ibm.disni.verbs.impl.NatIbvContext;
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.CompletionQueue;
+import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.ProtectionDomain;
+import java.io.IOException;
+
+/** An {@code ibv_context}, which librdmacm keeps open. Owned by the control thread. */
+final class DisniDevice implements Device {
+  private final DisniProvider provider;
+  private final IbvContext context;
+  private final int maxCompletions;
+  private final int maxDepth;
+  private final int vectors;
+  private final int maxReadsIn;
+  private final int maxReadsOut;
+
+  DisniDevice(DisniProvider provider, long handle) throws IOException {
+    int[] limits = new int[5];
+    Errors.check(Native.queryDevice(handle, limits), "query the RDMA device");
+    this.provider = provider;
+    this.context = new NatIbvContext(handle, null);
+    this.maxCompletions = limits[0];
+    this.maxDepth = limits[1];
+    this.vectors = limits[2];
+    this.maxReadsIn = limits[3];
+    this.maxReadsOut = limits[4];
+  }
+
+  @Override
+  public int maxCompletions() {
+    return maxCompletions;
+  }
+
+  int maxReadsIn() {
+    return maxReadsIn;
+  }
+
+  int maxReadsOut() {
+    return maxReadsOut;
+  }
+
+  void checkDepth(int depth) throws RdmaException {
+    if (depth > maxDepth) {
+      throw new RdmaException(
+          "The device's queues hold %d requests, not %d. Lower queueDepth"
+              .formatted(maxDepth, depth));
+    }
+  }
+
+  @Override
+  public ProtectionDomain allocateDomain() throws IOException {
+    return new DisniDomain(provider.census(), context.allocPd());
+  }
+
+  @Override
+  public CompletionQueue createCompletionQueue(EventLoop loop, int entries, int vector)
+      throws IOException {
+    if (vector >= vectors) {
+      throw new RdmaException(
+          "The device has no completion vector %d. Set completionVector to at most %d"
+              .formatted(vector, vectors - 1));
+    }
+    IbvCompChannel channel = context.createCompChannel();
+    try {
+      long descriptor =
+          Errors.check(Native.completionDescriptor(Native.handle(channel)), "watch completions");
+      IbvCQ queue = context.createCQ(channel, entries, vector);
+      return new DisniCompletionQueue(provider, loop, channel, (int) descriptor, queue);
+    } catch (IOException e) {
+      Errors.release("a completion channel", channel::destroyCompChannel);
+      throw new RdmaException(e.getMessage() + Errors.memlockAdvice(), e);
+    }
+  }
+}

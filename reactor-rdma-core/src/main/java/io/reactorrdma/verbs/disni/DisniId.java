@@ -1,0 +1,201 @@
+package io.reactorrdma.verbs.disni;
+
+import static java.util.Objects.requireNonNull;
+
+import com.ibm.disni.verbs.RdmaCmId;
+import com.ibm.disni.verbs.RdmaEventChannel;
+import com.ibm.disni.verbs.impl.NatCmaIdPrivate;
+import io.netty.util.NetUtil;
+import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.CmEventType;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.CmId;
+import io.reactorrdma.verbs.internal.CmListener;
+import io.reactorrdma.verbs.internal.CompletionQueue;
+import io.reactorrdma.verbs.internal.ProtectionDomain;
+import io.reactorrdma.verbs.internal.QueuePair;
+import io.reactorrdma.verbs.internal.QueuePairSpec;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** An {@code rdma_cm_id}. Owned by the control thread. */
+final class DisniId implements CmId {
+  private static final int MAX_READS_IN_FLIGHT = 16;
+  private static final int EIO = 5;
+
+  private final DisniProvider provider;
+  private final RdmaCmId id;
+  private final long handle;
+
+  private Consumer<CmEvent> handler = event -> {};
+  private @Nullable BiConsumer<CmId, CmEvent> requests;
+  private @Nullable DisniQueuePair queuePair;
+  private int readsIn = MAX_READS_IN_FLIGHT;
+  private int readsOut = MAX_READS_IN_FLIGHT;
+
+  DisniId(DisniProvider provider, RdmaEventChannel channel, long handle) throws IOException {
+    this.provider = provider;
+    this.id = new NatCmaIdPrivate(handle, channel, null);
+    this.handle = handle;
+  }
+
+  CmListener listen(InetSocketAddress address, int backlog, BiConsumer<CmId, CmEvent> requests)
+      throws IOException {
+    bind(address);
+    id.listen(backlog);
+    this.requests = requests;
+    InetSocketAddress bound = localAddress();
+    return new CmListener() {
+      @Override
+      public InetSocketAddress localAddress() {
+        return bound;
+      }
+
+      @Override
+      public void close() {
+        DisniId.this.close();
+      }
+    };
+  }
+
+  private void bind(InetSocketAddress address) throws IOException {
+    Errors.checkBind(Native.bind(handle, SocketAddresses.encode(address)), address);
+  }
+
+  void requested(DisniId child, CmEvent request) {
+    requireNonNull(requests).accept(child, request);
+  }
+
+  /** Lowers the number of reads that may be in flight, to what the peer or the device allows. */
+  void limitReads(int inward, int outward) {
+    readsIn = Math.min(readsIn, inward);
+    readsOut = Math.min(readsOut, outward);
+  }
+
+  void happened(CmEvent event) {
+    handler.accept(event.type() == CmEventType.CONNECT_RESPONSE ? establish(event) : event);
+  }
+
+  /** Does what librdmacm would do with a response if the queue pair were its own. */
+  private CmEvent establish(CmEvent response) {
+    int status = queuePair == null ? -EIO : queuePair.makeReady(handle, readsIn, readsOut);
+    if (status == 0) {
+      status = Native.establish(handle);
+    }
+    CmEventType outcome = status == 0 ? CmEventType.ESTABLISHED : CmEventType.CONNECT_ERROR;
+    return new CmEvent(outcome, status, response.privateData());
+  }
+
+  @Override
+  public void onEvent(Consumer<CmEvent> handler) {
+    this.handler = handler;
+  }
+
+  @Override
+  public void resolveAddress(
+      @Nullable InetSocketAddress source, InetSocketAddress remote, int timeoutMs)
+      throws IOException {
+    if (source != null) {
+      bind(source);
+    }
+    Errors.check(
+        Native.resolveAddress(handle, SocketAddresses.encode(remote), timeoutMs),
+        "find an RDMA device that reaches " + NetUtil.toSocketAddressString(remote));
+  }
+
+  @Override
+  public void resolveRoute(int trafficClass, int timeoutMs) throws IOException {
+    if (trafficClass != 0) {
+      Errors.check(Native.setTrafficClass(handle, trafficClass), "set the traffic class");
+    }
+    id.resolveRoute(timeoutMs);
+  }
+
+  @Override
+  public DisniDevice device() throws IOException {
+    long context = Native.context(handle);
+    if (context == 0) {
+      throw new RdmaException("The connection has no RDMA device: its address is not resolved");
+    }
+    return provider.device(context);
+  }
+
+  @Override
+  public QueuePair createQueuePair(
+      ProtectionDomain domain, CompletionQueue queue, QueuePairSpec spec) throws IOException {
+    DisniDevice device = device();
+    device.checkDepth(Math.max(spec.sendDepth(), spec.receiveDepth()));
+    limitReads(device.maxReadsIn(), device.maxReadsOut());
+    queuePair =
+        DisniQueuePair.create(
+            provider.census(), handle, (DisniDomain) domain, (DisniCompletionQueue) queue, spec);
+    return queuePair;
+  }
+
+  @Override
+  public void connect(byte[] privateData) throws IOException {
+    Errors.check(offer(false, privateData), "connect");
+  }
+
+  @Override
+  public void accept(byte[] privateData) throws IOException {
+    Errors.check(
+        requireNonNull(queuePair).makeReady(handle, readsIn, readsOut), "start the queue pair");
+    Errors.check(offer(true, privateData), "accept");
+  }
+
+  private int offer(boolean accept, byte[] privateData) {
+    DisniQueuePair own = requireNonNull(queuePair);
+    QueuePairSpec spec = own.spec();
+    return Native.offer(
+        handle,
+        accept,
+        own.handle(),
+        readsIn,
+        readsOut,
+        spec.retryCount(),
+        spec.rnrRetryCount(),
+        privateData);
+  }
+
+  @Override
+  public void reject(byte[] privateData) throws IOException {
+    Errors.check(Native.reject(handle, privateData), "reject");
+  }
+
+  @Override
+  public void disconnect() {
+    // Its result is dropped: it fails only when there is no connection to end.
+    Errors.release(
+        "a connection",
+        () -> {
+          id.disconnect();
+          return 0;
+        });
+  }
+
+  @Override
+  public InetSocketAddress localAddress() throws IOException {
+    return address(false);
+  }
+
+  @Override
+  public InetSocketAddress remoteAddress() throws IOException {
+    return address(true);
+  }
+
+  private InetSocketAddress address(boolean remote) throws IOException {
+    byte[] bytes = new byte[SocketAddresses.SIZE];
+    Native.address(handle, remote, bytes);
+    return SocketAddresses.decode(bytes);
+  }
+
+  @Override
+  public void close() {
+    provider.forget(handle);
+    Errors.release("an RDMA identifier", id::destroyId);
+  }
+}

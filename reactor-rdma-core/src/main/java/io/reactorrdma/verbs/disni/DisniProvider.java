@@ -1,0 +1,180 @@
+package io.reactorrdma.verbs.disni;
+
+import static java.util.Objects.requireNonNull;
+
+import com.ibm.disni.verbs.RdmaEventChannel;
+import io.netty.channel.EventLoop;
+import io.netty.channel.epoll.Epoll;
+import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.CmEventType;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.CmId;
+import io.reactorrdma.verbs.internal.CmListener;
+import io.reactorrdma.verbs.internal.DescriptorWatch;
+import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The provider for real RDMA. Internal. Its state belongs to its control thread. */
+public final class DisniProvider implements VerbsProvider {
+  public static final DisniProvider INSTANCE = new DisniProvider();
+
+  private static final Logger log = LoggerFactory.getLogger(DisniProvider.class);
+  private static final CmEventType[] EVENT_TYPES = CmEventType.values();
+
+  private final EventLoop control = Loops.newControlLoop("disni");
+  private final Census census = new Census();
+  // DiSNI's channel has such a map too, but never forgets an identifier, so ours are kept out of
+  // it.
+  private final Map<Long, DisniId> ids = new HashMap<>();
+  private final Map<Long, DisniDevice> devices = new HashMap<>();
+  private @Nullable RdmaEventChannel events;
+
+  private DisniProvider() {}
+
+  @Override
+  public String name() {
+    return "disni";
+  }
+
+  @Override
+  public @Nullable Throwable unavailabilityCause() {
+    try {
+      checkAvailable();
+      return null;
+    } catch (RdmaException e) {
+      return e;
+    }
+  }
+
+  private static void checkAvailable() throws RdmaException {
+    NativeLibrary.load();
+    if (Native.deviceCount() == 0) {
+      throw new RdmaException(
+          "No RDMA device was found. Load the card's driver and install ibverbs-providers, pass"
+              + " /dev/infiniband into the container, or add Soft-RoCE with"
+              + " 'rdma link add rxe0 type rxe netdev eth0'. A loopback address needs no device");
+    }
+    if (!Epoll.isAvailable()) {
+      throw new RdmaException(
+          "Real RDMA needs Netty's epoll transport. Add io.netty:netty-transport-native-epoll with"
+              + " the classifier for this machine",
+          Epoll.unavailabilityCause());
+    }
+  }
+
+  @Override
+  public EventLoop control() {
+    return control;
+  }
+
+  @Override
+  public Census census() {
+    return census;
+  }
+
+  @Override
+  public DisniId newId() throws IOException {
+    RdmaEventChannel channel = events();
+    return adopt(
+        Errors.check(Native.createId(Native.handle(channel)), "create an RDMA identifier"));
+  }
+
+  @Override
+  public CmListener listen(
+      InetSocketAddress address, int backlog, BiConsumer<CmId, CmEvent> handler)
+      throws IOException {
+    DisniId id = newId();
+    try {
+      return id.listen(address, backlog, handler);
+    } catch (IOException | RuntimeException e) {
+      id.close();
+      throw e;
+    }
+  }
+
+  DisniDevice device(long context) throws IOException {
+    DisniDevice device = devices.get(context);
+    if (device == null) {
+      device = new DisniDevice(this, context);
+      devices.put(context, device);
+    }
+    return device;
+  }
+
+  void forget(long handle) {
+    ids.remove(handle);
+    census.closed(Census.Kind.ID);
+  }
+
+  private DisniId adopt(long handle) throws IOException {
+    DisniId id = new DisniId(this, events(), handle);
+    ids.put(handle, id);
+    census.opened(Census.Kind.ID);
+    return id;
+  }
+
+  private RdmaEventChannel events() throws IOException {
+    if (events == null) {
+      checkAvailable();
+      RdmaEventChannel channel;
+      try {
+        channel = RdmaEventChannel.createEventChannel();
+      } catch (IOException e) {
+        throw new RdmaException(
+            "Cannot open /dev/infiniband/rdma_cm (%s). Run 'modprobe rdma_ucm', and check its rights"
+                .formatted(e.getMessage()),
+            e);
+      }
+      long handle = Native.handle(channel);
+      int descriptor = (int) Errors.check(Native.eventDescriptor(handle), "watch RDMA events");
+      DescriptorWatch.start(control, descriptor, () -> takeEvent(handle));
+      events = channel;
+    }
+    return events;
+  }
+
+  /** Takes one event; epoll calls again while there are more, with other work in between. */
+  private void takeEvent(long channel) {
+    long[] fields = new long[6];
+    byte[] data = new byte[256];
+    int length = Native.nextEvent(channel, fields, data);
+    if (length == -Errors.EAGAIN) {
+      return;
+    }
+    try {
+      Errors.check(length, "read an RDMA event");
+      if (fields[2] >= EVENT_TYPES.length) {
+        return;
+      }
+      CmEvent event =
+          new CmEvent(EVENT_TYPES[(int) fields[2]], (int) fields[3], Arrays.copyOf(data, length));
+      boolean request = event.type() == CmEventType.CONNECT_REQUEST;
+      DisniId id = request ? adopt(fields[0]) : requireNonNull(ids.get(fields[0]));
+      if (request || event.type() == CmEventType.CONNECT_RESPONSE) {
+        id.limitReads((int) fields[4], (int) fields[5]);
+      }
+      if (request) {
+        requireNonNull(ids.get(fields[1])).requested(id, event);
+      } else {
+        id.happened(event);
+      }
+    } catch (IOException | RuntimeException e) {
+      log.error("Cannot handle an event of the RDMA connection manager", e);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return name();
+  }
+}

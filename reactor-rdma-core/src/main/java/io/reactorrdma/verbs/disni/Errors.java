@@ -1,0 +1,80 @@
+package io.reactorrdma.verbs.disni;
+
+import io.netty.util.NetUtil;
+import io.reactorrdma.verbs.RdmaException;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.Callable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns Linux error numbers into exceptions that name the cause and the fix. */
+final class Errors {
+  private static final Logger log = LoggerFactory.getLogger(Errors.class);
+
+  static final int EPERM = 1;
+  static final int EAGAIN = 11;
+  static final int ENOMEM = 12;
+  static final int ENODEV = 19;
+  static final int EADDRINUSE = 98;
+  static final int EADDRNOTAVAIL = 99;
+
+  private Errors() {}
+
+  /** Returns the result of a native call, or throws if it is a negated error number. */
+  static long check(long result, String action) throws RdmaException {
+    if (result < 0) {
+      throw new RdmaException(describe(result, action));
+    }
+    return result;
+  }
+
+  /** Like {@link #check}, for a call that pins memory. */
+  static long checkPinning(long result, String action) throws RdmaException {
+    if (result == -ENOMEM || result == -EPERM) {
+      throw new RdmaException(describe(result, action) + memlockAdvice());
+    }
+    return check(result, action);
+  }
+
+  /** Returns a sentence to append to a failure that the memlock limit could explain, or nothing. */
+  static String memlockAdvice() {
+    long limit = Native.memlockLimit();
+    return limit == Long.MAX_VALUE
+        ? ""
+        : ". The memlock limit is %d KiB: raise it (ulimit -l), or lower windowMemory"
+            .formatted(limit / 1024);
+  }
+
+  static void checkBind(int result, InetSocketAddress address) throws IOException {
+    String name = NetUtil.toSocketAddressString(address);
+    if (result == -EADDRINUSE) {
+      throw new BindException(
+          "RDMA address " + name + " is already in use. Stop its user, or choose another port");
+    }
+    if (result == -ENODEV || result == -EADDRNOTAVAIL) {
+      throw new RdmaException(
+          "No RDMA device has the address "
+              + name
+              + ". Use the address of an interface that 'rdma link' lists");
+    }
+    check(result, "bind to " + name);
+  }
+
+  /** Runs a step of teardown. A failure is only logged, so that the later steps still run. */
+  static void release(String what, Callable<Integer> step) {
+    try {
+      int result = step.call();
+      if (result != 0) {
+        log.warn(describe(-Math.abs(result), "release " + what));
+      }
+    } catch (Exception e) {
+      log.warn("Cannot release {}", what, e);
+    }
+  }
+
+  private static String describe(long result, String action) {
+    return "Cannot " + action + ": " + Native.errorText((int) -result);
+  }
+}

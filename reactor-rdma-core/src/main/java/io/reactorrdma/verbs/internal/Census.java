@@ -1,0 +1,35 @@
+package io.reactorrdma.verbs.internal;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Counts a provider's open handles, which is how a leak shows. Thread-safe. */
+public final class Census {
+  /** The kinds of handle. */
+  public enum Kind {
+    ID,
+    DOMAIN,
+    REGION,
+    COMPLETION_QUEUE,
+    QUEUE_PAIR
+  }
+
+  private final Map<Kind, Integer> open = new ConcurrentHashMap<>();
+
+  public void opened(Kind kind) {
+    add(kind, 1);
+  }
+
+  public void closed(Kind kind) {
+    add(kind, -1);
+  }
+
+  /** Returns how many are open of each kind that has any. */
+  public Map<Kind, Integer> snapshot() {
+    return Map.copyOf(open);
+  }
+
+  private void add(Kind kind, int change) {
+    open.merge(kind, change, (count, unused) -> count + change == 0 ? null : count + change);
+  }
+}

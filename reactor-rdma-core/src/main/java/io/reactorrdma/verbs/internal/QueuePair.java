@@ -1,0 +1,30 @@
+package io.reactorrdma.verbs.internal;
+
+import java.io.IOException;
+
+/**
+ * A reliable connected queue pair. End it with fail, a drain, detach and close, in that order; or,
+ * if its loop has never seen it, with close alone.
+ */
+public interface QueuePair {
+  /**
+   * I/O loop: posts the batch in one call, and empties it. A request holds its slot in the send
+   * queue until its own completion, or that of a later request, has been polled.
+   */
+  void postSends(WorkBatch batch) throws IOException;
+
+  /** I/O loop: posts the batch as receives in one call, and empties it. */
+  void postReceives(WorkBatch batch) throws IOException;
+
+  /** Returns the depths and counts in force. A device may have rounded the depths up. */
+  QueuePairSpec query() throws IOException;
+
+  /** Moves to the error state, in which all unfinished work completes as flushed. */
+  void fail();
+
+  /** I/O loop: promises that the loop will make no more calls on this queue pair. */
+  default void detach() {}
+
+  /** Destroys the queue pair. From then on nothing touches the memory that its requests named. */
+  void close();
+}

@@ -1,0 +1,31 @@
+package io.reactorrdma.verbs.internal;
+
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.RdmaProvider;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.function.BiConsumer;
+
+/**
+ * The root of the provider interface.
+ *
+ * <p>Two kinds of thread use a provider. Slow verbs (the connection manager; creating and
+ * destroying anything) run on its {@linkplain #control() control thread}, which is the default for
+ * every method in this package. Posting and polling run on the I/O loop that watches the completion
+ * queue, and those methods say so.
+ */
+public interface VerbsProvider extends RdmaProvider {
+  /** Returns the thread for slow verbs. Any thread may call this. */
+  EventLoop control();
+
+  /** Returns the counts of open handles. Any thread may call this. */
+  Census census();
+
+  /** Creates the identifier of an outgoing connection. */
+  CmId newId() throws IOException;
+
+  /** Listens. The handler owns each identifier it is given, along with the request event. */
+  CmListener listen(InetSocketAddress address, int backlog, BiConsumer<CmId, CmEvent> handler)
+      throws IOException;
+}

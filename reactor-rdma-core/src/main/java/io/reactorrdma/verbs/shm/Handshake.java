@@ -1,0 +1,102 @@
+package io.reactorrdma.verbs.shm;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.CmEventType;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.CmId;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message of connection set-up, on the connection's socket. Big-endian.
+ *
+ * <pre>
+ * kind u8 | length of the rest u16 | version u8 | process u64 | queue u32
+ *   | source | target | private data, padded as InfiniBand pads it
+ * an address: length u8 (4 or 16) | bytes | port u16
+ * </pre>
+ *
+ * @param process names the sender's folder
+ * @param queue names the sender's queue in that folder
+ */
+record Handshake(
+    Kind kind,
+    long process,
+    int queue,
+    InetSocketAddress source,
+    InetSocketAddress target,
+    ByteBuffer privateData) {
+
+  /** Covers this message and the layout of the mapped files. */
+  private static final int VERSION = 1;
+
+  static final int HEADER_SIZE = 3;
+
+  /** The kinds, numbered from 1 since a lone 0 is a wake-up. */
+  enum Kind {
+    REQUEST(1, CmId.MAX_CONNECT_DATA),
+    ACCEPT(2, CmId.MAX_ACCEPT_DATA),
+    REJECT(3, CmId.MAX_REJECT_DATA),
+    READY(4, 0);
+
+    private final int code;
+    private final int dataSize;
+
+    Kind(int code, int dataSize) {
+      this.code = code;
+      this.dataSize = dataSize;
+    }
+  }
+
+  /** Returns a whole message, or null, having read nothing, if more bytes are needed. */
+  static @Nullable Handshake decode(ByteBuf in) throws IOException {
+    if (in.readableBytes() < HEADER_SIZE
+        || in.readableBytes() < HEADER_SIZE + in.getUnsignedShort(in.readerIndex() + 1)) {
+      return null;
+    }
+    int code = in.readByte();
+    ByteBuf body = in.readSlice(in.readUnsignedShort());
+    int version = body.readByte();
+    for (Kind kind : Kind.values()) {
+      if (kind.code == code && version == VERSION) {
+        long process = body.readLong();
+        int queue = body.readInt();
+        InetSocketAddress source = readAddress(body);
+        InetSocketAddress target = readAddress(body);
+        ByteBuffer data = ByteBuffer.allocate(kind.dataSize);
+        body.readBytes(data);
+        return new Handshake(kind, process, queue, source, target, data.flip());
+      }
+    }
+    throw new RdmaException("Unknown shm message " + code + " of version " + version);
+  }
+
+  ByteBuf encode() {
+    ByteBuf out = Unpooled.buffer().writeByte(kind.code).writeShort(0).writeByte(VERSION);
+    out.writeLong(process).writeInt(queue);
+    for (InetSocketAddress address : List.of(source, target)) {
+      byte[] ip = address.getAddress().getAddress();
+      out.writeByte(ip.length).writeBytes(ip).writeShort(address.getPort());
+    }
+    out.writeBytes(privateData.duplicate()).writeZero(kind.dataSize - privateData.remaining());
+    return out.setShort(1, out.readableBytes() - HEADER_SIZE);
+  }
+
+  CmEvent asEvent(CmEventType type, int status) {
+    byte[] data = new byte[privateData.remaining()];
+    privateData.duplicate().get(data);
+    return new CmEvent(type, status, data);
+  }
+
+  private static InetSocketAddress readAddress(ByteBuf in) throws IOException {
+    byte[] ip = new byte[in.readUnsignedByte()];
+    in.readBytes(ip);
+    return new InetSocketAddress(InetAddress.getByAddress(ip), in.readUnsignedShort());
+  }
+}

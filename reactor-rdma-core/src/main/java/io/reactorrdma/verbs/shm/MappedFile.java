@@ -1,0 +1,80 @@
+package io.reactorrdma.verbs.shm;
+
+import io.reactorrdma.verbs.RdmaException;
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A file mapped into memory. Opened and closed by the control thread. */
+final class MappedFile {
+  static final VarHandle INT =
+      MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
+
+  private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(64 * 1024);
+
+  final ByteBuffer memory;
+
+  private final Mapping mapping;
+  private final @Nullable Path ownPath;
+
+  private MappedFile(Mapping mapping, @Nullable Path ownPath) {
+    this.memory = mapping.memory().order(ByteOrder.nativeOrder());
+    this.mapping = mapping;
+    this.ownPath = ownPath;
+  }
+
+  /** Creates a zeroed file, which {@link #close()} deletes. */
+  static MappedFile create(Path path, int size) throws IOException {
+    try (FileChannel file =
+        FileChannel.open(
+            path,
+            Set.of(
+                StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE),
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+      // Writing claims the pages now. In a sparse file, a full disk would be a crash later.
+      while (file.position() < size) {
+        file.write(ZEROS.slice(0, (int) Math.min(ZEROS.capacity(), size - file.position())));
+      }
+      return new MappedFile(Mapping.of(file, size), path);
+    } catch (IOException e) {
+      if (!(e instanceof FileAlreadyExistsException)) {
+        ShmFolder.remove(path);
+      }
+      throw new RdmaException(
+          "Cannot allocate %d bytes of shared memory (%s). Free space there (Docker: --shm-size),"
+                  .formatted(size, e)
+              + " lower windowMemory, or name another folder with -D"
+              + ShmFolder.ROOT_PROPERTY,
+          e);
+    }
+  }
+
+  /** Maps a peer's file. */
+  static MappedFile open(Path path, int minimumSize) throws IOException {
+    try (FileChannel file =
+        FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+      long size = file.size();
+      if (size < minimumSize || size > Integer.MAX_VALUE) {
+        throw new RdmaException(path + " is damaged: it has " + size + " bytes");
+      }
+      return new MappedFile(Mapping.of(file, (int) size), null);
+    }
+  }
+
+  /** Unmaps. Touching the memory afterwards crashes the JVM. */
+  void close() {
+    mapping.unmap();
+    if (ownPath != null) {
+      ShmFolder.remove(ownPath);
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package io.reactorrdma.verbs.shm;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.EventLoop;
+import io.netty.handler.codec.ByteToMessageDecoder;
+import io.reactorrdma.verbs.internal.Loops;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A connection's socket: it carries the handshake, then wake-ups, and its end tells that the peer
+ * has gone. Its handler methods run on whichever loop it is on; the rest may be called anywhere.
+ */
+final class PeerSocket extends ByteToMessageDecoder {
+  private static final Logger log = LoggerFactory.getLogger(PeerSocket.class);
+  private static final ByteBuf WAKE_UP =
+      Unpooled.unreleasableBuffer(Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(1)));
+
+  private final Channel channel;
+  private final EventLoop control;
+  private final Consumer<Handshake> onMessage;
+  private volatile Runnable onWakeUp = () -> {};
+  private boolean woken;
+
+  /** Both callbacks run on {@code control}. */
+  PeerSocket(Channel channel, EventLoop control, Consumer<Handshake> onMessage, Runnable onEnd) {
+    this.channel = channel;
+    this.control = control;
+    this.onMessage = onMessage;
+    channel.pipeline().addLast(this);
+    channel.closeFuture().addListener(closed -> control.execute(onEnd));
+  }
+
+  /** Registers with {@code loop}, connects and sends. A failure shows as the socket's end. */
+  void connect(EventLoop loop, Path path, Handshake request) {
+    then(
+        loop.register(channel),
+        () -> then(channel.connect(Sockets.address(path)), () -> send(request)));
+  }
+
+  /** Moves to {@code loop}, so that a wake-up needs no second thread, and then sends. */
+  void moveTo(EventLoop loop, Handshake reply) {
+    if (loop == channel.eventLoop()) {
+      send(reply);
+    } else {
+      then(channel.deregister(), () -> then(loop.register(channel), () -> send(reply)));
+    }
+  }
+
+  private void then(ChannelFuture step, Runnable next) {
+    step.addListener(
+        done -> {
+          if (done.isSuccess()) {
+            next.run();
+          } else {
+            log.debug("An shm socket failed", done.cause());
+            close();
+          }
+        });
+  }
+
+  void send(Handshake message) {
+    channel.writeAndFlush(message.encode());
+  }
+
+  void onWakeUp(Runnable onWakeUp) {
+    this.onWakeUp = onWakeUp;
+  }
+
+  void wakePeer() {
+    // A socket too full to write to holds wake-ups enough.
+    if (channel.isWritable()) {
+      channel.writeAndFlush(WAKE_UP.duplicate(), channel.voidPromise());
+    }
+  }
+
+  void close() {
+    if (channel.isOpen() && !Loops.run(channel.eventLoop(), channel::close)) {
+      log.debug("The loop of {} has shut down", channel);
+    }
+  }
+
+  @Override
+  protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out)
+      throws IOException {
+    if (in.getByte(in.readerIndex()) == 0) {
+      in.skipBytes(1);
+      woken = true;
+      return;
+    }
+    Handshake message = Handshake.decode(in);
+    if (message != null) {
+      control.execute(() -> onMessage.accept(message));
+    }
+  }
+
+  @Override
+  public void channelReadComplete(ChannelHandlerContext context) throws Exception {
+    super.channelReadComplete(context);
+    if (woken) {
+      woken = false;
+      onWakeUp.run();
+    }
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    if (cause instanceof IOException) {
+      log.debug("An shm socket ended", cause);
+    } else {
+      log.warn("Closing an shm connection. Do both ends run the same release?", cause);
+    }
+    context.close();
+  }
+}

@@ -1,0 +1,161 @@
+package io.reactorrdma.verbs.shm;
+
+import io.reactorrdma.verbs.RdmaException;
+import java.io.IOException;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+
+/**
+ * A queue pair's receive queue, as its owner and the one sending peer map it. Native byte order.
+ * Words with different writers sit 128 bytes apart, so that they share no cache line.
+ *
+ * <pre>
+ *   0  depth u32 | domain u32 | failed u32 | left u32     rarely written
+ * 128  wake-up wanted u32                                 owner sets, sender takes
+ * 256  receives posted u32                                owner writes
+ * 384  receive wanted u32                                 sender sets, owner takes
+ * 512  depth notices:  sequence u32 | outcome u32 | length u32 | immediate u32    sender writes
+ *      depth receives: key u32 | offset u32 | length u32 | unused u32             owner writes
+ * </pre>
+ *
+ * Notice i answers receive i, so the notices cannot overflow. Counts wrap at 32 bits.
+ */
+final class QueueFile {
+  private static final VarHandle INT = MappedFile.INT;
+  private static final int DEPTH = 0;
+  private static final int DOMAIN = 4;
+  private static final int FAILED = 8;
+  private static final int LEFT = 12;
+  private static final int WAKE_UP_WANTED = 128;
+  private static final int POSTED = 256;
+  private static final int RECEIVE_WANTED = 384;
+  private static final int NOTICES = 512;
+  private static final int ENTRY = 16;
+
+  final int depth;
+  final int domain;
+
+  private final MappedFile file;
+  private final ByteBuffer memory;
+  private final int receives;
+
+  private QueueFile(MappedFile file) {
+    this.file = file;
+    this.memory = file.memory;
+    this.depth = memory.getInt(DEPTH);
+    this.domain = memory.getInt(DOMAIN);
+    this.receives = NOTICES + depth * ENTRY;
+  }
+
+  static QueueFile create(Path path, int depth, int domain) throws IOException {
+    MappedFile file = MappedFile.create(path, NOTICES + 2 * depth * ENTRY);
+    file.memory.putInt(DEPTH, depth).putInt(DOMAIN, domain).putInt(WAKE_UP_WANTED, 1);
+    return new QueueFile(file);
+  }
+
+  static QueueFile open(Path path) throws IOException {
+    QueueFile queue = new QueueFile(MappedFile.open(path, NOTICES));
+    if (queue.depth < 1 || NOTICES + 2L * queue.depth * ENTRY != queue.memory.capacity()) {
+      queue.close();
+      throw new RdmaException(path + " is damaged: its depth does not match its size");
+    }
+    return queue;
+  }
+
+  int after(int slot) {
+    return slot + 1 == depth ? 0 : slot + 1;
+  }
+
+  /** Puts the owner's queue pair in the error state. The sender does so after a bad request. */
+  void fail() {
+    INT.setVolatile(memory, FAILED, 1);
+  }
+
+  boolean hasFailed() {
+    return (int) INT.getAcquire(memory, FAILED) != 0;
+  }
+
+  /** Records that the owner is going on purpose, which tells a close from a crash. */
+  void leave() {
+    INT.setVolatile(memory, LEFT, 1);
+  }
+
+  boolean hasLeft() {
+    return (int) INT.getAcquire(memory, LEFT) != 0;
+  }
+
+  // Each side stores its own word and then loads the other's, both with volatile order, so at
+  // least one of them sees the other: either the work is found, or the wake-up is sent.
+
+  void wantWakeUp(boolean wanted) {
+    INT.setVolatile(memory, WAKE_UP_WANTED, wanted ? 1 : 0);
+  }
+
+  boolean takeWakeUpWanted() {
+    return take(WAKE_UP_WANTED);
+  }
+
+  void wantReceive() {
+    INT.setVolatile(memory, RECEIVE_WANTED, 1);
+  }
+
+  boolean takeReceiveWanted() {
+    return take(RECEIVE_WANTED);
+  }
+
+  private boolean take(int flag) {
+    return (int) INT.getVolatile(memory, flag) != 0 && (int) INT.getAndSet(memory, flag, 0) != 0;
+  }
+
+  void putReceive(int slot, int key, int offset, int length) {
+    int at = receives + slot * ENTRY;
+    memory.putInt(at, key).putInt(at + 4, offset).putInt(at + 8, length);
+  }
+
+  void publishPosted(int count) {
+    INT.setVolatile(memory, POSTED, count);
+  }
+
+  int posted() {
+    return (int) INT.getVolatile(memory, POSTED);
+  }
+
+  int receiveKey(int slot) {
+    return memory.getInt(receives + slot * ENTRY);
+  }
+
+  int receiveOffset(int slot) {
+    return memory.getInt(receives + slot * ENTRY + 4);
+  }
+
+  int receiveLength(int slot) {
+    return memory.getInt(receives + slot * ENTRY + 8);
+  }
+
+  void publishNotice(int slot, int sequence, int outcome, int length, int immediate) {
+    int at = NOTICES + slot * ENTRY;
+    memory.putInt(at + 4, outcome).putInt(at + 8, length).putInt(at + 12, immediate);
+    INT.setVolatile(memory, at, sequence);
+  }
+
+  boolean hasNotice(int slot, int sequence) {
+    return (int) INT.getVolatile(memory, NOTICES + slot * ENTRY) == sequence;
+  }
+
+  int noticeOutcome(int slot) {
+    return memory.getInt(NOTICES + slot * ENTRY + 4);
+  }
+
+  int noticeLength(int slot) {
+    return memory.getInt(NOTICES + slot * ENTRY + 8);
+  }
+
+  int noticeImmediate(int slot) {
+    return memory.getInt(NOTICES + slot * ENTRY + 12);
+  }
+
+  void close() {
+    file.close();
+  }
+}

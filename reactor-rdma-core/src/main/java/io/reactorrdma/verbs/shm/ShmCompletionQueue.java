@@ -1,0 +1,214 @@
+package io.reactorrdma.verbs.shm;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.CompletionQueue;
+import io.reactorrdma.verbs.internal.CompletionSink;
+import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.Opcode;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A completion queue. Owned by its I/O loop.
+ *
+ * <p>A poll scans only the queue pairs that have been busy lately, so idle ones cost nothing. A
+ * queue pair asks its peer for a wake-up whenever it is not scanned or this queue is armed.
+ */
+final class ShmCompletionQueue implements CompletionQueue {
+  private static final int POLLS_BETWEEN_SWEEPS = 4096;
+
+  private static final class Entry {
+    @Nullable ShmQueuePair queuePair;
+    long id;
+    CompletionStatus status = CompletionStatus.SUCCESS;
+    Opcode arrival = Opcode.SEND;
+    int length;
+    int immediate;
+    boolean send;
+    int sendsCompleted;
+  }
+
+  private final Census census;
+  private final EventLoop loop;
+  private final ArrayDeque<Entry> entries = new ArrayDeque<>();
+  private final ArrayDeque<Entry> spare = new ArrayDeque<>();
+  private final List<ShmQueuePair> scanned = new ArrayList<>();
+  private final Runnable raise = this::raise;
+
+  private volatile int capacity;
+  private @Nullable Runnable onEvent;
+  private boolean armed;
+  private boolean overrun;
+  private int polls;
+
+  ShmCompletionQueue(Census census, EventLoop loop, int capacity) {
+    this.census = census;
+    this.loop = loop;
+    this.capacity = capacity;
+    census.opened(Census.Kind.COMPLETION_QUEUE);
+  }
+
+  EventLoop loop() {
+    return loop;
+  }
+
+  @Override
+  public boolean grow(int entries) {
+    capacity = entries;
+    return true;
+  }
+
+  @Override
+  public void watch(Runnable onEvent) {
+    this.onEvent = onEvent;
+  }
+
+  @Override
+  public void unwatch() {
+    onEvent = null;
+  }
+
+  @Override
+  public void arm() {
+    if (!armed) {
+      setArmed(true);
+    }
+  }
+
+  private void setArmed(boolean armed) {
+    this.armed = armed;
+    for (int i = 0; i < scanned.size(); i++) {
+      scanned.get(i).wantWakeUp(armed);
+    }
+  }
+
+  /** Fires now if armed: the peer has woken {@code queuePair}. */
+  void woken(ShmQueuePair queuePair) {
+    scan(queuePair);
+    if (armed) {
+      setArmed(false);
+      raise();
+    }
+  }
+
+  /** Fires if armed, but not from inside the call that made the completion. */
+  void fireLater() {
+    if (armed) {
+      setArmed(false);
+      Loops.offer(loop, raise);
+    }
+  }
+
+  private void raise() {
+    if (onEvent != null) {
+      onEvent.run();
+    }
+  }
+
+  void scan(ShmQueuePair queuePair) {
+    queuePair.busy = true;
+    if (!queuePair.scanned) {
+      queuePair.scanned = true;
+      scanned.add(queuePair);
+      if (!armed) {
+        queuePair.wantWakeUp(false);
+      }
+    }
+  }
+
+  void forget(ShmQueuePair queuePair) {
+    scanned.remove(queuePair);
+  }
+
+  void addSend(ShmQueuePair queuePair, long id, CompletionStatus status, int sendsCompleted) {
+    Entry entry = add(queuePair, id, status);
+    entry.send = true;
+    entry.sendsCompleted = sendsCompleted;
+    fireLater();
+  }
+
+  void addReceive(
+      ShmQueuePair queuePair,
+      long id,
+      CompletionStatus status,
+      Opcode arrival,
+      int length,
+      int immediate) {
+    Entry entry = add(queuePair, id, status);
+    entry.send = false;
+    entry.arrival = arrival;
+    entry.length = length;
+    entry.immediate = immediate;
+  }
+
+  private Entry add(ShmQueuePair queuePair, long id, CompletionStatus status) {
+    Entry entry = spare.isEmpty() ? new Entry() : spare.removeLast();
+    entry.queuePair = queuePair;
+    entry.id = id;
+    entry.status = status;
+    if (entries.size() < capacity) {
+      entries.add(entry);
+    } else {
+      overrun = true;
+    }
+    return entry;
+  }
+
+  @Override
+  public int poll(CompletionSink sink) throws IOException {
+    if (++polls == POLLS_BETWEEN_SWEEPS) {
+      polls = 0;
+      scanned.removeIf(this::hasGoneIdle);
+    }
+    // Under a backlog, scanning on every poll would cost more than the batch that it returns.
+    for (int i = 0, end = entries.size() < POLL_BATCH ? scanned.size() : 0; i < end; i++) {
+      ShmQueuePair queuePair = scanned.get(i);
+      if (queuePair.harvest()) {
+        queuePair.busy = true;
+      }
+    }
+    if (overrun) {
+      throw new RdmaException("The completion queue overran its " + capacity + " entries");
+    }
+    int count = Math.min(entries.size(), POLL_BATCH);
+    for (int i = 0; i < count; i++) {
+      report(entries.remove(), sink);
+    }
+    return count;
+  }
+
+  private void report(Entry entry, CompletionSink sink) {
+    ShmQueuePair queuePair = requireNonNull(entry.queuePair);
+    if (entry.send) {
+      queuePair.sendPolled(entry.sendsCompleted);
+    } else {
+      queuePair.receivePolled();
+    }
+    sink.onCompletion(entry.id, entry.status, entry.arrival, entry.length, entry.immediate);
+    entry.queuePair = null;
+    spare.add(entry);
+  }
+
+  private boolean hasGoneIdle(ShmQueuePair queuePair) {
+    if (queuePair.busy) {
+      queuePair.busy = false;
+      return false;
+    }
+    queuePair.wantWakeUp(true);
+    queuePair.scanned = queuePair.harvest();
+    return !queuePair.scanned;
+  }
+
+  @Override
+  public void close() {
+    census.closed(Census.Kind.COMPLETION_QUEUE);
+  }
+}

@@ -1,0 +1,192 @@
+package io.reactorrdma.verbs.shm;
+
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.RdmaException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * This process's files. Owned by the control thread.
+ *
+ * <pre>
+ * /dev/shm/reactor-rdma-USER/   owner-only
+ *   lock                        held while names here change
+ *   PORT@ADDRESS                a listener's socket
+ *   process-NAME/
+ *     alive                     a socket that answers while the process lives
+ *     queue-N, region-KEY       mapped by this process and its peers
+ * </pre>
+ */
+final class ShmFolder {
+  static final String ROOT_PROPERTY = "reactor.rdma.shm.dir";
+
+  private static final Logger log = LoggerFactory.getLogger(ShmFolder.class);
+  private static final String PROCESS_PREFIX = "process-";
+  private static final int LOCK_ATTEMPTS = 1000;
+
+  private final Path root;
+  private final long name = ThreadLocalRandom.current().nextLong();
+  private final Path own;
+  private final Set<Path> listeners = ConcurrentHashMap.newKeySet();
+
+  private ShmFolder(Path root) {
+    this.root = root;
+    this.own = folderOf(name);
+  }
+
+  static ShmFolder create(EventLoop control) throws IOException {
+    ShmFolder folder = new ShmFolder(sharedRoot());
+    try (FileChannel lock = folder.lock()) {
+      folder.sweep();
+      Files.createDirectory(folder.own);
+      Sockets.listen(control, folder.own.resolve("alive"), Channel::close);
+    }
+    try {
+      Runtime.getRuntime().addShutdownHook(new Thread(folder::removeOwn, "reactor-rdma-shm-exit"));
+    } catch (IllegalStateException e) {
+      log.debug("The JVM is exiting, so the next process will sweep {}", folder.own, e);
+    }
+    return folder;
+  }
+
+  /** Returns the folder that this user's processes share, having made sure it is theirs alone. */
+  static Path sharedRoot() throws IOException {
+    Path memory = Path.of("/dev/shm");
+    String parent =
+        System.getProperty(ROOT_PROPERTY, Files.isDirectory(memory) ? memory.toString() : "/tmp");
+    try {
+      // The owner of a new file is who we are, even with no entry in the password file.
+      Path probe = Files.createTempFile(Path.of(parent), "reactor-rdma", null);
+      var self = Files.getOwner(probe);
+      Files.delete(probe);
+      Path root = Path.of(parent, "reactor-rdma-" + self.getName()).toAbsolutePath();
+      var ownerOnly = PosixFilePermissions.fromString("rwx------");
+      Files.createDirectories(root, PosixFilePermissions.asFileAttribute(ownerOnly));
+      var found = Files.readAttributes(root, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+      if (!found.isDirectory()
+          || !found.owner().equals(self)
+          || !found.permissions().equals(ownerOnly)) {
+        throw new IOException(root + " is not a folder of this user's with mode 700: remove it");
+      }
+      return root;
+    } catch (IOException | UnsupportedOperationException e) {
+      throw new RdmaException(
+          "The shm provider cannot use %s (%s). -D%s names another folder"
+              .formatted(parent, e, ROOT_PROPERTY),
+          e);
+    }
+  }
+
+  /** Returns false if someone has deleted the folder, as a logout can. */
+  boolean exists() {
+    return Files.isDirectory(own);
+  }
+
+  long name() {
+    return name;
+  }
+
+  Path root() {
+    return root;
+  }
+
+  Path queueFile(long process, int number) {
+    return folderOf(process).resolve("queue-" + Integer.toHexString(number));
+  }
+
+  Path regionFile(long process, int key) {
+    return folderOf(process).resolve("region-" + Integer.toHexString(key));
+  }
+
+  private Path folderOf(long process) {
+    return root.resolve(PROCESS_PREFIX + Long.toHexString(process));
+  }
+
+  /** Returns the sockets to delete if the JVM exits while they are open. Thread-safe. */
+  Set<Path> listeners() {
+    return listeners;
+  }
+
+  /** Takes the lock on the root's names. Closing the result releases it. */
+  FileChannel lock() throws IOException {
+    FileChannel file =
+        FileChannel.open(root.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    try {
+      for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+        if (tryLock(file)) {
+          return file;
+        }
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+      }
+      throw new RdmaException("A stopped process holds the lock in " + root + ": resume or end it");
+    } catch (IOException e) {
+      file.close();
+      throw e;
+    }
+  }
+
+  private static boolean tryLock(FileChannel file) throws IOException {
+    try {
+      return file.tryLock() != null;
+    } catch (OverlappingFileLockException e) {
+      return false; // A copy of this class in another class loader has it.
+    }
+  }
+
+  /** Removes what killed processes left behind. */
+  private void sweep() throws IOException {
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(root)) {
+      for (Path entry : entries) {
+        String entryName = entry.getFileName().toString();
+        if (entryName.startsWith(PROCESS_PREFIX) && !Sockets.answers(entry.resolve("alive"))) {
+          removeFolder(entry);
+        } else if (entryName.contains("@") && !Sockets.answers(entry)) {
+          remove(entry);
+        }
+      }
+    }
+  }
+
+  private void removeOwn() {
+    for (Path listener : List.copyOf(listeners)) {
+      if (listeners.remove(listener)) {
+        remove(listener);
+      }
+    }
+    removeFolder(own);
+  }
+
+  private static void removeFolder(Path folder) {
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+      files.forEach(ShmFolder::remove);
+      Files.delete(folder);
+    } catch (IOException e) {
+      log.debug("Cannot remove {}", folder, e);
+    }
+  }
+
+  static void remove(Path file) {
+    try {
+      Files.deleteIfExists(file);
+    } catch (IOException e) {
+      log.warn("Cannot remove {}", file, e);
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package io.reactorrdma.verbs.shm;
+
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.CmId;
+import io.reactorrdma.verbs.internal.CmListener;
+import io.reactorrdma.verbs.internal.CompletionQueue;
+import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.ProtectionDomain;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The provider for shared memory. Internal. Its state belongs to its control thread. */
+public final class ShmProvider implements VerbsProvider, Device {
+  public static final ShmProvider INSTANCE = new ShmProvider();
+
+  private static final int MAX_COMPLETIONS = 1 << 24;
+  private static final int FIRST_EPHEMERAL_PORT = 32768;
+  private static final int LAST_EPHEMERAL_PORT = 60999;
+
+  private final EventLoop control = Loops.newControlLoop("shm");
+  private final Census census = new Census();
+  private @Nullable ShmFolder folder;
+  // A random start keeps a key meant for another process from happening to work here.
+  private int lastNumber = ThreadLocalRandom.current().nextInt();
+  private int lastPort =
+      ThreadLocalRandom.current().nextInt(FIRST_EPHEMERAL_PORT, LAST_EPHEMERAL_PORT);
+
+  private ShmProvider() {}
+
+  @Override
+  public String name() {
+    return "shm";
+  }
+
+  @Override
+  public @Nullable Throwable unavailabilityCause() {
+    try {
+      ShmFolder.sharedRoot();
+      return null;
+    } catch (IOException e) {
+      return e;
+    }
+  }
+
+  @Override
+  public EventLoop control() {
+    return control;
+  }
+
+  @Override
+  public Census census() {
+    return census;
+  }
+
+  @Override
+  public CmId newId() {
+    return new ShmId(this);
+  }
+
+  @Override
+  public CmListener listen(
+      InetSocketAddress address, int backlog, BiConsumer<CmId, CmEvent> handler)
+      throws IOException {
+    checkLocal(address);
+    return ShmListener.open(this, address, handler);
+  }
+
+  @Override
+  public int maxCompletions() {
+    return MAX_COMPLETIONS;
+  }
+
+  @Override
+  public ProtectionDomain allocateDomain() {
+    return new ShmDomain(this, nextNumber());
+  }
+
+  @Override
+  public CompletionQueue createCompletionQueue(EventLoop loop, int entries, int vector) {
+    return new ShmCompletionQueue(census, loop, entries);
+  }
+
+  ShmFolder folder() throws IOException {
+    if (folder == null || !folder.exists()) {
+      folder = ShmFolder.create(control);
+    }
+    return folder;
+  }
+
+  /** Returns a number for a key, a domain or a queue: unique in this process, and never 0. */
+  int nextNumber() {
+    return ++lastNumber == 0 ? ++lastNumber : lastNumber;
+  }
+
+  int nextPort() {
+    lastPort = lastPort == LAST_EPHEMERAL_PORT ? FIRST_EPHEMERAL_PORT : lastPort + 1;
+    return lastPort;
+  }
+
+  static void checkLocal(InetSocketAddress address) throws IOException {
+    InetAddress ip = address.getAddress();
+    if (!ip.isLoopbackAddress()
+        && !ip.isAnyLocalAddress()
+        && NetworkInterface.getByInetAddress(ip) == null) {
+      throw new RdmaException(
+          "The shm provider works within one host, and %s is not this one. Use a loopback address,"
+                  .formatted(ip.getHostAddress())
+              + " or the disni provider");
+    }
+  }
+
+  @Override
+  public String toString() {
+    return name();
+  }
+}

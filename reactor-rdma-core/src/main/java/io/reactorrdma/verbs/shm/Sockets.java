@@ -1,0 +1,87 @@
+package io.reactorrdma.verbs.shm;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.EventLoop;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollDomainSocketChannel;
+import io.netty.channel.epoll.EpollServerDomainSocketChannel;
+import io.netty.channel.socket.nio.NioDomainSocketChannel;
+import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
+import io.netty.channel.unix.DomainSocketAddress;
+import io.reactorrdma.verbs.RdmaException;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.SocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Unix domain sockets, of epoll's kind where there is epoll and of NIO's elsewhere. */
+final class Sockets {
+  private Sockets() {}
+
+  static Channel newChannel() {
+    return Epoll.isAvailable() ? new EpollDomainSocketChannel() : new NioDomainSocketChannel();
+  }
+
+  static SocketAddress address(Path path) {
+    return Epoll.isAvailable()
+        ? new DomainSocketAddress(path.toString())
+        : UnixDomainSocketAddress.of(path);
+  }
+
+  /** Listens. It must be called on {@code loop}, where binding finishes before it returns. */
+  static Channel listen(EventLoop loop, Path path, Consumer<Channel> onAccepted)
+      throws IOException {
+    Channel listener =
+        Epoll.isAvailable()
+            ? new EpollServerDomainSocketChannel()
+            : new NioServerDomainSocketChannel();
+    listener
+        .pipeline()
+        .addLast(
+            new ChannelInboundHandlerAdapter() {
+              @Override
+              public void channelRead(ChannelHandlerContext context, Object message) {
+                Channel child = (Channel) message;
+                loop.register(child);
+                onAccepted.accept(child);
+              }
+
+              @Override
+              public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+                // Most likely no descriptor is left, and trying again at once would spin.
+                listener.config().setAutoRead(false);
+                loop.schedule(() -> listener.config().setAutoRead(true), 1, TimeUnit.SECONDS);
+                context.fireExceptionCaught(cause);
+              }
+            });
+    loop.register(listener);
+    ChannelFuture bound = listener.bind(address(path));
+    if (!bound.isSuccess()) {
+      listener.close();
+      throw new RdmaException(
+          "Cannot listen on %s (%s). -D%s names another, shorter folder"
+              .formatted(path, bound.cause(), ShmFolder.ROOT_PROPERTY),
+          bound.cause());
+    }
+    return listener;
+  }
+
+  /** Returns whether a process is listening on the socket. When in doubt, it is. */
+  static boolean answers(Path path) {
+    try (var probe = java.nio.channels.SocketChannel.open(StandardProtocolFamily.UNIX)) {
+      probe.configureBlocking(false);
+      probe.connect(UnixDomainSocketAddress.of(path));
+      return true;
+    } catch (IOException e) {
+      return !(e instanceof ConnectException) && Files.exists(path);
+    }
+  }
+}
