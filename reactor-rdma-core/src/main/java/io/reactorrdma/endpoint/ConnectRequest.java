@@ -1,0 +1,77 @@
+package io.reactorrdma.endpoint;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoopGroup;
+import io.netty.util.NetUtil;
+import io.reactorrdma.endpoint.internal.Incoming;
+import io.reactorrdma.verbs.RdmaException;
+import java.net.InetSocketAddress;
+import reactor.core.publisher.Mono;
+
+/**
+ * A client's request for a connection. Answer it once; left alone, it is rejected after the connect
+ * timeout. Thread-safe.
+ */
+public final class ConnectRequest {
+  private final Incoming incoming;
+  private final RdmaSettings settings;
+  private final EventLoopGroup loops;
+
+  ConnectRequest(Incoming incoming, RdmaSettings settings, EventLoopGroup loops) {
+    this.incoming = incoming;
+    this.settings = settings;
+    this.loops = loops;
+  }
+
+  public InetSocketAddress remoteAddress() {
+    return incoming.remoteAddress();
+  }
+
+  /** Returns what the client sent with its request. It may be padded with zeros. */
+  public byte[] privateData() {
+    return incoming.request().privateData();
+  }
+
+  /** Accepts, and emits the endpoint when the connection is established. */
+  public Mono<RdmaEndpoint> accept() {
+    return prepare().flatMap(RdmaEndpoint::accept);
+  }
+
+  /**
+   * Makes the endpoint without accepting yet, so that memory can be registered and receives posted
+   * first. Follow with {@link RdmaEndpoint#accept()}; closing the endpoint instead rejects.
+   */
+  public Mono<RdmaEndpoint> prepare() {
+    return RdmaEndpoint.open(
+        loops.next(),
+        incoming.provider(),
+        incoming.remoteAddress(),
+        settings,
+        true,
+        link -> {
+          if (incoming.claim()) {
+            link.adopt(incoming);
+          } else {
+            link.end(tooLate());
+          }
+        });
+  }
+
+  /** Rejects. The client's error quotes the first 148 bytes of {@code reason}. */
+  public Mono<Void> reject(String reason) {
+    requireNonNull(reason, "reason");
+    return Mono.fromFuture(() -> incoming.reject(reason), true)
+        .flatMap(inTime -> inTime ? Mono.empty() : Mono.error(tooLate()));
+  }
+
+  void drop() {
+    incoming.reject("the server is not taking requests");
+  }
+
+  private RdmaException tooLate() {
+    return new RdmaException(
+        "The request from %s has been answered already, has timed out, or was withdrawn"
+            .formatted(NetUtil.toSocketAddressString(remoteAddress())));
+  }
+}

@@ -1,0 +1,262 @@
+package io.reactorrdma.endpoint;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoop;
+import io.reactorrdma.endpoint.internal.Lease;
+import io.reactorrdma.endpoint.internal.Link;
+import io.reactorrdma.endpoint.internal.LinkListener;
+import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.CmId;
+import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+/**
+ * One end of a reliable connection. Thread-safe; its publishers signal on its event loop, and do
+ * nothing until subscribed to.
+ *
+ * <p>Always {@link #close()} it, even after the peer has: its memory stays readable until then.
+ */
+public final class RdmaEndpoint {
+  private static final int REMEMBERED_EVENTS = 16;
+
+  private final Link link;
+  private final boolean passive;
+  private final WorkQueues queues;
+  private final Sinks.Many<CmEvent> events =
+      Sinks.unsafe().many().replay().limit(REMEMBERED_EVENTS);
+  private final CompletableFuture<RdmaEndpoint> ready;
+  private final CompletableFuture<RdmaEndpoint> established = new CompletableFuture<>();
+  private final CompletableFuture<Void> closed = new CompletableFuture<>();
+
+  private RdmaEndpoint(
+      EventLoop loop,
+      VerbsProvider provider,
+      InetSocketAddress remote,
+      RdmaSettings settings,
+      boolean passive,
+      CompletableFuture<RdmaEndpoint> ready) {
+    this.link = new Link(loop, provider, remote, settings, settings.queueDepth(), new Listener());
+    this.passive = passive;
+    this.queues = new WorkQueues(link, settings.queueDepth());
+    this.ready = ready;
+  }
+
+  static Mono<RdmaEndpoint> open(
+      EventLoop loop,
+      VerbsProvider provider,
+      InetSocketAddress remote,
+      RdmaSettings settings,
+      boolean passive,
+      Consumer<Link> start) {
+    return Handoff.of(
+        () -> {
+          CompletableFuture<RdmaEndpoint> ready = new CompletableFuture<>();
+          loop.execute(
+              () -> {
+                RdmaEndpoint endpoint =
+                    new RdmaEndpoint(loop, provider, remote, settings, passive, ready);
+                start.accept(endpoint.link);
+                ready.whenComplete(
+                    (value, failure) -> {
+                      if (failure != null) {
+                        endpoint.release();
+                      }
+                    });
+              });
+          return ready;
+        },
+        ready -> {
+          if (!ready.cancel(false)) {
+            ready.thenAccept(RdmaEndpoint::release);
+          }
+        });
+  }
+
+  /** Connects. If that fails or is cancelled, the endpoint is closed. */
+  public Mono<RdmaEndpoint> connect() {
+    return connect(new byte[0]);
+  }
+
+  /** Connects, sending up to 56 bytes with the request. */
+  public Mono<RdmaEndpoint> connect(byte[] privateData) {
+    return handshake(false, privateData, CmId.MAX_CONNECT_DATA);
+  }
+
+  /**
+   * Accepts the request that this was prepared for. If that fails or is cancelled, it is closed.
+   */
+  public Mono<RdmaEndpoint> accept() {
+    return accept(new byte[0]);
+  }
+
+  /** Accepts, sending up to 196 bytes, which the client finds in its ESTABLISHED event. */
+  public Mono<RdmaEndpoint> accept(byte[] privateData) {
+    return handshake(true, privateData, CmId.MAX_ACCEPT_DATA);
+  }
+
+  private Mono<RdmaEndpoint> handshake(boolean accepting, byte[] privateData, int limit) {
+    if (accepting != passive) {
+      throw new IllegalStateException(
+          passive
+              ? "This endpoint answers a request: use accept"
+              : "There is no request: use connect");
+    }
+    if (privateData.length > limit) {
+      throw new IllegalArgumentException(
+          "Private data can have at most %d bytes here, not %d"
+              .formatted(limit, privateData.length));
+    }
+    byte[] data = privateData.clone();
+    return Handoff.of(
+        () -> {
+          CompletableFuture<RdmaEndpoint> result = new CompletableFuture<>();
+          if (!Loops.offer(link.loop(), () -> handshake(data, result))) {
+            result.completeExceptionally(new RdmaException("The event loop has shut down"));
+          }
+          return result;
+        },
+        result -> release());
+  }
+
+  private void handshake(byte[] privateData, CompletableFuture<RdmaEndpoint> result) {
+    if (!link.handshake(privateData) && !link.isEnding()) {
+      result.completeExceptionally(new IllegalStateException("An endpoint connects only once"));
+      return;
+    }
+    established.whenComplete(
+        (endpoint, failure) -> {
+          if (failure != null) {
+            release().thenRun(() -> result.completeExceptionally(failure));
+          } else if (link.isEnding()) {
+            result.completeExceptionally(new RdmaException("The connection is closed"));
+          } else {
+            result.complete(endpoint);
+          }
+        });
+  }
+
+  /**
+   * Returns the events of the connection manager, from the start (it remembers the last 16). It
+   * completes if either side closes the connection, and fails if the connection is refused or lost.
+   */
+  public Flux<CmEvent> events() {
+    return events.asFlux();
+  }
+
+  /** Allocates zeroed memory and registers it, for use on this endpoint alone. */
+  public Mono<MemoryRegion> register(int length, Access... access) {
+    if (length < 1 || length > MemoryRegion.MAX_LENGTH) {
+      throw new IllegalArgumentException("A region has from 1 byte to 1 GiB, not " + length);
+    }
+    Set<Access> rights = Set.copyOf(Arrays.asList(access));
+    return Handoff.of(() -> link.allocate(length, rights), lease -> lease.thenAccept(Lease::close))
+        .map(lease -> new MemoryRegion(link, lease, rights));
+  }
+
+  /**
+   * Posts work, and emits a completion for each request. A completion cannot be held back, so
+   * demand gates the posting: a request is taken from {@code work} only when its completion has
+   * been asked for, and at most the queue depth are in flight.
+   *
+   * <p>Sends complete in their order and receives in theirs. Sends wait for the connection to be
+   * established. A request that fails ends this with a {@link WorkFailedException}; but if the
+   * connection is closed in order while only receives are waiting, this completes. Cancelling
+   * cannot recall what has been posted: a receive will still use up a message.
+   */
+  public Flux<Completion> completions(Publisher<? extends WorkRequest> work) {
+    requireNonNull(work, "work");
+    return Flux.from(subscriber -> new WorkStream(queues, subscriber).start(work));
+  }
+
+  public RdmaProvider provider() {
+    return link.provider();
+  }
+
+  public InetSocketAddress localAddress() {
+    return requireNonNull(link.localAddress());
+  }
+
+  public InetSocketAddress remoteAddress() {
+    return link.remoteAddress();
+  }
+
+  /** Disconnects at once, flushing unfinished work, and frees the queue pair and all regions. */
+  public Mono<Void> close() {
+    return Mono.fromFuture(this::release, true).then();
+  }
+
+  private CompletableFuture<?> release() {
+    Loops.offer(link.loop(), () -> link.end(null));
+    return closed.thenCompose(unused -> link.closeLeases());
+  }
+
+  private final class Listener implements LinkListener {
+    @Override
+    public void onEvent(CmEvent event) {
+      events.tryEmitNext(event);
+    }
+
+    @Override
+    public void onReady() {
+      ready.complete(RdmaEndpoint.this);
+    }
+
+    @Override
+    public void onEstablished(CmEvent event) {
+      queues.post();
+      established.complete(RdmaEndpoint.this);
+    }
+
+    @Override
+    public void onSend(int tag, CompletionStatus status) {
+      queues.onSend(tag, status);
+    }
+
+    @Override
+    public void onReceive(
+        int tag, CompletionStatus status, Opcode arrival, int length, int immediate) {
+      queues.onReceive(tag, status, arrival, length, immediate);
+    }
+
+    @Override
+    public void afterCompletions() {
+      queues.report();
+    }
+
+    @Override
+    public void onDrained(@Nullable IOException cause) {
+      queues.report();
+    }
+
+    @Override
+    public void onClosed(@Nullable IOException cause) {
+      queues.close(cause);
+      if (cause == null) {
+        events.tryEmitComplete();
+      } else {
+        events.tryEmitError(cause);
+      }
+      IOException failure = cause == null ? new RdmaException("The endpoint is closed") : cause;
+      closed.complete(null);
+      ready.completeExceptionally(failure);
+      established.completeExceptionally(failure);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package io.reactorrdma.endpoint;
+
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.reactorrdma.endpoint.internal.Acceptor;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.Loops;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.util.concurrent.Queues;
+
+/** A listening address. Thread-safe. */
+public final class RdmaListener {
+  private final Acceptor acceptor;
+  private final EventLoop loop;
+  private final Sinks.Many<ConnectRequest> requests;
+  private final Runnable cancelShutdownHook;
+
+  private RdmaListener(Acceptor acceptor, EventLoop loop, Sinks.Many<ConnectRequest> requests) {
+    this.acceptor = acceptor;
+    this.loop = loop;
+    this.requests = requests;
+    this.cancelShutdownHook = Loops.onShutdown(loop, this::stop);
+  }
+
+  static Mono<RdmaListener> bind(
+      InetSocketAddress address, RdmaSettings settings, EventLoopGroup loops) {
+    return Handoff.of(
+        () -> {
+          EventLoop loop = loops.next();
+          Sinks.Many<ConnectRequest> requests =
+              Sinks.unsafe()
+                  .many()
+                  .unicast()
+                  .onBackpressureBuffer(Queues.<ConnectRequest>get(settings.backlog()).get());
+          CompletableFuture<RdmaListener> result = new CompletableFuture<>();
+          Acceptor.bind(
+                  address,
+                  settings,
+                  incoming -> emit(loop, requests, new ConnectRequest(incoming, settings, loops)))
+              .whenComplete(
+                  (acceptor, failure) -> {
+                    if (failure != null) {
+                      result.completeExceptionally(failure);
+                    } else if (!Loops.offer(
+                        loop, () -> result.complete(new RdmaListener(acceptor, loop, requests)))) {
+                      acceptor.close();
+                      result.completeExceptionally(
+                          new RdmaException("The event loop has shut down"));
+                    }
+                  });
+          return result;
+        },
+        result -> result.thenAccept(RdmaListener::stop));
+  }
+
+  private static void emit(
+      EventLoop loop, Sinks.Many<ConnectRequest> requests, ConnectRequest request) {
+    Runnable emit =
+        () -> {
+          if (requests.tryEmitNext(request).isFailure()) {
+            request.drop();
+          }
+        };
+    if (!Loops.offer(loop, emit)) {
+      request.drop();
+    }
+  }
+
+  /**
+   * Returns the connection requests, for one subscriber. Without demand they wait, up to the
+   * backlog. It completes when the listener is closed, and cancelling it closes the listener.
+   */
+  public Flux<ConnectRequest> requests() {
+    return requests
+        .asFlux()
+        .doOnCancel(this::stop)
+        .doOnDiscard(ConnectRequest.class, ConnectRequest::drop);
+  }
+
+  /** Returns the address, with the real port if 0 was asked for. */
+  public InetSocketAddress localAddress() {
+    return acceptor.localAddress();
+  }
+
+  /** Returns the providers on which it listens. */
+  public List<RdmaProvider> providers() {
+    return acceptor.providers();
+  }
+
+  /** Stops listening, when subscribed to. Endpoints already accepted go on. */
+  public Mono<Void> close() {
+    return Mono.fromFuture(this::stop, true);
+  }
+
+  private CompletableFuture<Void> stop() {
+    Loops.offer(
+        loop,
+        () -> {
+          cancelShutdownHook.run();
+          requests.tryEmitComplete();
+          // If nobody has subscribed, this takes the requests that still wait, to turn them away.
+          requests.asFlux().subscribe(ConnectRequest::drop, alreadyTaken -> {});
+        });
+    return acceptor.close();
+  }
+}

@@ -1,0 +1,244 @@
+package io.reactorrdma.endpoint;
+
+import static java.util.Objects.requireNonNull;
+
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.lang.invoke.VarHandle;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How connections are set up and tuned. Immutable: each {@code with} method returns a copy, and
+ * throws {@link IllegalArgumentException} for a value out of range.
+ */
+public final class RdmaSettings implements Cloneable {
+  private static final RdmaSettings DEFAULTS = new RdmaSettings();
+  private static final Duration LONGEST = Duration.ofDays(24);
+
+  // Written only on a fresh copy, before it is returned.
+  private @Nullable RdmaProvider provider;
+  private int windowMemory = 256 * 1024;
+  private int queueDepth = 128;
+  private int backlog = 1024;
+  private int retryCount = 6;
+  private int rnrRetryCount = 7;
+  private int completionVector;
+  private int trafficClass;
+  private Duration spinTime = Duration.ofNanos(50_000);
+  private Duration connectTimeout = Duration.ofSeconds(30);
+  private Duration keepalive = Duration.ofSeconds(2);
+  private Duration deadPeerTimeout = Duration.ofSeconds(6);
+  private Duration closeTimeout = Duration.ofSeconds(10);
+
+  private RdmaSettings() {}
+
+  public static RdmaSettings defaults() {
+    return DEFAULTS;
+  }
+
+  /** Returns the provider named with {@link #withProvider}, or null if the address picks it. */
+  public @Nullable RdmaProvider provider() {
+    return provider;
+  }
+
+  /** Uses this provider whatever the address. */
+  public RdmaSettings withProvider(RdmaProvider provider) {
+    if (!(requireNonNull(provider, "provider") instanceof VerbsProvider)) {
+      throw new IllegalArgumentException("provider must be RdmaProvider.shm() or disni()");
+    }
+    return with(copy -> copy.provider = provider);
+  }
+
+  public int windowMemory() {
+    return windowMemory;
+  }
+
+  /**
+   * Sets the bytes that a channel pins for its stream: half for the window that the peer writes to,
+   * half for staging its own writes. The default is 256 KiB.
+   */
+  public RdmaSettings withWindowMemory(int bytes) {
+    return with(copy -> copy.windowMemory = inRange("windowMemory", bytes, 2, 1 << 30));
+  }
+
+  public int queueDepth() {
+    return queueDepth;
+  }
+
+  /** Sets how many sends may be in flight; for an endpoint, receives too. The default is 128. */
+  public RdmaSettings withQueueDepth(int depth) {
+    return with(copy -> copy.queueDepth = inRange("queueDepth", depth, 4, 16384));
+  }
+
+  public int backlog() {
+    return backlog;
+  }
+
+  /** Sets how many requests may await an answer before more are rejected. The default is 1,024. */
+  public RdmaSettings withBacklog(int requests) {
+    return with(copy -> copy.backlog = inRange("backlog", requests, 1, 1 << 16));
+  }
+
+  public int retryCount() {
+    return retryCount;
+  }
+
+  /**
+   * Sets how often the device repeats a send that is not acknowledged, from 0 to 7. The default is
+   * 6, since Soft-RoCE takes 7 to mean "for ever".
+   */
+  public RdmaSettings withRetryCount(int count) {
+    return with(copy -> copy.retryCount = inRange("retryCount", count, 0, 7));
+  }
+
+  public int rnrRetryCount() {
+    return rnrRetryCount;
+  }
+
+  /**
+   * Sets how often the device repeats a send that found no receive posted, from 0 to 7. The default
+   * is 7, which means "for ever", so that a short pause in the peer does no harm.
+   */
+  public RdmaSettings withRnrRetryCount(int count) {
+    return with(copy -> copy.rnrRetryCount = inRange("rnrRetryCount", count, 0, 7));
+  }
+
+  public int completionVector() {
+    return completionVector;
+  }
+
+  /** Sets which of the device's interrupt vectors signals completions. The default is 0. */
+  public RdmaSettings withCompletionVector(int vector) {
+    return with(copy -> copy.completionVector = inRange("completionVector", vector, 0, 65535));
+  }
+
+  public int trafficClass() {
+    return trafficClass;
+  }
+
+  /** Sets the IP traffic class (DSCP times 4). The default, 0, leaves it to the fabric. */
+  public RdmaSettings withTrafficClass(int trafficClass) {
+    return with(copy -> copy.trafficClass = inRange("trafficClass", trafficClass, 0, 255));
+  }
+
+  public Duration spinTime() {
+    return spinTime;
+  }
+
+  /**
+   * Sets how long a loop keeps polling after its last work before it sleeps. The default is 50
+   * microseconds; zero never spins. A loop spins for the longest time that a connection on it asks.
+   */
+  public RdmaSettings withSpinTime(Duration time) {
+    return with(copy -> copy.spinTime = inRange("spinTime", time));
+  }
+
+  public Duration connectTimeout() {
+    return connectTimeout;
+  }
+
+  /**
+   * Sets how long setting a connection up may take. The default is 30 seconds; zero is no limit.
+   */
+  public RdmaSettings withConnectTimeout(Duration timeout) {
+    return with(copy -> copy.connectTimeout = inRange("connectTimeout", timeout));
+  }
+
+  public Duration keepalive() {
+    return keepalive;
+  }
+
+  /**
+   * Sets how long a channel is quiet before it probes its peer. The default is 2 s; zero is never.
+   */
+  public RdmaSettings withKeepalive(Duration quietTime) {
+    return with(copy -> copy.keepalive = inRange("keepalive", quietTime));
+  }
+
+  public Duration deadPeerTimeout() {
+    return deadPeerTimeout;
+  }
+
+  /**
+   * Sets how long a channel waits for the peer's device to acknowledge a write or a probe. Waiting
+   * for credit does not count. The default is 6 seconds; zero is no limit.
+   */
+  public RdmaSettings withDeadPeerTimeout(Duration timeout) {
+    return with(copy -> copy.deadPeerTimeout = inRange("deadPeerTimeout", timeout));
+  }
+
+  public Duration closeTimeout() {
+    return closeTimeout;
+  }
+
+  /**
+   * Sets how long a closing channel waits for the peer to take its flushed writes. The default is
+   * 10 seconds; zero does not wait.
+   */
+  public RdmaSettings withCloseTimeout(Duration timeout) {
+    return with(copy -> copy.closeTimeout = inRange("closeTimeout", timeout));
+  }
+
+  private RdmaSettings with(Consumer<RdmaSettings> change) {
+    try {
+      RdmaSettings copy = (RdmaSettings) super.clone();
+      change.accept(copy);
+      VarHandle.releaseFence(); // What final fields would give: safe to share however it is passed.
+      return copy;
+    } catch (CloneNotSupportedException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  private static int inRange(String name, int value, int least, int most) {
+    if (value < least || value > most) {
+      throw new IllegalArgumentException(
+          "%s must be from %d to %d, not %d".formatted(name, least, most, value));
+    }
+    return value;
+  }
+
+  private static Duration inRange(String name, Duration value) {
+    if (requireNonNull(value, name).isNegative() || value.compareTo(LONGEST) > 0) {
+      throw new IllegalArgumentException(name + " must be from zero to 24 days, not " + value);
+    }
+    return value;
+  }
+
+  private Map<String, Object> values() {
+    Map<String, Object> values = new LinkedHashMap<>();
+    values.put("provider", provider == null ? "by address" : provider);
+    values.put("windowMemory", windowMemory);
+    values.put("queueDepth", queueDepth);
+    values.put("backlog", backlog);
+    values.put("retryCount", retryCount);
+    values.put("rnrRetryCount", rnrRetryCount);
+    values.put("completionVector", completionVector);
+    values.put("trafficClass", trafficClass);
+    values.put("spinTime", spinTime);
+    values.put("connectTimeout", connectTimeout);
+    values.put("keepalive", keepalive);
+    values.put("deadPeerTimeout", deadPeerTimeout);
+    values.put("closeTimeout", closeTimeout);
+    return values;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof RdmaSettings that && values().equals(that.values());
+  }
+
+  @Override
+  public int hashCode() {
+    return values().hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return "RdmaSettings" + values();
+  }
+}

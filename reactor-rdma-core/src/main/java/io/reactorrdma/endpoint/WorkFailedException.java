@@ -1,0 +1,26 @@
+package io.reactorrdma.endpoint;
+
+import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.RdmaException;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** A work request has failed, and its connection has ended. */
+public final class WorkFailedException extends RdmaException {
+  private static final long serialVersionUID = 1L;
+
+  private final CompletionStatus status;
+
+  WorkFailedException(WorkRequest request, CompletionStatus status, @Nullable IOException cause) {
+    super(
+        "A %s failed: %s%s"
+            .formatted(
+                request, status.description(), cause == null ? "" : ". " + cause.getMessage()),
+        cause);
+    this.status = status;
+  }
+
+  public CompletionStatus status() {
+    return status;
+  }
+}

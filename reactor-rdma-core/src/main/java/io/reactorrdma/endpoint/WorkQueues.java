@@ -1,0 +1,159 @@
+package io.reactorrdma.endpoint;
+
+import static java.util.Objects.requireNonNull;
+
+import io.reactorrdma.endpoint.internal.Link;
+import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.internal.Opcode;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An endpoint's send and receive queues, which its streams of work share. Each request holds a
+ * lease on its memory until the device is done with it. Owned by the endpoint's loop.
+ */
+final class WorkQueues {
+  /** A request on its way. */
+  static final class Operation {
+    final WorkStream stream;
+    final WorkRequest request;
+    CompletionStatus status = CompletionStatus.FLUSHED;
+    int length;
+    private int tag;
+
+    private Operation(WorkStream stream, WorkRequest request) {
+      this.stream = stream;
+      this.request = request;
+      this.length = request.length();
+    }
+  }
+
+  private static final class Side {
+    /** Bounded by the streams, each of which has at most a queue's depth unfinished. */
+    final ArrayDeque<Operation> waiting = new ArrayDeque<>();
+
+    final ArrayDeque<Operation> posted = new ArrayDeque<>();
+    int nextTag;
+  }
+
+  final Link link;
+  final int depth;
+
+  private final Side sends = new Side();
+  private final Side receives = new Side();
+  private final ArrayDeque<Operation> finished = new ArrayDeque<>();
+
+  /** Reported only at the close, when the reason for the flush is known. */
+  private final List<Operation> flushed = new ArrayList<>();
+
+  private final Set<WorkStream> toResume = new LinkedHashSet<>();
+  private boolean closed;
+  private @Nullable IOException cause;
+
+  WorkQueues(Link link, int depth) {
+    this.link = link;
+    this.depth = depth;
+  }
+
+  /** Queues a request for {@link #post}, or throws if it cannot be carried out here. */
+  void add(WorkStream stream, WorkRequest request) {
+    if (request.region().link != link) {
+      throw new IllegalArgumentException("A region can be used only on the endpoint that made it");
+    }
+    Operation operation = new Operation(stream, request);
+    if (closed) {
+      stream.finished(operation, cause);
+      return;
+    }
+    request.region().acquire();
+    (request.opcode == null ? receives : sends).waiting.add(operation);
+  }
+
+  /** Posts as much as there is room for, in one call to each queue. */
+  void post() {
+    if (link.isEnding()) {
+      return;
+    }
+    boolean any = false;
+    for (Operation next; (next = take(receives)) != null; any = true) {
+      WorkRequest request = next.request;
+      link.addReceive(
+          next.tag, request.region().lease.region(), request.offset(), request.length());
+    }
+    if (any) {
+      link.postReceives();
+    }
+    any = false;
+    for (Operation next; link.isEstablished() && (next = take(sends)) != null; any = true) {
+      WorkRequest request = next.request;
+      link.addSend(requireNonNull(request.opcode), next.tag, true)
+          .local(request.region().lease.region(), request.offset(), request.length());
+    }
+    if (any) {
+      link.postSends();
+    }
+  }
+
+  private @Nullable Operation take(Side side) {
+    while (side.posted.size() < depth && !side.waiting.isEmpty()) {
+      Operation operation = side.waiting.remove();
+      if (operation.stream.isOver()) {
+        operation.request.region().lease.release();
+        continue;
+      }
+      operation.tag = side.nextTag++ & Link.TAG_MASK;
+      side.posted.add(operation);
+      return operation;
+    }
+    return null;
+  }
+
+  void onSend(int tag, CompletionStatus status) {
+    finish(sends.posted.remove(), status);
+  }
+
+  void onReceive(int tag, CompletionStatus status, Opcode arrival, int length, int immediate) {
+    Operation operation = receives.posted.remove();
+    operation.length = length;
+    finish(operation, status);
+  }
+
+  private void finish(Operation operation, CompletionStatus status) {
+    operation.status = status;
+    (status == CompletionStatus.FLUSHED ? flushed : finished).add(operation);
+  }
+
+  /** Gives the streams their completions; then lets them refill the queues, and posts. */
+  void report() {
+    for (Operation operation; (operation = finished.poll()) != null; ) {
+      operation.request.region().lease.release();
+      operation.stream.finished(
+          operation, operation.status == CompletionStatus.FLUSHED ? cause : null);
+      toResume.add(operation.stream);
+    }
+    List<WorkStream> streams = List.copyOf(toResume);
+    toResume.clear();
+    streams.forEach(WorkStream::resume);
+    post();
+  }
+
+  /** Fails all that is unfinished. The queue pair is gone, so its memory can go too. */
+  void close(@Nullable IOException cause) {
+    this.closed = true;
+    this.cause = cause;
+    finished.addAll(flushed);
+    flushed.clear();
+    for (Side side : List.of(sends, receives)) {
+      finished.addAll(side.posted);
+      finished.addAll(side.waiting);
+      side.posted.clear();
+      side.waiting.clear();
+    }
+    report();
+  }
+}

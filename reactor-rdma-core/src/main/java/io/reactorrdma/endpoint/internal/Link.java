@@ -1,0 +1,420 @@
+package io.reactorrdma.endpoint.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.Future;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.LinkStateMachine.Input;
+import io.reactorrdma.endpoint.internal.LinkStateMachine.State;
+import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.QueuePair;
+import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import io.reactorrdma.verbs.internal.Work;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection: runs its {@link LinkStateMachine}, sends slow verbs to the control thread, and
+ * posts work. Owned by its event loop, but where a method says not.
+ */
+public final class Link {
+  /** Tags are counted modulo this plus one. */
+  public static final int TAG_MASK = WorkIds.TAG_MASK;
+
+  /** A device that has been removed never flushes, so the wait for that has a limit. */
+  private static final long DRAIN_LIMIT_MS = 5_000;
+
+  private static final int RESOLVE_LIMIT_MS = 5_000;
+
+  private final LinkStateMachine machine = new LinkStateMachine();
+  private final EventLoop loop;
+  private final Poller poller;
+  private final VerbsProvider provider;
+  private final RdmaSettings settings;
+  private final QueuePairSpec spec;
+  private final LinkListener listener;
+  private final LinkResources resources;
+  private final Runnable cancelShutdownHook;
+
+  private volatile InetSocketAddress remote;
+  private volatile @Nullable InetSocketAddress local;
+  private @Nullable QueuePair queuePair;
+  private Poller.@Nullable Attachment attachment;
+  private long idBase;
+  private int awaitedCompletions;
+  private CompletionStatus worstStatus = CompletionStatus.SUCCESS;
+  private @Nullable IOException cause;
+  private boolean causeIsFlush;
+  private @Nullable Future<?> timer;
+  private long setUpNs;
+  private boolean releaseRequested;
+
+  /** Creates a link, on its loop. Start it with {@link #resolve} or {@link #adopt}. */
+  public Link(
+      EventLoop loop,
+      VerbsProvider provider,
+      InetSocketAddress remote,
+      RdmaSettings settings,
+      int receiveDepth,
+      LinkListener listener) {
+    this.loop = loop;
+    this.poller = Poller.of(loop);
+    this.provider = provider;
+    this.remote = remote;
+    this.settings = settings;
+    this.listener = listener;
+    this.resources = new LinkResources(provider);
+    this.spec =
+        new QueuePairSpec(
+            settings.queueDepth(),
+            receiveDepth,
+            settings.retryCount(),
+            settings.rnrRetryCount(),
+            settings.trafficClass());
+    this.cancelShutdownHook = Loops.onShutdown(loop, this::loopIsShuttingDown);
+  }
+
+  public void resolve(@Nullable InetSocketAddress source) {
+    if (machine.accept(Input.RESOLVE)) {
+      resumeSetUpClock();
+      step(() -> resources.createId(this::hear).resolveAddress(source, remote, RESOLVE_LIMIT_MS));
+    }
+  }
+
+  /** Takes over a request that the caller has {@linkplain Incoming#claim claimed}. */
+  public void adopt(Incoming request) {
+    if (machine.accept(Input.ADOPT_REQUEST)) {
+      resumeSetUpClock();
+      step(() -> resources.adopt(request, this::hear));
+      prepare();
+    }
+  }
+
+  /** Connects or accepts, and returns false if the link is not waiting to. */
+  public boolean handshake(byte[] privateData) {
+    if (!machine.accept(Input.HANDSHAKE)) {
+      return false;
+    }
+    resumeSetUpClock();
+    step(() -> resources.handshake(privateData));
+    return true;
+  }
+
+  private void hear(CmEvent event) {
+    Loops.offer(loop, () -> happened(event));
+  }
+
+  private void happened(CmEvent event) {
+    if (machine.isEnding()) {
+      return;
+    }
+    listener.onEvent(event);
+    Input input = Input.of(event.type());
+    if (input == Input.END) {
+      end(Failures.of(event, isEstablished(), provider, remote));
+    } else if (machine.accept(input)) {
+      switch (machine.state()) {
+        case RESOLVING_ROUTE ->
+            step(() -> resources.id().resolveRoute(settings.trafficClass(), RESOLVE_LIMIT_MS));
+        case PREPARING -> prepare();
+        default -> {
+          stopTimer();
+          listener.onEstablished(event);
+        }
+      }
+    }
+  }
+
+  private void prepare() {
+    onControl(() -> resources.prepare(loop, settings.completionVector(), spec), this::prepared);
+  }
+
+  private void prepared(LinkResources.Prepared prepared) {
+    try {
+      attachment = poller.attach(this, prepared.queue(), settings.spinTime().toNanos());
+    } catch (RdmaException e) {
+      end(e);
+      return;
+    }
+    machine.accept(Input.PREPARED);
+    idBase = attachment.base;
+    queuePair = prepared.queuePair();
+    local = prepared.local();
+    remote = prepared.remote();
+    // The time that the owner takes before the handshake is not the peer's fault.
+    setUpNs += System.nanoTime();
+    stopTimer();
+    listener.onReady();
+  }
+
+  private void resumeSetUpClock() {
+    Duration limit = settings.connectTimeout();
+    if (!limit.isZero()) {
+      startTimer(limit.toNanos() - setUpNs, () -> end(Failures.timeout(limit, provider, remote)));
+    }
+    setUpNs -= System.nanoTime();
+  }
+
+  /** Any thread: allocates memory in this connection's protection domain. */
+  public CompletableFuture<Lease> allocate(int length, Set<Access> access) {
+    return Loops.onControl(provider, () -> resources.allocate(length, access));
+  }
+
+  /** Any thread: closes the lease of all memory allocated so far. */
+  public CompletableFuture<?> closeLeases() {
+    return CompletableFuture.runAsync(resources::closeLeases, provider.control());
+  }
+
+  /** Calls {@code next} on the loop unless the link is ending; a failure ends it. */
+  public <T> void then(CompletableFuture<T> result, Consumer<T> next) {
+    result.whenComplete(
+        (value, failure) ->
+            Loops.offer(
+                loop,
+                () -> {
+                  if (failure != null) {
+                    end(Failures.of(failure));
+                  } else if (!machine.isEnding()) {
+                    next.accept(value);
+                  }
+                }));
+  }
+
+  private <T> void onControl(Callable<T> verb, Consumer<T> next) {
+    then(Loops.onControl(provider, verb), next);
+  }
+
+  private interface Step {
+    void run() throws IOException;
+  }
+
+  private void step(Step step) {
+    onControl(
+        () -> {
+          step.run();
+          return true;
+        },
+        done -> {});
+  }
+
+  public boolean isEstablished() {
+    return machine.state() == State.ESTABLISHED;
+  }
+
+  /** Returns whether the end has begun, after which nothing may be posted. */
+  public boolean isEnding() {
+    return machine.isEnding();
+  }
+
+  /** Adds a send, to be filled in, to the batch that {@link #postSends} posts. */
+  public Work addSend(Opcode opcode, int tag, boolean signalled) {
+    if (poller.batch.isFull()) {
+      postSends();
+    }
+    awaitedCompletions += signalled ? 1 : 0;
+    return poller.batch.addSend(WorkIds.send(idBase, tag, signalled), opcode, signalled);
+  }
+
+  public void addReceive(int tag, Region region, int offset, int length) {
+    if (poller.batch.isFull()) {
+      postReceives();
+    }
+    awaitedCompletions++;
+    poller.batch.addReceive(WorkIds.receive(idBase, tag), region, offset, length);
+  }
+
+  /** Posts what was added. It never calls the listener: a failure ends the link a moment later. */
+  public void postSends() {
+    poller.posted();
+    try {
+      if (isPostable()) {
+        requireNonNull(queuePair).postSends(poller.batch);
+      }
+    } catch (IOException | RuntimeException e) {
+      postFailed(e);
+    }
+  }
+
+  public void postReceives() {
+    try {
+      if (isPostable()) {
+        requireNonNull(queuePair).postReceives(poller.batch);
+      }
+    } catch (IOException | RuntimeException e) {
+      postFailed(e);
+    }
+  }
+
+  private boolean isPostable() {
+    if (machine.isEnding()) {
+      poller.batch.take();
+      return false;
+    }
+    return true;
+  }
+
+  private void postFailed(Exception failure) {
+    poller.batch.take();
+    end(Failures.of(failure));
+    // Part of the batch may have been posted, so there is no telling how many completions to await.
+    Loops.offer(loop, this::drained);
+  }
+
+  void completed(long id, CompletionStatus status, Opcode arrival, int length, int immediate) {
+    if (WorkIds.isSignalled(id)) {
+      awaitedCompletions--;
+    }
+    if (status != CompletionStatus.SUCCESS
+        && (worstStatus == CompletionStatus.SUCCESS || worstStatus == CompletionStatus.FLUSHED)) {
+      worstStatus = status;
+    }
+    if (WorkIds.isReceive(id)) {
+      listener.onReceive(WorkIds.tag(id), status, arrival, length, immediate);
+    } else {
+      listener.onSend(WorkIds.tag(id), status);
+    }
+  }
+
+  void afterCompletions() {
+    if (attachment == null) {
+      return;
+    }
+    // The completion that tells what went wrong can come after those that it flushed.
+    if (worstStatus != CompletionStatus.SUCCESS && (!machine.isEnding() || causeIsFlush)) {
+      IOException failure = Failures.of(worstStatus, provider, remote);
+      end(failure);
+      cause = failure;
+      causeIsFlush = worstStatus == CompletionStatus.FLUSHED;
+    }
+    listener.afterCompletions();
+    if (awaitedCompletions == 0) {
+      drained();
+    }
+  }
+
+  /**
+   * Ends the link, unless that has begun: disconnect, error state, drain, destroy. The listener is
+   * called later, never from inside this call.
+   *
+   * @param failure null for an orderly close
+   */
+  public void end(@Nullable IOException failure) {
+    if (!machine.accept(Input.END)) {
+      return;
+    }
+    cause = failure;
+    stopTimer();
+    if (machine.state() == State.RELEASING) {
+      Loops.offer(loop, this::release);
+      return;
+    }
+    String reason = reason();
+    provider.control().execute(() -> resources.stop(reason));
+    if (awaitedCompletions == 0) {
+      Loops.offer(loop, this::drained);
+    } else if (!loop.isShuttingDown()) {
+      startTimer(TimeUnit.MILLISECONDS.toNanos(DRAIN_LIMIT_MS), this::drained);
+    }
+  }
+
+  /** Ends the link now, without waiting for completions. */
+  void abort(@Nullable IOException failure) {
+    end(failure);
+    drained();
+  }
+
+  private void drained() {
+    if (machine.accept(Input.DRAINED)) {
+      stopTimer();
+      requireNonNull(queuePair).detach();
+      poller.detach(requireNonNull(attachment));
+      attachment = null;
+      release();
+    }
+  }
+
+  private void release() {
+    if (releaseRequested) {
+      return;
+    }
+    releaseRequested = true;
+    String reason = reason();
+    provider
+        .control()
+        .execute(
+            () -> {
+              try {
+                resources.release(reason);
+              } finally {
+                Loops.offer(loop, this::released);
+              }
+            });
+    listener.onDrained(cause);
+  }
+
+  private void released() {
+    if (machine.accept(Input.RELEASED)) {
+      cancelShutdownHook.run();
+      listener.onClosed(cause);
+    }
+  }
+
+  /**
+   * The loop may not outlive the control thread's work, so the end is reported without waiting for
+   * it. Memory that the listener then frees is still freed after the queue pair, by the same
+   * thread.
+   */
+  private void loopIsShuttingDown() {
+    abort(isEstablished() ? null : new RdmaException("The event loop has shut down"));
+    release();
+    released();
+  }
+
+  private String reason() {
+    return cause == null ? "" : String.valueOf(cause.getMessage());
+  }
+
+  private void startTimer(long delayNs, Runnable task) {
+    timer = loop.schedule(task, delayNs, TimeUnit.NANOSECONDS);
+  }
+
+  private void stopTimer() {
+    if (timer != null) {
+      timer.cancel(false);
+      timer = null;
+    }
+  }
+
+  public EventLoop loop() {
+    return loop;
+  }
+
+  public VerbsProvider provider() {
+    return provider;
+  }
+
+  /** Any thread: returns the local address, or null before the link is ready. */
+  public @Nullable InetSocketAddress localAddress() {
+    return local;
+  }
+
+  /** Any thread: returns the peer's address. */
+  public InetSocketAddress remoteAddress() {
+    return remote;
+  }
+}

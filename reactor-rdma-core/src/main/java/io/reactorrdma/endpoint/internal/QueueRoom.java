@@ -1,0 +1,90 @@
+package io.reactorrdma.endpoint.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.CompletionQueue;
+import io.reactorrdma.verbs.internal.Device;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Room for one queue pair in a completion queue. A loop's queue pairs share as few queues as will
+ * hold them: a queue grows to the device's limit before another is made, and goes with its last
+ * user. Used on control threads.
+ */
+final class QueueRoom {
+  private record Key(EventLoop loop, Device device, int vector) {}
+
+  private static final class Shared {
+    final CompletionQueue queue;
+    int capacity;
+    int reserved;
+
+    Shared(CompletionQueue queue, int capacity) {
+      this.queue = queue;
+      this.capacity = capacity;
+    }
+
+    boolean makeRoom(int entries, int limit) {
+      long needed = (long) reserved + entries;
+      if (needed > capacity && needed <= limit) {
+        int doubled = (int) Math.min(limit, Math.max(needed, 2L * capacity));
+        capacity = queue.grow(doubled) ? doubled : capacity;
+      }
+      return needed <= capacity;
+    }
+  }
+
+  // Each list is used only by the control thread of its device's provider.
+  private static final Map<Key, List<Shared>> QUEUES = new ConcurrentHashMap<>();
+
+  private final Key key;
+  private final Shared shared;
+  private final int entries;
+
+  private QueueRoom(Key key, Shared shared, int entries) {
+    this.key = key;
+    this.shared = shared;
+    this.entries = entries;
+    shared.reserved += entries;
+  }
+
+  static QueueRoom reserve(EventLoop loop, Device device, int vector, int entries)
+      throws IOException {
+    Key key = new Key(loop, device, vector);
+    for (Shared shared : QUEUES.getOrDefault(key, List.of())) {
+      if (shared.makeRoom(entries, device.maxCompletions())) {
+        return new QueueRoom(key, shared, entries);
+      }
+    }
+    if (entries > device.maxCompletions()) {
+      throw new RdmaException(
+          "The device's completion queues hold %d entries, not %d. Lower queueDepth"
+              .formatted(device.maxCompletions(), entries));
+    }
+    Shared shared = new Shared(device.createCompletionQueue(loop, entries, vector), entries);
+    QUEUES.computeIfAbsent(key, unused -> new ArrayList<>()).add(shared);
+    return new QueueRoom(key, shared, entries);
+  }
+
+  CompletionQueue queue() {
+    return shared.queue;
+  }
+
+  void release() {
+    shared.reserved -= entries;
+    if (shared.reserved == 0) {
+      List<Shared> siblings = requireNonNull(QUEUES.get(key));
+      siblings.remove(shared);
+      if (siblings.isEmpty()) {
+        QUEUES.remove(key);
+      }
+      shared.queue.close();
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package io.reactorrdma.endpoint.internal;
+
+/**
+ * Packs the identifier of a work request. The generation keeps a late completion away from the next
+ * connection to use the slot.
+ *
+ * <pre>
+ * 63        44 43          32   31        30        29      0
+ * | link slot | generation    | receive | signalled | tag    |
+ * </pre>
+ */
+final class WorkIds {
+  static final int MAX_SLOTS = 1 << 20;
+  static final int TAG_MASK = (1 << 30) - 1;
+
+  private static final int GENERATION_MASK = (1 << 12) - 1;
+  private static final long RECEIVE = 1L << 31;
+  private static final long SIGNALLED = 1L << 30;
+
+  private WorkIds() {}
+
+  static long base(int slot, int generation) {
+    return ((long) slot << 44) | ((long) (generation & GENERATION_MASK) << 32);
+  }
+
+  static long send(long base, int tag, boolean signalled) {
+    return base | (signalled ? SIGNALLED : 0) | (tag & TAG_MASK);
+  }
+
+  static long receive(long base, int tag) {
+    return base | RECEIVE | SIGNALLED | (tag & TAG_MASK);
+  }
+
+  static int slot(long id) {
+    return (int) (id >>> 44);
+  }
+
+  static long baseOf(long id) {
+    return id & 0xffffffff00000000L;
+  }
+
+  static boolean isReceive(long id) {
+    return (id & RECEIVE) != 0;
+  }
+
+  static boolean isSignalled(long id) {
+    return (id & SIGNALLED) != 0;
+  }
+
+  static int tag(long id) {
+    return (int) id & TAG_MASK;
+  }
+}

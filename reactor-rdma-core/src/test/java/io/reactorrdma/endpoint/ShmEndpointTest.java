@@ -1,0 +1,9 @@
+package io.reactorrdma.endpoint;
+
+import io.reactorrdma.fixtures.Fabric;
+
+class ShmEndpointTest extends EndpointContract {
+  ShmEndpointTest() {
+    super(Fabric.shm());
+  }
+}

@@ -1,0 +1,109 @@
+package io.reactorrdma.verbs.shm;
+
+import static io.reactorrdma.fixtures.RawEnd.SPEC;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.VerbsContract;
+import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.Region;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The contract, and the rules that hardware enforces but Soft-RoCE lets pass. */
+class ShmVerbsTest extends VerbsContract {
+  ShmVerbsTest() {
+    super(Fabric.shm());
+  }
+
+  private void probe(boolean signalled) {
+    client.send(batch -> batch.addSend(1, Opcode.WRITE, signalled));
+  }
+
+  @Test
+  void onlyAPolledSignalledCompletionFreesSendSlots() {
+    connect(new QueuePairSpec(2, 2, 6, 7, 0));
+    probe(false);
+    assertThat(client.poll()).isFalse();
+    probe(true);
+    assertThatThrownBy(() -> probe(false)).hasMessageContaining("full");
+
+    client.next();
+
+    probe(false);
+    probe(false);
+    assertThatThrownBy(() -> probe(true)).hasMessageContaining("full");
+  }
+
+  @Test
+  void theReceiveQueueHoldsExactlyItsDepth() {
+    connect(new QueuePairSpec(2, 2, 6, 7, 0));
+    Region buffer = server.region(1, Access.LOCAL_WRITE);
+    server.receive(1, buffer, 0, 1);
+    server.receive(2, buffer, 0, 1);
+
+    assertThatThrownBy(() -> server.receive(3, buffer, 0, 1)).hasMessageContaining("full");
+  }
+
+  @Test
+  void aCompletionQueueThatIsNotPolledOverruns() {
+    connect(SPEC, 2);
+    for (int i = 0; i < 3; i++) {
+      probe(true);
+    }
+
+    assertThatThrownBy(client::poll).hasMessageContaining("overran");
+  }
+
+  @Test
+  void aQueuePairThatHasGoneIdleIsStillHeard() {
+    connect(SPEC);
+    Region buffer = server.region(1, Access.LOCAL_WRITE);
+    for (int id = 0; id < 3; id++) {
+      server.receive(id, buffer, 0, 1);
+      sendEmpty(id, false);
+      assertThat(server.next().id()).isEqualTo(id);
+      server.onLoop(
+          () -> {
+            for (int i = 0; i < 10_000; i++) {
+              server.queue.poll((ignored, status, arrival, length, immediate) -> {});
+            }
+          });
+    }
+  }
+
+  @Test
+  void filesAreTheOwnersAloneAndGoWithTheirConnection() throws IOException {
+    connect(SPEC);
+    server.region(64);
+    ShmFolder folder = Fabric.on(fabric.provider.control(), ShmProvider.INSTANCE::folder);
+    Path own = folder.queueFile(folder.name(), 0).getParent();
+
+    assertThat(Files.getPosixFilePermissions(folder.root()))
+        .isEqualTo(PosixFilePermissions.fromString("rwx------"));
+    assertThat(mappedFiles(own)).hasSize(3);
+    for (Path file : mappedFiles(own)) {
+      assertThat(Files.getPosixFilePermissions(file))
+          .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    }
+
+    client.close();
+    server.close();
+    assertThat(mappedFiles(own)).isEmpty();
+    assertThat(Files.readString(Path.of("/proc/self/maps"))).doesNotContain(own.toString());
+  }
+
+  private static List<Path> mappedFiles(Path folder) throws IOException {
+    try (Stream<Path> files = Files.list(folder)) {
+      return files.filter(Files::isRegularFile).toList();
+    }
+  }
+}
