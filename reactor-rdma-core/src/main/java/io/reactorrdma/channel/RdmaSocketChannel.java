@@ -1,0 +1,351 @@
+package io.reactorrdma.channel;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.AbstractChannel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelMetadata;
+import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.EventLoop;
+import io.netty.channel.FileRegion;
+import io.netty.channel.IoEventLoop;
+import io.netty.channel.socket.ServerSocketChannel;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.socket.SocketChannelConfig;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.Incoming;
+import io.reactorrdma.endpoint.internal.Link;
+import io.reactorrdma.endpoint.internal.Providers;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.nio.channels.AlreadyConnectedException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ConnectionPendingException;
+import java.nio.channels.NotYetConnectedException;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A byte stream over RDMA, for use wherever Netty takes a {@code SocketChannel}. It needs an epoll
+ * or NIO event loop, and stays on the one that it first has.
+ *
+ * <p>It differs from a socket in two ways. There is no half-close, so the {@code shutdown} methods
+ * fail. And {@code close()} first sends what has been flushed, which may take until the {@linkplain
+ * RdmaSettings#withCloseTimeout close timeout}.
+ */
+public final class RdmaSocketChannel extends AbstractChannel implements SocketChannel {
+  private static final Logger log = LoggerFactory.getLogger(RdmaSocketChannel.class);
+  private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
+
+  private final StreamConfig config = new StreamConfig(this);
+  private final @Nullable Incoming request;
+  private volatile @Nullable ByteStream stream;
+  private volatile @Nullable InetSocketAddress source;
+  private volatile boolean open = true;
+  private volatile boolean connected;
+
+  // The loop's.
+  private @Nullable ChannelPromise connecting;
+  private @Nullable Runnable finishClose;
+  private boolean readRequested;
+  private boolean ended;
+
+  public RdmaSocketChannel() {
+    super(null);
+    this.request = null;
+  }
+
+  RdmaSocketChannel(RdmaServerSocketChannel parent, Incoming request, RdmaSettings settings) {
+    super(parent);
+    this.request = request;
+    config.setOption(RdmaChannelOption.SETTINGS, settings);
+  }
+
+  /** Returns the provider that carries this channel, or null before it has begun to connect. */
+  public @Nullable RdmaProvider provider() {
+    ByteStream current = stream;
+    return current != null
+        ? current.link().provider()
+        : request != null ? request.provider() : null;
+  }
+
+  @Override
+  public SocketChannelConfig config() {
+    return config;
+  }
+
+  @Override
+  public ChannelMetadata metadata() {
+    return METADATA;
+  }
+
+  @Override
+  public ServerSocketChannel parent() {
+    return (ServerSocketChannel) super.parent();
+  }
+
+  @Override
+  public InetSocketAddress localAddress() {
+    return (InetSocketAddress) super.localAddress();
+  }
+
+  @Override
+  public InetSocketAddress remoteAddress() {
+    return (InetSocketAddress) super.remoteAddress();
+  }
+
+  @Override
+  protected @Nullable SocketAddress localAddress0() {
+    ByteStream current = stream;
+    return request != null
+        ? request.localAddress()
+        : current != null ? current.link().localAddress() : null;
+  }
+
+  @Override
+  protected @Nullable SocketAddress remoteAddress0() {
+    if (request != null) {
+      return request.remoteAddress();
+    }
+    return connected ? requireNonNull(stream).link().remoteAddress() : null;
+  }
+
+  @Override
+  public boolean isOpen() {
+    return open;
+  }
+
+  @Override
+  public boolean isActive() {
+    return open && connected;
+  }
+
+  @Override
+  protected boolean isCompatible(EventLoop loop) {
+    ByteStream current = stream;
+    return current == null ? loop instanceof IoEventLoop : loop == current.link().loop();
+  }
+
+  @Override
+  protected void doRegister(ChannelPromise promise) {
+    // A client that has already given up is no error of the server's.
+    boolean abandoned = request != null && stream == null && !request.claim();
+    if (request != null && stream == null && !abandoned) {
+      start(request.provider(), request.remoteAddress()).adopt(request);
+    }
+    promise.setSuccess();
+    if (abandoned) {
+      Loops.offer(eventLoop(), () -> unsafe().close(unsafe().voidPromise()));
+    }
+  }
+
+  private Link start(VerbsProvider provider, InetSocketAddress remote) {
+    ByteStream started =
+        new ByteStream(this, provider, remote, config.settings(), (StreamUnsafe) unsafe());
+    stream = started;
+    return started.link();
+  }
+
+  @Override
+  protected void doBind(SocketAddress localAddress) throws IOException {
+    source = Providers.checked(localAddress);
+  }
+
+  @Override
+  protected void doBeginRead() {
+    readRequested = true;
+    ByteStream current = stream;
+    if (current != null && current.hasUnread()) {
+      // Not from inside the caller, who may be half-way through handling the last read.
+      Loops.offer(eventLoop(), current::read);
+    }
+  }
+
+  /**
+   * Any thread: {@code autoRead} was turned off, which withdraws the read that it had asked for.
+   */
+  void autoReadCleared() {
+    if (isRegistered()) {
+      Loops.run(eventLoop(), () -> readRequested = config.isAutoRead());
+    }
+  }
+
+  @Override
+  protected Object filterOutboundMessage(Object message) {
+    if (message instanceof ByteBuf || message instanceof FileRegion) {
+      return message;
+    }
+    throw new UnsupportedOperationException(
+        "unsupported message type: %s (expected: ByteBuf, FileRegion)"
+            .formatted(message.getClass().getSimpleName()));
+  }
+
+  @Override
+  protected void doWrite(ChannelOutboundBuffer queue) {
+    requireNonNull(stream).flush();
+  }
+
+  @Override
+  protected void doDisconnect() {
+    unsafe().close(unsafe().voidPromise());
+  }
+
+  @Override
+  protected void doClose() {
+    open = false;
+    ByteStream current = stream;
+    if (current != null) {
+      current.link().end(null);
+    } else if (request != null) {
+      request.reject("the server closed the connection");
+    }
+  }
+
+  @Override
+  public boolean isInputShutdown() {
+    return !isActive();
+  }
+
+  @Override
+  public boolean isOutputShutdown() {
+    return !isActive();
+  }
+
+  @Override
+  public boolean isShutdown() {
+    return !isActive();
+  }
+
+  @Override
+  public ChannelFuture shutdownInput() {
+    return shutdown();
+  }
+
+  @Override
+  public ChannelFuture shutdownInput(ChannelPromise promise) {
+    return shutdown(promise);
+  }
+
+  @Override
+  public ChannelFuture shutdownOutput() {
+    return shutdown();
+  }
+
+  @Override
+  public ChannelFuture shutdownOutput(ChannelPromise promise) {
+    return shutdown(promise);
+  }
+
+  @Override
+  public ChannelFuture shutdown() {
+    return shutdown(newPromise());
+  }
+
+  @Override
+  public ChannelFuture shutdown(ChannelPromise promise) {
+    if (!isActive()) {
+      return promise.setFailure(
+          open ? new NotYetConnectedException() : new ClosedChannelException());
+    }
+    return promise.setFailure(
+        new UnsupportedOperationException("Valkey Over RDMA has no half-close: use close()"));
+  }
+
+  @Override
+  protected AbstractUnsafe newUnsafe() {
+    return new StreamUnsafe();
+  }
+
+  private final class StreamUnsafe extends AbstractUnsafe implements ByteStream.Owner {
+    @Override
+    public void connect(
+        SocketAddress remote, @Nullable SocketAddress local, ChannelPromise promise) {
+      if (promise.isDone() || !ensureOpen(promise)) {
+        return;
+      }
+      if (stream != null) {
+        promise.tryFailure(
+            connected ? new AlreadyConnectedException() : new ConnectionPendingException());
+        return;
+      }
+      try {
+        InetSocketAddress target = Providers.checked(remote);
+        InetSocketAddress from = local == null ? source : Providers.checked(local);
+        start(Providers.of(target, config.settings()), target).resolve(from);
+      } catch (IOException | RuntimeException e) {
+        promise.tryFailure(e);
+        close(voidPromise());
+        return;
+      }
+      connecting = promise;
+      promise.addListener(
+          result -> {
+            if (result.isCancelled()) {
+              close(voidPromise());
+            }
+          });
+    }
+
+    @Override
+    public void established() {
+      connected = true;
+      if (connecting == null || connecting.trySuccess()) {
+        connecting = null;
+        pipeline().fireChannelActive();
+      }
+    }
+
+    @Override
+    public boolean takeDemand() {
+      boolean requested = readRequested;
+      readRequested = false;
+      return requested;
+    }
+
+    /** Netty finishes the close with the executor returned: so, once the stream has ended. */
+    @Override
+    protected @Nullable Executor prepareToClose() {
+      open = false;
+      ByteStream current = stream;
+      if (current == null || ended) {
+        return null;
+      }
+      current.close();
+      return task -> finishClose = task;
+    }
+
+    @Override
+    public void ended(@Nullable IOException cause) {
+      ended = true;
+      if (connecting != null) {
+        connecting.tryFailure(cause == null ? new ClosedChannelException() : cause);
+      } else if (cause != null && isActive()) {
+        pipeline().fireExceptionCaught(cause);
+      } else if (cause != null && open && !(cause instanceof ConnectException)) {
+        log.warn("Cannot accept a connection from {}: {}", remoteAddress(), cause.getMessage());
+      }
+      if (finishClose != null) {
+        failUnsent(cause);
+        finishClose.run();
+      } else {
+        ClosedChannelException closed = new ClosedChannelException();
+        close(voidPromise(), cause == null ? closed : cause, closed);
+      }
+    }
+
+    private void failUnsent(@Nullable IOException cause) {
+      if (cause != null && connected) {
+        requireNonNull(stream).failUnsent(cause);
+      }
+    }
+  }
+}

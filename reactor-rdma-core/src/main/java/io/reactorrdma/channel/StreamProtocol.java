@@ -1,0 +1,219 @@
+package io.reactorrdma.channel;
+
+import io.netty.buffer.ByteBuf;
+import io.reactorrdma.endpoint.internal.Link;
+import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.Work;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Valkey Over RDMA on one link: turns completions into readable bytes and credit, and bytes into
+ * writes. It runs no user code. Owned by the link's loop.
+ */
+final class StreamProtocol {
+  /** Keeps a write under every device's largest message, and lets the peer start on a long one. */
+  private static final int MAX_WRITE = 64 * 1024;
+
+  private static final int MAX_UNANSWERED_QUESTIONS = 16;
+
+  private final Link link;
+  private final StreamMemory memory;
+  private final boolean server;
+  private final ReceiveWindow inbound;
+  private final SendWindow outbound = new SendWindow();
+  private final SendLedger ledger;
+  private final ArrayDeque<Integer> featureQuestions = new ArrayDeque<>(0);
+
+  private int usedReceives = StreamMemory.RECEIVES;
+  private int nextReceive;
+  private int featureTag = -1;
+  private boolean probeWanted;
+  private boolean added;
+  private int gathered;
+  private @Nullable String violation;
+
+  StreamProtocol(Link link, StreamMemory memory, int queueDepth, boolean server) {
+    this.link = link;
+    this.memory = memory;
+    this.server = server;
+    this.inbound = new ReceiveWindow(memory.window.capacity());
+    this.ledger = new SendLedger(queueDepth, memory.own.capacity() - StreamMemory.STAGING);
+  }
+
+  SendLedger ledger() {
+    return ledger;
+  }
+
+  boolean knowsPeerWindow() {
+    return outbound.isKnown();
+  }
+
+  /** Returns how the peer has broken the protocol, or null. Nothing after that is believed. */
+  @Nullable String violation() {
+    return violation;
+  }
+
+  void onReceive(int slot, Opcode arrival, int length, int immediate) {
+    usedReceives++;
+    if (violation != null) {
+      return;
+    }
+    if (arrival == Opcode.WRITE_WITH_IMMEDIATE) {
+      if (!inbound.receive(immediate)) {
+        violation =
+            "an immediate of %s bytes is past the window, which had %d left"
+                .formatted(Integer.toUnsignedString(immediate), inbound.credit());
+      }
+    } else if (length != ControlMessage.SIZE) {
+      violation = "malformed control message: it has " + length + " bytes, not 32";
+    } else {
+      onControlMessage(StreamMemory.receiveOffset(slot));
+    }
+  }
+
+  void onOversizedMessage() {
+    if (violation == null) {
+      violation = "malformed control message: it has more than 32 bytes";
+    }
+  }
+
+  private void onControlMessage(int at) {
+    ByteBuf in = memory.own;
+    int opcode = ControlMessage.opcode(in, at);
+    switch (opcode) {
+      case ControlMessage.REGISTER_MEMORY ->
+          outbound.register(
+              ControlMessage.address(in, at),
+              ControlMessage.length(in, at),
+              ControlMessage.key(in, at));
+      case ControlMessage.GET_SERVER_FEATURE -> {
+        if (featureQuestions.size() == MAX_UNANSWERED_QUESTIONS) {
+          violation = "over " + MAX_UNANSWERED_QUESTIONS + " feature requests await an answer";
+        } else if (server) {
+          featureQuestions.add(ControlMessage.select(in, at));
+        }
+      }
+      case ControlMessage.SET_CLIENT_FEATURE, ControlMessage.KEEPALIVE -> {}
+      default -> violation = "malformed control message: unknown opcode " + opcode;
+    }
+  }
+
+  /**
+   * Posts used receives again. This never waits for demand: the protocol has no credit for them.
+   */
+  void repostReceives() {
+    if (usedReceives < StreamMemory.REPOST_BATCH || link.isEnding()) {
+      return;
+    }
+    for (; usedReceives > 0; usedReceives--) {
+      link.addReceive(
+          nextReceive,
+          memory.ownRegion,
+          StreamMemory.receiveOffset(nextReceive),
+          ControlMessage.SIZE);
+      nextReceive = nextReceive + 1 == StreamMemory.RECEIVES ? 0 : nextReceive + 1;
+    }
+    link.postReceives();
+  }
+
+  int readable() {
+    return inbound.readable();
+  }
+
+  /** Copies out, since a slice would hold the window up and the peer could change it. */
+  void read(ByteBuf target, int bytes) {
+    target.writeBytes(memory.window, inbound.readOffset(), bytes);
+    inbound.deliver(bytes);
+  }
+
+  void discardReadable() {
+    inbound.deliver(inbound.readable());
+  }
+
+  /** Returns how many more bytes can join the write being gathered. */
+  int writable() {
+    if (!link.isEstablished()) {
+      return 0;
+    }
+    return (int) Math.min(outbound.credit(), Math.min(ledger.room(), MAX_WRITE)) - gathered;
+  }
+
+  /** Copies as much as credit, slots and staging allow, and returns how much. Then call post. */
+  int write(ByteBuf source, int index, int length) {
+    int written = 0;
+    for (int room; written < length && (room = writable()) > 0; ) {
+      int bytes = Math.min(room, length - written);
+      int at = StreamMemory.STAGING + ledger.writeOffset() + gathered;
+      source.getBytes(index + written, memory.own, at, bytes);
+      gathered += bytes;
+      written += bytes;
+      if (bytes == room) {
+        endWrite();
+      }
+    }
+    return written;
+  }
+
+  private void endWrite() {
+    int bytes = gathered;
+    gathered = 0;
+    int at = StreamMemory.STAGING + ledger.writeOffset();
+    add(Opcode.WRITE_WITH_IMMEDIATE, bytes, false)
+        .local(memory.ownRegion, at, bytes)
+        .remote(outbound.take(bytes), outbound.key())
+        .immediate(bytes);
+  }
+
+  /** Asks that the next post confirm that the peer is there, and has all that was sent. */
+  void probe() {
+    probeWanted = true;
+  }
+
+  /** Posts, in one call, what was written and any control message that is due. */
+  void post() {
+    if (gathered > 0) {
+      endWrite();
+    }
+    if (link.isEstablished()) {
+      addControlMessages();
+    }
+    if (added) {
+      added = false;
+      link.postSends();
+    }
+  }
+
+  private void addControlMessages() {
+    if (inbound.needsGrant() && ledger.hasControlSlot()) {
+      // An immediate can claim bytes that were never written; they must not be old ones.
+      memory.window.setZero(0, inbound.length());
+      inbound.grant();
+      add(Opcode.SEND, 0, false).local(memory.ownRegion, StreamMemory.GRANT, ControlMessage.SIZE);
+    }
+    if (!featureQuestions.isEmpty() && featureTag < 0 && ledger.hasControlSlot()) {
+      ControlMessage.putFeatures(memory.own, StreamMemory.FEATURES, featureQuestions.remove());
+      featureTag = ledger.nextTag();
+      add(Opcode.SEND, 0, true).local(memory.ownRegion, StreamMemory.FEATURES, ControlMessage.SIZE);
+    }
+    if (probeWanted && ledger.hasControlSlot()) {
+      probeWanted = false;
+      // An empty plain write uses none of the peer's receives, which an idle libvalkey never
+      // reposts.
+      add(Opcode.WRITE, 0, true).remote(outbound.base(), outbound.key());
+    }
+  }
+
+  private Work add(Opcode opcode, int stagedBytes, boolean mustSignal) {
+    added = true;
+    int tag = ledger.nextTag();
+    return link.addSend(opcode, tag, ledger.add(stagedBytes, mustSignal));
+  }
+
+  void onSent(int tag) {
+    ledger.complete(tag);
+    if (featureTag >= 0 && !ledger.isInFlight(featureTag)) {
+      featureTag = -1;
+    }
+  }
+}
