@@ -79,6 +79,7 @@ public final class RdmaListener {
   public Flux<ConnectRequest> requests() {
     return requests
         .asFlux()
+        .onTerminateDetach()
         .doOnCancel(this::stop)
         .doOnDiscard(ConnectRequest.class, ConnectRequest::drop);
   }

@@ -4,6 +4,7 @@ package io.reactorrdma.verbs;
 public enum CompletionStatus {
   SUCCESS("success"),
   LOCAL_LENGTH_ERROR("a message was longer than the buffer posted for it"),
+  LOCAL_OPERATION_ERROR("the device could not carry the request out"),
   LOCAL_PROTECTION_ERROR("the local buffer is not registered for this use"),
   FLUSHED("the connection ended before the request ran"),
   REMOTE_INVALID_REQUEST("the peer's device found the request invalid, or too long for its buffer"),

@@ -284,7 +284,9 @@ public abstract class VerbsContract {
 
     client.send(batch -> batch.addSend(1, Opcode.SEND, true).local(foreign, 0, 4096));
 
-    assertThat(client.next().status()).isEqualTo(CompletionStatus.LOCAL_PROTECTION_ERROR);
+    // Soft-RoCE reports even the request at fault as flushed.
+    assertThat(client.next().status()).isIn(CompletionStatus.LOCAL_PROTECTION_ERROR, FLUSHED);
+    assertThat(server.poll()).isFalse();
   }
 
   @Test
@@ -295,7 +297,9 @@ public abstract class VerbsContract {
 
     client.send(batch -> batch.addSend(1, Opcode.SEND, true).local(source, 0, 33));
 
-    assertThat(server.next().status()).isEqualTo(CompletionStatus.LOCAL_LENGTH_ERROR);
+    // The second is Soft-RoCE's.
+    assertThat(server.next().status())
+        .isIn(CompletionStatus.LOCAL_LENGTH_ERROR, CompletionStatus.LOCAL_OPERATION_ERROR);
     assertThat(client.next().status()).isNotEqualTo(SUCCESS);
   }
 

@@ -276,6 +276,10 @@ public final class Link {
   }
 
   void completed(long id, CompletionStatus status, Opcode arrival, int length, int immediate) {
+    if (status == CompletionStatus.LOCAL_OPERATION_ERROR && WorkIds.isReceive(id)) {
+      status =
+          CompletionStatus.LOCAL_LENGTH_ERROR; // Soft-RoCE's word for a message that is too long.
+    }
     if (WorkIds.isSignalled(id)) {
       awaitedCompletions--;
     }

@@ -112,6 +112,7 @@ final class DisniCompletionQueue implements CompletionQueue {
     return switch (code) {
       case 0 -> CompletionStatus.SUCCESS;
       case 1 -> CompletionStatus.LOCAL_LENGTH_ERROR;
+      case 2 -> CompletionStatus.LOCAL_OPERATION_ERROR;
       case 4, 8 -> CompletionStatus.LOCAL_PROTECTION_ERROR;
       case 5 -> CompletionStatus.FLUSHED;
       case 9 -> CompletionStatus.REMOTE_INVALID_REQUEST;

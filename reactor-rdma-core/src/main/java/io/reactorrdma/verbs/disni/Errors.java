@@ -4,7 +4,9 @@ import io.netty.util.NetUtil;
 import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
 import java.net.BindException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
 import java.util.concurrent.Callable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,7 +51,11 @@ final class Errors {
 
   static void checkBind(int result, InetSocketAddress address) throws IOException {
     String name = NetUtil.toSocketAddressString(address);
-    if (result == -EADDRINUSE) {
+    InetAddress ip = address.getAddress();
+    // A clash in which either side is a wildcard is reported as "address not available".
+    if (result == -EADDRINUSE
+        || (result == -EADDRNOTAVAIL
+            && (ip.isAnyLocalAddress() || NetworkInterface.getByInetAddress(ip) != null))) {
       throw new BindException(
           "RDMA address " + name + " is already in use. Stop its user, or choose another port");
     }

@@ -1,0 +1,150 @@
+package io.reactorrdma.verbs.disni;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.ibm.disni.verbs.impl.NativeDispatcher;
+import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.testing.Child;
+import io.reactorrdma.testing.Guards;
+import java.io.IOException;
+import java.lang.reflect.Modifier;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The native library and its errors, on a machine with no device. */
+class NativeLibraryTest {
+  private static final Path CLASSES = Path.of("target/classes").toAbsolutePath();
+  private static final String FOLDER = "META-INF/native/reactor-rdma";
+
+  @TempDir Path scratch;
+
+  private static Path library() throws IOException {
+    try (Stream<Path> files = Files.list(CLASSES.resolve(FOLDER))) {
+      return files.filter(file -> file.toString().endsWith(".so")).findFirst().orElseThrow();
+    }
+  }
+
+  private static String outputOf(ProcessBuilder program) {
+    try (Child child = Child.start(program)) {
+      return child.awaitSuccess();
+    }
+  }
+
+  private static ProcessBuilder connectProgram(String... jvmOptions) {
+    return new ProcessBuilder(
+        Child.javaCommand(List.of(jvmOptions), ConnectProgram.class, "127.0.0.1"));
+  }
+
+  @Test
+  void itHasEveryNativeMethodAndNeedsOnlyRdmaCore() throws IOException {
+    String symbols =
+        outputOf(new ProcessBuilder("nm", "-D", "--defined-only", library().toString()));
+    for (Class<?> type : List.of(NativeDispatcher.class, Native.class)) {
+      Stream.of(type.getDeclaredMethods())
+          .filter(method -> Modifier.isNative(method.getModifiers()))
+          .map(
+              method ->
+                  type.getName().replace('.', '_')
+                      + "_"
+                      + method.getName().replace("$$BlockHound$$_", "").replace("_", "_1"))
+          .forEach(name -> assertThat(symbols).contains(" Java_" + name + "\n"));
+    }
+
+    assertThat(outputOf(new ProcessBuilder("readelf", "-d", library().toString())).lines())
+        .filteredOn(line -> line.contains("NEEDED"))
+        .allMatch(line -> line.matches(".*\\[(librdmacm|libibverbs|libc|libdl|ld-linux.*)\\.so.*"))
+        .hasSizeGreaterThanOrEqualTo(2);
+  }
+
+  @Test
+  void noDeviceIsNamedWithItsFixes() {
+    ProcessBuilder program = connectProgram();
+    // An empty /sys, so that the test also holds on a machine with a card.
+    program.environment().put("SYSFS_PATH", scratch.toString());
+
+    assertThat(outputOf(program)).contains("No RDMA device was found", "rdma link add");
+  }
+
+  @Test
+  void aBrokenSystemLibraryIsNamedWithItsPackage() throws IOException {
+    Files.writeString(scratch.resolve("librdmacm.so.1"), "not a library");
+    ProcessBuilder program = connectProgram();
+    program.environment().put("LD_LIBRARY_PATH", scratch.toString());
+
+    assertThat(outputOf(program)).contains("librdmacm.so.1", "Install rdma-core");
+  }
+
+  @Test
+  void aFolderThatCannotTakeTheLibraryIsNamedWithTheProperty() {
+    assertThat(outputOf(connectProgram("-Dreactor.rdma.native.dir=" + scratch.resolve("absent"))))
+        .contains("absent", "-Dreactor.rdma.native.dir");
+  }
+
+  @Test
+  void aMissingJvmFlagIsNamedExactly() {
+    assertThatThrownBy(Disni::load)
+        .hasMessageEndingWith("--add-exports java.base/sun.nio.ch=ALL-UNNAMED");
+  }
+
+  private ProcessBuilder buildWithNoCompiler(Path output, boolean release) {
+    ProcessBuilder build =
+        new ProcessBuilder(
+            "bash",
+            "src/main/c/build.sh",
+            System.getProperty("java.home"),
+            output.toString(),
+            "" + release);
+    build.environment().put("CC", "no-such-compiler");
+    return build;
+  }
+
+  @Test
+  void aBuildWithNoCompilerGoesOnAndSaysAtRunTimeWhatWasMissing() {
+    Path classes = scratch.resolve("classes");
+    outputOf(new ProcessBuilder("cp", "-r", CLASSES.toString(), classes.toString()));
+    outputOf(buildWithNoCompiler(classes.resolve(FOLDER), false));
+    String classPath =
+        System.getProperty("java.class.path").replace(CLASSES.toString(), classes.toString());
+
+    assertThat(outputOf(connectProgram("-cp", classPath)))
+        .contains("built without a C compiler", "librdmacm-dev");
+  }
+
+  @Test
+  void aReleaseBuildRefusesToGoWithoutTheLibrary() {
+    try (Child build = Child.start(buildWithNoCompiler(scratch, true))) {
+      assertThat(build.awaitExit()).isOne();
+      assertThat(build.output()).contains("cannot be built without a C compiler");
+    }
+  }
+
+  @Test
+  void aSlowVerbOnAnEventLoopIsCaughtByBlockHound() throws IOException {
+    NativeLibrary.load();
+
+    assertThatThrownBy(() -> Fabric.on(Fabric.PLAIN_LOOP.next(), Native::deviceCount))
+        .hasMessageContaining("Blocking call");
+    assertThat(Guards.takeFindings()).hasSize(1);
+  }
+
+  @Test
+  void addressesSurviveTheTripThroughASockaddr() throws IOException {
+    byte[] linkLocal = InetAddress.getByName("fe80::1").getAddress();
+    for (InetAddress ip :
+        List.of(
+            InetAddress.getByName("192.0.2.200"), Inet6Address.getByAddress(null, linkLocal, 7))) {
+      InetSocketAddress address = new InetSocketAddress(ip, 65000);
+
+      assertThat(SocketAddresses.decode(SocketAddresses.encode(address)))
+          .hasToString(address.toString());
+    }
+  }
+}

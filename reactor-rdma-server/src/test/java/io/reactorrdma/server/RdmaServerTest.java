@@ -1,0 +1,262 @@
+package io.reactorrdma.server;
+
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
+import io.netty.channel.ConnectTimeoutException;
+import io.netty.util.NetUtil;
+import io.reactorrdma.channel.RdmaServerSocketChannel;
+import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.Acceptor;
+import io.reactorrdma.verbs.RdmaProvider;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.publisher.Mono;
+import reactor.netty.ChannelBindException;
+import reactor.netty.Connection;
+import reactor.netty.DisposableServer;
+import reactor.netty.resources.LoopResources;
+
+class RdmaServerTest {
+  private final RdmaServer echo =
+      RdmaServer.create().handle((in, out) -> out.send(in.receive().retain()));
+  private final Disposable.Composite open = reactor.core.Disposables.composite();
+
+  @AfterEach
+  void closeAll() {
+    open.dispose();
+  }
+
+  private DisposableServer bind(RdmaServer server) {
+    DisposableServer bound = server.bindNow();
+    open.add(bound::disposeNow);
+    return bound;
+  }
+
+  private static String roundTrip(RdmaClient client, String text) {
+    Connection connection = client.connectNow();
+    try {
+      connection.outbound().sendString(Mono.just(text)).then().subscribe();
+      return connection
+          .inbound()
+          .receive()
+          .asString()
+          .scan(String::concat)
+          .filter(text::equals)
+          .blockFirst(PATIENCE);
+    } finally {
+      connection.disposeNow();
+    }
+  }
+
+  private List<String> logOf(String category) {
+    var logger = (ch.qos.logback.classic.Logger) LoggerFactory.getLogger(category);
+    List<String> lines = new CopyOnWriteArrayList<>();
+    var appender =
+        new AppenderBase<ILoggingEvent>() {
+          @Override
+          protected void append(ILoggingEvent event) {
+            lines.add(event.getFormattedMessage());
+          }
+        };
+    appender.start();
+    logger.addAppender(appender);
+    logger.setLevel(Level.DEBUG);
+    open.add(() -> logger.detachAppender(appender));
+    return lines;
+  }
+
+  @Test
+  void byDefaultItServesOnLoopbackThroughSharedMemory() {
+    DisposableServer server = bind(echo);
+
+    assertThat(server.host()).isEqualTo("127.0.0.1");
+    assertThat(((RdmaServerSocketChannel) server.channel()).providers())
+        .containsExactly(RdmaProvider.shm());
+    assertThat(roundTrip(RdmaClient.create().host("127.0.0.1").port(server.port()), "hello"))
+        .isEqualTo("hello");
+    assertThat(roundTrip(RdmaClient.create().host("localhost").port(server.port()), "by name"))
+        .isEqualTo("by name");
+  }
+
+  @Test
+  void eachMethodLeavesTheOriginalAsItWas() {
+    RdmaServer tuned =
+        echo.settings(settings -> settings.withQueueDepth(8))
+            .provider(RdmaProvider.shm())
+            .port(7000);
+
+    assertThat(tuned.configuration().settings())
+        .isEqualTo(RdmaSettings.defaults().withQueueDepth(8).withProvider(RdmaProvider.shm()));
+    assertThat(echo.configuration().settings()).isEqualTo(RdmaSettings.defaults());
+    assertThat(echo.configuration().bindAddress().get())
+        .isEqualTo(new InetSocketAddress(NetUtil.LOCALHOST4, 0));
+  }
+
+  @Test
+  void callbacksFollowTheLivesOfTheServerAndItsClient() {
+    List<String> serverSide = new CopyOnWriteArrayList<>();
+    List<String> clientSide = new CopyOnWriteArrayList<>();
+    DisposableServer server =
+        echo.doOnBind(config -> serverSide.add("bind"))
+            .doOnConnection(connection -> serverSide.add("connection"))
+            .doOnUnbound(bound -> serverSide.add("unbound"))
+            .bindNow();
+
+    roundTrip(
+        RdmaClient.create()
+            .port(server.port())
+            .doOnConnect(config -> clientSide.add("connect"))
+            .doOnConnected(connection -> clientSide.add("connected"))
+            .doOnDisconnected(connection -> clientSide.add("disconnected")),
+        "x");
+    server.disposeNow();
+
+    await()
+        .untilAsserted(
+            () -> assertThat(serverSide).containsExactly("bind", "connection", "unbound"));
+    await()
+        .untilAsserted(
+            () -> assertThat(clientSide).containsExactly("connect", "connected", "disconnected"));
+  }
+
+  @Test
+  void aHandlerThatCompletesClosesItsConnectionAfterItsReply() {
+    String reply = "x".repeat(1_000_000);
+    DisposableServer server =
+        bind(RdmaServer.create().handle((in, out) -> out.sendString(Mono.just(reply))));
+    CompletableFuture<String> received = new CompletableFuture<>();
+
+    RdmaClient.create()
+        .port(server.port())
+        .handle(
+            (in, out) -> in.receive().aggregate().asString().doOnNext(received::complete).then())
+        .connectNow();
+
+    assertThat(received).succeedsWithin(PATIENCE).isEqualTo(reply);
+  }
+
+  @Test
+  void aHandlerThatThrowsCostsOnlyItsConnection() {
+    AtomicBoolean first = new AtomicBoolean(true);
+    DisposableServer server =
+        bind(
+            RdmaServer.create()
+                .handle(
+                    (in, out) -> {
+                      if (first.getAndSet(false)) {
+                        throw new IllegalStateException("thrown on purpose");
+                      }
+                      return out.send(in.receive().retain());
+                    }));
+    RdmaClient client = RdmaClient.create().port(server.port());
+
+    client.connectNow().onDispose().block(PATIENCE);
+
+    assertThat(roundTrip(client, "next")).isEqualTo("next");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void itRunsOnReactorNettysOwnLoops(boolean epoll) {
+    LoopResources loops = LoopResources.create("own", 1, true);
+    CompletableFuture<String> thread = new CompletableFuture<>();
+    DisposableServer server =
+        echo.runOn(loops, epoll)
+            .doOnConnection(connection -> thread.complete(Thread.currentThread().getName()))
+            .bindNow();
+
+    assertThat(
+            roundTrip(
+                RdmaClient.create().runOn(loops, epoll).host("localhost").port(server.port()), "x"))
+        .isEqualTo("x");
+    assertThat(thread.join()).startsWith(epoll ? "own-epoll" : "own-nio");
+
+    loops.disposeLater(Duration.ZERO, PATIENCE).block(PATIENCE);
+    assertThat(server.isDisposed()).as("closed with its loop").isTrue();
+  }
+
+  @Test
+  void wiretapLogsTheBytesOnBothSides() {
+    List<String> serverLog = logOf(RdmaServer.class.getName());
+    List<String> clientLog = logOf(RdmaClient.class.getName());
+
+    roundTrip(RdmaClient.create().wiretap(true).port(bind(echo.wiretap(true)).port()), "tapped");
+
+    assertThat(serverLog).anyMatch(line -> line.contains("READ") && line.contains("tapped"));
+    assertThat(clientLog).anyMatch(line -> line.contains("WRITE") && line.contains("tapped"));
+  }
+
+  @Test
+  void aClientCanChooseItsSourceAddress() {
+    CompletableFuture<SocketAddress> seen = new CompletableFuture<>();
+    DisposableServer server =
+        bind(
+            echo.doOnConnection(connection -> seen.complete(connection.channel().remoteAddress())));
+    InetSocketAddress source = new InetSocketAddress("127.0.0.9", 4242);
+
+    roundTrip(RdmaClient.create().bindAddress(() -> source).port(server.port()), "x");
+
+    assertThat(seen).succeedsWithin(PATIENCE).isEqualTo(source);
+  }
+
+  @Test
+  void aPortInUseIsNamedInTheMessageItself() {
+    int port = bind(echo).port();
+
+    assertThatThrownBy(echo.port(port)::bindNow)
+        .isInstanceOf(ChannelBindException.class)
+        .hasMessageContaining("127.0.0.1:" + port + " is already in use");
+  }
+
+  @Test
+  void anAddressThatIsNotLoopbackNeverFallsBackToSharedMemory() {
+    assertThatThrownBy(echo.host("192.0.2.77")::bindNow).hasMessageContaining("No RDMA device");
+    assertThatThrownBy(echo.host("192.0.2.77").provider(RdmaProvider.shm())::bindNow)
+        .hasMessageContaining("within one host");
+  }
+
+  @Test
+  void aWildcardWarnsExactlyWhenOtherHostsCannotReachIt() {
+    List<String> log = logOf(Acceptor.class.getName());
+
+    assertThat(roundTrip(RdmaClient.create().port(bind(echo.host("0.0.0.0")).port()), "x"))
+        .isEqualTo("x");
+
+    assertThat(log.stream().anyMatch(line -> line.contains("other hosts cannot reach it")))
+        .isEqualTo(!RdmaProvider.disni().isAvailable());
+  }
+
+  @Test
+  void aConnectTimesOutWhenTheServerDoesNotAnswer() {
+    DisposableServer server = bind(echo);
+    server
+        .channel()
+        .eventLoop()
+        .submit(() -> server.channel().config().setAutoRead(false))
+        .syncUninterruptibly();
+
+    assertThatThrownBy(
+            RdmaClient.create().port(server.port()).connectTimeout(Duration.ofMillis(100))
+                ::connectNow)
+        .hasCauseInstanceOf(ConnectTimeoutException.class)
+        .hasMessageContaining("100 ms");
+  }
+}
