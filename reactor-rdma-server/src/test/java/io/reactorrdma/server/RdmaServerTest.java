@@ -1,5 +1,6 @@
 package io.reactorrdma.server;
 
+
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -87,7 +88,7 @@ class RdmaServerTest {
   void byDefaultItServesOnLoopbackThroughSharedMemory() {
     DisposableServer server = bind(echo);
 
-    assertThat(server.host()).isEqualTo("127.0.0.1");
+    assertThat(server.address()).isEqualTo(new InetSocketAddress(NetUtil.LOCALHOST4, server.port()));
     assertThat(((RdmaServerSocketChannel) server.channel()).providers())
         .containsExactly(RdmaProvider.shm());
     assertThat(roundTrip(RdmaClient.create().host("127.0.0.1").port(server.port()), "hello"))
@@ -142,15 +143,14 @@ class RdmaServerTest {
     String reply = "x".repeat(1_000_000);
     DisposableServer server =
         bind(RdmaServer.create().handle((in, out) -> out.sendString(Mono.just(reply))));
-    CompletableFuture<String> received = new CompletableFuture<>();
+    StringBuilder received = new StringBuilder();
 
-    RdmaClient.create()
+RdmaClient.create()
         .port(server.port())
         .handle(
-            (in, out) -> in.receive().aggregate().asString().doOnNext(received::complete).then())
-        .connectNow();
+            (in, out) -> in.receive().asString().doOnNext(received::append).then()).connectNow().onDispose().block(PATIENCE);
 
-    assertThat(received).succeedsWithin(PATIENCE).isEqualTo(reply);
+    assertThat(received).hasToString(reply);
   }
 
   @Test
