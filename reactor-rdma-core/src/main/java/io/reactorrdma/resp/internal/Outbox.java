@@ -1,0 +1,108 @@
+package io.reactorrdma.resp.internal;
+
+import io.netty.channel.ChannelHandlerContext;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.function.LongConsumer;
+
+/**
+ * Carries encoded bytes to a channel. What the channel has no room for waits on the heap, large
+ * values by reference, so a slow peer pins little direct memory. Its owner bounds it, through the
+ * meter. Owned by the channel's event loop.
+ */
+public final class Outbox implements RespEncoder.Sink {
+  private static final int SLICE_BYTES = 64 * 1024;
+  private static final int PIECE_OVERHEAD = 32;
+
+  private final ChannelHandlerContext context;
+  private final LongConsumer meter;
+  private final ArrayDeque<byte[]> backlog = new ArrayDeque<>(4);
+  private int headOffset;
+  private long backlogBytes;
+  private long writtenBytes;
+  private boolean unflushed;
+  private boolean flushing;
+
+  /** Creates an outbox that tells {@code meter}, which may throw, of each change in its size. */
+  public Outbox(ChannelHandlerContext context, LongConsumer meter) {
+    this.context = context;
+    this.meter = meter;
+  }
+
+  /** Returns the heap taken by what the channel has had no room for. */
+  public long backlogBytes() {
+    return backlogBytes;
+  }
+
+  /** Returns how much has been handed to the channel, ever. */
+  public long writtenBytes() {
+    return writtenBytes;
+  }
+
+  @Override
+  public void accept(byte[] bytes, int length, boolean lasting) {
+    if (backlog.isEmpty() && length <= SLICE_BYTES && context.channel().isWritable()) {
+      write(bytes, 0, length);
+    } else {
+      backlog.addLast(lasting ? bytes : Arrays.copyOf(bytes, length));
+      resize(PIECE_OVERHEAD + (long) length);
+    }
+  }
+
+  /** Sends as much as the channel will take. Call it again when the channel becomes writable. */
+  public void flush() {
+    if (flushing) {
+      return;
+    }
+    flushing = true;
+    try {
+      do {
+        while (canWriteBacklog()) {
+          writeSlice();
+        }
+        if (unflushed) {
+          unflushed = false;
+          context.flush();
+        }
+      } while (canWriteBacklog());
+    } finally {
+      flushing = false;
+    }
+  }
+
+  /** Drops the backlog, without telling the meter. */
+  public void clear() {
+    backlog.clear();
+    backlogBytes = 0;
+    headOffset = 0;
+  }
+
+  private boolean canWriteBacklog() {
+    return !backlog.isEmpty() && context.channel().isWritable();
+  }
+
+  private void writeSlice() {
+    byte[] head = backlog.getFirst();
+    int offset = headOffset;
+    int length = Math.min(SLICE_BYTES, head.length - offset);
+    headOffset += length;
+    if (headOffset == head.length) {
+      backlog.removeFirst();
+      headOffset = 0;
+      resize(-(PIECE_OVERHEAD + (long) head.length));
+    }
+    write(head, offset, length);
+  }
+
+  private void write(byte[] bytes, int offset, int length) {
+    writtenBytes += length;
+    unflushed = true;
+    context.write(
+        context.alloc().ioBuffer(length).writeBytes(bytes, offset, length), context.voidPromise());
+  }
+
+  private void resize(long change) {
+    backlogBytes += change;
+    meter.accept(change);
+  }
+}

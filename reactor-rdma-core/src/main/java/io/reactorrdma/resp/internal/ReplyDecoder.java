@@ -1,0 +1,260 @@
+package io.reactorrdma.resp.internal;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
+import io.reactorrdma.resp.RespProtocolException;
+import io.reactorrdma.resp.RespValue;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads any RESP2 or RESP3 value, streamed ones included, without recursion. It consumes every byte
+ * that it looks at, so the caller keeps no partial input. Owned by one connection's event loop.
+ */
+public final class ReplyDecoder {
+  private static final int MAX_STRING_BYTES = Integer.MAX_VALUE - 16;
+  private static final int MAX_DEPTH = 1024;
+  private static final int MAX_LINE_BYTES = 1024 * 1024;
+
+  /** About the heap that a value costs beyond its bytes. */
+  private static final int VALUE_OVERHEAD = 48;
+
+  private static final long STREAMED = -2;
+  private static final long NULL = -1;
+
+  private enum State {
+    LINE,
+    PAYLOAD,
+    PAYLOAD_END
+  }
+
+  /** An aggregate that is still short of its {@code size} elements. */
+  private record Frame(byte type, long size, List<RespValue> elements) {}
+
+  private final long maxReplyBytes;
+  private final Accumulator line = new Accumulator();
+  private final Accumulator payload = new Accumulator();
+  private final ArrayDeque<Frame> open = new ArrayDeque<>();
+  private State state = State.LINE;
+  private byte payloadType;
+  private int payloadEnd;
+  private boolean inStreamedString;
+  private long replyBytes;
+
+  /** Creates a decoder that refuses a reply which would take over a quarter of the heap. */
+  public ReplyDecoder() {
+    this(Runtime.getRuntime().maxMemory() / 4);
+  }
+
+  public ReplyDecoder(long maxReplyBytes) {
+    this.maxReplyBytes = maxReplyBytes;
+  }
+
+  /**
+   * Returns the next value, or null once {@code in} is used up.
+   *
+   * @throws RespProtocolException after which the decoder must not be used again
+   */
+  public @Nullable RespValue decode(ByteBuf in) {
+    while (in.isReadable()) {
+      RespValue value = null;
+      switch (state) {
+        case LINE -> value = readLine(in);
+        case PAYLOAD -> readPayload(in);
+        case PAYLOAD_END -> value = readPayloadEnd(in);
+      }
+      while (value != null && !open.isEmpty()) {
+        Frame parent = open.getLast();
+        parent.elements.add(value);
+        value = parent.elements.size() == parent.size ? close(open.removeLast()) : null;
+      }
+      if (value != null) {
+        replyBytes = 0;
+        return value;
+      }
+    }
+    return null;
+  }
+
+  private @Nullable RespValue readLine(ByteBuf in) {
+    if (!line.readUntil(in, '\n', MAX_LINE_BYTES)) {
+      check(line.length() <= MAX_LINE_BYTES, "a line of the reply is over 1 MiB long");
+      return null;
+    }
+    check(line.length() >= 2 && line.array()[line.length() - 1] == '\r', "invalid CRLF in reply");
+    charge(VALUE_OVERHEAD + line.length());
+    byte type = line.array()[0];
+    check(inStreamedString == (type == ';'), "a chunk is missing from or outside its string");
+    try {
+      return parseLine(type);
+    } catch (NumberFormatException e) {
+      throw new RespProtocolException("invalid number after '" + (char) type + "'");
+    } finally {
+      line.clear();
+    }
+  }
+
+  private @Nullable RespValue parseLine(byte type) {
+    return switch (type) {
+      case '+' -> lineIs("+OK\r") ? RespValue.ok() : RespValue.simple(text());
+      case '-' -> RespValue.error(text());
+      case ':' -> RespValue.integer(integer());
+      case ',' -> new RespValue.Real(Numbers.parseDouble(text()));
+      case '(' -> new RespValue.BigNumber(text());
+      case '#' -> {
+        check(lineIs("#t\r") || lineIs("#f\r"), "a boolean is neither t nor f");
+        yield new RespValue.Bool(line.array()[1] == 't');
+      }
+      case '_' -> {
+        check(line.length() == 2, "text after a null");
+        yield RespValue.nil();
+      }
+      case '$', '!', '=', ';' -> startPayload(type, size());
+      case '*', '~', '>', '%', '|' -> startAggregate(type, size());
+      case '.' -> {
+        check(line.length() == 2 && !open.isEmpty(), "an end marker outside an aggregate");
+        check(open.getLast().size == STREAMED, "an end marker in an aggregate of known size");
+        yield close(open.removeLast());
+      }
+      default ->
+          throw new RespProtocolException(
+              "a reply starts with " + Text.quote(new byte[] {type}) + "; is this a RESP server?");
+    };
+  }
+
+  private boolean lineIs(String expected) {
+    boolean same = line.length() == expected.length();
+    for (int i = 0; same && i < expected.length(); i++) {
+      same = line.array()[i] == expected.charAt(i);
+    }
+    return same;
+  }
+
+  private String text() {
+    return new String(line.array(), 1, line.length() - 2, UTF_8);
+  }
+
+  private long integer() {
+    boolean plus = line.array()[1] == '+' && line.array()[2] != '-';
+    return Numbers.parseLong(line.array(), plus ? 2 : 1, line.length() - 1);
+  }
+
+  private long size() {
+    if (line.length() == 3 && line.array()[1] == '?') {
+      return STREAMED;
+    }
+    long size = Numbers.parseLong(line.array(), 1, line.length() - 1);
+    check(size >= NULL && size <= 0xffffffffL, "invalid length in reply");
+    return size;
+  }
+
+  private @Nullable RespValue startPayload(byte type, long length) {
+    if (length < 0) {
+      check(type == '$', "invalid length in reply");
+      inStreamedString = length == STREAMED;
+      return inStreamedString ? null : RespValue.nil();
+    } else if (type == ';' && length == 0) {
+      inStreamedString = false;
+      return RespValue.bulk(payload.take());
+    }
+    check(payload.length() + length <= MAX_STRING_BYTES, "a string of over 2 GiB");
+    charge(length);
+    payloadType = type;
+    payloadEnd = payload.length() + (int) length;
+    state = State.PAYLOAD;
+    return null;
+  }
+
+  private void readPayload(ByteBuf in) {
+    int count = Math.min(payloadEnd - payload.length(), in.readableBytes());
+    // Growing only to the end of each chunk would copy a streamed string once per chunk.
+    payload.append(in, count, inStreamedString ? MAX_STRING_BYTES : payloadEnd);
+    if (payload.length() == payloadEnd) {
+      state = State.PAYLOAD_END;
+    }
+  }
+
+  private @Nullable RespValue readPayloadEnd(ByteBuf in) {
+    if (!line.fill(in, 2)) {
+      return null;
+    }
+    check(lineIs("\r\n"), "invalid CRLF in reply");
+    line.clear();
+    state = State.LINE;
+    return switch (payloadType) {
+      case '$' -> RespValue.bulk(payload.take());
+      case '!' -> new RespValue.BulkError(new String(payload.take(), UTF_8));
+      case '=' -> verbatim(payload.take());
+      default -> null;
+    };
+  }
+
+  private static RespValue verbatim(byte[] bytes) {
+    check(
+        bytes.length >= 4 && bytes[3] == ':' && (bytes[0] | bytes[1] | bytes[2]) >= 0,
+        "a verbatim string has no format");
+    return new RespValue.Verbatim(
+        new String(bytes, 0, 3, ISO_8859_1),
+        new RespValue.BulkString(Arrays.copyOfRange(bytes, 4, bytes.length)));
+  }
+
+  private @Nullable RespValue startAggregate(byte type, long count) {
+    if (count == NULL) {
+      check(type == '*', "invalid length in reply");
+      return RespValue.nil();
+    }
+    check(count != STREAMED || (type != '|' && type != '>'), "invalid length in reply");
+    // The value that attributes describe is read as their last element.
+    long size = type == '|' ? 2 * count + 1 : type == '%' && count > 0 ? 2 * count : count;
+    Frame frame = new Frame(type, size, new ArrayList<>());
+    if (size == 0) {
+      return close(frame);
+    }
+    check(open.size() < MAX_DEPTH, "a reply is nested over " + MAX_DEPTH + " deep");
+    open.addLast(frame);
+    return null;
+  }
+
+  private static RespValue close(Frame frame) {
+    List<RespValue> elements = frame.elements;
+    int last = elements.size() - 1;
+    return switch (frame.type) {
+      case '~' -> new RespValue.SetValue(elements);
+      case '>' -> new RespValue.Push(elements);
+      case '%' -> pairs(elements);
+      case '|' -> new RespValue.Attributed(pairs(elements.subList(0, last)), elements.get(last));
+      default -> new RespValue.Array(elements);
+    };
+  }
+
+  private static RespValue.MapValue pairs(List<RespValue> flat) {
+    check(flat.size() % 2 == 0, "a map ends after a key");
+    List<Map.Entry<RespValue, RespValue>> entries = new ArrayList<>(flat.size() / 2);
+    for (int i = 0; i < flat.size(); i += 2) {
+      entries.add(Map.entry(flat.get(i), flat.get(i + 1)));
+    }
+    return new RespValue.MapValue(entries);
+  }
+
+  private void charge(long bytes) {
+    replyBytes += bytes;
+    if (replyBytes > maxReplyBytes) {
+      throw new RespProtocolException(
+          "a reply is larger than the limit of "
+              + maxReplyBytes
+              + " bytes; ask for less at once, or give this JVM more heap");
+    }
+  }
+
+  private static void check(boolean condition, String problem) {
+    if (!condition) {
+      throw new RespProtocolException(problem);
+    }
+  }
+}

@@ -1,0 +1,232 @@
+package io.reactorrdma.resp.internal;
+
+import io.netty.buffer.ByteBuf;
+import io.reactorrdma.resp.RespProtocolException;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads commands as Valkey does, with its limits and its error texts. It consumes every byte that
+ * it looks at, so the caller keeps no partial input. Owned by one connection's event loop.
+ */
+public final class RequestDecoder {
+  /** The longest string that RESP allows. */
+  public static final int MAX_BULK_BYTES = 512 * 1024 * 1024;
+
+  private static final int MAX_LINE_BYTES = 64 * 1024;
+  private static final int MAX_WORDS_BEFORE_LOGIN = 10;
+  private static final int MAX_BULK_BYTES_BEFORE_LOGIN = 16 * 1024;
+
+  /** The heap that a word costs beyond its bytes: an array's header, padding and a reference. */
+  private static final int WORD_OVERHEAD = 32;
+
+  private static final int MAX_REUSED_NAME_BYTES = 32;
+  private static final short CRLF = '\r' << 8 | '\n';
+  private static final long INCOMPLETE = Long.MIN_VALUE;
+  private static final byte[][] NO_WORDS = {};
+
+  private enum State {
+    START,
+    INLINE,
+    COUNT,
+    LENGTH,
+    PAYLOAD,
+    PAYLOAD_END
+  }
+
+  private final long maxRequestBytes;
+  private final Accumulator line = new Accumulator();
+  private final Accumulator payload = new Accumulator();
+  private State state = State.START;
+  private boolean sawCarriageReturn;
+  private byte[][] words = NO_WORDS;
+  private int wordsDeclared;
+  private int wordsRead;
+  private int payloadLength;
+  private long wordBytes;
+  private byte[] lastName = {};
+
+  public RequestDecoder(long maxRequestBytes) {
+    this.maxRequestBytes = maxRequestBytes;
+  }
+
+  /** Returns about how much heap {@code words} take. */
+  public static long sizeOf(byte[][] words) {
+    long size = 0;
+    for (byte[] word : words) {
+      size += WORD_OVERHEAD + word.length;
+    }
+    return size;
+  }
+
+  /** Returns about how much heap the unfinished request takes. */
+  public long retainedBytes() {
+    return wordBytes + payload.array().length + line.length();
+  }
+
+  /**
+   * Returns the next command, or null once {@code in} is used up. Consecutive commands may share
+   * the array that holds their name.
+   *
+   * @throws RespProtocolException after which the decoder must not be used again
+   */
+  public byte @Nullable [][] decode(ByteBuf in, boolean loggedIn) {
+    while (in.isReadable()) {
+      switch (state) {
+        case START -> state = in.getByte(in.readerIndex()) == '*' ? State.COUNT : State.INLINE;
+        case INLINE -> readInline(in);
+        case COUNT -> readCount(in, loggedIn);
+        case LENGTH -> readLength(in, loggedIn);
+        case PAYLOAD -> state = payload.fill(in, payloadLength) ? State.PAYLOAD_END : state;
+        case PAYLOAD_END -> readPayloadEnd(in);
+      }
+      if (state == State.START && words.length > 0) {
+        byte[][] command = words;
+        words = NO_WORDS;
+        wordBytes = 0;
+        return command;
+      }
+    }
+    return null;
+  }
+
+  private void readInline(ByteBuf in) {
+    if (line.readUntil(in, '\n', MAX_LINE_BYTES)) {
+      words = InlineCommand.split(line.array(), line.length());
+      line.clear();
+      state = State.START;
+    } else if (line.length() > MAX_LINE_BYTES) {
+      throw new RespProtocolException("too big inline request");
+    }
+  }
+
+  private void readCount(ByteBuf in, boolean loggedIn) {
+    long count = readHeader(in, '*');
+    if (count == INCOMPLETE) {
+      return;
+    } else if (count > Integer.MAX_VALUE) {
+      throw invalidHeader('*');
+    } else if (count > MAX_WORDS_BEFORE_LOGIN && !loggedIn) {
+      throw new RespProtocolException("unauthenticated multibulk length");
+    } else if (count <= 0) {
+      state = State.START;
+      return;
+    }
+    wordsDeclared = (int) count;
+    wordsRead = 0;
+    words = new byte[Math.min(wordsDeclared, 16)][];
+    state = State.LENGTH;
+  }
+
+  private void readLength(ByteBuf in, boolean loggedIn) {
+    long length = readHeader(in, '$');
+    if (length == INCOMPLETE) {
+      return;
+    } else if (length < 0 || length > MAX_BULK_BYTES) {
+      throw invalidHeader('$');
+    } else if (length > MAX_BULK_BYTES_BEFORE_LOGIN && !loggedIn) {
+      throw new RespProtocolException("unauthenticated bulk length");
+    } else if (wordBytes + length > maxRequestBytes) {
+      throw new RespProtocolException(
+          "request is larger than this server's limit of "
+              + maxRequestBytes
+              + " bytes; send less at once, or give the server more heap");
+    }
+    payloadLength = (int) length;
+    int start = in.readerIndex();
+    if (in.readableBytes() < payloadLength + 2 || in.getShort(start + payloadLength) != CRLF) {
+      state = State.PAYLOAD;
+      return;
+    }
+    addWord(wordsRead == 0 ? readName(in, start) : copy(in, start));
+    in.readerIndex(start + payloadLength + 2);
+  }
+
+  /** A connection mostly repeats its command, so most names need no array of their own. */
+  private byte[] readName(ByteBuf in, int start) {
+    boolean same = lastName.length == payloadLength;
+    for (int i = 0; same && i < payloadLength; i++) {
+      same = lastName[i] == in.getByte(start + i);
+    }
+    byte[] name = same ? lastName : copy(in, start);
+    if (!same && payloadLength <= MAX_REUSED_NAME_BYTES) {
+      lastName = name;
+    }
+    return name;
+  }
+
+  private byte[] copy(ByteBuf in, int start) {
+    byte[] word = new byte[payloadLength];
+    in.getBytes(start, word);
+    return word;
+  }
+
+  private void readPayloadEnd(ByteBuf in) {
+    if (line.fill(in, 2)) {
+      if (line.array()[0] != '\r' || line.array()[1] != '\n') {
+        throw new RespProtocolException("invalid CRLF in request");
+      }
+      line.clear();
+      addWord(payload.take());
+    }
+  }
+
+  private void addWord(byte[] word) {
+    if (wordsRead == words.length) {
+      words = Arrays.copyOf(words, (int) Math.min(wordsDeclared, 2L * wordsRead));
+    }
+    words[wordsRead++] = word;
+    wordBytes += WORD_OVERHEAD + word.length;
+    state = wordsRead == wordsDeclared ? State.START : State.LENGTH;
+  }
+
+  /** Reads a short, well-formed header where it lies, and leaves all others to the slow path. */
+  private long readHeader(ByteBuf in, char marker) {
+    int start = in.readerIndex();
+    int last = Math.min(in.writerIndex() - 2, start + 9);
+    if (line.length() == 0 && !sawCarriageReturn && in.getByte(start) == marker) {
+      int value = 0;
+      for (int i = start + 1; i <= last; i++) {
+        int b = in.getByte(i);
+        if (b == '\r' && value > 0 && in.getByte(i + 1) == '\n') {
+          in.readerIndex(i + 2);
+          return value;
+        } else if (b < (value == 0 ? '1' : '0') || b > '9') {
+          break;
+        }
+        value = value * 10 + (b - '0');
+      }
+    }
+    return readHeaderInPieces(in, marker);
+  }
+
+  private long readHeaderInPieces(ByteBuf in, char marker) {
+    sawCarriageReturn = sawCarriageReturn || line.readUntil(in, '\r', MAX_LINE_BYTES);
+    if (line.length() > MAX_LINE_BYTES) {
+      throw new RespProtocolException(
+          marker == '*' ? "too big mbulk count string" : "too big bulk count string");
+    } else if (!sawCarriageReturn || !in.isReadable()) {
+      return INCOMPLETE;
+    }
+    sawCarriageReturn = false;
+    if (line.length() == 0 || line.array()[0] != marker) {
+      String got = line.length() == 0 ? " " : Text.printable(line.array(), 1);
+      throw new RespProtocolException("expected '" + marker + "', got '" + got + "'");
+    } else if (in.readByte() != '\n') {
+      throw new RespProtocolException("invalid CRLF in request");
+    }
+    try {
+      // All negative numbers mean the same, and the lowest would pass for INCOMPLETE.
+      return Math.max(-1, Numbers.parseLong(line.array(), 1, line.length()));
+    } catch (NumberFormatException e) {
+      throw invalidHeader(marker);
+    } finally {
+      line.clear();
+    }
+  }
+
+  private static RespProtocolException invalidHeader(char marker) {
+    return new RespProtocolException(
+        marker == '*' ? "invalid multibulk length" : "invalid bulk length");
+  }
+}

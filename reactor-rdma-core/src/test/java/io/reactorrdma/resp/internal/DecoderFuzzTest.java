@@ -1,0 +1,57 @@
+package io.reactorrdma.resp.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.code_intelligence.jazzer.Jazzer;
+import io.reactorrdma.testing.Child;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DecoderFuzzTest {
+  @TempDir Path corpus;
+
+  @Test
+  void aShortSeededRunOfJazzerFindsNothing() throws IOException {
+    assertThat(fuzz(100_000)).contains("Done 100000 runs");
+  }
+
+  @Test
+  @Tag("full")
+  void aLongRunOfJazzerFindsNothing() throws IOException {
+    assertThat(fuzz(3_000_000)).contains("Done 3000000 runs");
+  }
+
+  private String fuzz(int runs) throws IOException {
+    List<Object> seeds =
+        Stream.concat(
+                ReplyCodecTest.everyType().map(row -> row.get()[1]),
+                RequestDecoderTest.corpus().map(row -> row.get()[0]))
+            .toList();
+    for (int i = 0; i < seeds.size(); i++) {
+      Files.write(corpus.resolve("seed" + i), Codec.bytes((String) seeds.get(i)));
+    }
+    try (Child jazzer =
+        Child.java(
+            List.of("-Xmx256m", "-Xss4m", "-Dio.netty.leakDetection.level=disabled"),
+            Jazzer.class,
+            "--target_class=" + DecoderFuzzTarget.class.getName(),
+            "--instrumentation_includes=io.reactorrdma.resp.**",
+            // Left on, the hooks that watch Unsafe crash inside Netty.
+            "--custom_hook_includes=io.reactorrdma.resp.**",
+            "--reproducer_path=target",
+            "-artifact_prefix=target/",
+            "-seed=1",
+            "-max_len=512",
+            "-runs=" + runs,
+            corpus.toString())) {
+      return jazzer.awaitSuccess(Duration.ofMinutes(9));
+    }
+  }
+}
