@@ -1,0 +1,56 @@
+package io.reactorrdma.server.resp;
+
+import io.netty.buffer.ByteBuf;
+import io.reactorrdma.resp.internal.RequestDecoder;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a client has sent that has not yet been run. It stays within one read batch and one request,
+ * because the connection stops reading while anything is unread here. Owned by the event loop.
+ */
+final class Input {
+  private final ArrayDeque<ByteBuf> unread = new ArrayDeque<>(2);
+  private @Nullable RequestDecoder decoder;
+
+  Input(long maxRequestBytes) {
+    decoder = new RequestDecoder(maxRequestBytes);
+  }
+
+  void add(ByteBuf bytes) {
+    if (decoder == null) {
+      bytes.release();
+    } else {
+      unread.addLast(bytes);
+    }
+  }
+
+  boolean hasUnread() {
+    return !unread.isEmpty();
+  }
+
+  long retainedBytes() {
+    return decoder == null ? 0 : decoder.retainedBytes();
+  }
+
+  /** Returns the words of the next command, or null if it has not all arrived. */
+  byte @Nullable [][] next(boolean loggedIn) {
+    byte[][] words = null;
+    while (words == null && decoder != null && !unread.isEmpty()) {
+      ByteBuf head = unread.getFirst();
+      words = decoder.decode(head, loggedIn);
+      if (!head.isReadable()) {
+        unread.removeFirst().release();
+      }
+    }
+    return words;
+  }
+
+  /** Drops what is here, and whatever comes later. */
+  void discard() {
+    decoder = null;
+    while (!unread.isEmpty()) {
+      unread.removeFirst().release();
+    }
+  }
+}

@@ -1,0 +1,330 @@
+package io.reactorrdma.server.resp;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.reactorrdma.resp.RespProtocolException;
+import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.internal.RequestDecoder;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Mono;
+
+/**
+ * Runs one client's commands in order. Every event leads to {@link #turn}, which never nests. Owned
+ * by the channel's event loop, except where a method says otherwise.
+ */
+final class RespConnection extends ChannelInboundHandlerAdapter {
+  private static final Logger log = LoggerFactory.getLogger(RespHandler.class);
+
+  private enum Phase {
+    SERVING,
+    /** The last reply is written, and the channel has not yet taken all of the output. */
+    DRAINING,
+    /** The channel has everything, and closes when it has sent it. */
+    CLOSING
+  }
+
+  final Channel channel;
+  final Session session;
+  final Clients.Account account;
+
+  @SuppressWarnings("NullAway.Init") // Set when added to the pipeline, before any other use.
+  Output output;
+
+  @SuppressWarnings("NullAway.Init")
+  private ChannelHandlerContext context;
+
+  private final Router router;
+  private final Clients clients;
+  private final Input input;
+  private final ArrayDeque<Exchange> inFlight = new ArrayDeque<>(2);
+  private final AtomicBoolean wakePending = new AtomicBoolean();
+  private final AtomicBoolean dropped = new AtomicBoolean();
+  private final Runnable wake = this::wake;
+  private final Runnable onWake = this::onWake;
+
+  /** A command that has been read, but must wait for the concurrent ones before it. */
+  private @Nullable Request waiting;
+
+  /** The error to send after the last reply. */
+  private @Nullable String farewell;
+
+  private volatile boolean stopping;
+  private Phase phase = Phase.SERVING;
+  private boolean inTurn;
+  private long inFlightBytes;
+  private long chargedBytes;
+
+  RespConnection(Channel channel, Router router, Clients clients, boolean needsLogin) {
+    this.channel = channel;
+    this.router = router;
+    this.clients = clients;
+    this.account = clients.new Account();
+    this.input = new Input(clients.limits.maxRequestBytes());
+    this.session = new Session(this, clients.nextId(), needsLogin);
+  }
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext context) {
+    this.context = context;
+    output = new Output(this, context, clients.limits);
+    farewell = clients.admit(this);
+    stopping = farewell != null;
+    // Later, because a close can be reported from inside a flush.
+    channel.closeFuture().addListener(closed -> onLoop(this::release));
+    turn(true);
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object message) {
+    if (message instanceof ByteBuf bytes) {
+      input.add(bytes);
+      turn(false);
+    } else {
+      context.fireChannelRead(message);
+    }
+  }
+
+  @Override
+  public void channelReadComplete(ChannelHandlerContext context) {
+    turn(true);
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext context) {
+    if (channel.isWritable()) {
+      wake();
+    }
+    context.fireChannelWritabilityChanged();
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
+    if (error instanceof IOException || account.isClosed()) {
+      log.debug("Lost {}", session, error);
+    } else {
+      log.warn("Closing {}", session, error);
+    }
+    account.close();
+    context.close();
+  }
+
+  /** Asks for a turn. Any thread. */
+  void wake() {
+    if (!wakePending.get() && wakePending.compareAndSet(false, true)) {
+      onLoop(onWake);
+    }
+  }
+
+  /** Starts no more commands, answers those that have started, and closes. Any thread. */
+  void closeGracefully() {
+    stopping = true;
+    wake();
+  }
+
+  /** Closes without sending what is waiting. Any thread. */
+  void drop(String reason) {
+    account.close();
+    if (channel.isOpen() && dropped.compareAndSet(false, true)) {
+      clients.dropped.increment();
+      log.warn("Disconnecting {}: {}", session, reason);
+      onLoop(
+          () -> {
+            release();
+            channel.close();
+          });
+    }
+  }
+
+  /** Tells whether nothing more can happen until the client reads. */
+  boolean waitsForPeer() {
+    return output.isFull() || phase != Phase.SERVING;
+  }
+
+  private void onLoop(Runnable task) {
+    try {
+      channel.eventLoop().execute(task);
+    } catch (RejectedExecutionException e) {
+      log.debug("The event loop of {} has stopped", session, e);
+    }
+  }
+
+  private void onWake() {
+    wakePending.set(false);
+    turn(true);
+  }
+
+  private void turn(boolean flush) {
+    if (inTurn) {
+      wake();
+      return;
+    } else if (account.isClosed() || phase == Phase.CLOSING) {
+      input.discard();
+      return;
+    }
+    inTurn = true;
+    try {
+      if (phase == Phase.SERVING) {
+        runCommands();
+      }
+      output.finish();
+      if (flush) {
+        flush();
+      }
+      chargeInput();
+      // Reading on until something is left unread lets a disconnect cancel a slow handler.
+      boolean read = !input.hasUnread();
+      if (channel.config().isAutoRead() != read) {
+        channel.config().setAutoRead(read);
+      }
+    } catch (Throwable error) {
+      exceptionCaught(context, error);
+    } finally {
+      inTurn = false;
+    }
+  }
+
+  private void flush() {
+    boolean wasFull = output.isFull();
+    output.flush();
+    if (phase == Phase.DRAINING && output.isEmpty()) {
+      phase = Phase.CLOSING;
+      context.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+    } else if (wasFull && !output.isFull()) {
+      wake();
+    }
+    output.replenishStreams();
+    output.watchForStall();
+  }
+
+  private void runCommands() {
+    output.writePushes();
+    writeFinishedReplies();
+    int started = 0;
+    for (Request request; (request = nextToStart()) != null; started++) {
+      start(request);
+    }
+    if (started > 0) {
+      clients.commands.add(started);
+      session.lastActiveMs = System.currentTimeMillis();
+    }
+    if (stopping) {
+      waiting = null;
+      input.discard();
+      if (inFlight.isEmpty()) {
+        output.reply(farewell == null ? Request.NO_REPLY : RespValue.error(farewell));
+        phase = Phase.DRAINING;
+      }
+    }
+  }
+
+  private @Nullable Request nextToStart() {
+    // Nothing is parsed ahead of a sequential command, which may be the AUTH that lifts the limits.
+    if (stopping || output.isFull() || !(inFlight.isEmpty() || hasRoomForConcurrent())) {
+      return null;
+    }
+    Request request = waiting == null ? readRequest() : waiting;
+    boolean mayStart = request == null || inFlight.isEmpty() || request.route.concurrent();
+    waiting = mayStart ? null : request;
+    return mayStart ? request : null;
+  }
+
+  private boolean hasRoomForConcurrent() {
+    return inFlight.getLast().request.route.concurrent()
+        && inFlight.size() < clients.limits.maxInFlight()
+        && inFlightBytes < clients.limits.maxRequestBytes() / 2;
+  }
+
+  private @Nullable Request readRequest() {
+    try {
+      byte[][] words = input.next(session.loggedIn);
+      return words == null ? null : new Request(session, router.route(words, session), words);
+    } catch (RespProtocolException e) {
+      log.debug("Closing {}: {}", session, e.getMessage());
+      farewell = "ERR " + e.getMessage();
+      stopping = true;
+      return null;
+    }
+  }
+
+  private void start(Request request) {
+    session.lastCommand = request.name();
+    RespValue reply;
+    try {
+      reply =
+          request.route instanceof Route.Immediate route
+              ? Exchange.orMissing(request, route.handler().apply(request))
+              : startDeferred(request, (Route.Deferred) request.route);
+    } catch (Throwable error) {
+      reply = Exchange.failure(request, error);
+    }
+    if (reply == null) {
+      writeFinishedReplies();
+    } else if (inFlight.isEmpty()) {
+      output.reply(reply);
+    } else {
+      await(request, Mono.just(reply));
+    }
+  }
+
+  private @Nullable RespValue startDeferred(Request request, Route.Deferred route)
+      throws Exception {
+    Mono<? extends RespValue> mono = route.handler().apply(request);
+    if (mono == null) {
+      return Exchange.orMissing(request, null);
+    }
+    RespValue reply = Exchange.constantReply(request, mono);
+    if (reply == null) {
+      await(request, mono);
+    }
+    return reply;
+  }
+
+  private void await(Request request, Mono<? extends RespValue> mono) {
+    Exchange exchange = new Exchange(request, wake);
+    inFlight.addLast(exchange);
+    inFlightBytes += exchange.size;
+    exchange.start(mono);
+  }
+
+  private void writeFinishedReplies() {
+    for (RespValue reply; !inFlight.isEmpty() && (reply = inFlight.getFirst().reply()) != null; ) {
+      inFlightBytes -= inFlight.removeFirst().size;
+      output.reply(reply);
+    }
+  }
+
+  private void chargeInput() {
+    long bytes = input.retainedBytes() + inFlightBytes;
+    if (waiting != null) {
+      bytes += RequestDecoder.sizeOf(waiting.words);
+    }
+    if (bytes != chargedBytes) {
+      account.add(bytes - chargedBytes);
+      chargedBytes = bytes;
+    }
+  }
+
+  private void release() {
+    account.close();
+    if (!channel.isOpen()) {
+      clients.remove(this);
+    }
+    waiting = null;
+    input.discard();
+    while (!inFlight.isEmpty()) {
+      inFlight.removeFirst().dispose();
+    }
+    output.release();
+    session.runResetActions(true);
+  }
+}

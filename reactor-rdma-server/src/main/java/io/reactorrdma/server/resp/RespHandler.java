@@ -1,0 +1,258 @@
+package io.reactorrdma.server.resp;
+
+import io.reactorrdma.resp.RespException;
+import io.reactorrdma.resp.RespValue;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.netty.FutureMono;
+import reactor.netty.NettyInbound;
+import reactor.netty.NettyOutbound;
+
+/**
+ * Serves commands to Valkey clients, on an {@code RdmaServer} or a {@code TcpServer}. Thread-safe.
+ *
+ * <pre>{@code
+ * RespHandler handler = RespHandler.builder()
+ *     .command("GREET", 2, request -> Mono.just(RespValue.bulk("Hello, " + request.string(1))))
+ *     .build();
+ * RdmaServer.create().port(7000).handle(handler).bindNow();
+ * }</pre>
+ *
+ * <p>One handler may serve several listeners, which then share its client ids and its limits.
+ * {@code HELLO}, {@code AUTH}, {@code PING}, {@code ECHO}, {@code QUIT}, {@code RESET}, {@code
+ * SELECT}, {@code CLIENT}, {@code COMMAND}, {@code INFO} and {@code CONFIG GET} are built in.
+ */
+public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound, Publisher<Void>> {
+  private final Clients clients;
+  private final Router router;
+  private final boolean needsLogin;
+
+  private RespHandler(Builder builder) {
+    clients = new Clients(builder.limits());
+    needsLogin = builder.authenticator != null;
+    Builder all =
+        builder()
+            .include(new ConnectionCommands(builder.authenticator))
+            .include(new ServerCommands(clients, this::router, builder.sections, builder.config));
+    all.routes.putAll(builder.routes);
+    router = new Router(all.routes.values());
+  }
+
+  /** Starts a handler that has only the built-in commands. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Serves one connection until it closes. The server calls this. */
+  @Override
+  public Publisher<Void> apply(NettyInbound inbound, NettyOutbound outbound) {
+    inbound.withConnection(
+        connection ->
+            connection.addHandlerLast(
+                "resp", new RespConnection(connection.channel(), router, clients, needsLogin)));
+    return outbound.neverComplete();
+  }
+
+  /**
+   * Refuses new clients and new commands, answers the commands that have started, and closes each
+   * connection. It leaves the listeners alone: dispose of them first.
+   *
+   * @return a Mono that does this when subscribed to, and completes when every connection has
+   *     closed; cancelling it, as a timeout does, closes the rest without waiting for their
+   *     handlers
+   */
+  public Mono<Void> shutdown() {
+    return Flux.defer(() -> Flux.fromIterable(clients.close()))
+        .flatMap(
+            connection -> {
+              connection.closeGracefully();
+              return FutureMono.from(connection.channel.closeFuture());
+            },
+            Integer.MAX_VALUE)
+        .doOnCancel(() -> clients.list().forEach(connection -> connection.channel.close()))
+        .then();
+  }
+
+  private Router router() {
+    return router;
+  }
+
+  /**
+   * Collects routes and limits. Not thread-safe.
+   *
+   * <p>A route's <b>name</b> is one word, or two for a subcommand ({@code "ORDER GET"}), and is
+   * matched in any case. It replaces a built-in of the same name. Its <b>arity</b> is Valkey's: the
+   * number of words, name included, so 2 for {@code GET key}; or, if negative, the least number.
+   *
+   * <p>A <b>handler</b> is called on an event loop, and must not block. If it fails with a {@link
+   * RespException}, the client gets that error. Any other failure, or no value, is logged and
+   * answered with a general error. The connection goes on either way.
+   */
+  public static final class Builder {
+    private static final Pattern NAME = Pattern.compile("[!-{}~]+( [!-{}~]+)?");
+    private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
+
+    private final Map<String, Route> routes = new LinkedHashMap<>();
+    private final List<ServerCommands.Section> sections = new ArrayList<>();
+    private final Map<String, String> config = new LinkedHashMap<>();
+    private @Nullable Authenticator authenticator;
+    private int maxClients = 10_000;
+    private int maxInFlight = 128;
+    private long maxRequestBytes = Math.min(1L << 30, HEAP_BYTES / 8);
+    private long maxOutputBytes = Math.min(128L << 20, HEAP_BYTES / 6);
+    private long maxBufferedBytes = HEAP_BYTES / 3;
+    private Duration stallTimeout = Duration.ofSeconds(10);
+
+    private Builder() {}
+
+    /**
+     * Adds a command that may take time. The connection's next command starts only when this one
+     * has its reply. If the client leaves, the Mono is cancelled.
+     */
+    public Builder command(
+        String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
+      return add(
+          new Route.Deferred(routeName(name), arity, false, Objects.requireNonNull(handler)));
+    }
+
+    /**
+     * Adds a command that may run beside the concurrent commands next to it on its connection.
+     * Replies keep their order, and any other command waits for all those before it.
+     */
+    public Builder concurrent(
+        String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
+      return add(new Route.Deferred(routeName(name), arity, true, Objects.requireNonNull(handler)));
+    }
+
+    /** Adds a command whose reply is ready at once. This is the fastest kind: it uses no Mono. */
+    public Builder immediate(
+        String name, int arity, Function<Request, ? extends RespValue> handler) {
+      return add(new Route.Immediate(routeName(name), arity, Objects.requireNonNull(handler)));
+    }
+
+    /** Adds a set of commands, such as a {@code Cache}. */
+    public Builder include(CommandSet commands) {
+      commands.addTo(this);
+      return this;
+    }
+
+    /** Adds fields to a section of {@code INFO}. The supplier is called on an event loop. */
+    public Builder info(String section, Supplier<? extends Map<String, ?>> fields) {
+      sections.add(new ServerCommands.Section(section, Objects.requireNonNull(fields)));
+      return this;
+    }
+
+    /** Adds a parameter for {@code CONFIG GET} to report. */
+    public Builder config(String name, String value) {
+      config.put(name.toLowerCase(Locale.ROOT), Objects.requireNonNull(value));
+      return this;
+    }
+
+    /** Makes clients log in first. By default they need not. */
+    public Builder authenticator(Authenticator authenticator) {
+      this.authenticator = Objects.requireNonNull(authenticator);
+      return this;
+    }
+
+    /** Sets how many clients may be connected; others get an error. The default is 10,000. */
+    public Builder maxClients(int count) {
+      maxClients = (int) positive("maxClients", count);
+      return this;
+    }
+
+    /** Sets how many concurrent commands a connection may have unanswered. The default is 128. */
+    public Builder maxInFlight(int count) {
+      maxInFlight = (int) positive("maxInFlight", count);
+      return this;
+    }
+
+    /**
+     * Sets the size of the largest request; a larger one gets an error, and its connection closes.
+     * The default is an eighth of the heap, and at most 1 GiB.
+     */
+    public Builder maxRequestBytes(long bytes) {
+      maxRequestBytes = positive("maxRequestBytes", bytes);
+      return this;
+    }
+
+    /**
+     * Sets how much unread output a client may have before its commands stop being read. The
+     * default is a sixth of the heap, and at most 128 MiB.
+     */
+    public Builder maxOutputBytes(long bytes) {
+      maxOutputBytes = positive("maxOutputBytes", bytes);
+      return this;
+    }
+
+    /**
+     * Sets how much all clients together may hold in requests and unread output. Past it, the one
+     * that holds most is disconnected. The default is a third of the heap.
+     */
+    public Builder maxBufferedBytes(long bytes) {
+      maxBufferedBytes = positive("maxBufferedBytes", bytes);
+      return this;
+    }
+
+    /**
+     * Sets how long a client may read nothing, while its output is full or its connection is
+     * closing, before it is disconnected. The default is 10 seconds.
+     */
+    public Builder stallTimeout(Duration timeout) {
+      positive("stallTimeout", timeout.toNanos());
+      stallTimeout = timeout;
+      return this;
+    }
+
+    /** Creates the handler. Later changes to this builder do not affect it. */
+    public RespHandler build() {
+      return new RespHandler(this);
+    }
+
+    private Limits limits() {
+      return new Limits(
+          maxClients, maxInFlight, maxRequestBytes, maxOutputBytes, maxBufferedBytes, stallTimeout);
+    }
+
+    private Builder add(Route route) {
+      int nameWords = route.name().contains("|") ? 2 : 1;
+      if (Math.abs(route.arity()) < nameWords) {
+        throw new IllegalArgumentException(
+            "The arity of '"
+                + route.name()
+                + "' counts its name: with no arguments, it is "
+                + nameWords);
+      } else if (routes.putIfAbsent(route.name(), route) != null) {
+        throw new IllegalArgumentException("There is already a route for '" + route.name() + "'");
+      }
+      return this;
+    }
+
+    private static String routeName(String name) {
+      if (!NAME.matcher(name).matches()) {
+        throw new IllegalArgumentException(
+            "A command's name is one or two words of ASCII with no '|', not '" + name + "'");
+      }
+      return name.toLowerCase(Locale.ROOT).replace(' ', '|');
+    }
+
+    private static long positive(String setting, long value) {
+      if (value <= 0) {
+        throw new IllegalArgumentException(setting + " must be more than 0, not " + value);
+      }
+      return value;
+    }
+  }
+}

@@ -1,0 +1,178 @@
+package io.reactorrdma.server.resp;
+
+import io.reactorrdma.resp.RespException;
+import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.RespVersion;
+import io.reactorrdma.resp.internal.Text;
+import io.reactorrdma.server.internal.Errors;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a command's route without allocating, or a route that refuses it. Immutable. */
+final class Router {
+  private static final Set<String> BEFORE_LOGIN = Set.of("auth", "hello", "quit", "reset");
+  private static final Set<String> WHILE_SUBSCRIBED =
+      Set.of(
+          "subscribe",
+          "psubscribe",
+          "ssubscribe",
+          "unsubscribe",
+          "punsubscribe",
+          "sunsubscribe",
+          "ping",
+          "quit",
+          "reset");
+
+  private static final Route NOT_LOGGED_IN =
+      refusal(request -> new RespException("NOAUTH Authentication required."));
+  private static final Route UNKNOWN = refusal(Router::unknownCommand);
+  private static final Route UNKNOWN_SUBCOMMAND = refusal(Router::unknownSubcommand);
+
+  /** A web page can make a browser post to a local port. What follows must not run as commands. */
+  private static final Route HTTP =
+      new Route.Immediate(
+          "",
+          -1,
+          request -> {
+            request.session().close();
+            return Request.NO_REPLY;
+          });
+
+  /** A command: the route of its bare name, and those of its subcommands. */
+  record Command(String name, Route route, List<Route> subcommands) {}
+
+  private final List<Command> commands = new ArrayList<>();
+  private final @Nullable Command[] table;
+
+  Router(Collection<Route> routes) {
+    Map<String, List<Route>> families = new TreeMap<>();
+    for (Route route : routes) {
+      families.computeIfAbsent(route.name().split("\\|", 2)[0], n -> new ArrayList<>()).add(route);
+    }
+    families.forEach((name, family) -> commands.add(command(name, family)));
+    table = new Command[Integer.highestOneBit(commands.size()) * 8];
+    for (Command command : commands) {
+      int slot = slot(RespValue.bulk(command.name).asBytes());
+      while (table[slot] != null) {
+        slot = (slot + 1) & (table.length - 1);
+      }
+      table[slot] = command;
+    }
+  }
+
+  List<Command> commands() {
+    return commands;
+  }
+
+  @Nullable Command find(byte[] name) {
+    for (int slot = slot(name); ; slot = (slot + 1) & (table.length - 1)) {
+      Command command = table[slot];
+      if (command == null || Text.equalsIgnoreCase(name, command.name)) {
+        return command;
+      }
+    }
+  }
+
+  /** Returns the route for these words, making its checks in the order in which Valkey does. */
+  Route route(byte[][] words, Session session) {
+    Command command = find(words[0]);
+    if (command == null) {
+      if (Text.equalsIgnoreCase(words[0], "post") || Text.equalsIgnoreCase(words[0], "host:")) {
+        return HTTP;
+      }
+      return session.loggedIn ? UNKNOWN : NOT_LOGGED_IN;
+    } else if (!session.loggedIn && !BEFORE_LOGIN.contains(command.name)) {
+      return NOT_LOGGED_IN;
+    }
+    Route route =
+        command.subcommands.isEmpty() || words.length == 1
+            ? command.route
+            : subcommand(command, words[1]);
+    if (route == null) {
+      return UNKNOWN_SUBCOMMAND;
+    } else if (!route.accepts(words.length)) {
+      return refusal(request -> Errors.arity(route.name()));
+    } else if (session.subscribed
+        && session.version() == RespVersion.RESP2
+        && !WHILE_SUBSCRIBED.contains(command.name)) {
+      return refusal(request -> notWhileSubscribed(route));
+    }
+    return route;
+  }
+
+  private int slot(byte[] name) {
+    int hash = 0;
+    for (int i = Math.min(name.length, 32) - 1; i >= 0; i--) {
+      hash = 31 * hash + Text.lowerCase(name[i]);
+    }
+    return (hash ^ hash >>> 11) & (table.length - 1);
+  }
+
+  private static @Nullable Route subcommand(Command command, byte[] word) {
+    for (Route route : command.subcommands) {
+      if (Text.equalsIgnoreCase(word, route.name().substring(command.name.length() + 1))) {
+        return route;
+      }
+    }
+    return null;
+  }
+
+  private static Command command(String name, List<Route> family) {
+    List<Route> subcommands = new ArrayList<>(family);
+    subcommands.removeIf(route -> route.name().equals(name));
+    if (!subcommands.isEmpty() && family.stream().noneMatch(r -> r.name().endsWith("|help"))) {
+      List<RespValue> help = new ArrayList<>();
+      help.add(RespValue.simple(name.toUpperCase(Locale.ROOT) + " has these subcommands:"));
+      for (Route route : subcommands) {
+        help.add(RespValue.simple(route.name().replace('|', ' ').toUpperCase(Locale.ROOT)));
+      }
+      subcommands.add(new Route.Immediate(name + "|help", 2, request -> RespValue.array(help)));
+    }
+    Route bare =
+        family.stream()
+            .filter(route -> route.name().equals(name))
+            .findAny()
+            .orElseGet(() -> new Route.Immediate(name, -2, request -> Request.NO_REPLY));
+    return new Command(name, bare, List.copyOf(subcommands));
+  }
+
+  private static Route refusal(Function<Request, RespException> reason) {
+    return new Route.Immediate(
+        "", -1, request -> RespValue.error(reason.apply(request).getMessage()));
+  }
+
+  private static RespException unknownCommand(Request request) {
+    StringBuilder arguments = new StringBuilder();
+    int room = Errors.MAX_ECHO_BYTES;
+    for (int i = 1; i < request.size() && room > 0; i++) {
+      arguments.append('\'').append(Text.printable(request.bytes(i), room)).append("' ");
+      room -= Math.min(room, request.bytes(i).length) + 3;
+    }
+    return new RespException(
+        "ERR unknown command '"
+            + request.printable(0)
+            + "', with args beginning with: "
+            + arguments);
+  }
+
+  private static RespException unknownSubcommand(Request request) {
+    String command = request.printable(0).toUpperCase(Locale.ROOT);
+    return new RespException(
+        "ERR unknown subcommand '" + request.printable(1) + "'. Try " + command + " HELP.");
+  }
+
+  private static RespException notWhileSubscribed(Route route) {
+    return new RespException(
+        "ERR Can't execute '"
+            + route.name()
+            + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this"
+            + " context");
+  }
+}

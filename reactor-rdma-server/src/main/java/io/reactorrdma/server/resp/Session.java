@@ -1,0 +1,173 @@
+package io.reactorrdma.server.resp;
+
+import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.RespVersion;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.reactivestreams.Publisher;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Mono;
+import reactor.netty.Connection;
+
+/** One client's connection, as a command handler sees it. Thread-safe. */
+public final class Session {
+  static final String DEFAULT_USER = "default";
+
+  private static final Logger log = LoggerFactory.getLogger(RespHandler.class);
+
+  final RespConnection owner;
+  final long connectedMs = System.currentTimeMillis();
+  volatile boolean loggedIn;
+  volatile boolean subscribed;
+  volatile RespVersion version = RespVersion.RESP2;
+  volatile int database;
+  volatile String user = DEFAULT_USER;
+  volatile String name = "";
+  volatile String libraryName = "";
+  volatile String libraryVersion = "";
+
+  // Written on every command and only shown by CLIENT LIST, where a stale value does no harm.
+  String lastCommand = "";
+  long lastActiveMs = connectedMs;
+
+  private final long id;
+  private final boolean needsLogin;
+  private final List<Runnable> resetActions = new ArrayList<>();
+  private boolean ended;
+
+  Session(RespConnection owner, long id, boolean needsLogin) {
+    this.owner = owner;
+    this.id = id;
+    this.needsLogin = needsLogin;
+    this.loggedIn = !needsLogin;
+  }
+
+  /** Returns the number that {@code CLIENT ID} gives, unique among the handler's connections. */
+  public long id() {
+    return id;
+  }
+
+  /** Returns the name that the client gave itself, or an empty string. */
+  public String name() {
+    return name;
+  }
+
+  /** Returns the user who logged in, or {@code default}. */
+  public String user() {
+    return user;
+  }
+
+  /** Returns the database that the client chose with {@code SELECT}, from 0 to 15. */
+  public int database() {
+    return database;
+  }
+
+  /** Returns the protocol version in use. */
+  public RespVersion version() {
+    return version;
+  }
+
+  /** Returns the connection, for its addresses and attributes. Do not read from or write to it. */
+  public Connection connection() {
+    return Connection.from(owner.channel);
+  }
+
+  /**
+   * Sends a value, usually a {@link RespValue#push}, outside the order of replies. Pushes keep
+   * their own order, and go out before any reply that becomes ready after them. This never waits: a
+   * client that falls {@link RespHandler.Builder#maxOutputBytes} behind is disconnected.
+   *
+   * @return false if the client has gone, or has just been disconnected
+   */
+  public boolean push(RespValue value) {
+    return owner.output.offer(Objects.requireNonNull(value, "value"));
+  }
+
+  /**
+   * Pushes every value of a publisher, asking for values only as fast as the client reads them.
+   *
+   * @return a Mono that starts the stream when subscribed to, and ends as the publisher does; if
+   *     the client leaves or sends {@code RESET}, the publisher is cancelled and the Mono completes
+   */
+  public Mono<Void> pushAll(Publisher<? extends RespValue> values) {
+    return Mono.create(
+        done -> {
+          PushStream stream = new PushStream(owner, done);
+          owner.output.streams.add(stream);
+          done.onDispose(
+              () -> {
+                owner.output.streams.remove(stream);
+                stream.dispose();
+              });
+          if (owner.account.isClosed()) {
+            done.success();
+          } else {
+            values.subscribe(stream);
+          }
+        });
+  }
+
+  /**
+   * Says whether the client has subscriptions. While it has, a RESP2 client may only subscribe,
+   * unsubscribe, {@code PING}, {@code QUIT} and {@code RESET}, as it cannot tell a push from a
+   * reply.
+   */
+  public void subscribed(boolean subscribed) {
+    this.subscribed = subscribed;
+  }
+
+  /**
+   * Runs {@code action} once, on the event loop, when the client sends {@code RESET} or leaves. If
+   * it has left already, runs it now.
+   */
+  public void onReset(Runnable action) {
+    synchronized (resetActions) {
+      if (!ended) {
+        resetActions.add(action);
+        return;
+      }
+    }
+    action.run();
+  }
+
+  /** Answers the commands that have started, this one included, and then closes the connection. */
+  public void close() {
+    owner.closeGracefully();
+  }
+
+  @Override
+  public String toString() {
+    return "client " + id + " at " + owner.channel.remoteAddress();
+  }
+
+  void reset() {
+    owner.output.streams.forEach(PushStream::dispose);
+    runResetActions(false);
+    // The pushes that are still queued belong to the version that is ending.
+    owner.output.writePushes();
+    version = RespVersion.RESP2;
+    subscribed = false;
+    loggedIn = !needsLogin;
+    user = DEFAULT_USER;
+    database = 0;
+    name = "";
+  }
+
+  void runResetActions(boolean last) {
+    List<Runnable> actions;
+    synchronized (resetActions) {
+      ended |= last;
+      actions = List.copyOf(resetActions);
+      resetActions.clear();
+    }
+    for (Runnable action : actions) {
+      try {
+        action.run();
+      } catch (RuntimeException e) {
+        log.warn("An onReset action of {} failed", this, e);
+      }
+    }
+  }
+}
