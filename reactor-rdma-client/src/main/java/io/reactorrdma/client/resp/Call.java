@@ -1,0 +1,122 @@
+package io.reactorrdma.client.resp;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.reactorrdma.resp.RespException;
+import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.internal.Text;
+import java.time.Duration;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.publisher.MonoSink;
+
+/**
+ * One command and whoever awaits its reply. Once sent, it keeps its place in line even if its
+ * caller has gone, so its reply cannot reach anyone else. One thread at a time owns it; any may
+ * cancel it.
+ */
+final class Call implements Disposable {
+  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
+  private static final byte[][] SENT = {};
+
+  final long startedNs = System.nanoTime();
+  private final byte[] name;
+  private final MonoSink<RespValue> sink;
+  private byte[][] words;
+  private volatile boolean over;
+
+  Call(byte[][] words, MonoSink<RespValue> sink) {
+    this.name = words[0];
+    this.words = words;
+    this.sink = sink;
+  }
+
+  /** Converts a command's name and arguments to bytes. */
+  static byte[][] words(String command, Object... arguments) {
+    byte[][] words = new byte[arguments.length + 1][];
+    words[0] = command.getBytes(UTF_8);
+    for (int i = 1; i < words.length; i++) {
+      Object argument = arguments[i - 1];
+      if (argument instanceof byte[] bytes) {
+        words[i] = bytes;
+      } else if (argument instanceof CharSequence || argument instanceof Number) {
+        words[i] = argument.toString().getBytes(UTF_8);
+      } else if (argument instanceof RespValue.BulkString bulk) {
+        words[i] = bulk.asBytes();
+      } else {
+        throw new IllegalArgumentException(
+            "Argument "
+                + i
+                + " of "
+                + Text.printable(command)
+                + " is "
+                + (argument == null ? "null" : "a " + argument.getClass().getName())
+                + "; give a String, a byte[] or a number");
+      }
+    }
+    return words;
+  }
+
+  /** Gives the words away, so that they are not held while the reply is awaited. */
+  byte[][] takeWords() {
+    byte[][] taken = words;
+    words = SENT;
+    return taken;
+  }
+
+  boolean isOlderThan(Duration age, long nowNs) {
+    return nowNs - startedNs >= age.toNanos();
+  }
+
+  @Override
+  public void dispose() {
+    over = true;
+  }
+
+  @Override
+  public boolean isDisposed() {
+    return over;
+  }
+
+  void complete(RespValue reply) {
+    if (reply.isError()) {
+      fail(new RespException(reply.asString()));
+    } else {
+      signal(reply, null);
+    }
+  }
+
+  void fail(Throwable error) {
+    signal(null, error);
+  }
+
+  /** Fails with a timeout whose message ends with {@code outcome}. */
+  void timeOut(Duration timeout, String outcome) {
+    if (!over) {
+      String command = Text.printable(name, 32);
+      fail(
+          new TimeoutException(
+              command + " timed out after " + timeout.toMillis() + " ms; " + outcome));
+    }
+  }
+
+  private void signal(@Nullable RespValue reply, @Nullable Throwable error) {
+    if (over) {
+      return;
+    }
+    over = true;
+    try {
+      if (error == null) {
+        sink.success(reply);
+      } else {
+        sink.error(error);
+      }
+    } catch (Throwable thrown) {
+      // Reactor lets Errors through. One caller's must not disturb the replies of others.
+      log.warn("A subscriber to {} threw", Text.printable(name, 32), thrown);
+    }
+  }
+}

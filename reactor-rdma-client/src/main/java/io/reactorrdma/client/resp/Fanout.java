@@ -1,0 +1,43 @@
+package io.reactorrdma.client.resp;
+
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Exceptions;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
+
+/** Passes what a server sends unasked to subscribers, so that none of them can harm another. */
+final class Fanout {
+  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
+
+  private Fanout() {}
+
+  /** Returns a Flux whose subscriber gets its buffered values and an error if it falls behind. */
+  static <T> Flux<T> bounded(int capacity, Consumer<FluxSink<T>> onSubscribe) {
+    return Flux.create(onSubscribe)
+        .onBackpressureBuffer(capacity, dropped -> {})
+        .onErrorMap(
+            Exceptions::isOverflow,
+            overflow ->
+                Exceptions.failWithOverflow(
+                    "The subscriber fell over "
+                        + capacity
+                        + " messages behind; consume faster, or raise maxBufferedMessages"));
+  }
+
+  /**
+   * Runs a subscriber's code. Reactor lets Errors through, and they must stop here.
+   *
+   * @return false if it threw, after which its sink would only queue what it is given
+   */
+  static boolean guarded(Runnable signal) {
+    try {
+      signal.run();
+      return true;
+    } catch (Throwable thrown) {
+      log.warn("A subscriber threw", thrown);
+      return false;
+    }
+  }
+}

@@ -1,0 +1,11 @@
+package io.reactorrdma.client.resp;
+
+import io.reactorrdma.resp.RespValue;
+
+/**
+ * A published message.
+ *
+ * @param channel the channel that it was published to
+ * @param payload what was published; read it with {@code asString()} or {@code asBytes()}
+ */
+public record Message(String channel, RespValue payload) {}

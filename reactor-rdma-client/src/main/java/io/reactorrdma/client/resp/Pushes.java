@@ -1,0 +1,48 @@
+package io.reactorrdma.client.resp;
+
+import io.reactorrdma.resp.RespValue;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
+
+/** The RESP3 pushes that arrive on the connection for commands. Thread-safe. */
+final class Pushes implements Link.Listener {
+  private final List<FluxSink<RespValue>> sinks = new CopyOnWriteArrayList<>();
+  private volatile boolean disposed;
+
+  Flux<RespValue> flux(int capacity) {
+    return Fanout.bounded(
+        capacity,
+        sink -> {
+          sinks.add(sink);
+          sink.onDispose(() -> sinks.remove(sink));
+          if (disposed) {
+            sink.complete();
+          }
+        });
+  }
+
+  @Override
+  public boolean consume(RespValue value) {
+    if (!(value.plain() instanceof RespValue.Push)) {
+      return false;
+    }
+    for (FluxSink<RespValue> sink : sinks) {
+      if (!Fanout.guarded(() -> sink.next(value))) {
+        sinks.remove(sink);
+      }
+    }
+    return true;
+  }
+
+  @Override
+  public boolean wantsConnection() {
+    return false;
+  }
+
+  void dispose() {
+    disposed = true;
+    sinks.forEach(sink -> Fanout.guarded(sink::complete));
+  }
+}

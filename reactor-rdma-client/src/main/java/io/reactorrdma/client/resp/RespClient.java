@@ -1,0 +1,281 @@
+package io.reactorrdma.client.resp;
+
+import io.reactorrdma.resp.RespException;
+import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.RespVersion;
+import io.reactorrdma.resp.internal.Text;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.netty.Connection;
+import reactor.netty.tcp.TcpClient;
+
+/**
+ * A client for Valkey, or any RESP server, over RDMA or TCP. Thread-safe: share one, and the
+ * commands of all threads are pipelined on one connection.
+ *
+ * <pre>{@code
+ * RespClient client = RespClient.builder(RdmaClient.create().host("10.0.0.1").port(6379)).build();
+ * Mono<String> value = client.set("greeting", "hello").then(client.get("greeting"));
+ * }</pre>
+ *
+ * <p>It connects on first use, and again after losing its connection. It never sends a command
+ * twice. Replies are signalled on an event loop, so do not block in what follows them.
+ */
+public final class RespClient implements Disposable {
+  private final Settings settings;
+  private final Pushes pushes = new Pushes();
+  private final Link commands;
+  private final Subscriptions subscriptions;
+
+  private RespClient(Settings settings) {
+    this.settings = settings;
+    this.commands = new Link(settings, pushes);
+    this.subscriptions = new Subscriptions(settings);
+  }
+
+  /** Starts a client that connects over TCP. */
+  public static Builder builder(TcpClient transport) {
+    return builder(Mono.defer(transport::connect));
+  }
+
+  /** Starts a client that subscribes to {@code connector} each time that it needs a connection. */
+  public static Builder builder(Mono<? extends Connection> connector) {
+    return new Builder(Objects.requireNonNull(connector, "connector"));
+  }
+
+  /**
+   * Sends a command, once for each subscription. If cancelled before it is sent, it is not sent.
+   *
+   * @param arguments strings (sent as UTF-8), numbers, and byte arrays, which are not copied
+   * @return the reply, which for a null is {@link RespValue#nil}; or a {@link RespException} for an
+   *     error reply, a {@link TimeoutException}, a {@link ConnectionLostException}, a {@link
+   *     RejectedExecutionException} if too many are pending, or the error that connecting gave
+   * @throws IllegalArgumentException for another kind of argument, or a command such as {@code
+   *     SUBSCRIBE} or {@code SELECT} that would change the shared connection
+   */
+  public Mono<RespValue> call(String command, Object... arguments) {
+    byte[][] words = Call.words(command, arguments);
+    String advice = adviceAgainst(command, words);
+    if (advice != null) {
+      throw new IllegalArgumentException(
+          command + " would change the shared connection; " + advice);
+    }
+    return Mono.create(
+        sink -> {
+          Call call = new Call(words, sink);
+          sink.onCancel(call);
+          commands.submit(call);
+        });
+  }
+
+  /** Sends {@code GET}, and gives the value as UTF-8 text, or nothing if there is no such key. */
+  public Mono<String> get(String key) {
+    return call("GET", key).mapNotNull(reply -> reply.isNil() ? null : reply.asString());
+  }
+
+  /** Sends {@code SET}. The value is a string, a number or a byte array. */
+  public Mono<Void> set(String key, Object value) {
+    return call("SET", key, value).then();
+  }
+
+  /** Sends {@code PUBLISH}, and gives the number of subscriptions that the message went to. */
+  public Mono<Long> publish(String channel, Object payload) {
+    return call("PUBLISH", channel, payload).map(RespValue::asLong);
+  }
+
+  /**
+   * Gives a channel's messages until cancelled. The subscription is renewed after a lost
+   * connection; what was published meanwhile is missed. A subscriber that falls {@link
+   * Builder#maxBufferedMessages} behind gets those messages and then an overflow error.
+   */
+  public Flux<Message> subscribe(String channel) {
+    return subscribe(channel, () -> {});
+  }
+
+  /**
+   * As {@link #subscribe(String)}, and runs {@code onSubscribed}, on an event loop, each time the
+   * server confirms the subscription: at first, and after each gap.
+   */
+  public Flux<Message> subscribe(String channel, Runnable onSubscribed) {
+    return subscriptions.subscribe(topic(channel, false), onSubscribed);
+  }
+
+  /**
+   * As {@link #subscribe(String)}, for the channels that match a pattern such as {@code news.*}.
+   */
+  public Flux<Message> psubscribe(String pattern) {
+    return psubscribe(pattern, () -> {});
+  }
+
+  /** As {@link #subscribe(String, Runnable)}, for the channels that match a pattern. */
+  public Flux<Message> psubscribe(String pattern, Runnable onSubscribed) {
+    return subscriptions.subscribe(topic(pattern, true), onSubscribed);
+  }
+
+  /** Gives the RESP3 pushes that arrive among the replies to commands, from now on. */
+  public Flux<RespValue> pushes() {
+    return pushes.flux(settings.maxBufferedMessages());
+  }
+
+  /** Closes the connections. Pending commands fail, and subscriptions complete. */
+  @Override
+  public void dispose() {
+    commands.dispose();
+    subscriptions.dispose();
+    pushes.dispose();
+  }
+
+  @Override
+  public boolean isDisposed() {
+    return commands.isDisposed();
+  }
+
+  private static Subscriptions.Topic topic(String name, boolean pattern) {
+    return new Subscriptions.Topic(Objects.requireNonNull(name, "name"), pattern);
+  }
+
+  /** These break the rule of one reply to a command, or would be forgotten on reconnecting. */
+  private static @Nullable String adviceAgainst(String command, byte[][] words) {
+    String separate = "use a connection of your own for it";
+    return switch (command.toUpperCase(Locale.ROOT)) {
+      case "SUBSCRIBE", "PSUBSCRIBE", "UNSUBSCRIBE", "PUNSUBSCRIBE" ->
+          "use subscribe or psubscribe";
+      case "SELECT" -> "set database on the builder";
+      case "AUTH", "HELLO", "RESET" -> "set password and version on the builder";
+      case "MULTI", "WATCH" -> "send a script with EVAL, or " + separate;
+      case "SSUBSCRIBE", "SUNSUBSCRIBE", "MONITOR", "SYNC", "PSYNC", "REPLCONF" -> separate;
+      case "CLIENT" ->
+          words.length > 1 && Text.equalsIgnoreCase(words[1], "REPLY") ? separate : null;
+      default -> null;
+    };
+  }
+
+  /** Collects a client's settings. Not thread-safe. */
+  public static final class Builder {
+    private static final Duration LONGEST = Duration.ofDays(3650);
+
+    private final Mono<? extends Connection> connector;
+    private RespVersion version = RespVersion.RESP3;
+    private String user = "default";
+    private @Nullable String password;
+    private @Nullable String name;
+    private int database;
+    private Duration timeout = Duration.ofSeconds(30);
+    private int maxPending = 65_536;
+    private int maxBufferedMessages = 8192;
+    private Duration minBackoff = Duration.ofMillis(20);
+    private Duration maxBackoff = Duration.ofSeconds(2);
+
+    private Builder(Mono<? extends Connection> connector) {
+      this.connector = connector;
+    }
+
+    /**
+     * Sets the version to ask for. The default is RESP3; a server without it is spoken to in RESP2.
+     */
+    public Builder version(RespVersion version) {
+      this.version = Objects.requireNonNull(version, "version");
+      return this;
+    }
+
+    /** Logs in as the default user. */
+    public Builder password(String password) {
+      return credentials("default", password);
+    }
+
+    /** Logs in as a named user. */
+    public Builder credentials(String user, String password) {
+      this.user = Objects.requireNonNull(user, "user");
+      this.password = Objects.requireNonNull(password, "password");
+      return this;
+    }
+
+    /** Sets the name that the server shows in {@code CLIENT LIST}. */
+    public Builder name(String name) {
+      this.name = Objects.requireNonNull(name, "name");
+      return this;
+    }
+
+    /** Sets the database to select. The default is 0. */
+    public Builder database(int database) {
+      this.database = atLeast(0, database, "database");
+      return this;
+    }
+
+    /**
+     * Sets how long a command may take, from subscription to reply, and how long connecting may.
+     * The default is 30 seconds.
+     */
+    public Builder timeout(Duration timeout) {
+      this.timeout = checked(timeout, "timeout");
+      return this;
+    }
+
+    /**
+     * Sets how many commands may be unanswered; more are refused at once. The default is 65,536.
+     */
+    public Builder maxPending(int count) {
+      maxPending = atLeast(1, count, "maxPending");
+      return this;
+    }
+
+    /** Sets how many messages or pushes are kept for each slow subscriber. The default is 8,192. */
+    public Builder maxBufferedMessages(int count) {
+      maxBufferedMessages = atLeast(1, count, "maxBufferedMessages");
+      return this;
+    }
+
+    /**
+     * Sets the pause between attempts to connect, which doubles from {@code min} up to {@code max}.
+     * The defaults are 20 ms and 2 seconds.
+     */
+    public Builder backoff(Duration min, Duration max) {
+      if (min.compareTo(max) > 0) {
+        throw new IllegalArgumentException("backoff's min, " + min + ", is over its max, " + max);
+      }
+      minBackoff = checked(min, "backoff");
+      maxBackoff = checked(max, "backoff");
+      return this;
+    }
+
+    /** Creates the client. It does not connect until it is used. */
+    public RespClient build() {
+      return new RespClient(
+          new Settings(
+              connector,
+              version,
+              user,
+              password,
+              name,
+              database,
+              timeout,
+              maxPending,
+              maxBufferedMessages,
+              minBackoff,
+              maxBackoff));
+    }
+
+    private static int atLeast(int least, int value, String setting) {
+      if (value < least) {
+        throw new IllegalArgumentException(
+            setting + " must be at least " + least + ", not " + value);
+      }
+      return value;
+    }
+
+    private static Duration checked(Duration value, String setting) {
+      if (value.compareTo(Duration.ofMillis(1)) < 0 || value.compareTo(LONGEST) > 0) {
+        throw new IllegalArgumentException(
+            setting + " must be from 1 ms to 3,650 days, not " + value);
+      }
+      return value;
+    }
+  }
+}

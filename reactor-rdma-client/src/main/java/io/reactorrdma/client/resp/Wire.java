@@ -1,0 +1,226 @@
+package io.reactorrdma.client.resp;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.reactorrdma.resp.RespProtocolException;
+import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.internal.Outbox;
+import io.reactorrdma.resp.internal.ReplyDecoder;
+import io.reactorrdma.resp.internal.RespEncoder;
+import io.reactorrdma.resp.internal.Text;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/**
+ * One connection: it sends its link's calls, and pairs replies with them in order. If that order is
+ * ever in doubt, it closes. Owned by the channel's event loop, except where a method says
+ * otherwise.
+ */
+final class Wire extends ChannelInboundHandlerAdapter {
+  /** After this many timeouts with a command unanswered and nothing heard, the server is lost. */
+  private static final int SILENT_TIMEOUTS = 3;
+
+  private static final int MAX_CALLS_PER_FLUSH = 1024;
+
+  private final Link link;
+  private final Channel channel;
+  private final ReplyDecoder decoder = new ReplyDecoder();
+  private final ArrayDeque<Call> sent = new ArrayDeque<>();
+  private final AtomicBoolean wakePending = new AtomicBoolean();
+  private final Runnable drain = this::drain;
+
+  @SuppressWarnings("NullAway.Init") // Set when added to the pipeline, before any other use.
+  private Outbox outbox;
+
+  @SuppressWarnings("NullAway.Init")
+  private RespEncoder encoder;
+
+  private @Nullable Throwable failure;
+  private boolean ended;
+  private boolean heard;
+  private long lastHeardNs = System.nanoTime();
+
+  Wire(Link link, Channel channel) {
+    this.link = link;
+    this.channel = channel;
+  }
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext context) {
+    // Calls are taken only while the outbox is empty, so it holds little more than one command.
+    outbox = new Outbox(context, change -> {});
+    encoder = new RespEncoder(outbox);
+    channel.config().setAutoRead(true);
+    // Later, because a close can be reported from inside a flush.
+    channel.closeFuture().addListener(closed -> onLoop(this::end));
+  }
+
+  /** Sends a command on this connection, ahead of the link's calls. Any thread. */
+  Mono<RespValue> call(String command, Object... arguments) {
+    return Mono.create(
+        sink -> {
+          Call call = new Call(Call.words(command, arguments), sink);
+          sink.onCancel(call);
+          onLoop(
+              () -> {
+                if (ended || !channel.isActive()) {
+                  call.fail(new ConnectionLostException(failure));
+                } else {
+                  link.countOwnCall();
+                  sent.addLast(call);
+                  encoder.writeCommand(call.takeWords());
+                  drain();
+                }
+              });
+        });
+  }
+
+  /** Asks the loop to send the link's calls. Any thread. */
+  void wake() {
+    if (!wakePending.get() && wakePending.compareAndSet(false, true)) {
+      onLoop(drain);
+    }
+  }
+
+  /** Any thread. */
+  void close() {
+    channel.close();
+  }
+
+  boolean isOpen() {
+    return channel.isOpen();
+  }
+
+  /** Fails the calls that have waited too long, leaving them in line. Any thread. */
+  void expire(Duration timeout) {
+    onLoop(
+        () -> {
+          long nowNs = System.nanoTime();
+          lastHeardNs = heard ? nowNs : lastHeardNs;
+          heard = false;
+          for (Call call : sent) {
+            if (!call.isOlderThan(timeout, nowNs)) {
+              break;
+            }
+            call.timeOut(timeout, "it was sent, and may have run");
+          }
+          Duration silence = timeout.multipliedBy(SILENT_TIMEOUTS);
+          if (!sent.isEmpty()
+              && sent.getFirst().isOlderThan(silence, nowNs)
+              && nowNs - lastHeardNs >= silence.toNanos()) {
+            abort(
+                new TimeoutException("the server sent nothing for " + silence.toMillis() + " ms"));
+          }
+        });
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object message) {
+    if (!(message instanceof ByteBuf bytes)) {
+      context.fireChannelRead(message);
+      return;
+    }
+    heard = true;
+    try {
+      for (RespValue value; failure == null && (value = decoder.decode(bytes)) != null; ) {
+        receive(value);
+      }
+    } catch (Throwable error) {
+      abort(error);
+    } finally {
+      bytes.release();
+    }
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext context) {
+    if (channel.isWritable()) {
+      wake();
+    }
+    context.fireChannelWritabilityChanged();
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
+    abort(error);
+  }
+
+  private void receive(RespValue value) {
+    if (link.listener.consume(value)) {
+      return;
+    }
+    Call call = sent.pollFirst();
+    if (call == null) {
+      throw new RespProtocolException(
+          value.isError()
+              ? "the server said, unasked: " + Text.printable(value.asString())
+              : "the server sent a reply that no command asked for");
+    }
+    link.release(1);
+    call.complete(value);
+  }
+
+  private void drain() {
+    wakePending.set(false);
+    try {
+      int taken = 0;
+      for (Call call;
+          taken < MAX_CALLS_PER_FLUSH && hasRoom() && (call = link.take(this)) != null;
+          taken++) {
+        sent.addLast(call);
+        encoder.writeCommand(call.takeWords());
+      }
+      boolean cutShort = taken == MAX_CALLS_PER_FLUSH || !hasRoom();
+      encoder.finish();
+      outbox.flush();
+      if (cutShort && hasRoom()) {
+        wake();
+      }
+    } catch (Throwable error) {
+      abort(error);
+    }
+  }
+
+  private boolean hasRoom() {
+    return failure == null
+        && channel.isActive()
+        && channel.isWritable()
+        && outbox.backlogBytes() == 0;
+  }
+
+  private void abort(Throwable error) {
+    failure = failure == null ? error : failure;
+    channel.close();
+    // A close may first wait to drain, and the callers need not wait with it.
+    onLoop(this::end);
+  }
+
+  private void end() {
+    if (ended) {
+      return;
+    }
+    ended = true;
+    outbox.clear();
+    link.release(sent.size());
+    link.onLost(this);
+    ConnectionLostException lost = new ConnectionLostException(failure);
+    while (!sent.isEmpty()) {
+      sent.removeFirst().fail(lost);
+    }
+  }
+
+  private void onLoop(Runnable task) {
+    try {
+      channel.eventLoop().execute(task);
+    } catch (RejectedExecutionException e) {
+      link.onLost(this);
+    }
+  }
+}
