@@ -24,7 +24,8 @@ public final class InlineCommand {
 
   /** Returns the words of the first {@code length} bytes; none for a blank line. */
   public static byte[][] split(byte[] line, int length) {
-    return new InlineCommand(line, length).words();
+    boolean carriageReturn = length > 0 && line[length - 1] == '\r';
+    return new InlineCommand(line, carriageReturn ? length - 1 : length).words();
   }
 
   private byte[][] words() {
@@ -63,7 +64,8 @@ public final class InlineCommand {
       if (b == quote) {
         return;
       }
-      boolean escape = b == '\\' && position < end && (quote == '"' || line[position] == '\'');
+      // As in Valkey, a quote that ends the line closes its word even after a backslash.
+      boolean escape = b == '\\' && position + 1 < end && (quote == '"' || line[position] == '\'');
       word.write(escape ? readEscape() : b);
     }
     throw new RespProtocolException("unbalanced quotes in request");

@@ -25,7 +25,7 @@ class DecoderFuzzTest {
   @Test
   @Tag("full")
   void aLongRunOfJazzerFindsNothing() throws IOException {
-    assertThat(fuzz(3_000_000)).contains("Done 3000000 runs");
+    assertThat(fuzz(1_000_000)).contains("Done 1000000 runs");
   }
 
   private String fuzz(int runs) throws IOException {

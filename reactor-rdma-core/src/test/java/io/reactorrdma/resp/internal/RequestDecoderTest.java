@@ -24,6 +24,7 @@ class RequestDecoderTest {
         gives(
             "a \"\\x41\\n\\\"\\q\\xZ\" '\\'\\n' \"\" b\\n\n", "a", "A\n\"qxZ", "'\\n", "", "b\\n"),
         gives("a\"b c\"d\n", "ab cd"),
+        gives("\"a\\\"\r\n", "a\\"),
         fails("a \"b\n", "unbalanced quotes in request"),
         fails("*\r\n", "invalid multibulk length"),
         fails("*+1\r\n", "invalid multibulk length"),
