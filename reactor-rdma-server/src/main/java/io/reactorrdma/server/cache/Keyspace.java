@@ -186,7 +186,7 @@ final class Keyspace {
     while (usedBytes.get() > maxBytes) {
       Victim victim = new Victim();
       int first = ThreadLocalRandom.current().nextInt(SHARDS);
-      // One key from each of several shards, so a key that is alone in its shard has rivals too.
+      // From several shards, so that a key which is alone in its shard has rivals too.
       for (int i = 0; i < SHARDS && victim.rivals < EVICTION_SAMPLES; i++) {
         victim.sample(shards[(first + i) % SHARDS]);
       }
@@ -214,22 +214,25 @@ final class Keyspace {
           };
       int before = rivals;
       synchronized (shard) {
-        shard.table.scan(ThreadLocalRandom.current().nextLong(Table.END), 1, consider);
+        if (shard.table.size() > EVICTION_SAMPLES) {
+          shard.table.scan(ThreadLocalRandom.current().nextLong(Table.END), 1, consider);
+        }
         if (rivals == before) {
-          shard.table.scan(0, 1, consider);
+          shard.table.scan(0, EVICTION_SAMPLES, consider);
         }
       }
     }
 
     @SuppressWarnings("ReferenceEquality") // The key may have been replaced since it was sampled.
     void evict() {
-      if (home == null || oldest == null) {
+      Shard shard = home;
+      if (shard == null || oldest == null) {
         return;
       }
-      synchronized (home) {
-        if (usedBytes.get() > maxBytes && home.table.get(oldest.key, oldest.hash) == oldest) {
-          home.remove(oldest);
-          home.evicted++;
+      synchronized (shard) {
+        if (usedBytes.get() > maxBytes && shard.table.get(oldest.key, oldest.hash) == oldest) {
+          shard.remove(oldest);
+          shard.evicted++;
         }
       }
     }
