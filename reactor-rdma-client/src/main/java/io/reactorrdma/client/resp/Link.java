@@ -1,6 +1,7 @@
 package io.reactorrdma.client.resp;
 
 import io.reactorrdma.resp.RespValue;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -182,10 +183,20 @@ final class Link {
     Wire opened = new Wire(this, connection.channel());
     connection.markPersistent(false).addHandlerLast("resp", opened);
     return Handshake.run(opened, settings)
+        .onErrorMap(ConnectionLostException.class, Link::lostWhileConnecting)
         .doOnError(error -> opened.close())
         .doOnCancel(opened::close)
         .thenReturn(opened)
         .doOnDiscard(Wire.class, Wire::close);
+  }
+
+  /** No caller's command was sent, so this must not say that one may have run. */
+  private static IOException lostWhileConnecting(ConnectionLostException lost) {
+    Throwable cause = lost.getCause();
+    return new IOException(
+        "The connection closed during the handshake"
+            + (cause == null ? "" : ": " + cause.getMessage()),
+        cause);
   }
 
   private void onReady(Wire opened) {

@@ -28,7 +28,7 @@ final class Pushes implements Link.Listener {
     if (!(value.plain() instanceof RespValue.Push)) {
       return false;
     }
-    for (FluxSink<RespValue> sink : sinks) {
+    for (FluxSink<RespValue> sink : List.copyOf(sinks)) {
       if (!Fanout.guarded(() -> sink.next(value))) {
         sinks.remove(sink);
       }

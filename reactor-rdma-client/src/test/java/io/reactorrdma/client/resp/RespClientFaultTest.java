@@ -144,6 +144,15 @@ class RespClientFaultTest {
   }
 
   @Test
+  void aConnectionLostInTheHandshakeDoesNotClaimThatTheCommandMayHaveRun() throws IOException {
+    client = builder.build();
+    CompletableFuture<RespValue> unsent = send("A");
+    server.accept();
+    server.hangUp();
+    failure(unsent).isExactlyInstanceOf(IOException.class).withMessageContaining("handshake");
+  }
+
+  @Test
   void aServerWithNoHelloIsSpokenToInResp2() throws IOException {
     client = builder.password("pw").build();
     send("A");
