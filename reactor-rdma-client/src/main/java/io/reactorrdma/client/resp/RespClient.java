@@ -1,5 +1,6 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
@@ -38,6 +39,11 @@ public final class RespClient implements Disposable {
     this.settings = settings;
     this.commands = new Link(settings, pushes);
     this.subscriptions = new Subscriptions(settings);
+  }
+
+  /** Starts a client that connects over RDMA. */
+  public static Builder builder(RdmaClient transport) {
+    return builder(Mono.defer(transport::connect));
   }
 
   /** Starts a client that connects over TCP. */
