@@ -1,0 +1,73 @@
+package io.reactorrdma.cli;
+
+import io.reactorrdma.resp.internal.Text;
+import java.util.Objects;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+import reactor.core.Exceptions;
+
+/** The {@code reactor-rdma} command. It exits with 1 for a failure, and 2 for wrong usage. */
+@Command(
+    name = "reactor-rdma",
+    description = "Serves and speaks Valkey's protocol over RDMA.",
+    subcommands = {ServeCommand.class, CliCommand.class})
+public final class Main {
+  // Not -h, which names the host, as it does for valkey-cli.
+  @Option(
+      names = "--help",
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  @Option(names = "--version", versionHelp = true, description = "Show the version.")
+  boolean version;
+
+  private Main() {}
+
+  /** Runs the command, and exits. */
+  public static void main(String[] arguments) {
+    CommandLine commandLine =
+        new CommandLine(new Main())
+            // A value such as @home is data, not the name of a file of options.
+            .setExpandAtFiles(false)
+            .setParameterExceptionHandler((error, all) -> wrongUsage(error))
+            .setExecutionExceptionHandler(Main::failed);
+    String version = Main.class.getPackage().getImplementationVersion();
+    commandLine.getCommandSpec().version("reactor-rdma " + Objects.toString(version, "unpackaged"));
+    Objects.requireNonNull(commandLine.getSubcommands().get("cli")).setStopAtPositional(true);
+    System.exit(commandLine.execute(Arguments.recover(arguments)));
+  }
+
+  private static int wrongUsage(ParameterException error) {
+    CommandLine command = error.getCommandLine();
+    System.err.println("reactor-rdma: " + Text.printable(String.valueOf(error.getMessage())));
+    UnmatchedArgumentException.printSuggestions(error, command.getErr());
+    if (command.getParent() == null) {
+      command.usage(System.err);
+    } else {
+      System.err.println("See: " + command.getCommandSpec().qualifiedName() + " --help");
+    }
+    return 2;
+  }
+
+  private static int failed(Exception error, CommandLine command, ParseResult parsed) {
+    LoggerFactory.getLogger(Main.class).debug("Failed", error);
+    System.err.println("reactor-rdma: " + Text.printable(describe(error)));
+    return 1;
+  }
+
+  /** Returns an error's message, with whatever its root cause adds. */
+  static String describe(Throwable wrapped) {
+    Throwable error = Exceptions.unwrap(wrapped);
+    String message = Objects.toString(error.getMessage(), error.toString());
+    String cause = error.getCause() == null ? "" : describe(error.getCause());
+    return message.contains(cause) ? message : message + ": " + cause;
+  }
+}
