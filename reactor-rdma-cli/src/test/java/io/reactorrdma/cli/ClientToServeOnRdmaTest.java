@@ -1,0 +1,20 @@
+package io.reactorrdma.cli;
+
+import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.testing.Lab;
+import io.reactorrdma.testing.Machine;
+
+@Lab
+class ClientToServeOnRdmaTest extends RespClientSuite {
+  @Override
+  ServerProcess start(int port) {
+    return ServerProcess.serve(
+        "--bind", Machine.labAddress(), "--port", "" + port, "--no-tcp", "--requirepass", PASSWORD);
+  }
+
+  @Override
+  RespClient.Builder transport(int port) {
+    return RespClient.builder(RdmaClient.create().host(Machine.labAddress()).port(port));
+  }
+}

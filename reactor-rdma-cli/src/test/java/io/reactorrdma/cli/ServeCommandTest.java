@@ -1,0 +1,90 @@
+package io.reactorrdma.cli;
+
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.testing.Child;
+import io.reactorrdma.testing.Machine;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ServeCommandTest {
+  @Test
+  void bothListenersShareOneCacheAndItsLimitsAndSigtermClosesThemCleanly() throws IOException {
+    ProcessBuilder launcher =
+        ServerProcess.launcher(List.of(), "serve", "--maxclients", "2", "--maxmemory", "1MiB");
+    launcher.environment().put("REACTOR_RDMA_PASSWORD", "sesame");
+    try (ServerProcess server = ServerProcess.serve(launcher);
+        RawClient tcp = new RawClient(server)) {
+      String address = "127.0.0.1:" + server.port();
+      assertThat(server.child().output().lines().filter(line -> line.startsWith("Ready")))
+          .containsExactly("Ready on " + address + " (tcp), " + address + " (shm)");
+      assertThat(List.of(tcp.call("PING"), tcp.call("AUTH sesame"), tcp.call("SET k shared")))
+          .containsExactly("-NOAUTH Authentication required.", "+OK", "+OK");
+      RespClient rdma =
+          RespClient.builder(RdmaClient.create().port(server.port())).password("sesame").build();
+      try {
+        assertThat(rdma.get("k").block(PATIENCE)).isEqualTo("shared");
+        assertThat(rdma.call("INFO", "memory").block(PATIENCE).asString())
+            .contains("maxmemory:1048576\r\n");
+        assertThat(RawClient.exchange(server, ""))
+            .isEqualTo("-ERR max number of clients reached\r\n");
+        server.child().process().destroy();
+        assertThat(tcp.readToEnd()).isEmpty();
+        assertThat(server.child().awaitExit()).isIn(0, 143);
+        assertThat(server.child().output()).doesNotContain("Exception", "WARN ", "ERROR");
+      } finally {
+        rdma.dispose();
+      }
+    }
+  }
+
+  @Test
+  void eachAddressGetsItsListenersAndRdmaMayHaveItsOwnPort() {
+    int rdmaPort = Machine.freePort();
+    try (ServerProcess server =
+        ServerProcess.serve(
+            "--bind", "127.0.0.1", "--bind", "127.0.0.2", "--rdma-port", "" + rdmaPort)) {
+      assertThat(server.child().awaitLine("Ready"))
+          .contains(
+              "127.0.0.1:" + server.port() + " (tcp)", "127.0.0.2:" + server.port() + " (tcp)")
+          .contains("127.0.0.1:" + rdmaPort + " (shm)", "127.0.0.2:" + rdmaPort + " (shm)");
+    }
+  }
+
+  @Test
+  void aPortInUseIsOneLineThatNamesTheFix() throws IOException {
+    try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      assertThat(refusal(1, "--port", "" + taken.getLocalPort()))
+          .singleElement()
+          .asString()
+          .contains("in use", "choose another --port");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "1, --bind, 0.0.0.0, --no-auth",
+    "1, --maxmemory, 100tb, -Xmx",
+    "1, --maxclients, 0, at least 1",
+    "2, --maxmemory, lots, 100mb",
+    "2, --port, 70000, 0 to 65535"
+  })
+  void aBadOptionStopsItWithTheFix(int status, String option, String value, String fix) {
+    assertThat(refusal(status, option, value)).hasSizeLessThan(3).first().asString().contains(fix);
+  }
+
+  private static List<String> refusal(int status, String... options) {
+    try (Child child = Child.start(ServerProcess.launcher(List.of(), "serve", options))) {
+      assertThat(child.awaitExit()).as(child.output()).isEqualTo(status);
+      return child.output().lines().toList();
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package io.reactorrdma.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine.TypeConversionException;
+
+class TypedInputTest {
+  @ParameterizedTest
+  @CsvSource({
+    "100, 100",
+    "7b, 7",
+    "64k, 64000",
+    "64kb, 65536",
+    "1mb, 1048576",
+    "1MiB, 1048576",
+    "512Mi, 536870912",
+    "' 1.5 GB ', 1610612736",
+    "2G, 2000000000"
+  })
+  void sizesAreReadAsPeopleTypeThem(String text, long bytes) {
+    assertThat(new ByteSize().convert(text)).isEqualTo(bytes);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "mb", "-1", "1,5gb", "1.5", "1xb", "99999999999tb"})
+  void whatIsNotClearlyASizeIsRefused(String text) {
+    assertThatExceptionOfType(TypeConversionException.class)
+        .isThrownBy(() -> new ByteSize().convert(text))
+        .withMessageContaining("'" + text + "'");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+  void commandsAreReadFromAnyEncodingThatHasAByteOrderMark(String encoding) throws IOException {
+    CommandLines lines =
+        new CommandLines(
+            new ByteArrayInputStream("\uFEFFé 'a b'\r\n\rx".getBytes(Charset.forName(encoding))));
+    assertThat(lines.next())
+        .isDeepEqualTo(new byte[][] {"é".getBytes(UTF_8), "a b".getBytes(UTF_8)});
+    assertThat(lines.next()).isEmpty();
+    assertThat(lines.next()).isDeepEqualTo(new byte[][] {{'x'}});
+    assertThat(lines.next()).isNull();
+  }
+}
