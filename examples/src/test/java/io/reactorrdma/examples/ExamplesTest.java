@@ -1,0 +1,49 @@
+package io.reactorrdma.examples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reactorrdma.testing.Child;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Runs each example as a program, which must print nothing unexpected and end by itself. */
+class ExamplesTest {
+  @Test
+  void theEchoComesBack() {
+    assertThat(run(Example1Echo.class)).containsExactly("Echoed: Hello, RDMA");
+  }
+
+  @Test
+  void theSenderWaitsForItsReader() {
+    assertThat(run(Example2Backpressure.class))
+        .satisfiesExactly(
+            line ->
+                assertThat(line).matches("Produced while nobody read: [0-9]{1,3} of 4096 chunks"),
+            line -> assertThat(line).isEqualTo("Received once asked for: 67108864 bytes"));
+  }
+
+  @Test
+  void theCommandServiceRepliesPushesAndRefuses() {
+    assertThat(run(Example3CommandService.class))
+        .containsExactly(
+            "Reply: Hello, world",
+            "Reply: 3",
+            "Pushed: 3",
+            "Pushed: 2",
+            "Pushed: 1",
+            "Reply: LIFTOFF",
+            "Reply: ERR not for sale");
+  }
+
+  @Test
+  void theClientStoresPipelinesAndSubscribes() {
+    assertThat(run(Example4Client.class))
+        .containsExactly("Value: hello", "Visits: 1000", "News: it works");
+  }
+
+  private static List<String> run(Class<?> example) {
+    try (Child child = Child.java(List.of(), example)) {
+      return child.awaitSuccess().lines().toList();
+    }
+  }
+}
