@@ -56,7 +56,7 @@ class CreditTest {
         .until(() -> gate.currentSubscriberCount() == 1 && !client.channel().isWritable());
     await().during(Duration.ofMillis(300)).atMost(PATIENCE).until(() -> produced.get() < 256);
     gate.tryEmitValue(RespValue.ok());
-    assertThat(received).succeedsWithin(PATIENCE).isEqualTo(ECHOED_BYTES + 2 * "+OK\r\n".length());
+    assertThat(received).succeedsWithin(PATIENCE).isEqualTo(ECHOED_BYTES + 2L * "+OK\r\n".length());
   }
 
   @Test
