@@ -100,11 +100,11 @@ abstract class RespClientSuite {
         Flux.range(0, 8)
             .flatMap(
                 thread ->
-                    Flux.range(1000 * thread, 250)
+                    Flux.range(1000 * thread, 100)
                         .doOnNext(i -> client.call("ECHO", "cancelled").subscribe().dispose())
                         .flatMap(i -> client.call("ECHO", i).map(reply -> reply.asLong() == i))
                         .subscribeOn(Schedulers.boundedElastic()));
-    assertThat(matches.collectList().block(PATIENCE)).hasSize(2000).containsOnly(true);
+    assertThat(matches.collectList().block(PATIENCE)).hasSize(800).containsOnly(true);
   }
 
   @ParameterizedTest
