@@ -18,6 +18,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssertAlternative;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -30,6 +31,14 @@ class RespClientFaultTest {
   private RespClient client;
 
   RespClientFaultTest() throws IOException {}
+
+  /** A first connection loads many classes, which must not count against a test's short timeout. */
+  @BeforeAll
+  static void warmUp() throws IOException {
+    RespClientFaultTest first = new RespClientFaultTest();
+    first.connect();
+    first.close();
+  }
 
   @AfterEach
   void close() throws IOException {
