@@ -1,6 +1,5 @@
 package io.reactorrdma.channel;
 
-
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapComboFactory;
@@ -24,17 +23,22 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  *       ChannelContract covers a server that is not reading, and bytes left at the end.
  *   <li>SocketConnectionAttemptTest: it dials an address outside the machine. ChannelContract and
  *       SetUpFaultsTest cover refusal, timeout and cancelling.
- * <li>SocketSslClientRenegotiateTest: it needs a build of OpenSSL that renegotiates, which Netty's BoringSSL is not.
+ *   <li>SocketSslClientRenegotiateTest: it needs a build of OpenSSL that renegotiates, which
+ *       Netty's BoringSSL is not.
  *   <li>SocketSslLargeCertificateTest: it makes its own NIO channels.
  * </ul>
  */
 final class NettySuite implements ExecutionCondition {
   private static final Map<String, String> LEFT_OUT =
       Map.of(
-          "FastOpen", "TCP Fast Open has no counterpart in RDMA",
-          "testSoLingerZeroCausesOnlyRstOnClose", "SO_LINGER is ignored: the protocol has no reset",
-          "readMustBePendingUntilChannelIsActive", "its server is a TCP socket",
-"testAutoReadOffNoDataReadUntilReadCalled", "it needs a kernel to complete the connect before the server reads; in RDMA only the server can");
+          "FastOpen",
+          "TCP Fast Open has no counterpart in RDMA",
+          "testSoLingerZeroCausesOnlyRstOnClose",
+          "SO_LINGER is ignored: the protocol has no reset",
+          "readMustBePendingUntilChannelIsActive",
+          "its server is a TCP socket",
+          "testAutoReadOffNoDataReadUntilReadCalled",
+          "it needs a kernel to complete the connect before the server reads; in RDMA only the server can");
 
   @Override
   public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {

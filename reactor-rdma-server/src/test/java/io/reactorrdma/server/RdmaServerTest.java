@@ -1,6 +1,5 @@
 package io.reactorrdma.server;
 
-
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -88,7 +87,8 @@ class RdmaServerTest {
   void byDefaultItServesOnLoopbackThroughSharedMemory() {
     DisposableServer server = bind(echo);
 
-    assertThat(server.address()).isEqualTo(new InetSocketAddress(NetUtil.LOCALHOST4, server.port()));
+    assertThat(server.address())
+        .isEqualTo(new InetSocketAddress(NetUtil.LOCALHOST4, server.port()));
     assertThat(((RdmaServerSocketChannel) server.channel()).providers())
         .containsExactly(RdmaProvider.shm());
     assertThat(roundTrip(RdmaClient.create().host("127.0.0.1").port(server.port()), "hello"))
@@ -145,10 +145,12 @@ class RdmaServerTest {
         bind(RdmaServer.create().handle((in, out) -> out.sendString(Mono.just(reply))));
     StringBuilder received = new StringBuilder();
 
-RdmaClient.create()
+    RdmaClient.create()
         .port(server.port())
-        .handle(
-            (in, out) -> in.receive().asString().doOnNext(received::append).then()).connectNow().onDispose().block(PATIENCE);
+        .handle((in, out) -> in.receive().asString().doOnNext(received::append).then())
+        .connectNow()
+        .onDispose()
+        .block(PATIENCE);
 
     assertThat(received).hasToString(reply);
   }

@@ -1,0 +1,62 @@
+package io.reactorrdma.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reactorrdma.testing.Child;
+import io.reactorrdma.testing.Machine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The README's first command, in a fresh copy of the sources on a machine with no C compiler. */
+class LauncherTest {
+  private static final Duration BUILD_TIME = Duration.ofMinutes(8);
+
+  @TempDir Path folder;
+
+  private ProcessBuilder launcher(String... arguments) {
+    ProcessBuilder launcher =
+        new ProcessBuilder(folder.resolve("a checkout/bin/reactor-rdma").toString());
+    launcher.command().addAll(List.of(arguments));
+    launcher.environment().put("CC", "no-such-compiler");
+    return launcher.directory(folder.toFile());
+  }
+
+  private static String run(ProcessBuilder command) {
+    try (Child child = Child.start(command)) {
+      return child.awaitSuccess(BUILD_TIME);
+    }
+  }
+
+  @Test
+  void itBuildsWhenItMustAndServesWithoutTheNativeLibrary() throws IOException {
+    Path copy = Files.createDirectory(folder.resolve("a checkout"));
+    String copyCommand = "tar -c --exclude=target --exclude=.git -C \"$0\" . | tar -x -C \"$1\"";
+    run(
+        new ProcessBuilder(
+            "bash", "-c", copyCommand, Machine.projectRoot().toString(), copy.toString()));
+    assertThat(run(launcher("--help"))).contains("building", "serve");
+
+    ProcessBuilder serve = launcher("serve");
+    serve.environment().put("JAVA_OPTS", "-Xmx99m -XshowSettings:vm");
+    try (ServerProcess server = ServerProcess.serve(serve)) {
+      String port = "" + server.port();
+      assertThat(server.child().output())
+          .contains(
+              "99.00M", "built without a C compiler", ":" + port + " (tcp)", ":" + port + " (shm)")
+          .doesNotContain("building");
+      assertThat(run(launcher("cli", "-p", port, "SET", "two words", "*"))).isEqualTo("OK\n");
+      assertThat(run(launcher("cli", "-p", port, "--tcp", "GET", "two words"))).isEqualTo("*\n");
+    }
+
+    Path source =
+        copy.resolve("reactor-rdma-cli/src/main/java/io/reactorrdma/cli/ServeCommand.java");
+    Files.writeString(
+        source, Files.readString(source).replace("Listen on RDMA only", "Changed text"));
+    assertThat(run(launcher("serve", "--help"))).contains("building", "Changed text");
+  }
+}
