@@ -8,6 +8,12 @@
 /* 0.64 ms. The default makes a sender that found no receive wait for 655 ms. */
 #define RNR_TIMER_CODE 12
 
+/*
+ * 1.07 s. Soft-RoCE's acknowledgement timer runs on during an RNR wait, so with a shorter one each
+ * of Valkey's 655 ms waits would use up a retry.
+ */
+#define LEAST_ACK_TIMEOUT_CODE 18
+
 /* Asks the connection manager what the move to a state needs. */
 static int attributes_for(jlong id, enum ibv_qp_state state, struct ibv_qp_attr *attributes,
                           int *mask) {
@@ -66,6 +72,9 @@ EXTENSION(jint, makeReady, jlong id, jlong handle, jint reads_in, jint reads_out
     return error;
   }
   attributes.max_rd_atomic = reads_out;
+  if (attributes.timeout < LEAST_ACK_TIMEOUT_CODE) {
+    attributes.timeout = LEAST_ACK_TIMEOUT_CODE;
+  }
   attributes.retry_cnt = retries;
   attributes.rnr_retry = rnr_retries;
   return -ibv_modify_qp(qp, &attributes, mask);

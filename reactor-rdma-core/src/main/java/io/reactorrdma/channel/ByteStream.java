@@ -180,6 +180,12 @@ final class ByteStream implements LinkListener {
     }
     if (writer.takeWrote()) {
       ticksSinceLastWord = 0;
+      if (closing && link.isEstablished()) {
+        restartCloseTimeout();
+      }
+    }
+    if (writer.takeFileStalled()) {
+      link.loop().schedule(this::flush, 1, TimeUnit.MILLISECONDS);
     }
     if (closing) {
       continueClosing();
@@ -232,20 +238,27 @@ final class ByteStream implements LinkListener {
   }
 
   /** Sends what was flushed, waits until the peer's device has it, and disconnects. */
-  void close() {
+  void close(boolean abort) {
     closing = true;
-    if (!link.isEstablished() || settings.closeTimeout().isZero() || link.loop().isShuttingDown()) {
+    if (abort
+        || !link.isEstablished()
+        || settings.closeTimeout().isZero()
+        || link.loop().isShuttingDown()) {
       link.end(null);
       return;
     }
+    restartCloseTimeout();
+    // Later, since this may be a call from inside a read or a write.
+    Loops.offer(link.loop(), this::afterCompletions);
+  }
+
+  private void restartCloseTimeout() {
     endAfter(
         settings.closeTimeout().toNanos(),
         () ->
             new RdmaException(
-                "%s had not taken all that was written %d ms after the close (closeTimeout)"
+                "Closed with writes unsent: %s took none for %d ms (closeTimeout)"
                     .formatted(peer(), settings.closeTimeout().toMillis())));
-    // Later, since this may be a call from inside a read or a write.
-    Loops.offer(link.loop(), this::afterCompletions);
   }
 
   private void continueClosing() {

@@ -39,8 +39,8 @@ import org.slf4j.LoggerFactory;
  * or NIO event loop, and stays on the one that it first has.
  *
  * <p>It differs from a socket in two ways. There is no half-close, so the {@code shutdown} methods
- * fail. And {@code close()} first sends what has been flushed, which may take until the {@linkplain
- * RdmaSettings#withCloseTimeout close timeout}.
+ * fail. And {@code close()} first sends what has been flushed, unless {@code SO_LINGER} is 0 or the
+ * peer {@linkplain RdmaSettings#withCloseTimeout stalls}.
  */
 public final class RdmaSocketChannel extends AbstractChannel implements SocketChannel {
   private static final Logger log = LoggerFactory.getLogger(RdmaSocketChannel.class);
@@ -300,7 +300,16 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       connected = true;
       if (connecting == null || connecting.trySuccess()) {
         connecting = null;
+        flush0();
         pipeline().fireChannelActive();
+      }
+    }
+
+    /** An accepted socket can be written to from the start, so here such writes wait. */
+    @Override
+    protected void flush0() {
+      if (request == null || connected || !open) {
+        super.flush0();
       }
     }
 
@@ -319,7 +328,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       if (current == null || ended) {
         return null;
       }
-      current.close();
+      current.close(config.getSoLinger() == 0);
       return task -> finishClose = task;
     }
 

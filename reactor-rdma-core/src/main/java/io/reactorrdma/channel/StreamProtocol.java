@@ -82,11 +82,13 @@ final class StreamProtocol {
     ByteBuf in = memory.own;
     int opcode = ControlMessage.opcode(in, at);
     switch (opcode) {
-      case ControlMessage.REGISTER_MEMORY ->
-          outbound.register(
-              ControlMessage.address(in, at),
-              ControlMessage.length(in, at),
-              ControlMessage.key(in, at));
+      case ControlMessage.REGISTER_MEMORY -> {
+        outbound.register(
+            ControlMessage.address(in, at),
+            ControlMessage.length(in, at),
+            ControlMessage.key(in, at));
+        link.expect(outbound.key());
+      }
       case ControlMessage.GET_SERVER_FEATURE -> {
         if (featureQuestions.size() == MAX_UNANSWERED_QUESTIONS) {
           violation = "over " + MAX_UNANSWERED_QUESTIONS + " feature requests await an answer";

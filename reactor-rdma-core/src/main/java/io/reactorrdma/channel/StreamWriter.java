@@ -15,6 +15,7 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
   private long gathered;
   private boolean writing;
   private boolean wrote;
+  private boolean fileStalled;
 
   StreamWriter(StreamProtocol protocol, ChannelOutboundBuffer queue) {
     this.protocol = protocol;
@@ -29,6 +30,13 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
   boolean takeWrote() {
     boolean was = wrote;
     wrote = false;
+    return was;
+  }
+
+  /** Returns whether a file had nothing to give since the last call. No event will follow that. */
+  boolean takeFileStalled() {
+    boolean was = fileStalled;
+    fileStalled = false;
     return was;
   }
 
@@ -89,9 +97,10 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
     } finally {
       protocol.post();
     }
-    wrote = true;
+    wrote |= written > 0;
+    fileStalled = written == 0 && file.transferred() < file.count();
     queue.progress(written);
-    return true;
+    return !fileStalled;
   }
 
   private final class FileSink implements WritableByteChannel {

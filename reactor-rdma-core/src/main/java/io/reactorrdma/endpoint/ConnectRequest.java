@@ -33,7 +33,11 @@ public final class ConnectRequest {
     return incoming.request().privateData();
   }
 
-  /** Accepts, and emits the endpoint when the connection is established. */
+  /**
+   * Accepts, and emits the endpoint when the connection is established. A client may give up at any
+   * moment, so handle errors for each request: one that reaches {@link RdmaListener#requests()}
+   * cancels it.
+   */
   public Mono<RdmaEndpoint> accept() {
     return prepare().flatMap(RdmaEndpoint::accept);
   }
@@ -63,6 +67,10 @@ public final class ConnectRequest {
     requireNonNull(reason, "reason");
     return Mono.fromFuture(() -> incoming.reject(reason), true)
         .flatMap(inTime -> inTime ? Mono.empty() : Mono.error(tooLate()));
+  }
+
+  boolean isAnswered() {
+    return incoming.isClaimed();
   }
 
   void drop() {

@@ -8,11 +8,12 @@ import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.Loops;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
-import reactor.util.concurrent.Queues;
 
 /** A listening address. Thread-safe. */
 public final class RdmaListener {
@@ -33,16 +34,18 @@ public final class RdmaListener {
     return Handoff.of(
         () -> {
           EventLoop loop = loops.next();
+          // The acceptor bounds the live requests, and the others are dropped as new ones come.
+          Queue<ConnectRequest> waiting = new ConcurrentLinkedQueue<>();
           Sinks.Many<ConnectRequest> requests =
-              Sinks.unsafe()
-                  .many()
-                  .unicast()
-                  .onBackpressureBuffer(Queues.<ConnectRequest>get(settings.backlog()).get());
+              Sinks.unsafe().many().unicast().onBackpressureBuffer(waiting);
           CompletableFuture<RdmaListener> result = new CompletableFuture<>();
           Acceptor.bind(
                   address,
                   settings,
-                  incoming -> emit(loop, requests, new ConnectRequest(incoming, settings, loops)))
+                  incoming -> {
+                    waiting.removeIf(ConnectRequest::isAnswered);
+                    emit(loop, requests, new ConnectRequest(incoming, settings, loops));
+                  })
               .whenComplete(
                   (acceptor, failure) -> {
                     if (failure != null) {
@@ -80,6 +83,7 @@ public final class RdmaListener {
     return requests
         .asFlux()
         .onTerminateDetach()
+        .filter(request -> !request.isAnswered())
         .doOnCancel(this::stop)
         .doOnDiscard(ConnectRequest.class, ConnectRequest::drop);
   }

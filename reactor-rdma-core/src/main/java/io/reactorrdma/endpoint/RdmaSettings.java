@@ -32,7 +32,7 @@ public final class RdmaSettings implements Cloneable {
   private Duration connectTimeout = Duration.ofSeconds(30);
   private Duration keepalive = Duration.ofSeconds(2);
   private Duration deadPeerTimeout = Duration.ofSeconds(6);
-  private Duration closeTimeout = Duration.ofSeconds(10);
+  private Duration closeTimeout = Duration.ofSeconds(2);
 
   private RdmaSettings() {}
 
@@ -176,8 +176,8 @@ public final class RdmaSettings implements Cloneable {
   }
 
   /**
-   * Sets how long a closing channel waits for the peer to take its flushed writes. The default is
-   * 10 seconds; zero does not wait.
+   * Sets how long a closing channel waits while the peer takes none of its flushed writes. The
+   * default is 2 seconds, which is within what {@code disposeNow()} allows; zero does not wait.
    */
   public RdmaSettings withCloseTimeout(Duration timeout) {
     return with(copy -> copy.closeTimeout = inRange("closeTimeout", timeout));

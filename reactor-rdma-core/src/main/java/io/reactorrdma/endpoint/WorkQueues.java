@@ -8,6 +8,7 @@ import io.reactorrdma.verbs.internal.Opcode;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -52,6 +53,10 @@ final class WorkQueues {
   private final List<Operation> flushed = new ArrayList<>();
 
   private final Set<WorkStream> toResume = new LinkedHashSet<>();
+
+  /** Those that have not ended, to be told of the close. */
+  final Set<WorkStream> streams = new HashSet<>();
+
   private boolean closed;
   private @Nullable IOException cause;
 
@@ -136,9 +141,9 @@ final class WorkQueues {
           operation, operation.status == CompletionStatus.FLUSHED ? cause : null);
       toResume.add(operation.stream);
     }
-    List<WorkStream> streams = List.copyOf(toResume);
+    List<WorkStream> touched = List.copyOf(toResume);
     toResume.clear();
-    streams.forEach(WorkStream::resume);
+    touched.forEach(WorkStream::resume);
     post();
   }
 
@@ -155,5 +160,15 @@ final class WorkQueues {
       side.waiting.clear();
     }
     report();
+    List.copyOf(streams).forEach(WorkStream::resume);
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  /** Returns why the connection ended, or null if it was closed in order. */
+  @Nullable IOException cause() {
+    return cause;
   }
 }

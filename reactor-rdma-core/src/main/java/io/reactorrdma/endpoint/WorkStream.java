@@ -40,6 +40,9 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
   private int asked;
   private int unfinished;
   private boolean closedInOrder;
+  private boolean started;
+  private boolean hasSent;
+  private boolean hasReceived;
 
   WorkStream(WorkQueues queues, Subscriber<? super Completion> subscriber) {
     this.queues = queues;
@@ -119,6 +122,10 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
   }
 
   private void drain() {
+    if (!started) {
+      started = true;
+      queues.streams.add(this);
+    }
     for (int seen = signals.get(); seen != 0; seen = signals.addAndGet(-seen)) {
       boolean done = upstreamDone;
       takeArrivals();
@@ -135,17 +142,34 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
           requireNonNull(upstream).cancel();
         }
         arrivals.clear();
+        queues.streams.remove(this);
         return;
       }
       askForMore();
+      if (queues.isClosed() && signals.get() == seen) {
+        endWhileIdle();
+      }
     }
     queues.post();
+  }
+
+  /** More work may come, but could never run. Only a stream of receives has missed nothing. */
+  private void endWhileIdle() {
+    IOException cause = queues.cause();
+    if (cause == null && hasReceived && !hasSent) {
+      closedInOrder = true;
+    } else {
+      fail(cause == null ? new RdmaException("The connection is closed") : cause);
+    }
+    signals.incrementAndGet();
   }
 
   private void takeArrivals() {
     for (WorkRequest request; !over && (request = arrivals.poll()) != null; ) {
       asked--;
       unfinished++;
+      hasSent |= request.opcode != null;
+      hasReceived |= request.opcode == null;
       try {
         queues.add(this, request);
       } catch (IllegalArgumentException | IllegalStateException e) {

@@ -10,7 +10,9 @@ import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.ConnectTimeoutException;
+import io.netty.channel.DefaultFileRegion;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.EpollIoHandler;
@@ -27,17 +29,24 @@ import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ClosedChannelException;
+import java.nio.channels.WritableByteChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -339,6 +348,49 @@ abstract class ChannelContract extends ChannelFixture {
 
     assertThat(client.awaitFailure()).hasMessage("injected failure of " + verb);
     assertThat(server.inactive).succeedsWithin(PATIENCE);
+  }
+
+  @Test
+  void withLingerZeroACloseDoesNotWaitForAStalledPeer() {
+    connect(QUIET.withCloseTimeout(Duration.ofDays(1)));
+    on(server.channel.eventLoop(), () -> server.channel.config().setAutoRead(false));
+    ChannelFuture written = client.send(new byte[500_000]);
+
+    client.channel.config().setOption(ChannelOption.SO_LINGER, 0);
+    done(client.channel.close());
+
+    assertThat(written.awaitUninterruptibly().cause()).isInstanceOf(ClosedChannelException.class);
+  }
+
+  @Test
+  void aGreetingWrittenAsAChannelIsAcceptedArrives() {
+    greeting = new byte[] {4, 2};
+
+    connect(QUIET);
+
+    assertThat(client.awaitBytes(2)).containsExactly(4, 2);
+  }
+
+  @Test
+  void aFileThatHasNothingToGiveYetLetsTheLoopGoOn(@TempDir Path folder) throws IOException {
+    connect(QUIET);
+    AtomicBoolean ready = new AtomicBoolean();
+    File file = Files.write(folder.resolve("file"), randomBytes(10)).toFile();
+    try (var open = new java.io.FileInputStream(file)) {
+      client.channel.writeAndFlush(
+          new DefaultFileRegion(open.getChannel(), 0, 10) {
+            @Override
+            public long transferTo(WritableByteChannel target, long position) throws IOException {
+              if (ready.get()) {
+                return super.transferTo(target, position);
+              }
+              client.channel.eventLoop().execute(() -> ready.set(true));
+              return 0;
+            }
+          });
+
+      assertThat(server.awaitBytes(10)).isEqualTo(randomBytes(10));
+    }
   }
 
   @Test

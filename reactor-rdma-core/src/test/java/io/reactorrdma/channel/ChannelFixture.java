@@ -32,6 +32,7 @@ abstract class ChannelFixture {
   @RegisterExtension final Fabric fabric;
   final BlockingQueue<Side> accepted = new LinkedBlockingQueue<>();
   EventLoopGroup loops = DefaultLoops.GROUP;
+  byte[] greeting;
   Side client;
   Side server;
 
@@ -52,6 +53,9 @@ abstract class ChannelFixture {
                     Side side = new Side();
                     closeLater(channel).pipeline().addLast(side);
                     side.channel = channel;
+                    if (greeting != null) {
+                      side.send(greeting);
+                    }
                     side.active.thenRun(() -> accepted.add(side));
                   }
                 })

@@ -201,6 +201,33 @@ abstract class EndpointContract extends EndpointFixture {
   }
 
   @Test
+  void requestsThatWereWithdrawnNeitherFillTheBacklogNorReachTheSubscriber() {
+    RdmaListener listener =
+        listen(
+            endpoints.settings(
+                settings -> settings.withBacklog(8).withConnectTimeout(Duration.ofSeconds(2))));
+    Mono<RdmaEndpoint> connect =
+        endpoints.resolve(listener.localAddress()).flatMap(RdmaEndpoint::connect);
+    Flux.range(0, 8).flatMap(i -> connect.onErrorComplete()).blockLast(PATIENCE);
+
+    var connected = connect.doOnNext(this::closeLater).toFuture();
+    closeLater(listener.requests().next().flatMap(ConnectRequest::accept).block(PATIENCE));
+
+    assertThat(connected).succeedsWithin(PATIENCE);
+  }
+
+  @Test
+  void aStreamOfWorkThatIsIdleEndsWithItsConnection() {
+    connect();
+    var before = client.completions(Flux.never()).then().toFuture();
+
+    server.close().block(PATIENCE);
+
+    assertThat(before).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("closed");
+    assertThat(failureOf(client.completions(Flux.never()))).hasMessageContaining("closed");
+  }
+
+  @Test
   void demandGatesThePostingOfWork() {
     connect();
     MemoryRegion memory = server.register(1, LOCAL_WRITE).block(PATIENCE);

@@ -3,11 +3,14 @@ package io.reactorrdma.server;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
@@ -193,6 +196,33 @@ class RdmaServerTest {
 
     loops.disposeLater(Duration.ZERO, PATIENCE).block(PATIENCE);
     assertThat(server.isDisposed()).as("closed with its loop").isTrue();
+  }
+
+  @Test
+  void blockingInAHandlerFailsAtOnce() {
+    CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    DisposableServer server =
+        bind(
+            echo.doOnConnection(
+                connection -> failure.complete(catchThrowable(() -> Mono.never().block()))));
+
+    roundTrip(RdmaClient.create().port(server.port()), "x");
+
+    assertThat(failure.join()).hasMessageContaining("not supported in thread reactor-rdma-io");
+  }
+
+  @Test
+  void disposeNowWorksAgainstAPeerThatNeverReads() {
+    Connection connection =
+        RdmaClient.create()
+            .port(bind(RdmaServer.create().handle((in, out) -> Mono.never())).port())
+            .connectNow();
+    ChannelFuture written =
+        connection.channel().writeAndFlush(Unpooled.wrappedBuffer(new byte[1 << 20]));
+
+    connection.disposeNow(PATIENCE);
+
+    assertThat(written.cause()).hasMessageContaining("took none for 2000 ms");
   }
 
   @Test

@@ -221,6 +221,11 @@ public final class Link {
     return machine.isEnding();
   }
 
+  /** Says that the peer's memory with this key will be used. */
+  public void expect(int remoteKey) {
+    requireNonNull(queuePair).expect(remoteKey);
+  }
+
   /** Adds a send, to be filled in, to the batch that {@link #postSends} posts. */
   public Work addSend(Opcode opcode, int tag, boolean signalled) {
     if (poller.batch.isFull()) {

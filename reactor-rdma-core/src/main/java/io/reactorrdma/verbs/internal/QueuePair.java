@@ -16,6 +16,9 @@ public interface QueuePair {
   /** I/O loop: posts the batch as receives in one call, and empties it. */
   void postReceives(WorkBatch batch) throws IOException;
 
+  /** I/O loop: says that the peer's memory with this key will be used. It may be ignored. */
+  default void expect(int remoteKey) {}
+
   /** Returns the depths and counts in force. A device may have rounded the depths up. */
   QueuePairSpec query() throws IOException;
 

@@ -29,7 +29,7 @@ final class RemoteRegions {
   private final Runnable onLoaded;
 
   private final IntObjectMap<RegionFile> usable = new IntObjectHashMap<>();
-  private boolean loading;
+  private final Set<Integer> loading = new HashSet<>();
   private @Nullable Integer missingKey;
 
   // The control thread's.
@@ -46,12 +46,18 @@ final class RemoteRegions {
   /** Returns the region, or null if it is being loaded or {@linkplain #isMissing is missing}. */
   @Nullable RegionFile find(int key) {
     RegionFile region = usable.get(key);
-    if (region == null && !loading && !isMissing(key)) {
-      loading = true;
+    if (region == null && !isMissing(key) && loading.add(key)) {
       makeRoom();
       control.execute(() -> load(key));
     }
     return region;
+  }
+
+  /** Starts loading, unless busy with two already: the key comes from the peer. */
+  void prefetch(int key) {
+    if (!usable.containsKey(key) && loading.size() < 2) {
+      find(key);
+    }
   }
 
   boolean isMissing(int key) {
@@ -75,20 +81,20 @@ final class RemoteRegions {
     try {
       RegionFile region = RegionFile.open(paths.apply(key), key);
       mapped.add(region);
-      finishLoading(() -> usable.put(key, region));
+      finishLoading(key, () -> usable.put(key, region));
     } catch (IOException e) {
       if (!(e instanceof NoSuchFileException)) {
         log.warn("Cannot map a peer's memory", e);
       }
-      finishLoading(() -> missingKey = key);
+      finishLoading(key, () -> missingKey = key);
     }
   }
 
-  private void finishLoading(Runnable record) {
+  private void finishLoading(int key, Runnable record) {
     Loops.offer(
         loop,
         () -> {
-          loading = false;
+          loading.remove(key);
           record.run();
           onLoaded.run();
         });

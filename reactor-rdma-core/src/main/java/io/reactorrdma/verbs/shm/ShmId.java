@@ -33,6 +33,7 @@ final class ShmId implements CmId {
   private static final Logger log = LoggerFactory.getLogger(ShmId.class);
   private static final byte[] NO_DATA = {};
   private static final int REQUEST_TIMEOUT_SECONDS = 30;
+  private static final int CRASH_GRACE_MS = 50;
   private static final int EIO = 5;
   private static final int ECONNRESET = 104;
 
@@ -215,11 +216,21 @@ final class ShmId implements CmId {
       case REQUESTED, ACCEPTING ->
           end(new CmEvent(CmEventType.REJECTED, REJECTED_BY_PEER, NO_DATA));
       case CONNECTED -> {
-        int status = requireNonNull(queuePair).endedOnPurpose() ? 0 : -ECONNRESET;
-        end(new CmEvent(CmEventType.DISCONNECTED, status, NO_DATA));
+        if (requireNonNull(queuePair).endedOnPurpose()) {
+          disconnected();
+        } else {
+          // A loop that shuts down closes its sockets a moment before their owners can say that
+          // they meant it.
+          provider.control().schedule(this::disconnected, CRASH_GRACE_MS, TimeUnit.MILLISECONDS);
+        }
       }
       case IDLE, OVER -> {}
     }
+  }
+
+  private void disconnected() {
+    int status = requireNonNull(queuePair).endedOnPurpose() ? 0 : -ECONNRESET;
+    end(new CmEvent(CmEventType.DISCONNECTED, status, NO_DATA));
   }
 
   private void end(CmEvent event) {

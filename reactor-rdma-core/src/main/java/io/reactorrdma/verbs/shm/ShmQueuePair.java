@@ -239,6 +239,15 @@ final class ShmQueuePair implements QueuePair {
     receivesPolled++;
   }
 
+  /** Maps it now, since an exiting peer deletes its files while it may still be draining. */
+  @Override
+  public void expect(int remoteKey) {
+    Transmitter connected = transmitter;
+    if (connected != null) {
+      connected.prefetch(remoteKey);
+    }
+  }
+
   @Override
   public QueuePairSpec query() {
     return spec;

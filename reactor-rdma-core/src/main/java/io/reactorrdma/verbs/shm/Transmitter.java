@@ -191,6 +191,10 @@ final class Transmitter {
     return null;
   }
 
+  void prefetch(int key) {
+    regions.prefetch(key);
+  }
+
   void stopTimer() {
     if (timer != null) {
       timer.cancel(false);
