@@ -4,12 +4,24 @@
 #include <arpa/inet.h>
 
 #define BATCH 64
-#define SEND_WORDS 6
+#define SEND_WORDS 8
 #define RECEIVE_WORDS 3
 #define COMPLETION_WORDS 3
 
 /* The order of Opcode.java. */
-enum opcode { SEND, SEND_WITH_IMMEDIATE, WRITE, WRITE_WITH_IMMEDIATE, READ, OPCODES };
+enum opcode {
+  SEND,
+  SEND_WITH_IMMEDIATE,
+  WRITE,
+  WRITE_WITH_IMMEDIATE,
+  READ,
+  ATOMIC_WRITE,
+  COMPARE_AND_SWAP,
+  FETCH_AND_ADD,
+  SEND_WITH_INVALIDATE,
+  BIND_WINDOW,
+  OPCODES
+};
 
 static const enum ibv_wr_opcode verbs_opcode[OPCODES] = {
     [SEND] = IBV_WR_SEND,
@@ -17,6 +29,12 @@ static const enum ibv_wr_opcode verbs_opcode[OPCODES] = {
     [WRITE] = IBV_WR_RDMA_WRITE,
     [WRITE_WITH_IMMEDIATE] = IBV_WR_RDMA_WRITE_WITH_IMM,
     [READ] = IBV_WR_RDMA_READ,
+    /* Few devices have the opcode of that name; all store an aligned word in one piece. */
+    [ATOMIC_WRITE] = IBV_WR_RDMA_WRITE,
+    [COMPARE_AND_SWAP] = IBV_WR_ATOMIC_CMP_AND_SWP,
+    [FETCH_AND_ADD] = IBV_WR_ATOMIC_FETCH_AND_ADD,
+    [SEND_WITH_INVALIDATE] = IBV_WR_SEND_WITH_INV,
+    [BIND_WINDOW] = IBV_WR_BIND_MW,
 };
 
 static uint32_t high(jlong word) { return (uint32_t)((uint64_t)word >> 32); }
@@ -27,6 +45,35 @@ static jlong pack(uint32_t upper, uint32_t lower) { return (jlong)((uint64_t)upp
 
 static struct ibv_sge buffer_of(const jlong *record) {
   return (struct ibv_sge){.addr = record[1], .length = high(record[2]), .lkey = low(record[2])};
+}
+
+/* Fills in what the less common requests keep in other members of the unions. */
+static void specialise(struct ibv_send_wr *request, const jlong *record) {
+  switch (high(record[3])) {
+  case ATOMIC_WRITE:
+    request->send_flags |= IBV_SEND_FENCE;
+    break;
+  case COMPARE_AND_SWAP:
+  case FETCH_AND_ADD:
+    request->wr.atomic.compare_add = record[6];
+    request->wr.atomic.swap = record[7];
+    request->wr.atomic.rkey = high(record[5]);
+    break;
+  case SEND_WITH_INVALIDATE:
+    request->invalidate_rkey = low(record[5]);
+    break;
+  case BIND_WINDOW:
+    request->num_sge = 0;
+    request->bind_mw.mw = pointer(record[6]);
+    request->bind_mw.rkey = high(record[5]);
+    request->bind_mw.bind_info = (struct ibv_mw_bind_info){.mr = pointer(record[7]),
+                                                           .addr = record[1],
+                                                           .length = high(record[2]),
+                                                           .mw_access_flags = low(record[5])};
+    break;
+  default:
+    break;
+  }
 }
 
 EXTENSION(jint, postSends, jlong qp, jlongArray source, jint count) {
@@ -54,13 +101,14 @@ EXTENSION(jint, postSends, jlong qp, jlongArray source, jint count) {
         .imm_data = htonl(low(record[5])),
         .wr.rdma = {.remote_addr = record[4], .rkey = high(record[5])},
     };
+    specialise(&requests[i], record);
   }
   struct ibv_send_wr *refused;
   int error = ibv_post_send(pointer(qp), requests, &refused);
   return error > 0 ? -error : error;
 }
 
-EXTENSION(jint, postReceives, jlong qp, jlongArray source, jint count) {
+EXTENSION(jint, postReceives, jlong queue, jboolean shared, jlongArray source, jint count) {
   jlong records[BATCH * RECEIVE_WORDS];
   struct ibv_recv_wr requests[BATCH];
   struct ibv_sge buffers[BATCH];
@@ -79,13 +127,17 @@ EXTENSION(jint, postReceives, jlong qp, jlongArray source, jint count) {
     };
   }
   struct ibv_recv_wr *refused;
-  int error = ibv_post_recv(pointer(qp), requests, &refused);
+  int error = shared ? ibv_post_srq_recv(pointer(queue), requests, &refused)
+                     : ibv_post_recv(pointer(queue), requests, &refused);
   return error > 0 ? -error : error;
 }
 
 static enum opcode arrival_of(const struct ibv_wc *completion) {
   if (completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM) {
     return WRITE_WITH_IMMEDIATE;
+  }
+  if (completion->wc_flags & IBV_WC_WITH_INV) {
+    return SEND_WITH_INVALIDATE;
   }
   return completion->wc_flags & IBV_WC_WITH_IMM ? SEND_WITH_IMMEDIATE : SEND;
 }
@@ -99,12 +151,15 @@ EXTENSION(jint, poll, jlong cq, jlongArray out) {
   }
   for (int i = 0; i < count; i++) {
     const struct ibv_wc *completion = &completions[i];
-    /* Of a failed completion, only the identifier and the status are valid. */
+    /* Of a failed completion, only the identifiers and the status are valid. */
     int received = completion->status == IBV_WC_SUCCESS && (completion->opcode & IBV_WC_RECV);
     jlong *record = records + i * COMPLETION_WORDS;
     record[0] = (jlong)completion->wr_id;
-    record[1] = pack(completion->status, received ? arrival_of(completion) : SEND);
-    record[2] = received ? pack(completion->byte_len, ntohl(completion->imm_data)) : 0;
+    enum opcode arrival = received ? arrival_of(completion) : SEND;
+    uint32_t number = arrival == SEND_WITH_INVALIDATE ? completion->invalidated_rkey
+                                                      : ntohl(completion->imm_data);
+    record[1] = pack(completion->qp_num, completion->status << 8 | arrival);
+    record[2] = received ? pack(completion->byte_len, number) : 0;
   }
   (*env)->SetLongArrayRegion(env, out, 0, count * COMPLETION_WORDS, records);
   return count;

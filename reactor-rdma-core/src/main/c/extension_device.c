@@ -1,7 +1,5 @@
-/* Devices, memory and completion channels. Native.java documents each call. */
+/* Devices and their queues. Native.java documents each call. */
 #include "support.h"
-
-#include <sys/mman.h>
 
 EXTENSION(jint, deviceCount) {
   int count = 0;
@@ -15,42 +13,21 @@ EXTENSION(jint, deviceCount) {
 
 EXTENSION(jint, queryDevice, jlong handle, jintArray out) {
   struct ibv_context *context = pointer(handle);
-  struct ibv_device_attr device;
-  int error = ibv_query_device(context, &device);
+  struct ibv_device_attr_ex extended;
+  int error = ibv_query_device_ex(context, NULL, &extended);
   if (error) {
     return -error;
   }
-  jint fields[] = {device.max_cqe, device.max_qp_wr, context->num_comp_vectors,
-                   device.max_qp_rd_atom, device.max_qp_init_rd_atom};
+  const struct ibv_device_attr *device = &extended.orig_attr;
+  jint fields[] = {device->max_cqe,
+                   device->max_qp_wr,
+                   context->num_comp_vectors,
+                   device->max_qp_rd_atom,
+                   device->max_qp_init_rd_atom,
+                   device->phys_port_cnt,
+                   (extended.odp_caps.general_caps & IBV_ODP_SUPPORT) != 0};
   (*env)->SetIntArrayRegion(env, out, 0, sizeof fields / sizeof *fields, fields);
   return 0;
-}
-
-/* Whole pages of their own, so that keeping them from a child process hides nothing else. */
-EXTENSION(jlong, mapMemory, jint length) {
-  void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) {
-    return negated_errno();
-  }
-  (void)madvise(memory, length, MADV_DONTFORK);
-  return handle_of(memory);
-}
-
-EXTENSION(void, unmapMemory, jlong address, jint length) { munmap(pointer(address), length); }
-
-EXTENSION(jobject, wrapMemory, jlong address, jint length) {
-  return (*env)->NewDirectByteBuffer(env, pointer(address), length);
-}
-
-EXTENSION(jlong, registerMemory, jlong pd, jlong address, jint length, jint access,
-          jintArray keys_out) {
-  struct ibv_mr *mr = ibv_reg_mr(pointer(pd), pointer(address), length, access);
-  if (!mr) {
-    return negated_errno();
-  }
-  jint keys[] = {(jint)mr->lkey, (jint)mr->rkey, (jint)mr->handle};
-  (*env)->SetIntArrayRegion(env, keys_out, 0, sizeof keys / sizeof *keys, keys);
-  return handle_of(mr);
 }
 
 EXTENSION(jint, resizeQueue, jlong cq, jint entries) { return -ibv_resize_cq(pointer(cq), entries); }
@@ -68,3 +45,10 @@ EXTENSION(jboolean, takeCompletionEvent, jlong channel) {
   ibv_ack_cq_events(cq, 1);
   return JNI_TRUE;
 }
+
+EXTENSION(jlong, createSharedQueue, jlong pd, jint depth) {
+  struct ibv_srq_init_attr attributes = {.attr = {.max_wr = depth, .max_sge = 1}};
+  return handle_or_errno(ibv_create_srq(pointer(pd), &attributes));
+}
+
+EXTENSION(jint, destroySharedQueue, jlong srq) { return -ibv_destroy_srq(pointer(srq)); }

@@ -28,16 +28,17 @@ static int move_to_init(jlong id, struct ibv_qp *qp) {
   return error ? error : -ibv_modify_qp(qp, &attributes, mask);
 }
 
-EXTENSION(jlong, createQueuePair, jlong id, jlong pd, jlong cq, jint send_depth, jint receive_depth,
-          jint max_inline) {
+EXTENSION(jlong, createQueuePair, jlong id, jlong pd, jlong cq, jlong srq, jint send_depth,
+          jint receive_depth, jint max_inline) {
   struct ibv_qp_init_attr attributes = {
       .send_cq = pointer(cq),
       .recv_cq = pointer(cq),
+      .srq = pointer(srq),
       .qp_type = IBV_QPT_RC,
       .cap = {.max_send_wr = send_depth,
-              .max_recv_wr = receive_depth,
+              .max_recv_wr = srq ? 0 : receive_depth,
               .max_send_sge = 1,
-              .max_recv_sge = 1,
+              .max_recv_sge = srq ? 0 : 1,
               .max_inline_data = max_inline},
   };
   struct ibv_qp *qp = ibv_create_qp(pointer(pd), &attributes);
@@ -93,6 +94,8 @@ EXTENSION(jint, queryQueuePair, jlong qp, jintArray out) {
   (*env)->SetIntArrayRegion(env, out, 0, sizeof fields / sizeof *fields, fields);
   return 0;
 }
+
+EXTENSION(jint, queuePairNumber, jlong qp) { return (jint)((struct ibv_qp *)pointer(qp))->qp_num; }
 
 EXTENSION(jint, failQueuePair, jlong qp) {
   struct ibv_qp_attr attributes = {.qp_state = IBV_QPS_ERR};

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 /*
  * DiSNI calls System.loadLibrary("disni"), which cannot find a file unpacked from a jar. But if the
@@ -66,12 +65,4 @@ int non_blocking(int descriptor) {
 EXTENSION(jstring, errorText, jint error) {
   char text[128];
   return (*env)->NewStringUTF(env, strerror_r(error, text, sizeof text));
-}
-
-EXTENSION(jlong, memlockLimit) {
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
-    return INT64_MAX;
-  }
-  return (jlong)limit.rlim_cur;
 }

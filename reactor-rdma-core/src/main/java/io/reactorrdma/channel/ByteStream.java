@@ -72,7 +72,13 @@ final class ByteStream implements LinkListener {
     this.owner = owner;
     this.liveness = new Liveness(settings.keepalive(), settings.deadPeerTimeout());
     this.link =
-        new Link(channel.eventLoop(), provider, remote, settings, StreamMemory.RECEIVES, this);
+        new Link(
+            channel.eventLoop(),
+            provider,
+            remote,
+            settings,
+            settings.sharedPool() == 0 ? StreamMemory.RECEIVES : 0,
+            this);
   }
 
   Link link() {
@@ -84,6 +90,7 @@ final class ByteStream implements LinkListener {
     StreamMemory.allocate(
         link,
         settings.windowMemory(),
+        () -> Loops.offer(link.loop(), this::flush),
         memory -> {
           protocol =
               new StreamProtocol(link, memory, settings.queueDepth(), channel.parent() != null);
@@ -178,6 +185,7 @@ final class ByteStream implements LinkListener {
       link.end(e instanceof IOException io ? io : new RdmaException("Cannot write: " + e, e));
       queue.remove(e);
     }
+    requireNonNull(protocol).endTurnIfIdle();
     if (writer.takeWrote()) {
       ticksSinceLastWord = 0;
       if (closing && link.isEstablished()) {
@@ -287,6 +295,9 @@ final class ByteStream implements LinkListener {
   @Override
   public void onDrained(@Nullable IOException cause) {
     cancel(ticker);
+    if (protocol != null) {
+      protocol.sendArea().stopWaiting();
+    }
     cancel(closeTimer);
     try {
       // As with a socket on epoll, what arrived before the end is delivered whatever the demand.
@@ -303,6 +314,9 @@ final class ByteStream implements LinkListener {
 
   @Override
   public void onClosed(@Nullable IOException cause) {
+    if (protocol != null) {
+      protocol.sendArea().release();
+    }
     owner.ended(protocol != null && protocol.violation() != null ? violation(protocol) : cause);
   }
 

@@ -44,7 +44,8 @@ final class ControlMessage {
   }
 
   static void putRegistration(ByteBuf out, int at, long address, int length, int key) {
-    out.setZero(at, SIZE).setShort(at, REGISTER_MEMORY);
+    // An earlier copy may still be in flight from here, so no byte may change even for a moment.
+    out.setLong(at, (long) REGISTER_MEMORY << 48).setLong(at + 8, 0);
     out.setLong(at + 16, address).setInt(at + 24, length).setInt(at + 28, key);
   }
 

@@ -21,6 +21,7 @@ import java.nio.channels.ClosedChannelException;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +41,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
   private Runnable cancelShutdownHook = () -> {};
   private @Nullable CompletableFuture<Acceptor> binding;
   private boolean readRequested;
+  private boolean acceptScheduled;
 
   public RdmaServerSocketChannel() {
     // Netty's own bind is synchronous and final, and binding here waits for the control thread.
@@ -96,6 +98,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
       throw new SocketException("Bind an RDMA server channel through its pipeline");
     }
     acceptor = bound;
+    bound.onLost(cause -> close());
   }
 
   private void requested(Incoming request) {
@@ -109,14 +112,22 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
       waiting.removeIf(Incoming::isClaimed);
     }
     waiting.add(request);
-    accept();
+    acceptNextTurn();
   }
 
   @Override
   protected void doBeginRead() {
     readRequested = true;
     if (!waiting.isEmpty()) {
-      Loops.offer(eventLoop(), this::accept);
+      acceptNextTurn();
+    }
+  }
+
+  /** Scheduled, because a task queued by a task would still run before the loop's next poll. */
+  private void acceptNextTurn() {
+    if (!acceptScheduled && !eventLoop().isShuttingDown()) {
+      acceptScheduled = true;
+      eventLoop().schedule(this::accept, 0, TimeUnit.NANOSECONDS);
     }
   }
 
@@ -130,6 +141,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
   }
 
   private void accept() {
+    acceptScheduled = false;
     if (!readRequested || waiting.isEmpty() || !isActive()) {
       return;
     }

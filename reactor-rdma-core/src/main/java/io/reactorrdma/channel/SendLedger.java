@@ -43,6 +43,15 @@ final class SendLedger {
         : 0;
   }
 
+  boolean isEmpty() {
+    return inFlight == 0;
+  }
+
+  /** Starts the ring again, when it is empty, so that the next write need not be split. */
+  void rewind() {
+    writeOffset = 0;
+  }
+
   int writeOffset() {
     return writeOffset;
   }

@@ -19,6 +19,7 @@ final class StreamProtocol {
 
   private final Link link;
   private final StreamMemory memory;
+  private final SendArea area;
   private final boolean server;
   private final ReceiveWindow inbound;
   private final SendWindow outbound = new SendWindow();
@@ -37,8 +38,13 @@ final class StreamProtocol {
     this.link = link;
     this.memory = memory;
     this.server = server;
+    this.area = memory.sendArea;
     this.inbound = new ReceiveWindow(memory.window.capacity());
-    this.ledger = new SendLedger(queueDepth, memory.own.capacity() - StreamMemory.STAGING);
+    this.ledger = new SendLedger(queueDepth, area.ringSize);
+  }
+
+  SendArea sendArea() {
+    return area;
   }
 
   SendLedger ledger() {
@@ -105,7 +111,7 @@ final class StreamProtocol {
    * Posts used receives again. This never waits for demand: the protocol has no credit for them.
    */
   void repostReceives() {
-    if (usedReceives < StreamMemory.REPOST_BATCH || link.isEnding()) {
+    if (area.isBorrowed() || usedReceives < StreamMemory.REPOST_BATCH || link.isEnding()) {
       return;
     }
     for (; usedReceives > 0; usedReceives--) {
@@ -135,10 +141,8 @@ final class StreamProtocol {
 
   /** Returns how many more bytes can join the write being gathered. */
   int writable() {
-    if (!link.isEstablished()) {
-      return 0;
-    }
-    return (int) Math.min(outbound.credit(), Math.min(ledger.room(), MAX_WRITE)) - gathered;
+    int room = (int) Math.min(outbound.credit(), Math.min(ledger.room(), MAX_WRITE)) - gathered;
+    return room > 0 && link.isEstablished() && area.acquire() ? room : 0;
   }
 
   /** Copies as much as credit, slots and staging allow, and returns how much. Then call post. */
@@ -146,7 +150,7 @@ final class StreamProtocol {
     int written = 0;
     for (int room; written < length && (room = writable()) > 0; ) {
       int bytes = Math.min(room, length - written);
-      int at = StreamMemory.STAGING + ledger.writeOffset() + gathered;
+      int at = area.offset() + SendArea.RING + ledger.writeOffset() + gathered;
       source.getBytes(index + written, memory.own, at, bytes);
       gathered += bytes;
       written += bytes;
@@ -160,7 +164,7 @@ final class StreamProtocol {
   private void endWrite() {
     int bytes = gathered;
     gathered = 0;
-    int at = StreamMemory.STAGING + ledger.writeOffset();
+    int at = area.offset() + SendArea.RING + ledger.writeOffset();
     add(Opcode.WRITE_WITH_IMMEDIATE, bytes, false)
         .local(memory.ownRegion, at, bytes)
         .remote(outbound.take(bytes), outbound.key())
@@ -187,16 +191,27 @@ final class StreamProtocol {
   }
 
   private void addControlMessages() {
-    if (inbound.needsGrant() && ledger.hasControlSlot()) {
+    if (inbound.needsGrant() && ledger.hasControlSlot() && area.acquire()) {
       // An immediate can claim bytes that were never written; they must not be old ones.
       memory.window.setZero(0, inbound.length());
       inbound.grant();
-      add(Opcode.SEND, 0, false).local(memory.ownRegion, StreamMemory.GRANT, ControlMessage.SIZE);
+      int at = area.offset() + SendArea.GRANT;
+      ControlMessage.putRegistration(
+          memory.own,
+          at,
+          memory.windowRegion.address(),
+          inbound.length(),
+          memory.windowRegion.remoteKey());
+      add(Opcode.SEND, 0, false).local(memory.ownRegion, at, ControlMessage.SIZE);
     }
-    if (!featureQuestions.isEmpty() && featureTag < 0 && ledger.hasControlSlot()) {
-      ControlMessage.putFeatures(memory.own, StreamMemory.FEATURES, featureQuestions.remove());
+    if (!featureQuestions.isEmpty()
+        && featureTag < 0
+        && ledger.hasControlSlot()
+        && area.acquire()) {
+      int at = area.offset() + SendArea.FEATURES;
+      ControlMessage.putFeatures(memory.own, at, featureQuestions.remove());
       featureTag = ledger.nextTag();
-      add(Opcode.SEND, 0, true).local(memory.ownRegion, StreamMemory.FEATURES, ControlMessage.SIZE);
+      add(Opcode.SEND, 0, true).local(memory.ownRegion, at, ControlMessage.SIZE);
     }
     if (probeWanted && ledger.hasControlSlot()) {
       probeWanted = false;
@@ -209,11 +224,21 @@ final class StreamProtocol {
   private Work add(Opcode opcode, int stagedBytes, boolean mustSignal) {
     added = true;
     int tag = ledger.nextTag();
-    return link.addSend(opcode, tag, ledger.add(stagedBytes, mustSignal));
+    area.count(Math.max(stagedBytes, ControlMessage.SIZE));
+    // A borrowed area must go back as soon as it can, so all that is sent from it is signalled.
+    return link.addSend(opcode, tag, ledger.add(stagedBytes, mustSignal || area.isBorrowed()));
+  }
+
+  /** Returns a borrowed area to the pool, if nothing is in flight. */
+  void endTurnIfIdle() {
+    if (ledger.isEmpty() && area.release()) {
+      ledger.rewind();
+    }
   }
 
   void onSent(int tag) {
     ledger.complete(tag);
+    endTurnIfIdle();
     if (featureTag >= 0 && !ledger.isInFlight(featureTag)) {
       featureTag = -1;
     }

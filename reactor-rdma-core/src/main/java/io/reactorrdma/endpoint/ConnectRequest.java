@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.NetUtil;
 import io.reactorrdma.endpoint.internal.Incoming;
+import io.reactorrdma.endpoint.internal.Reasons;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.CmId;
 import java.net.InetSocketAddress;
 import reactor.core.publisher.Mono;
 
@@ -65,7 +67,15 @@ public final class ConnectRequest {
   /** Rejects. The client's error quotes the first 148 bytes of {@code reason}. */
   public Mono<Void> reject(String reason) {
     requireNonNull(reason, "reason");
-    return Mono.fromFuture(() -> incoming.reject(reason), true)
+    return reject(Reasons.encode(reason));
+  }
+
+  /**
+   * Rejects with up to 148 bytes, which the client finds in a {@link ConnectionRejectedException}.
+   */
+  public Mono<Void> reject(byte[] privateData) {
+    byte[] data = RdmaEndpoint.checkedCopy(privateData, CmId.MAX_REJECT_DATA);
+    return Mono.fromFuture(() -> incoming.reject(data), true)
         .flatMap(inTime -> inTime ? Mono.empty() : Mono.error(tooLate()));
   }
 

@@ -2,10 +2,12 @@ package io.reactorrdma.endpoint;
 
 import io.reactorrdma.endpoint.internal.Lease;
 import io.reactorrdma.endpoint.internal.Link;
-import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.RegionSpec;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Objects;
-import java.util.Set;
 
 /**
  * Registered memory, outside the heap. Bytes are copied in and out, so that no reference can
@@ -13,22 +15,62 @@ import java.util.Set;
  * names.
  */
 public final class MemoryRegion implements AutoCloseable {
-  static final int MAX_LENGTH = 1 << 30;
+  private static final VarHandle LONG =
+      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
   final Link link;
   final Lease lease;
-  final Set<Access> access;
+  final RegionSpec spec;
   private final ByteBuffer memory;
 
-  MemoryRegion(Link link, Lease lease, Set<Access> access) {
+  MemoryRegion(Link link, Lease lease, RegionSpec spec) {
     this.link = link;
     this.lease = lease;
-    this.access = access;
+    this.spec = spec;
     this.memory = lease.region().memory();
   }
 
   public int length() {
     return memory.capacity();
+  }
+
+  /** Returns what the peer needs in order to reach this region. */
+  public RemoteRegion descriptor() {
+    return RemoteRegion.of(
+        lease.region().address(),
+        length(),
+        lease.region().remoteKey(),
+        spec.access(),
+        spec.file() == null ? 0 : RemoteRegion.PERSISTENT);
+  }
+
+  /** Reads a word in one piece, as atomic operations see it. The offset is a multiple of 8. */
+  public long getLong(int offset) {
+    checkAligned(offset);
+    acquire();
+    try {
+      return (long) LONG.getVolatile(memory, offset);
+    } finally {
+      lease.release();
+    }
+  }
+
+  /** Writes a word in one piece, as atomic operations see it. The offset is a multiple of 8. */
+  public MemoryRegion putLong(int offset, long value) {
+    checkAligned(offset);
+    acquire();
+    try {
+      LONG.setVolatile(memory, offset, value);
+    } finally {
+      lease.release();
+    }
+    return this;
+  }
+
+  private static void checkAligned(int offset) {
+    if (offset % Long.BYTES != 0) {
+      throw new IllegalArgumentException("A word's offset must be a multiple of 8, not " + offset);
+    }
   }
 
   /** Copies {@code source} to {@code offset}. */

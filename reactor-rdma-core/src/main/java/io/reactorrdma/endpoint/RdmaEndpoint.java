@@ -8,18 +8,23 @@ import io.reactorrdma.endpoint.internal.Link;
 import io.reactorrdma.endpoint.internal.LinkListener;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.VerbsProvider;
+import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -38,6 +43,7 @@ public final class RdmaEndpoint {
 
   private final Link link;
   private final boolean passive;
+  private volatile byte[] acceptData = {};
   private final WorkQueues queues;
   private final Sinks.Many<CmEvent> events =
       Sinks.unsafe().many().replay().limit(REMEMBERED_EVENTS);
@@ -106,7 +112,7 @@ public final class RdmaEndpoint {
     return accept(new byte[0]);
   }
 
-  /** Accepts, sending up to 196 bytes, which the client finds in its ESTABLISHED event. */
+  /** Accepts, sending up to 196 bytes, which the client finds in {@link #acceptData()}. */
   public Mono<RdmaEndpoint> accept(byte[] privateData) {
     return handshake(true, privateData, CmId.MAX_ACCEPT_DATA);
   }
@@ -118,12 +124,7 @@ public final class RdmaEndpoint {
               ? "This endpoint answers a request: use accept"
               : "There is no request: use connect");
     }
-    if (privateData.length > limit) {
-      throw new IllegalArgumentException(
-          "Private data can have at most %d bytes here, not %d"
-              .formatted(limit, privateData.length));
-    }
-    byte[] data = privateData.clone();
+    byte[] data = checkedCopy(privateData, limit);
     return Handoff.of(
         () -> {
           CompletableFuture<RdmaEndpoint> result = new CompletableFuture<>();
@@ -133,6 +134,15 @@ public final class RdmaEndpoint {
           return result;
         },
         result -> release());
+  }
+
+  static byte[] checkedCopy(byte[] privateData, int limit) {
+    if (privateData.length > limit) {
+      throw new IllegalArgumentException(
+          "Private data can have at most %d bytes here, not %d"
+              .formatted(limit, privateData.length));
+    }
+    return privateData.clone();
   }
 
   private void handshake(byte[] privateData, CompletableFuture<RdmaEndpoint> result) {
@@ -160,14 +170,89 @@ public final class RdmaEndpoint {
     return events.asFlux();
   }
 
+  /**
+   * Returns ESTABLISHED if the connection is or has been, and then CLOSED or LOST. It never fails.
+   */
+  public Flux<ConnectionEvent> connectionEvents() {
+    return events()
+        .filter(event -> event.type() == CmEventType.ESTABLISHED)
+        .map(event -> ConnectionEvent.ESTABLISHED)
+        .concatWithValues(ConnectionEvent.CLOSED)
+        .onErrorReturn(ConnectionEvent.LOST);
+  }
+
+  /**
+   * Returns what the server sent with its accept, perhaps padded with zeros; nothing before that.
+   */
+  public byte[] acceptData() {
+    return acceptData.clone();
+  }
+
   /** Allocates zeroed memory and registers it, for use on this endpoint alone. */
   public Mono<MemoryRegion> register(int length, Access... access) {
-    if (length < 1 || length > MemoryRegion.MAX_LENGTH) {
-      throw new IllegalArgumentException("A region has from 1 byte to 1 GiB, not " + length);
+    return register(RegionSpec.of(length, access));
+  }
+
+  /** Allocates memory as the spec says and registers it, for use on this endpoint alone. */
+  public Mono<MemoryRegion> register(RegionSpec spec) {
+    requireNonNull(spec, "spec");
+    return Handoff.of(() -> link.allocate(spec), lease -> lease.thenAccept(Lease::close))
+        .map(lease -> new MemoryRegion(link, lease, spec));
+  }
+
+  /**
+   * Opens part of a region, registered with {@link Access#WINDOWS}, to the peer under a key of its
+   * own. It waits for the connection to be established.
+   */
+  public Mono<MemoryWindow> bindWindow(
+      MemoryRegion region, int offset, int length, Access... access) {
+    Objects.checkFromIndexSize(offset, length, region.length());
+    Set<Access> rights = EnumSet.noneOf(Access.class);
+    rights.addAll(RegionSpec.of(length, access).access());
+    boolean writes = rights.remove(Access.LOCAL_WRITE);
+    Set<Access> needed =
+        writes ? Set.of(Access.WINDOWS, Access.LOCAL_WRITE) : Set.of(Access.WINDOWS);
+    if (region.link != link
+        || !region.spec.access().containsAll(needed)
+        || rights.contains(Access.WINDOWS)) {
+      throw new IllegalArgumentException(
+          "A window takes remote rights, and a region of this endpoint registered with " + needed);
     }
-    Set<Access> rights = Set.copyOf(Arrays.asList(access));
-    return Handoff.of(() -> link.allocate(length, rights), lease -> lease.thenAccept(Lease::close))
-        .map(lease -> new MemoryRegion(link, lease, rights));
+    long address = region.descriptor().address() + offset;
+    BiFunction<Lease, Window, MemoryWindow> wrap =
+        (lease, window) ->
+            new MemoryWindow(
+                lease,
+                window,
+                RemoteRegion.of(address, length, window.remoteKey(), rights, RemoteRegion.WINDOW));
+    return Handoff.of(
+            () -> link.allocateWindow(region.lease, offset, length, rights, wrap),
+            window -> window.thenAccept(MemoryWindow::close))
+        .flatMap(
+            window ->
+                execute(WorkRequest.bind(window, region, offset, length))
+                    .thenReturn(window)
+                    .doOnCancel(window::close)
+                    .doOnError(failure -> window.close()));
+  }
+
+  /**
+   * Posts one request, and emits its completion. It is empty only for a receive that was still
+   * waiting when the connection was closed. Cancelling cannot recall the request, whose memory
+   * stays registered until it has ended.
+   */
+  public Mono<Completion> execute(WorkRequest request) {
+    return completions(Mono.just(request)).singleOrEmpty();
+  }
+
+  /**
+   * Posts work as fast as the queue takes it, and tells only how it all ended. The device is asked
+   * for few completions but for errors, so this is the quickest way to move much.
+   */
+  public Mono<Void> executeAll(Publisher<? extends WorkRequest> work) {
+    requireNonNull(work, "work");
+    return Flux.<Completion>from(subscriber -> new WorkStream(queues, subscriber, true).start(work))
+        .then();
   }
 
   /**
@@ -182,7 +267,7 @@ public final class RdmaEndpoint {
    */
   public Flux<Completion> completions(Publisher<? extends WorkRequest> work) {
     requireNonNull(work, "work");
-    return Flux.from(subscriber -> new WorkStream(queues, subscriber).start(work));
+    return Flux.from(subscriber -> new WorkStream(queues, subscriber, false).start(work));
   }
 
   public RdmaProvider provider() {
@@ -215,11 +300,17 @@ public final class RdmaEndpoint {
 
     @Override
     public void onReady() {
-      ready.complete(RdmaEndpoint.this);
+      link.then(
+          link.allocate(RegionSpec.of(queues.depth * Long.BYTES, Access.LOCAL_WRITE)),
+          words -> {
+            queues.useWords(words.region());
+            ready.complete(RdmaEndpoint.this);
+          });
     }
 
     @Override
     public void onEstablished(CmEvent event) {
+      acceptData = event.privateData();
       queues.post();
       established.complete(RdmaEndpoint.this);
     }

@@ -27,6 +27,11 @@ public final class RdmaListener {
     this.loop = loop;
     this.requests = requests;
     this.cancelShutdownHook = Loops.onShutdown(loop, this::stop);
+    acceptor.onLost(
+        cause -> {
+          Loops.offer(loop, () -> requests.tryEmitError(cause));
+          stop();
+        });
   }
 
   static Mono<RdmaListener> bind(

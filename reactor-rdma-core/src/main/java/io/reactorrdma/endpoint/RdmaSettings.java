@@ -2,6 +2,7 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.endpoint.internal.SendPool;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.lang.invoke.VarHandle;
@@ -28,6 +29,9 @@ public final class RdmaSettings implements Cloneable {
   private int rnrRetryCount = 7;
   private int completionVector;
   private int trafficClass;
+  private int maxConnections = 1 << 16;
+  private int sharedPool;
+  private long pinnedBudget;
   private Duration spinTime = Duration.ofNanos(50_000);
   private Duration connectTimeout = Duration.ofSeconds(30);
   private Duration keepalive = Duration.ofSeconds(2);
@@ -81,6 +85,51 @@ public final class RdmaSettings implements Cloneable {
   /** Sets how many requests may await an answer before more are rejected. The default is 1,024. */
   public RdmaSettings withBacklog(int requests) {
     return with(copy -> copy.backlog = inRange("backlog", requests, 1, 1 << 16));
+  }
+
+  public int maxConnections() {
+    return maxConnections;
+  }
+
+  /**
+   * Sets how many connections a listener may have at once before it rejects more. The default is
+   * 65,536.
+   */
+  public RdmaSettings withMaxConnections(int count) {
+    return with(
+        copy -> copy.maxConnections = inRange("maxConnections", count, 1, Integer.MAX_VALUE));
+  }
+
+  public long pinnedBudget() {
+    return pinnedBudget;
+  }
+
+  /**
+   * Sets how much registered memory the process may have on the provider before more is refused.
+   * The default, 0, means what the system allows: for real RDMA the memlock limit, unless the
+   * process may exceed it.
+   */
+  public RdmaSettings withPinnedBudget(long bytes) {
+    if (bytes < 0) {
+      throw new IllegalArgumentException("pinnedBudget must be 0 or more, not " + bytes);
+    }
+    return with(copy -> copy.pinnedBudget = bytes);
+  }
+
+  public int sharedPool() {
+    return sharedPool;
+  }
+
+  /**
+   * Turns on shared mode, in which a loop's channels have one receive queue and stage their writes
+   * in one pool of this many bytes, so that each pins only its window. They also have one
+   * protection domain, so use it only where peers are trusted. The default, 0, is off.
+   */
+  public RdmaSettings withSharedPool(int bytes) {
+    return with(
+        copy ->
+            copy.sharedPool =
+                bytes == 0 ? 0 : inRange("sharedPool", bytes, SendPool.SEGMENT, 1 << 29));
   }
 
   public int retryCount() {
@@ -215,6 +264,9 @@ public final class RdmaSettings implements Cloneable {
     values.put("windowMemory", windowMemory);
     values.put("queueDepth", queueDepth);
     values.put("backlog", backlog);
+    values.put("maxConnections", maxConnections);
+    values.put("pinnedBudget", pinnedBudget);
+    values.put("sharedPool", sharedPool);
     values.put("retryCount", retryCount);
     values.put("rnrRetryCount", rnrRetryCount);
     values.put("completionVector", completionVector);

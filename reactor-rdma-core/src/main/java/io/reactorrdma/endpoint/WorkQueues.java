@@ -2,10 +2,15 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.endpoint.internal.Lease;
 import io.reactorrdma.endpoint.internal.Link;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.Work;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -25,12 +30,22 @@ final class WorkQueues {
     final WorkRequest request;
     CompletionStatus status = CompletionStatus.FLUSHED;
     int length;
+    Opcode arrival = Opcode.SEND;
+    long value;
     private int tag;
+    private int word;
+    private @Nullable Lease lease;
 
     private Operation(WorkStream stream, WorkRequest request) {
       this.stream = stream;
       this.request = request;
       this.length = request.length();
+    }
+
+    private void releaseMemory() {
+      if (lease != null) {
+        lease.release();
+      }
     }
   }
 
@@ -57,6 +72,11 @@ final class WorkQueues {
   /** Those that have not ended, to be told of the close. */
   final Set<WorkStream> streams = new HashSet<>();
 
+  /** A word for each slot of the send queue, for atomic operations and flushes. */
+  private @Nullable Region wordRegion;
+
+  private ByteBuffer words = ByteBuffer.allocate(0);
+  private int nextWord;
   private boolean closed;
   private @Nullable IOException cause;
 
@@ -65,9 +85,14 @@ final class WorkQueues {
     this.depth = depth;
   }
 
+  void useWords(Region region) {
+    wordRegion = region;
+    words = region.memory().order(ByteOrder.nativeOrder());
+  }
+
   /** Queues a request for {@link #post}, or throws if it cannot be carried out here. */
   void add(WorkStream stream, WorkRequest request) {
-    if (request.region().link != link) {
+    if (request.local != null && request.local.link != link) {
       throw new IllegalArgumentException("A region can be used only on the endpoint that made it");
     }
     Operation operation = new Operation(stream, request);
@@ -75,7 +100,13 @@ final class WorkQueues {
       stream.finished(operation, cause);
       return;
     }
-    request.region().acquire();
+    operation.lease =
+        request.window != null
+            ? request.window.lease
+            : request.local != null ? request.local.lease : null;
+    if (operation.lease != null && !operation.lease.acquire()) {
+      throw new IllegalStateException("The region, or its endpoint, is closed");
+    }
     (request.opcode == null ? receives : sends).waiting.add(operation);
   }
 
@@ -93,22 +124,50 @@ final class WorkQueues {
     if (any) {
       link.postReceives();
     }
-    any = false;
-    for (Operation next; link.isEstablished() && (next = take(sends)) != null; any = true) {
-      WorkRequest request = next.request;
-      link.addSend(requireNonNull(request.opcode), next.tag, true)
-          .local(request.region().lease.region(), request.offset(), request.length());
+    if (link.isEstablished()) {
+      postSends();
     }
-    if (any) {
+  }
+
+  private void postSends() {
+    int count = 0;
+    for (Operation next = take(sends); next != null; ) {
+      Operation operation = next;
+      next = take(sends);
+      count++;
+      // The last is signalled so that all are confirmed; some before it, so the queue never runs
+      // dry.
+      add(operation, !operation.stream.quiet || next == null || count % (depth / 2) == 0);
+    }
+    if (count > 0) {
       link.postSends();
     }
+  }
+
+  private void add(Operation operation, boolean signalled) {
+    WorkRequest request = operation.request;
+    Work work =
+        link.addSend(requireNonNull(request.opcode), operation.tag, signalled)
+            .remote(request.remoteAddress, request.remoteKey)
+            .immediate(request.immediate);
+    work.operand = request.operand;
+    work.swap = request.swap;
+    work.window = request.window == null ? null : request.window.window;
+    if (request.local != null) {
+      work.local(request.local.lease.region(), request.offset(), request.length());
+      return;
+    }
+    operation.word = nextWord * Long.BYTES;
+    nextWord = (nextWord + 1) % depth;
+    words.putLong(operation.word, request.operand);
+    work.local(requireNonNull(wordRegion), operation.word, request.length());
   }
 
   private @Nullable Operation take(Side side) {
     while (side.posted.size() < depth && !side.waiting.isEmpty()) {
       Operation operation = side.waiting.remove();
       if (operation.stream.isOver()) {
-        operation.request.region().lease.release();
+        operation.releaseMemory();
         continue;
       }
       operation.tag = side.nextTag++ & Link.TAG_MASK;
@@ -119,24 +178,33 @@ final class WorkQueues {
   }
 
   void onSend(int tag, CompletionStatus status) {
+    // Those before it were not signalled, and would have been reported had they failed.
+    while (sends.posted.element().tag != tag) {
+      finish(sends.posted.remove(), CompletionStatus.SUCCESS);
+    }
     finish(sends.posted.remove(), status);
   }
 
   void onReceive(int tag, CompletionStatus status, Opcode arrival, int length, int immediate) {
     Operation operation = receives.posted.remove();
     operation.length = length;
+    operation.arrival = arrival;
+    operation.value = immediate;
     finish(operation, status);
   }
 
   private void finish(Operation operation, CompletionStatus status) {
     operation.status = status;
+    if (operation.request.returnsValue()) {
+      operation.value = words.getLong(operation.word);
+    }
     (status == CompletionStatus.FLUSHED ? flushed : finished).add(operation);
   }
 
   /** Gives the streams their completions; then lets them refill the queues, and posts. */
   void report() {
     for (Operation operation; (operation = finished.poll()) != null; ) {
-      operation.request.region().lease.release();
+      operation.releaseMemory();
       operation.stream.finished(
           operation, operation.status == CompletionStatus.FLUSHED ? cause : null);
       toResume.add(operation.stream);

@@ -27,6 +27,10 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
   private final WorkQueues queues;
   private final Subscriber<? super Completion> subscriber;
   private final Queue<WorkRequest> arrivals;
+
+  /** Whether successes go unreported. */
+  final boolean quiet;
+
   private final AtomicLong demand = new AtomicLong();
   private final AtomicInteger signals = new AtomicInteger();
   private final Runnable drain = this::drain;
@@ -44,7 +48,8 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
   private boolean hasSent;
   private boolean hasReceived;
 
-  WorkStream(WorkQueues queues, Subscriber<? super Completion> subscriber) {
+  WorkStream(WorkQueues queues, Subscriber<? super Completion> subscriber, boolean quiet) {
+    this.quiet = quiet;
     this.queues = queues;
     this.subscriber = subscriber;
     this.arrivals = Queues.<WorkRequest>get(queues.depth).get();
@@ -194,7 +199,11 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
       return;
     }
     if (operation.status == CompletionStatus.SUCCESS) {
-      subscriber.onNext(new Completion(operation.request, operation.length));
+      if (!quiet) {
+        subscriber.onNext(
+            new Completion(
+                operation.request, operation.length, operation.arrival, operation.value));
+      }
     } else if (operation.status == CompletionStatus.FLUSHED
         && operation.request.opcode == null
         && cause == null) {

@@ -7,5 +7,12 @@ public enum Access {
   /** A peer that knows the address and key may write there. */
   REMOTE_WRITE,
   /** A peer that knows the address and key may read there. */
-  REMOTE_READ
+  REMOTE_READ,
+  /**
+   * A peer that knows the address and key may compare-and-swap or fetch-and-add there. Implies
+   * {@link #LOCAL_WRITE}.
+   */
+  REMOTE_ATOMIC,
+  /** Memory windows may be bound to it. */
+  WINDOWS
 }

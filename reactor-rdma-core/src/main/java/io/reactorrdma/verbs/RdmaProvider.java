@@ -3,6 +3,7 @@ package io.reactorrdma.verbs;
 import io.reactorrdma.verbs.disni.DisniProvider;
 import io.reactorrdma.verbs.shm.ShmProvider;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 
 /**
  * An implementation of the RDMA verbs. Unless one is named in the settings, the address picks it: a
@@ -34,4 +35,11 @@ public interface RdmaProvider {
   default boolean isAvailable() {
     return unavailabilityCause() == null;
   }
+
+  /**
+   * Returns what the devices report from now on. The connections concerned are ended whether or not
+   * anyone subscribes. It fails if the provider is unavailable, or if the subscriber falls 256
+   * events behind.
+   */
+  Flux<DeviceEvent> deviceEvents();
 }

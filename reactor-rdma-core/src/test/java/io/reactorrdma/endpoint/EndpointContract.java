@@ -292,13 +292,14 @@ abstract class EndpointContract extends EndpointFixture {
     // Work on one endpoint is taken in order, so after this the receive has been posted.
     server.completions(Mono.empty()).blockLast(PATIENCE);
 
+    int regions = fabric.open(Census.Kind.REGION);
     inbox.close();
     assertThat(failureOf(server.completions(Mono.just(receive)))).hasMessageContaining("closed");
-    assertThat(fabric.open(Census.Kind.REGION)).isEqualTo(2);
+    assertThat(fabric.open(Census.Kind.REGION)).isEqualTo(regions);
     client.completions(Mono.just(WorkRequest.send(outbox, 0, 8))).blockLast(PATIENCE);
 
     assertThat(received).succeedsWithin(PATIENCE);
-    await().atMost(PATIENCE).until(() -> fabric.open(Census.Kind.REGION) == 1);
+    await().atMost(PATIENCE).until(() -> fabric.open(Census.Kind.REGION) == regions - 1);
   }
 
   @Test

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.util.NetUtil;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
@@ -20,6 +21,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,6 +38,8 @@ public final class Acceptor {
   private final List<Bound> bound = new CopyOnWriteArrayList<>();
   private final Set<Incoming> unanswered = ConcurrentHashMap.newKeySet();
   private final CompletableFuture<Void> closed = new CompletableFuture<>();
+  private final AtomicInteger connections = new AtomicInteger();
+  private final CompletableFuture<IOException> lost = new CompletableFuture<>();
   private final AtomicBoolean closing = new AtomicBoolean();
 
   private Acceptor(RdmaSettings settings, Consumer<Incoming> handler) {
@@ -107,21 +111,36 @@ public final class Acceptor {
     CmListener listener =
         provider.listen(address, settings.backlog(), (id, event) -> requested(provider, id, event));
     bound.add(new Bound(provider, listener));
+    listener.onLost(
+        () -> {
+          String message =
+              "The RDMA device of the listener at "
+                  + NetUtil.toSocketAddressString(address)
+                  + " was removed";
+          log.error(message);
+          lost.complete(new RdmaException(message));
+        });
     return listener.localAddress();
   }
 
   private void requested(VerbsProvider provider, CmId id, CmEvent event) {
     Incoming request;
     try {
-      request = new Incoming(provider, id, event, unanswered::remove);
+      request = new Incoming(provider, id, event, unanswered::remove, connections::decrementAndGet);
     } catch (IOException e) {
       log.warn("Dropping a connection request that has no address", e);
       id.close();
       return;
     }
     unanswered.add(request);
+    int count = connections.incrementAndGet();
     if (closing.get()) {
       request.reject("the server is closing");
+    } else if (count > settings.maxConnections()) {
+      request.reject(
+          "the server is at its limit of "
+              + settings.maxConnections()
+              + " connections (maxConnections)");
     } else if (unanswered.size() > settings.backlog()) {
       request.reject("the server's backlog of " + settings.backlog() + " requests is full");
     } else {
@@ -132,6 +151,11 @@ public final class Acceptor {
 
   public InetSocketAddress localAddress() {
     return bound.get(0).listener().localAddress();
+  }
+
+  /** Calls the handler, which should close this, if the device is removed. */
+  public void onLost(Consumer<IOException> handler) {
+    lost.thenAccept(handler);
   }
 
   public List<RdmaProvider> providers() {

@@ -2,8 +2,10 @@ package io.reactorrdma.endpoint.internal;
 
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.util.NetUtil;
+import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.VerbsProvider;
@@ -49,8 +51,9 @@ final class Failures {
   private static IOException rejection(CmEvent event, String peer) {
     if (event.status() == CmId.REJECTED_BY_PEER) {
       String reason = Reasons.decode(event.privateData());
-      return new ConnectException(
-          "Connection rejected by " + peer + (reason.isEmpty() ? "" : ": " + reason));
+      return new ConnectionRejectedException(
+          "Connection rejected by " + peer + (reason.isEmpty() ? "" : ": " + reason),
+          event.privateData());
     }
     return new ConnectException(
         "Connection refused: no RDMA server listens at %s%s. Check the host and the RDMA port"
@@ -63,6 +66,14 @@ final class Failures {
             ? "its queue pair failed, after a bad request from the peer or a fault in the device"
             : status.description();
     return new RdmaException("Lost the connection to " + describe(provider, remote) + ": " + why);
+  }
+
+  static IOException of(DeviceEvent event, VerbsProvider provider, InetSocketAddress remote) {
+    if (event.type() == DeviceEvent.Type.QUEUE_PAIR_ERROR
+        || event.type() == DeviceEvent.Type.LAST_WQE_REACHED) {
+      return of(CompletionStatus.FLUSHED, provider, remote);
+    }
+    return new RdmaException("Lost the connection to " + describe(provider, remote) + ": " + event);
   }
 
   static IOException timeout(Duration limit, VerbsProvider provider, InetSocketAddress remote) {

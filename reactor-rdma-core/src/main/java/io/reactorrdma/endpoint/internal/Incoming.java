@@ -29,6 +29,7 @@ public final class Incoming {
   private final InetSocketAddress local;
   private final InetSocketAddress remote;
   private final Consumer<Incoming> onClaimed;
+  private final Runnable onFinished;
   private final AtomicBoolean claimed = new AtomicBoolean();
 
   // The control thread's.
@@ -36,7 +37,12 @@ public final class Incoming {
   private @Nullable CmEvent lastWord;
 
   /** Control thread. */
-  Incoming(VerbsProvider provider, CmId id, CmEvent request, Consumer<Incoming> onClaimed)
+  Incoming(
+      VerbsProvider provider,
+      CmId id,
+      CmEvent request,
+      Consumer<Incoming> onClaimed,
+      Runnable onFinished)
       throws IOException {
     this.provider = provider;
     this.id = id;
@@ -44,6 +50,7 @@ public final class Incoming {
     this.local = id.localAddress();
     this.remote = id.remoteAddress();
     this.onClaimed = onClaimed;
+    this.onFinished = onFinished;
   }
 
   /** Control thread. */
@@ -108,8 +115,14 @@ public final class Incoming {
             log.debug("Cannot reject {}; it has probably gone", remote, e);
           }
           id.close();
+          finished();
           return true;
         });
+  }
+
+  /** Says that the request was rejected, or that its connection has been released. */
+  void finished() {
+    onFinished.run();
   }
 
   private void cancelDeadline() {

@@ -10,13 +10,16 @@ import io.reactorrdma.endpoint.internal.LinkStateMachine.State;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.VerbsProvider;
+import io.reactorrdma.verbs.internal.Window;
 import io.reactorrdma.verbs.internal.Work;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -25,6 +28,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +59,8 @@ public final class Link {
   private volatile @Nullable InetSocketAddress local;
   private @Nullable QueuePair queuePair;
   private Poller.@Nullable Attachment attachment;
+  private @Nullable SharedGroup group;
+  private boolean awaitsLastWqe;
   private long idBase;
   private int awaitedCompletions;
   private CompletionStatus worstStatus = CompletionStatus.SUCCESS;
@@ -64,7 +70,10 @@ public final class Link {
   private long setUpNs;
   private boolean releaseRequested;
 
-  /** Creates a link, on its loop. Start it with {@link #resolve} or {@link #adopt}. */
+  /**
+   * Creates a link, on its loop. Start it with {@link #resolve} or {@link #adopt}. With a receive
+   * depth of 0 it joins its loop's {@link SharedGroup}.
+   */
   public Link(
       EventLoop loop,
       VerbsProvider provider,
@@ -78,7 +87,7 @@ public final class Link {
     this.remote = remote;
     this.settings = settings;
     this.listener = listener;
-    this.resources = new LinkResources(provider);
+    this.resources = new LinkResources(provider, settings);
     this.spec =
         new QueuePairSpec(
             settings.queueDepth(),
@@ -140,20 +149,49 @@ public final class Link {
     }
   }
 
+  private void happened(DeviceEvent event) {
+    if (event.type() == DeviceEvent.Type.DEVICE_REMOVED
+        || event.type() == DeviceEvent.Type.QUEUE_ERROR) {
+      abort(
+          Failures.of(
+              event, provider, remote)); // No completion will come, so there is no draining.
+      return;
+    }
+    poller.catchUp(); // Completions that came first have more to say, and may carry data.
+    end(Failures.of(event, provider, remote));
+    awaitsLastWqe &= event.type() != DeviceEvent.Type.LAST_WQE_REACHED;
+    if (isDrained()) {
+      drained();
+    }
+  }
+
+  private boolean isDrained() {
+    return awaitedCompletions == 0 && !awaitsLastWqe;
+  }
+
   private void prepare() {
-    onControl(() -> resources.prepare(loop, settings.completionVector(), spec), this::prepared);
+    onControl(
+        () ->
+            resources.prepare(
+                loop,
+                spec.receiveDepth() == 0,
+                spec,
+                event -> Loops.offer(loop, () -> happened(event))),
+        this::prepared);
   }
 
   private void prepared(LinkResources.Prepared prepared) {
     try {
-      attachment = poller.attach(this, prepared.queue(), settings.spinTime().toNanos());
-    } catch (RdmaException e) {
+      attachment = poller.attach(this, prepared, settings.spinTime().toNanos());
+    } catch (IOException e) {
       end(e);
       return;
     }
     machine.accept(Input.PREPARED);
     idBase = attachment.base;
     queuePair = prepared.queuePair();
+    group = prepared.group();
+    awaitsLastWqe = group != null;
     local = prepared.local();
     remote = prepared.remote();
     // The time that the owner takes before the handshake is not the peer's fault.
@@ -171,8 +209,20 @@ public final class Link {
   }
 
   /** Any thread: allocates memory in this connection's protection domain. */
-  public CompletableFuture<Lease> allocate(int length, Set<Access> access) {
-    return Loops.onControl(provider, () -> resources.allocate(length, access));
+  public CompletableFuture<Lease> allocate(RegionSpec region) {
+    return Loops.onControl(provider, () -> resources.allocate(region));
+  }
+
+  /** Any thread: makes a window, not yet bound, and wraps it with the lease that ends it. */
+  public <T> CompletableFuture<T> allocateWindow(
+      Lease on, int offset, int length, Set<Access> access, BiFunction<Lease, Window, T> wrap) {
+    return Loops.onControl(
+        provider, () -> resources.allocateWindow(on, offset, length, access, wrap));
+  }
+
+  /** Returns the group whose receives and pool this link uses, once it is ready; or null. */
+  public @Nullable SharedGroup sharedGroup() {
+    return group;
   }
 
   /** Any thread: closes the lease of all memory allocated so far. */
@@ -285,7 +335,7 @@ public final class Link {
       status =
           CompletionStatus.LOCAL_LENGTH_ERROR; // Soft-RoCE's word for a message that is too long.
     }
-    if (WorkIds.isSignalled(id)) {
+    if (WorkIds.isSignalled(id) && WorkIds.baseOf(id) != WorkIds.SHARED) {
       awaitedCompletions--;
     }
     if (status != CompletionStatus.SUCCESS
@@ -311,7 +361,7 @@ public final class Link {
       causeIsFlush = worstStatus == CompletionStatus.FLUSHED;
     }
     listener.afterCompletions();
-    if (awaitedCompletions == 0) {
+    if (isDrained()) {
       drained();
     }
   }
@@ -334,7 +384,7 @@ public final class Link {
     }
     String reason = reason();
     provider.control().execute(() -> resources.stop(reason));
-    if (awaitedCompletions == 0) {
+    if (isDrained()) {
       Loops.offer(loop, this::drained);
     } else if (!loop.isShuttingDown()) {
       startTimer(TimeUnit.MILLISECONDS.toNanos(DRAIN_LIMIT_MS), this::drained);

@@ -3,9 +3,12 @@ package io.reactorrdma.endpoint.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
@@ -15,11 +18,13 @@ import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.VerbsProvider;
+import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -36,11 +41,16 @@ final class LinkResources {
   record Prepared(
       QueuePair queuePair,
       CompletionQueue queue,
+      @Nullable SharedGroup group,
       InetSocketAddress local,
       InetSocketAddress remote) {}
 
   private final VerbsProvider provider;
-  private final IdentityHashMap<Region, Lease> leases = new IdentityHashMap<>();
+  private final RdmaSettings settings;
+  private final PinnedBudget budget;
+  private final IdentityHashMap<Object, Lease> leases = new IdentityHashMap<>();
+  private Runnable onReleased = () -> {};
+  private @Nullable SharedGroup group;
   private @Nullable CmId id;
   private @Nullable ProtectionDomain domain;
   private @Nullable QueueRoom room;
@@ -50,7 +60,9 @@ final class LinkResources {
   private boolean told;
   private boolean released;
 
-  LinkResources(VerbsProvider provider) {
+  LinkResources(VerbsProvider provider, RdmaSettings settings) {
+    this.settings = settings;
+    this.budget = new PinnedBudget(provider, settings.pinnedBudget());
     this.provider = provider;
   }
 
@@ -67,14 +79,19 @@ final class LinkResources {
   void adopt(Incoming request, Consumer<CmEvent> events) {
     id = request.handOver(events);
     owesAnswer = true;
+    onReleased = request::finished;
   }
 
-  Prepared prepare(EventLoop loop, int vector, QueuePairSpec spec) throws IOException {
+  Prepared prepare(EventLoop loop, boolean shared, QueuePairSpec spec, Consumer<DeviceEvent> events)
+      throws IOException {
     Device device = id().device();
-    domain = device.allocateDomain();
-    room = QueueRoom.reserve(loop, device, vector, spec.completions());
-    queuePair = id().createQueuePair(domain, room.queue(), spec);
-    return new Prepared(queuePair, room.queue(), id().localAddress(), id().remoteAddress());
+    group = shared ? SharedGroup.join(loop, device, settings, budget) : null;
+    domain = group == null ? device.allocateDomain() : group.domain;
+    room = QueueRoom.reserve(loop, device, settings.completionVector(), group, spec.completions());
+    queuePair =
+        id().createQueuePair(domain, room.queue(), group == null ? null : group.queue, spec);
+    queuePair.onDeviceEvent(events);
+    return new Prepared(queuePair, room.queue(), group, id().localAddress(), id().remoteAddress());
   }
 
   /** Accepts if this is a request, and otherwise connects. */
@@ -88,20 +105,53 @@ final class LinkResources {
     offered = true;
   }
 
-  Lease allocate(int length, Set<Access> access) throws IOException {
+  Lease allocate(RegionSpec spec) throws IOException {
+    Region region = budget.allocate(openDomain(), spec);
+    return lease(region, region, () -> budget.free(region, spec));
+  }
+
+  /** Makes a window, whose lease keeps the region's from ending. */
+  <T> T allocateWindow(
+      Lease on, int offset, int length, Set<Access> access, BiFunction<Lease, Window, T> wrap)
+      throws IOException {
+    ProtectionDomain open = openDomain();
+    if (!on.acquire()) {
+      throw new IllegalStateException("The region is closed");
+    }
+    try {
+      Window window = open.allocateWindow(on.region(), offset, length, access);
+      return wrap.apply(
+          lease(
+              window,
+              on.region(),
+              () -> {
+                window.close();
+                on.release();
+              }),
+          window);
+    } catch (IOException | RuntimeException e) {
+      on.release();
+      throw e;
+    }
+  }
+
+  private ProtectionDomain openDomain() throws RdmaException {
     if (domain == null || released) {
       throw new RdmaException("Cannot register memory: the connection is closed");
     }
-    Region region = domain.allocate(length, access);
-    Lease lease = new Lease(region, () -> Loops.run(provider.control(), () -> free(region)));
-    leases.put(region, lease);
-    return lease;
+    return domain;
   }
 
-  private void free(Region region) {
-    leases.remove(region);
-    region.close();
-    closeDomainIfUnused();
+  private Lease lease(Object handle, Region region, Runnable free) {
+    Runnable onControl =
+        () -> {
+          free.run();
+          leases.remove(handle);
+          closeDomainIfUnused();
+        };
+    Lease lease = new Lease(region, () -> Loops.run(provider.control(), onControl));
+    leases.put(handle, lease);
+    return lease;
   }
 
   /** Tells the peer, with {@code reason} if it awaits an answer, and flushes all posted work. */
@@ -140,6 +190,7 @@ final class LinkResources {
     if (id != null) {
       id.close();
     }
+    onReleased.run();
   }
 
   void closeLeases() {
@@ -148,7 +199,11 @@ final class LinkResources {
 
   private void closeDomainIfUnused() {
     if (released && leases.isEmpty() && domain != null) {
-      domain.close();
+      if (group == null) {
+        domain.close();
+      } else {
+        group.leave();
+      }
       domain = null;
     }
   }

@@ -1,5 +1,7 @@
 package io.reactorrdma.endpoint.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.FastThreadLocal;
 import io.reactorrdma.verbs.CompletionStatus;
@@ -25,6 +27,7 @@ final class Poller implements CompletionSink {
   private static final Logger log = LoggerFactory.getLogger(Poller.class);
   private static final FastThreadLocal<Poller> OF_THREAD = new FastThreadLocal<>();
   private static final int POLLS_PER_EVENT = 16;
+  private static final int CATCH_UP_POLLS = 1024;
 
   /** Shared by the loop's links: each posts what it has added before any other code runs. */
   final WorkBatch batch = new WorkBatch();
@@ -38,7 +41,9 @@ final class Poller implements CompletionSink {
   private final Map<CompletionQueue, Integer> users = new HashMap<>();
   private final TreeMap<Long, Integer> spinWishesNs = new TreeMap<>();
   private final List<Attachment> touched = new ArrayList<>();
+  private final Map<CompletionQueue, SharedReceives> sharedReceives = new HashMap<>();
   private CompletionQueue[] queues = {};
+  private @Nullable CompletionQueue polling;
   private long spinNs;
   private boolean active;
 
@@ -47,10 +52,12 @@ final class Poller implements CompletionSink {
     final long base;
     private final Link link;
     private final CompletionQueue queue;
+    private final int queuePair;
     private final long spinNs;
     private boolean touched;
 
-    private Attachment(long base, Link link, CompletionQueue queue, long spinNs) {
+    private Attachment(long base, Link link, CompletionQueue queue, int queuePair, long spinNs) {
+      this.queuePair = queuePair;
       this.base = base;
       this.link = link;
       this.queue = queue;
@@ -78,7 +85,13 @@ final class Poller implements CompletionSink {
     OF_THREAD.set(this);
   }
 
-  Attachment attach(Link link, CompletionQueue queue, long wantedSpinNs) throws RdmaException {
+  Attachment attach(Link link, LinkResources.Prepared prepared, long wantedSpinNs)
+      throws IOException {
+    CompletionQueue queue = prepared.queue();
+    SharedGroup group = prepared.group();
+    if (group != null) {
+      group.receives.refillIfLow(batch);
+    }
     if (freeBases.isEmpty()) {
       if (slots.size() == WorkIds.MAX_SLOTS) {
         throw new RdmaException(
@@ -87,7 +100,13 @@ final class Poller implements CompletionSink {
       freeBases.add(WorkIds.base(slots.size(), 0));
       slots.add(null);
     }
-    Attachment attachment = new Attachment(freeBases.remove(), link, queue, wantedSpinNs);
+    Attachment attachment =
+        new Attachment(
+            freeBases.remove(), link, queue, prepared.queuePair().number(), wantedSpinNs);
+    if (group != null) {
+      group.receives.byQueuePair.put(attachment.queuePair, attachment);
+      sharedReceives.put(queue, group.receives);
+    }
     slots.set(WorkIds.slot(attachment.base), attachment);
     changeSpinWish(wantedSpinNs, 1);
     if (count(users, queue, 1) == 1) {
@@ -103,7 +122,12 @@ final class Poller implements CompletionSink {
     slots.set(slot, null);
     freeBases.add(WorkIds.base(slot, (int) (attachment.base >>> 32) + 1));
     changeSpinWish(attachment.spinNs, -1);
+    SharedReceives shared = sharedReceives.get(attachment.queue);
+    if (shared != null) {
+      shared.byQueuePair.remove(attachment.queuePair);
+    }
     if (count(users, attachment.queue, -1) == 0) {
+      sharedReceives.remove(attachment.queue);
       queues = users.keySet().toArray(new CompletionQueue[0]);
       attachment.queue.unwatch();
     }
@@ -147,7 +171,13 @@ final class Poller implements CompletionSink {
     int count = 0;
     for (CompletionQueue queue : queues) {
       try {
-        count += queue.poll(this);
+        polling = queue;
+        int polled = queue.poll(this);
+        count += polled;
+        SharedReceives shared = polled == 0 ? null : sharedReceives.get(queue);
+        if (shared != null) {
+          shared.refillIfLow(batch);
+        }
       } catch (IOException e) {
         broken(queue, e);
         count++;
@@ -174,10 +204,9 @@ final class Poller implements CompletionSink {
 
   @Override
   public void onCompletion(
-      long id, CompletionStatus status, Opcode arrival, int length, int immediate) {
-    int slot = WorkIds.slot(id);
-    Attachment attachment = slot < slots.size() ? slots.get(slot) : null;
-    if (attachment == null || attachment.base != WorkIds.baseOf(id)) {
+      long id, CompletionStatus status, Opcode arrival, int length, int immediate, int queuePair) {
+    Attachment attachment = ownerOf(id, queuePair);
+    if (attachment == null) {
       return;
     }
     if (!attachment.touched) {
@@ -185,6 +214,22 @@ final class Poller implements CompletionSink {
       touched.add(attachment);
     }
     attachment.link.completed(id, status, arrival, length, immediate);
+  }
+
+  private @Nullable Attachment ownerOf(long id, int queuePair) {
+    if (WorkIds.baseOf(id) == WorkIds.SHARED) {
+      SharedReceives shared = requireNonNull(sharedReceives.get(polling));
+      shared.used(WorkIds.tag(id));
+      return shared.byQueuePair.get(queuePair);
+    }
+    int slot = WorkIds.slot(id);
+    Attachment attachment = slot < slots.size() ? slots.get(slot) : null;
+    return attachment != null && attachment.base == WorkIds.baseOf(id) ? attachment : null;
+  }
+
+  /** Polls until what is in the queues now has been handled. Not from inside a poll. */
+  void catchUp() {
+    for (int i = 0; i < CATCH_UP_POLLS && poll() >= CompletionQueue.POLL_BATCH; i++) {}
   }
 
   void arm() {

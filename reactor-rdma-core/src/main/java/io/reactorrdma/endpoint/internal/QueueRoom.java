@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Room for one queue pair in a completion queue. A loop's queue pairs share as few queues as will
@@ -18,7 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * user. Used on control threads.
  */
 final class QueueRoom {
-  private record Key(EventLoop loop, Device device, int vector) {}
+  private record Key(EventLoop loop, Device device, int vector, @Nullable SharedGroup group) {}
 
   private static final class Shared {
     final CompletionQueue queue;
@@ -54,20 +55,25 @@ final class QueueRoom {
     shared.reserved += entries;
   }
 
-  static QueueRoom reserve(EventLoop loop, Device device, int vector, int entries)
+  static QueueRoom reserve(
+      EventLoop loop, Device device, int vector, @Nullable SharedGroup group, int entries)
       throws IOException {
-    Key key = new Key(loop, device, vector);
+    Key key = new Key(loop, device, vector, group);
     for (Shared shared : QUEUES.getOrDefault(key, List.of())) {
       if (shared.makeRoom(entries, device.maxCompletions())) {
         return new QueueRoom(key, shared, entries);
       }
     }
-    if (entries > device.maxCompletions()) {
+    // Any of a group's receives can complete on any of its queues.
+    int common = group == null ? 0 : SharedGroup.RECEIVES;
+    if (common + entries > device.maxCompletions()) {
       throw new RdmaException(
           "The device's completion queues hold %d entries, not %d. Lower queueDepth"
               .formatted(device.maxCompletions(), entries));
     }
-    Shared shared = new Shared(device.createCompletionQueue(loop, entries, vector), entries);
+    Shared shared =
+        new Shared(device.createCompletionQueue(loop, common + entries, vector), common + entries);
+    shared.reserved = common;
     QUEUES.computeIfAbsent(key, unused -> new ArrayList<>()).add(shared);
     return new QueueRoom(key, shared, entries);
   }
@@ -78,7 +84,7 @@ final class QueueRoom {
 
   void release() {
     shared.reserved -= entries;
-    if (shared.reserved == 0) {
+    if (shared.reserved == (key.group() == null ? 0 : SharedGroup.RECEIVES)) {
       List<Shared> siblings = requireNonNull(QUEUES.get(key));
       siblings.remove(shared);
       if (siblings.isEmpty()) {

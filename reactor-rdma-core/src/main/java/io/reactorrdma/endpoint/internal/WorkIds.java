@@ -10,7 +10,11 @@ package io.reactorrdma.endpoint.internal;
  * </pre>
  */
 final class WorkIds {
-  static final int MAX_SLOTS = 1 << 20;
+  static final int MAX_SLOTS = (1 << 20) - 1;
+
+  /** The base of a shared receive queue's receives, which belong to no link until they are used. */
+  static final long SHARED = base(MAX_SLOTS, 0);
+
   static final int TAG_MASK = (1 << 30) - 1;
 
   private static final int GENERATION_MASK = (1 << 12) - 1;

@@ -99,10 +99,11 @@ final class DisniCompletionQueue implements CompletionQueue {
       long payload = polled[at + 2];
       sink.onCompletion(
           polled[at],
-          status((int) (outcome >>> 32)),
-          OPCODES[(int) outcome],
+          status((int) outcome >>> 8),
+          OPCODES[(int) outcome & 0xff],
           (int) (payload >>> 32),
-          (int) payload);
+          (int) payload,
+          (int) (outcome >>> 32));
     }
     return count;
   }

@@ -8,8 +8,12 @@ import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.Port;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
 
 /** An {@code ibv_context}, which librdmacm keeps open. Owned by the control thread. */
 final class DisniDevice implements Device {
@@ -20,9 +24,13 @@ final class DisniDevice implements Device {
   private final int vectors;
   private final int maxReadsIn;
   private final int maxReadsOut;
+  private final int ports;
+  private final boolean onDemandPaging;
+  private final String name;
+  final AsyncEvents events;
 
   DisniDevice(DisniProvider provider, long handle) throws IOException {
-    int[] limits = new int[5];
+    int[] limits = new int[7];
     Errors.check(Native.queryDevice(handle, limits), "query the RDMA device");
     this.provider = provider;
     this.context = new NatIbvContext(handle, null);
@@ -31,6 +39,10 @@ final class DisniDevice implements Device {
     this.vectors = limits[2];
     this.maxReadsIn = limits[3];
     this.maxReadsOut = limits[4];
+    this.ports = limits[5];
+    this.onDemandPaging = limits[6] != 0;
+    this.name = Native.deviceName(handle);
+    this.events = new AsyncEvents(provider.control(), provider.published, handle, name);
   }
 
   @Override
@@ -46,6 +58,32 @@ final class DisniDevice implements Device {
     return maxReadsOut;
   }
 
+  List<Port> ports() {
+    List<Port> found = new ArrayList<>();
+    for (int number = 1; number <= ports; number++) {
+      int[] fields = new int[2];
+      String state = Native.queryPort(Native.handle(context), number, fields);
+      if (state != null) {
+        found.add(
+            new Port(
+                name,
+                number,
+                state.toUpperCase(Locale.ROOT).replace("PORT_", ""),
+                fields[1] == 0 ? "InfiniBand" : "Ethernet",
+                fields[0],
+                onDemandPaging));
+      }
+    }
+    return found;
+  }
+
+  void checkOnDemandPaging() throws RdmaException {
+    if (!onDemandPaging) {
+      throw new RdmaException(
+          "The device " + name + " has no on-demand paging. Register ordinary memory");
+    }
+  }
+
   void checkDepth(int depth) throws RdmaException {
     if (depth > maxDepth) {
       throw new RdmaException(
@@ -56,7 +94,7 @@ final class DisniDevice implements Device {
 
   @Override
   public ProtectionDomain allocateDomain() throws IOException {
-    return new DisniDomain(provider.census(), context.allocPd());
+    return new DisniDomain(provider.census(), this, context.allocPd());
   }
 
   @Override

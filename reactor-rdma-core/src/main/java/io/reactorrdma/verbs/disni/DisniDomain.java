@@ -1,22 +1,33 @@
 package io.reactorrdma.verbs.disni;
 
-import com.ibm.disni.verbs.IbvMr;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.ibm.disni.verbs.IbvPd;
 import com.ibm.disni.verbs.impl.NatIbvMr;
 import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.SharedReceiveQueue;
+import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Set;
 
 /** An {@code ibv_pd}. Owned by the control thread. */
 final class DisniDomain implements ProtectionDomain {
+  private static final int HUGE_PAGE = 2 << 20;
+  private static final int ACCESS_ON_DEMAND = 1 << 6;
+
   private final Census census;
+  private final DisniDevice device;
   private final IbvPd domain;
 
-  DisniDomain(Census census, IbvPd domain) {
+  DisniDomain(Census census, DisniDevice device, IbvPd domain) {
     this.census = census;
+    this.device = device;
     this.domain = domain;
     census.opened(Census.Kind.DOMAIN);
   }
@@ -27,34 +38,87 @@ final class DisniDomain implements ProtectionDomain {
 
   // DiSNI's own regMr would make every user pass a JVM flag, for the sake of a scratch buffer.
   @Override
-  public Region allocate(int length, Set<Access> access) throws IOException {
-    int flags = 0;
-    for (Access right : access) {
-      flags |= flags(right);
+  public Region allocate(RegionSpec spec) throws IOException {
+    int flags = flags(spec.access());
+    if (spec.backing() == RegionSpec.Backing.ON_DEMAND) {
+      device.checkOnDemandPaging();
+      flags |= ACCESS_ON_DEMAND;
     }
-    long address = Errors.check(Native.mapMemory(length), "allocate " + length + " bytes");
+    boolean huge = spec.backing() == RegionSpec.Backing.HUGE_PAGES;
+    int size = huge ? (spec.length() + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE : spec.length();
+    long address = map(spec, size, huge);
     try {
       int[] keys = new int[3];
       long region =
           Errors.checkPinning(
-              Native.registerMemory(handle(), address, length, flags, keys),
-              "pin " + length + " bytes");
+              Native.registerMemory(handle(), address, size, flags, keys),
+              "pin " + size + " bytes");
       return new DisniRegion(
           census,
           new NatIbvMr(
-              region, domain.getContext(), address, length, flags, keys[0], keys[1], keys[2]));
+              region, domain.getContext(), address, size, flags, keys[0], keys[1], keys[2]),
+          spec.length());
     } catch (IOException e) {
-      Native.unmapMemory(address, length);
+      Native.unmapMemory(address, size);
       throw e;
     }
   }
 
-  private static int flags(Access right) {
-    return switch (right) {
-      case LOCAL_WRITE -> IbvMr.IBV_ACCESS_LOCAL_WRITE;
-      case REMOTE_WRITE -> IbvMr.IBV_ACCESS_LOCAL_WRITE | IbvMr.IBV_ACCESS_REMOTE_WRITE;
-      case REMOTE_READ -> IbvMr.IBV_ACCESS_REMOTE_READ;
-    };
+  private static long map(RegionSpec spec, int size, boolean huge) throws RdmaException {
+    Path file = spec.file();
+    long address =
+        Native.mapMemory(
+            size,
+            Math.max(spec.alignment(), huge ? HUGE_PAGE : 1),
+            huge,
+            file == null ? null : (file + "\0").getBytes(UTF_8));
+    if (file != null) {
+      return Errors.check(
+          address,
+          "map %s as persistent memory, which needs a file of %d bytes or more on a DAX file system"
+              .formatted(file, size));
+    }
+    return Errors.check(
+        address,
+        "allocate "
+            + size
+            + " bytes"
+            + (huge ? " of huge pages (reserve them with 'sysctl vm.nr_hugepages=N')" : ""));
+  }
+
+  /** Translates to {@code enum ibv_access_flags}. */
+  private static int flags(Set<Access> access) {
+    int flags = 0;
+    for (Access right : access) {
+      flags |=
+          switch (right) {
+            case LOCAL_WRITE -> 1;
+            case REMOTE_WRITE -> 2;
+            case REMOTE_READ -> 4;
+            case REMOTE_ATOMIC -> 8;
+            case WINDOWS -> 16;
+          };
+    }
+    return flags;
+  }
+
+  @Override
+  public Window allocateWindow(Region region, int offset, int length, Set<Access> access)
+      throws IOException {
+    int[] key = new int[1];
+    long window =
+        Errors.check(
+            Native.createWindow(handle(), key),
+            "create a memory window, which not every device can");
+    return new DisniWindow(census, window, key[0], flags(access));
+  }
+
+  @Override
+  public SharedReceiveQueue createSharedReceiveQueue(int depth) throws IOException {
+    return new DisniSharedQueue(
+        census,
+        Errors.checkPinning(
+            Native.createSharedQueue(handle(), depth), "create a shared receive queue"));
   }
 
   @Override

@@ -15,6 +15,7 @@ import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.function.BiConsumer;
@@ -52,6 +53,16 @@ final class DisniId implements CmId {
       @Override
       public InetSocketAddress localAddress() {
         return bound;
+      }
+
+      @Override
+      public void onLost(Runnable lost) {
+        handler =
+            event -> {
+              if (event.type() == CmEventType.DEVICE_REMOVAL) {
+                lost.run();
+              }
+            };
       }
 
       @Override
@@ -125,13 +136,23 @@ final class DisniId implements CmId {
 
   @Override
   public QueuePair createQueuePair(
-      ProtectionDomain domain, CompletionQueue queue, QueuePairSpec spec) throws IOException {
+      ProtectionDomain domain,
+      CompletionQueue queue,
+      @Nullable SharedReceiveQueue shared,
+      QueuePairSpec spec)
+      throws IOException {
     DisniDevice device = device();
     device.checkDepth(Math.max(spec.sendDepth(), spec.receiveDepth()));
     limitReads(device.maxReadsIn(), device.maxReadsOut());
     queuePair =
-        DisniQueuePair.create(
-            provider.census(), handle, (DisniDomain) domain, (DisniCompletionQueue) queue, spec);
+        new DisniQueuePair(
+            provider.census(),
+            device.events,
+            handle,
+            (DisniDomain) domain,
+            (DisniCompletionQueue) queue,
+            (DisniSharedQueue) shared,
+            spec);
     return queuePair;
   }
 

@@ -7,32 +7,41 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.epoll.Epoll;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
+import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.DescriptorWatch;
+import io.reactorrdma.verbs.internal.DeviceEvents;
 import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.Port;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** The provider for real RDMA. Internal. Its state belongs to its control thread. */
 public final class DisniProvider implements VerbsProvider {
   public static final DisniProvider INSTANCE = new DisniProvider();
 
   private static final Logger log = LoggerFactory.getLogger(DisniProvider.class);
+  private static final int MAX_DEVICES = 256;
   private static final CmEventType[] EVENT_TYPES = CmEventType.values();
 
   private final EventLoop control = Loops.newControlLoop("disni");
   private final Census census = new Census();
+  final DeviceEvents published = new DeviceEvents(control);
   // DiSNI's channel has such a map too, but never forgets an identifier, so ours are kept out of
   // it.
   private final Map<Long, DisniId> ids = new HashMap<>();
@@ -103,12 +112,56 @@ public final class DisniProvider implements VerbsProvider {
   }
 
   DisniDevice device(long context) throws IOException {
+    if (!devices.containsKey(context)) {
+      openDevices();
+    }
     DisniDevice device = devices.get(context);
     if (device == null) {
-      device = new DisniDevice(this, context);
-      devices.put(context, device);
+      throw new RdmaException("The RDMA device has been removed");
     }
     return device;
+  }
+
+  /** Returns the devices that there are now, having started to watch any that are new. */
+  private List<DisniDevice> openDevices() throws IOException {
+    checkAvailable();
+    long[] contexts = new long[MAX_DEVICES];
+    List<DisniDevice> present = new ArrayList<>();
+    int count = Native.openDevices(contexts);
+    for (int i = 0; i < count; i++) {
+      if (!devices.containsKey(contexts[i])) {
+        devices.put(contexts[i], new DisniDevice(this, contexts[i]));
+      }
+      present.add(devices.get(contexts[i]));
+    }
+    return present;
+  }
+
+  @Override
+  public List<Port> ports() throws IOException {
+    return openDevices().stream().flatMap(device -> device.ports().stream()).toList();
+  }
+
+  @Override
+  public Flux<DeviceEvent> deviceEvents() {
+    return Flux.merge(
+        published.asFlux(),
+        Mono.fromFuture(() -> Loops.onControl(this, this::openDevices), true).then(Mono.empty()));
+  }
+
+  // Privileges belong to a thread, and all pinning is done by the one that calls these two.
+
+  @Override
+  public long pinLimit() {
+    return (events == null && !isAvailable()) || Native.mayIgnoreMemlock()
+        ? Long.MAX_VALUE
+        : Native.memlockLimit();
+  }
+
+  @Override
+  public void enforcePinLimit(long bytes) throws IOException {
+    checkAvailable();
+    Errors.check(Native.enforceMemlock(bytes), "set the memlock limit to " + bytes + " bytes");
   }
 
   void forget(long handle) {

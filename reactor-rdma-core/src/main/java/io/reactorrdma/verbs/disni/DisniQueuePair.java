@@ -1,16 +1,20 @@
 package io.reactorrdma.verbs.disni;
 
+import static java.util.Objects.requireNonNull;
+
 import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvSendWR;
 import com.ibm.disni.verbs.impl.NatIbvQP;
+import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.internal.Census;
-import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
 import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** An {@code ibv_qp} whose state changes are ours to make, not librdmacm's. */
 final class DisniQueuePair implements QueuePair {
@@ -24,30 +28,73 @@ final class DisniQueuePair implements QueuePair {
   private final int maxInline;
   private final long[] records;
 
-  private DisniQueuePair(
-      Census census, long handle, QueuePairSpec spec, int maxInline, long[] records)
+  private final AsyncEvents events;
+  private final long queueHandle;
+  private final long sharedHandle;
+  private final int port;
+  private final int number;
+  private Consumer<DeviceEvent> handler = event -> {};
+
+  DisniQueuePair(
+      Census census,
+      AsyncEvents events,
+      long id,
+      DisniDomain domain,
+      DisniCompletionQueue queue,
+      @Nullable DisniSharedQueue shared,
+      QueuePairSpec spec)
       throws IOException {
+    this.queueHandle = queue.handle();
+    this.sharedHandle = shared == null ? 0 : shared.handle;
+    long result = -1;
+    int inline = 0;
+    for (int attempt = 0; result < 0 && attempt < INLINE_SIZES.length; attempt++) {
+      inline = INLINE_SIZES[attempt];
+      result =
+          Native.createQueuePair(
+              id,
+              domain.handle(),
+              queueHandle,
+              sharedHandle,
+              spec.sendDepth(),
+              spec.receiveDepth(),
+              inline);
+    }
+    this.handle = Errors.checkPinning(result, "create a queue pair");
     this.census = census;
+    this.events = events;
     this.queuePair = new NatIbvQP(handle, null);
-    this.handle = handle;
     this.spec = spec;
-    this.maxInline = maxInline;
-    this.records = records;
+    this.maxInline = inline;
+    this.records = queue.postRecords;
+    this.port = Native.portOf(id);
+    this.number = Native.queuePairNumber(handle);
+    events.queuePairs.add(this);
     census.opened(Census.Kind.QUEUE_PAIR);
   }
 
-  static DisniQueuePair create(
-      Census census, long id, DisniDomain domain, DisniCompletionQueue queue, QueuePairSpec spec)
-      throws IOException {
-    for (int attempt = 0; ; attempt++) {
-      int inline = INLINE_SIZES[attempt];
-      long result =
-          Native.createQueuePair(
-              id, domain.handle(), queue.handle(), spec.sendDepth(), spec.receiveDepth(), inline);
-      if (result > 0 || inline == 0) {
-        long handle = Errors.checkPinning(result, "create a queue pair");
-        return new DisniQueuePair(census, handle, spec, inline, queue.postRecords);
-      }
+  @Override
+  public int number() {
+    return number;
+  }
+
+  @Override
+  public void onDeviceEvent(Consumer<DeviceEvent> handler) {
+    this.handler = handler;
+  }
+
+  /** Passes the event on if {@code element}, a handle or a port number, is one of ours. */
+  void tellIfHit(DeviceEvent event, long element) {
+    boolean hit =
+        switch (event.type()) {
+          case DEVICE_REMOVED -> true;
+          case PORT_DOWN -> element == port;
+          case QUEUE_ERROR -> element == queueHandle || element == sharedHandle;
+          case QUEUE_PAIR_ERROR, LAST_WQE_REACHED -> element == handle;
+          case PORT_UP, OTHER -> false;
+        };
+    if (hit) {
+      handler.accept(event);
     }
   }
 
@@ -79,13 +126,24 @@ final class DisniQueuePair implements QueuePair {
       Work work = batch.get(i);
       int at = i * Native.SEND_WORDS;
       int flags = work.signalled ? IbvSendWR.IBV_SEND_SIGNALED : 0;
-      if (work.opcode != Opcode.READ && work.length > 0 && work.length <= maxInline) {
+      if (!work.opcode.fetches()
+          && work.window == null
+          && work.length > 0
+          && work.length <= maxInline) {
         flags |= IbvSendWR.IBV_SEND_INLINE;
       }
-      putLocal(at, work);
+      putLocal(records, at, work);
       records[at + 3] = pack(work.opcode.ordinal(), flags);
       records[at + 4] = work.remoteAddress;
-      records[at + 5] = pack(work.remoteKey, work.immediate);
+      if (work.window instanceof DisniWindow window) {
+        records[at + 5] = pack(window.remoteKey(), window.accessFlags());
+        records[at + 6] = window.handle();
+        records[at + 7] = ((DisniRegion) requireNonNull(work.region)).handle();
+      } else {
+        records[at + 5] = pack(work.remoteKey, work.immediate);
+        records[at + 6] = work.operand;
+        records[at + 7] = work.swap;
+      }
     }
     if (count > 0) {
       Errors.check(Native.postSends(handle, records, count), "post to the send queue");
@@ -94,16 +152,21 @@ final class DisniQueuePair implements QueuePair {
 
   @Override
   public void postReceives(WorkBatch batch) throws IOException {
+    postReceives(handle, false, batch, records);
+  }
+
+  static void postReceives(long queue, boolean shared, WorkBatch batch, long[] records)
+      throws IOException {
     int count = batch.take();
     for (int i = 0; i < count; i++) {
-      putLocal(i * Native.RECEIVE_WORDS, batch.get(i));
+      putLocal(records, i * Native.RECEIVE_WORDS, batch.get(i));
     }
     if (count > 0) {
-      Errors.check(Native.postReceives(handle, records, count), "post to the receive queue");
+      Errors.check(Native.postReceives(queue, shared, records, count), "post to the receive queue");
     }
   }
 
-  private void putLocal(int at, Work work) {
+  private static void putLocal(long[] records, int at, Work work) {
     records[at] = work.id;
     if (work.region instanceof DisniRegion region) {
       // An inline send is copied by the processor, where no key protects us.
@@ -135,6 +198,7 @@ final class DisniQueuePair implements QueuePair {
   @Override
   public void close() {
     queuePair.close();
+    events.queuePairs.remove(this);
     census.closed(Census.Kind.QUEUE_PAIR);
     Errors.release("a queue pair", () -> Native.destroyQueuePair(handle));
   }

@@ -11,10 +11,10 @@ final class DisniRegion implements Region {
   private final IbvMr region;
   private final ByteBuffer memory;
 
-  DisniRegion(Census census, IbvMr region) {
+  DisniRegion(Census census, IbvMr region, int length) {
     this.census = census;
     this.region = region;
-    this.memory = Native.wrapMemory(region.getAddr(), region.getLength());
+    this.memory = Native.wrapMemory(region.getAddr(), length);
     census.opened(Census.Kind.REGION);
   }
 
@@ -26,6 +26,10 @@ final class DisniRegion implements Region {
   @Override
   public long address() {
     return region.getAddr();
+  }
+
+  long handle() {
+    return Native.handle(region);
   }
 
   int localKey() {

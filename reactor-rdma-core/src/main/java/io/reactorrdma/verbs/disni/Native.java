@@ -2,13 +2,14 @@ package io.reactorrdma.verbs.disni;
 
 import com.ibm.disni.verbs.impl.NatObject;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The calls that DiSNI lacks, on DiSNI's own handles. Each that can fail returns a negated error
  * number. Addresses are {@link SocketAddresses} bytes.
  */
 final class Native {
-  static final int SEND_WORDS = 6;
+  static final int SEND_WORDS = 8;
   static final int RECEIVE_WORDS = 3;
   static final int COMPLETION_WORDS = 3;
 
@@ -24,11 +25,47 @@ final class Native {
   /** Returns RLIMIT_MEMLOCK in bytes, or the largest long if there is no limit. */
   static native long memlockLimit();
 
+  /** Returns whether the calling thread has CAP_IPC_LOCK. */
+  static native boolean mayIgnoreMemlock();
+
+  /** Sets RLIMIT_MEMLOCK, and drops the calling thread's CAP_IPC_LOCK. */
+  static native int enforceMemlock(long bytes);
+
   static native int deviceCount();
 
+  /** Fills in the contexts of the devices, which then stay valid for good, and returns how many. */
+  static native int openDevices(long[] contexts);
+
+  static native String deviceName(long context);
+
+  /** Fills in the MTU and whether the link is Ethernet, and returns the state; null on failure. */
+  static native @Nullable String queryPort(long context, int number, int[] fields);
+
+  static native int portOf(long id);
+
+  /** Makes the device's event descriptor non-blocking, and returns it. */
+  static native int asyncDescriptor(long context);
+
+  /** Takes and acknowledges an event, fills in its handle or port number, and returns its type. */
+  static native int nextAsyncEvent(long context, long[] element);
+
+  static native String asyncEventText(int type);
+
+  /** Creates a window of type 2, and fills in the key for its first bind. */
+  static native long createWindow(long domain, int[] key);
+
+  static native int destroyWindow(long window);
+
+  static native long createSharedQueue(long domain, int depth);
+
+  static native int destroySharedQueue(long queue);
+
+  static native int queuePairNumber(long queuePair);
+
   /**
-   * Fills in: the most completion entries, the deepest queue, the number of completion vectors, and
-   * the most reads in flight inward and outward.
+   * Fills in: the most completion entries, the deepest queue, the number of completion vectors, the
+   * most reads in flight inward and outward, the number of ports, and whether it has on-demand
+   * paging.
    */
   static native int queryDevice(long context, int[] limits);
 
@@ -72,7 +109,13 @@ final class Native {
 
   /** Creates a queue pair in the INIT state. */
   static native long createQueuePair(
-      long id, long domain, long queue, int sendDepth, int receiveDepth, int maxInline);
+      long id,
+      long domain,
+      long queue,
+      long sharedQueue,
+      int sendDepth,
+      int receiveDepth,
+      int maxInline);
 
   /** Moves a queue pair from INIT to ready-to-send. */
   static native int makeReady(
@@ -91,8 +134,8 @@ final class Native {
 
   static native int destroyQueuePair(long queuePair);
 
-  /** Maps zeroed pages that a child process does not inherit. */
-  static native long mapMemory(int length);
+  /** Maps zeroed pages, or a DAX file whose path ends in a zero byte, that no child inherits. */
+  static native long mapMemory(int length, int alignment, boolean huge, byte @Nullable [] file);
 
   static native void unmapMemory(long address, int length);
 
@@ -113,14 +156,18 @@ final class Native {
    * Posts records of these words, where {@code a:b} is a high and a low half. The immediate is in
    * host order; it goes on the wire big-endian.
    *
-   * <pre>id | address | length:localKey | opcode:flags | remoteAddress | remoteKey:immediate</pre>
+   * <pre>id | address | length:localKey | opcode:flags | remoteAddress | remoteKey:immediate
+   * | operand, or a bind's window | swap, or a bind's region</pre>
    */
   static native int postSends(long queuePair, long[] records, int count);
 
   /** Posts records made of the first three words of a send's. */
-  static native int postReceives(long queuePair, long[] records, int count);
+  static native int postReceives(long queue, boolean shared, long[] records, int count);
 
-  /** Returns how many records {@code id | status:arrival | length:immediate} it filled in. */
+  /**
+   * Returns how many records {@code id | queuePair:(status * 256 + arrival) | length:immediate} it
+   * filled in.
+   */
   static native int poll(long queue, long[] records);
 
   static native int arm(long queue);

@@ -2,6 +2,7 @@ package io.reactorrdma.verbs.internal;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Counts a provider's open handles, which is how a leak shows. Thread-safe. */
 public final class Census {
@@ -11,10 +12,22 @@ public final class Census {
     DOMAIN,
     REGION,
     COMPLETION_QUEUE,
-    QUEUE_PAIR
+    QUEUE_PAIR,
+    WINDOW,
+    SHARED_RECEIVE_QUEUE
   }
 
   private final Map<Kind, Integer> open = new ConcurrentHashMap<>();
+
+  private final AtomicLong pinnedBytes = new AtomicLong();
+
+  public long pinnedBytes() {
+    return pinnedBytes.get();
+  }
+
+  public void addPinned(long bytes) {
+    pinnedBytes.addAndGet(bytes);
+  }
 
   public void opened(Kind kind) {
     add(kind, 1);

@@ -33,8 +33,15 @@ public interface CmId {
   /** Returns the device, which is known once the address is resolved or a request has come. */
   Device device() throws IOException;
 
-  /** Creates this connection's queue pair, ready for receives to be posted. */
-  QueuePair createQueuePair(ProtectionDomain domain, CompletionQueue queue, QueuePairSpec spec)
+  /**
+   * Creates this connection's queue pair, ready for receives to be posted, or drawing on {@code
+   * shared}.
+   */
+  QueuePair createQueuePair(
+      ProtectionDomain domain,
+      CompletionQueue queue,
+      @Nullable SharedReceiveQueue shared,
+      QueuePairSpec spec)
       throws IOException;
 
   /** Leads to ESTABLISHED, REJECTED, UNREACHABLE or CONNECT_ERROR. */

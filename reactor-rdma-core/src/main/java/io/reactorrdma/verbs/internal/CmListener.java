@@ -6,5 +6,8 @@ import java.net.InetSocketAddress;
 public interface CmListener {
   InetSocketAddress localAddress();
 
+  /** Sets what to run if the listener's device is removed, after which it hears no requests. */
+  default void onLost(Runnable handler) {}
+
   void close();
 }

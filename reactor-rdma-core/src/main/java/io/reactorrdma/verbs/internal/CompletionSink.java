@@ -6,11 +6,15 @@ import io.reactorrdma.verbs.CompletionStatus;
 @FunctionalInterface
 public interface CompletionSink {
   /**
-   * Takes one completion. The last three arguments mean something only for a successful receive.
+   * Takes one completion. Arrival, length and immediate mean something only for a successful
+   * receive.
    *
    * @param arrival what the peer did to use the receive
    * @param length the bytes that it sent or wrote
-   * @param immediate its immediate value, if {@code arrival} has one
+   * @param immediate its immediate value, if {@code arrival} has one, or the key that it
+   *     invalidated
+   * @param queuePair the number of the queue pair
    */
-  void onCompletion(long id, CompletionStatus status, Opcode arrival, int length, int immediate);
+  void onCompletion(
+      long id, CompletionStatus status, Opcode arrival, int length, int immediate, int queuePair);
 }

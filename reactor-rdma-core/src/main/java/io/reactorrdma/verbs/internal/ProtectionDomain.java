@@ -1,13 +1,20 @@
 package io.reactorrdma.verbs.internal;
 
 import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
 import java.util.Set;
 
 /** Regions and queue pairs that may be used together. Close it after them. */
 public interface ProtectionDomain {
   /** Allocates zeroed memory and registers it. */
-  Region allocate(int length, Set<Access> access) throws IOException;
+  Region allocate(RegionSpec spec) throws IOException;
+
+  /** Makes a window for part of a region. It works once a BIND_WINDOW request has named both. */
+  Window allocateWindow(Region region, int offset, int length, Set<Access> access)
+      throws IOException;
+
+  SharedReceiveQueue createSharedReceiveQueue(int depth) throws IOException;
 
   void close();
 }

@@ -1,6 +1,8 @@
 package io.reactorrdma.verbs.internal;
 
+import io.reactorrdma.verbs.DeviceEvent;
 import java.io.IOException;
+import java.util.function.Consumer;
 
 /**
  * A reliable connected queue pair. End it with fail, a drain, detach and close, in that order; or,
@@ -18,6 +20,12 @@ public interface QueuePair {
 
   /** I/O loop: says that the peer's memory with this key will be used. It may be ignored. */
   default void expect(int remoteKey) {}
+
+  /** Any thread: returns the number by which completions name it. */
+  int number();
+
+  /** Sets who hears, on any thread, of the device events that concern it. */
+  void onDeviceEvent(Consumer<DeviceEvent> handler);
 
   /** Returns the depths and counts in force. A device may have rounded the depths up. */
   QueuePairSpec query() throws IOException;

@@ -2,9 +2,11 @@ package io.reactorrdma.verbs.internal;
 
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.function.BiConsumer;
 
 /**
@@ -21,6 +23,21 @@ public interface VerbsProvider extends RdmaProvider {
 
   /** Returns the counts of open handles. Any thread may call this. */
   Census census();
+
+  /** Returns how many bytes the system lets this provider pin, or the largest long for no limit. */
+  default long pinLimit() {
+    return Long.MAX_VALUE;
+  }
+
+  /** Lowers the process's memlock limit for good, and gives up any privilege to exceed it. */
+  default void enforcePinLimit(long bytes) throws IOException {
+    throw new RdmaException("The " + name() + " provider pins nothing, so memlock does not apply");
+  }
+
+  /** Returns the ports of all devices. */
+  default List<Port> ports() throws IOException {
+    return List.of();
+  }
 
   /** Creates the identifier of an outgoing connection. */
   CmId newId() throws IOException;

@@ -16,6 +16,14 @@ public final class Work {
   public int remoteKey;
   public int immediate;
 
+  /** What an atomic operation adds or compares with. */
+  public long operand;
+
+  public long swap;
+
+  /** The window to bind to the local bytes. */
+  public @Nullable Window window;
+
   /** Names the local bytes. Without this the request has none. */
   public Work local(Region region, int offset, int length) {
     this.region = region;
@@ -42,6 +50,9 @@ public final class Work {
     copy.region = region;
     copy.offset = offset;
     copy.length = length;
+    copy.operand = operand;
+    copy.swap = swap;
+    copy.window = window;
     return copy.remote(remoteAddress, remoteKey).immediate(immediate);
   }
 
@@ -50,6 +61,7 @@ public final class Work {
     this.opcode = opcode;
     this.signalled = signalled;
     this.region = null;
+    this.window = null;
     this.offset = 0;
     this.length = 0;
   }

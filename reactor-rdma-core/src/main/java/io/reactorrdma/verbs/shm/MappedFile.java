@@ -1,5 +1,7 @@
 package io.reactorrdma.verbs.shm;
 
+import static java.util.Objects.requireNonNull;
+
 import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
@@ -8,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -34,12 +37,7 @@ final class MappedFile {
 
   /** Creates a zeroed file, which {@link #close()} deletes. */
   static MappedFile create(Path path, int size) throws IOException {
-    try (FileChannel file =
-        FileChannel.open(
-            path,
-            Set.of(
-                StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE),
-            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+    try (FileChannel file = createOwnerOnly(path)) {
       // Writing claims the pages now. In a sparse file, a full disk would be a crash later.
       while (file.position() < size) {
         file.write(ZEROS.slice(0, (int) Math.min(ZEROS.capacity(), size - file.position())));
@@ -56,6 +54,46 @@ final class MappedFile {
               + ShmFolder.ROOT_PROPERTY,
           e);
     }
+  }
+
+  /** Creates the file in a hugetlbfs mount, and {@code path} as a link to it. */
+  static MappedFile createOnHugePages(Path path, int size) throws IOException {
+    try {
+      Path mount =
+          Files.readAllLines(Path.of("/proc/mounts")).stream()
+              .map(line -> line.split(" ", -1))
+              .filter(fields -> fields[2].equals("hugetlbfs"))
+              .map(fields -> Path.of(fields[1]))
+              .filter(Files::isWritable)
+              .findFirst()
+              .orElseThrow(() -> new IOException("no writable hugetlbfs is mounted"));
+      long page = Files.getFileStore(mount).getBlockSize();
+      Path target =
+          mount.resolve(
+              "reactor-rdma-"
+                  + requireNonNull(path.getParent()).getFileName()
+                  + "-"
+                  + path.getFileName());
+      Files.createSymbolicLink(path, target);
+      try (FileChannel file = createOwnerOnly(target)) {
+        // Here it is mapping that claims the pages.
+        return new MappedFile(
+            Mapping.of(file, Math.toIntExact((size + page - 1) / page * page)), path);
+      }
+    } catch (IOException | ArithmeticException e) {
+      ShmFolder.remove(path);
+      throw new RdmaException(
+          "Cannot allocate %d bytes of huge pages (%s). Reserve them with 'sysctl vm.nr_hugepages=N', and mount hugetlbfs"
+              .formatted(size, e.getMessage()),
+          e);
+    }
+  }
+
+  private static FileChannel createOwnerOnly(Path path) throws IOException {
+    return FileChannel.open(
+        path,
+        Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE),
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
   }
 
   /** Maps a peer's file. */

@@ -10,6 +10,7 @@ enum Outcome {
   WRITTEN_WITH_IMMEDIATE(3, CompletionStatus.SUCCESS, Opcode.WRITE_WITH_IMMEDIATE),
   TOO_LONG(4, CompletionStatus.LOCAL_LENGTH_ERROR, Opcode.SEND),
   BAD_BUFFER(5, CompletionStatus.LOCAL_PROTECTION_ERROR, Opcode.SEND),
+  SENT_WITH_INVALIDATE(6, CompletionStatus.SUCCESS, Opcode.SEND_WITH_INVALIDATE),
   DAMAGED(0, CompletionStatus.DEVICE_ERROR, Opcode.SEND);
 
   private static final Outcome[] ALL = values();
@@ -36,6 +37,9 @@ enum Outcome {
   static Outcome ofArrival(Opcode opcode) {
     if (opcode == Opcode.WRITE_WITH_IMMEDIATE) {
       return WRITTEN_WITH_IMMEDIATE;
+    }
+    if (opcode == Opcode.SEND_WITH_INVALIDATE) {
+      return SENT_WITH_INVALIDATE;
     }
     return opcode.hasImmediate() ? SENT_WITH_IMMEDIATE : SENT;
   }

@@ -11,15 +11,17 @@ import java.nio.file.Path;
  * Words with different writers sit 128 bytes apart, so that they share no cache line.
  *
  * <pre>
- *   0  depth u32 | domain u32 | failed u32 | left u32     rarely written
+ *   0  depth u32 | domain u32 | failed u32 | left u32 | shared queue u32    rarely written
  * 128  wake-up wanted u32                                 owner sets, sender takes
  * 256  receives posted u32                                owner writes
  * 384  receive wanted u32                                 sender sets, owner takes
- * 512  depth notices:  sequence u32 | outcome u32 | length u32 | immediate u32    sender writes
+ * 512  depth notices:  sequence u32 | ticket u24, outcome u8 | length u32 | immediate u32    sender writes
  *      depth receives: key u32 | offset u32 | length u32 | unused u32             owner writes
  * </pre>
  *
- * Notice i answers receive i, so the notices cannot overflow. Counts wrap at 32 bits.
+ * Notice i answers receive i, so the notices cannot overflow. Counts wrap at 32 bits. A queue pair
+ * that draws on a {@link SharedQueueFile} has as many notices as that has receives, and no
+ * receives.
  */
 final class QueueFile {
   private static final VarHandle INT = MappedFile.INT;
@@ -27,6 +29,7 @@ final class QueueFile {
   private static final int DOMAIN = 4;
   private static final int FAILED = 8;
   private static final int LEFT = 12;
+  private static final int SHARED_QUEUE = 16;
   private static final int WAKE_UP_WANTED = 128;
   private static final int POSTED = 256;
   private static final int RECEIVE_WANTED = 384;
@@ -48,19 +51,29 @@ final class QueueFile {
     this.receives = NOTICES + depth * ENTRY;
   }
 
-  static QueueFile create(Path path, int depth, int domain) throws IOException {
-    MappedFile file = MappedFile.create(path, NOTICES + 2 * depth * ENTRY);
+  static QueueFile create(Path path, int depth, int domain, int sharedQueue) throws IOException {
+    MappedFile file = MappedFile.create(path, (int) size(depth, sharedQueue));
+    file.memory.putInt(SHARED_QUEUE, sharedQueue);
     file.memory.putInt(DEPTH, depth).putInt(DOMAIN, domain).putInt(WAKE_UP_WANTED, 1);
     return new QueueFile(file);
   }
 
   static QueueFile open(Path path) throws IOException {
     QueueFile queue = new QueueFile(MappedFile.open(path, NOTICES));
-    if (queue.depth < 1 || NOTICES + 2L * queue.depth * ENTRY != queue.memory.capacity()) {
+    if (queue.depth < 1 || size(queue.depth, queue.sharedQueue()) != queue.memory.capacity()) {
       queue.close();
       throw new RdmaException(path + " is damaged: its depth does not match its size");
     }
     return queue;
+  }
+
+  private static long size(int depth, int sharedQueue) {
+    return NOTICES + (sharedQueue == 0 ? 2L : 1L) * depth * ENTRY;
+  }
+
+  /** Returns the number of the shared receive queue that the owner draws on, or 0. */
+  int sharedQueue() {
+    return memory.getInt(SHARED_QUEUE);
   }
 
   int after(int slot) {
@@ -121,16 +134,9 @@ final class QueueFile {
     return (int) INT.getVolatile(memory, POSTED);
   }
 
-  int receiveKey(int slot) {
-    return memory.getInt(receives + slot * ENTRY);
-  }
-
-  int receiveOffset(int slot) {
-    return memory.getInt(receives + slot * ENTRY + 4);
-  }
-
-  int receiveLength(int slot) {
-    return memory.getInt(receives + slot * ENTRY + 8);
+  void getReceive(int slot, Receive into) {
+    int at = receives + slot * ENTRY;
+    into.set(memory.getInt(at), memory.getInt(at + 4), memory.getInt(at + 8), 0);
   }
 
   void publishNotice(int slot, int sequence, int outcome, int length, int immediate) {

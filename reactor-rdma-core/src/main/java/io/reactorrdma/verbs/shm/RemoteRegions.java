@@ -79,7 +79,7 @@ final class RemoteRegions {
       return;
     }
     try {
-      RegionFile region = RegionFile.open(paths.apply(key), key);
+      RegionFile region = RegionFile.open(paths, key);
       mapped.add(region);
       finishLoading(key, () -> usable.put(key, region));
     } catch (IOException e) {

@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
+import io.reactorrdma.verbs.internal.DeviceEvents;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import java.io.IOException;
@@ -37,6 +39,7 @@ final class ShmCompletionQueue implements CompletionQueue {
   }
 
   private final Census census;
+  private final DeviceEvents events;
   private final EventLoop loop;
   private final ArrayDeque<Entry> entries = new ArrayDeque<>();
   private final ArrayDeque<Entry> spare = new ArrayDeque<>();
@@ -49,7 +52,8 @@ final class ShmCompletionQueue implements CompletionQueue {
   private boolean overrun;
   private int polls;
 
-  ShmCompletionQueue(Census census, EventLoop loop, int capacity) {
+  ShmCompletionQueue(Census census, DeviceEvents events, EventLoop loop, int capacity) {
+    this.events = events;
     this.census = census;
     this.loop = loop;
     this.capacity = capacity;
@@ -156,8 +160,10 @@ final class ShmCompletionQueue implements CompletionQueue {
     entry.status = status;
     if (entries.size() < capacity) {
       entries.add(entry);
-    } else {
+    } else if (!overrun) {
       overrun = true;
+      events.publish(
+          new DeviceEvent(DeviceEvent.Type.QUEUE_ERROR, "shm", "a completion queue overran"));
     }
     return entry;
   }
@@ -192,7 +198,8 @@ final class ShmCompletionQueue implements CompletionQueue {
     } else {
       queuePair.receivePolled();
     }
-    sink.onCompletion(entry.id, entry.status, entry.arrival, entry.length, entry.immediate);
+    sink.onCompletion(
+        entry.id, entry.status, entry.arrival, entry.length, entry.immediate, queuePair.number());
     entry.queuePair = null;
     spare.add(entry);
   }

@@ -1,9 +1,13 @@
 package io.reactorrdma.verbs.shm;
 
 import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.SharedReceiveQueue;
+import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
@@ -15,11 +19,33 @@ record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
   }
 
   @Override
-  public Region allocate(int length, Set<Access> access) throws IOException {
+  public Region allocate(RegionSpec spec) throws IOException {
+    if (spec.backing() == RegionSpec.Backing.ON_DEMAND
+        || spec.backing() == RegionSpec.Backing.PERSISTENT) {
+      throw new RdmaException(
+          "The shm provider has no %s. Register ordinary memory"
+              .formatted(spec.file() == null ? "on-demand paging" : "persistent memory"));
+    }
     int key = provider.nextNumber();
+    return new ShmRegion(provider.census(), RegionFile.create(path(key), key, number, spec));
+  }
+
+  @Override
+  public Window allocateWindow(Region region, int offset, int length, Set<Access> access)
+      throws IOException {
+    int key = provider.nextNumber();
+    RegionFile file = ((ShmRegion) region).file().createWindow(path(key), key, offset, length);
+    return new ShmWindow(provider.census(), file, access);
+  }
+
+  private Path path(int key) throws IOException {
     ShmFolder folder = provider.folder();
-    Path path = folder.regionFile(folder.name(), key);
-    return new ShmRegion(provider.census(), RegionFile.create(path, key, number, length, access));
+    return folder.regionFile(folder.name(), key);
+  }
+
+  @Override
+  public SharedReceiveQueue createSharedReceiveQueue(int depth) throws IOException {
+    return new ShmSharedQueue(provider, depth);
   }
 
   @Override

@@ -184,6 +184,9 @@ final class ShmFolder {
 
   static void remove(Path file) {
     try {
+      if (Files.isSymbolicLink(file)) {
+        Files.deleteIfExists(Files.readSymbolicLink(file)); // A region on huge pages.
+      }
       Files.deleteIfExists(file);
     } catch (IOException e) {
       log.warn("Cannot remove {}", file, e);

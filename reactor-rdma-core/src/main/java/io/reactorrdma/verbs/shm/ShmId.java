@@ -16,6 +16,7 @@ import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -133,8 +134,18 @@ final class ShmId implements CmId {
 
   @Override
   public QueuePair createQueuePair(
-      ProtectionDomain domain, CompletionQueue queue, QueuePairSpec spec) throws IOException {
-    queuePair = new ShmQueuePair(provider, (ShmDomain) domain, (ShmCompletionQueue) queue, spec);
+      ProtectionDomain domain,
+      CompletionQueue queue,
+      @Nullable SharedReceiveQueue shared,
+      QueuePairSpec spec)
+      throws IOException {
+    queuePair =
+        new ShmQueuePair(
+            provider,
+            (ShmDomain) domain,
+            (ShmCompletionQueue) queue,
+            (ShmSharedQueue) shared,
+            spec);
     return queuePair;
   }
 

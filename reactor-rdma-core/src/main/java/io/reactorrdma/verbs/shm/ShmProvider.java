@@ -2,12 +2,14 @@ package io.reactorrdma.verbs.shm;
 
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.DeviceEvents;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.VerbsProvider;
@@ -18,6 +20,7 @@ import java.net.NetworkInterface;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 
 /** The provider for shared memory. Internal. Its state belongs to its control thread. */
 public final class ShmProvider implements VerbsProvider, Device {
@@ -29,6 +32,7 @@ public final class ShmProvider implements VerbsProvider, Device {
 
   private final EventLoop control = Loops.newControlLoop("shm");
   private final Census census = new Census();
+  final DeviceEvents published = new DeviceEvents(control);
   private @Nullable ShmFolder folder;
   // A random start keeps a key meant for another process from happening to work here.
   private int lastNumber = ThreadLocalRandom.current().nextInt();
@@ -63,6 +67,11 @@ public final class ShmProvider implements VerbsProvider, Device {
   }
 
   @Override
+  public Flux<DeviceEvent> deviceEvents() {
+    return published.asFlux();
+  }
+
+  @Override
   public CmId newId() {
     return new ShmId(this);
   }
@@ -87,7 +96,7 @@ public final class ShmProvider implements VerbsProvider, Device {
 
   @Override
   public CompletionQueue createCompletionQueue(EventLoop loop, int entries, int vector) {
-    return new ShmCompletionQueue(census, loop, entries);
+    return new ShmCompletionQueue(census, published, loop, entries);
   }
 
   ShmFolder folder() throws IOException {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.Loops;
@@ -14,6 +15,7 @@ import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +30,7 @@ final class ShmQueuePair implements QueuePair {
   private final ShmProvider provider;
   private final ShmFolder folder;
   private final ShmCompletionQueue completions;
+  private final @Nullable ShmSharedQueue shared;
   private final QueuePairSpec spec;
   private final int number;
   private final QueueFile own;
@@ -45,22 +48,33 @@ final class ShmQueuePair implements QueuePair {
   private int sendsFreed;
 
   private volatile @Nullable Transmitter transmitter;
+  private volatile Consumer<DeviceEvent> handler = event -> {};
+  private volatile boolean failedByOwner;
   private boolean failed;
+  private boolean flushed;
   private boolean detached;
   private boolean closed; // The control thread's.
 
   ShmQueuePair(
-      ShmProvider provider, ShmDomain domain, ShmCompletionQueue completions, QueuePairSpec spec)
+      ShmProvider provider,
+      ShmDomain domain,
+      ShmCompletionQueue completions,
+      @Nullable ShmSharedQueue shared,
+      QueuePairSpec spec)
       throws IOException {
     this.provider = provider;
     this.folder = provider.folder();
     this.completions = completions;
     this.spec = spec;
+    this.shared = shared;
     this.number = provider.nextNumber();
     this.receiveIds = new long[spec.receiveDepth()];
     this.own =
         QueueFile.create(
-            folder.queueFile(folder.name(), number), spec.receiveDepth(), domain.number());
+            folder.queueFile(folder.name(), number),
+            shared == null ? spec.receiveDepth() : shared.depth,
+            domain.number(),
+            shared == null ? 0 : shared.number);
     provider.census().opened(Census.Kind.QUEUE_PAIR);
   }
 
@@ -68,7 +82,13 @@ final class ShmQueuePair implements QueuePair {
     return folder.name();
   }
 
-  int number() {
+  @Override
+  public void onDeviceEvent(Consumer<DeviceEvent> handler) {
+    this.handler = handler;
+  }
+
+  @Override
+  public int number() {
     return number;
   }
 
@@ -80,10 +100,24 @@ final class ShmQueuePair implements QueuePair {
   void connect(Handshake handshake, PeerSocket socket) throws IOException {
     long process = handshake.process();
     QueueFile peer = QueueFile.open(folder.queueFile(process, handshake.queue()));
+    SharedQueueFile peerShared = null;
+    try {
+      peerShared =
+          peer.sharedQueue() == 0
+              ? null
+              : SharedQueueFile.open(folder.queueFile(process, peer.sharedQueue()));
+    } catch (IOException e) {
+      peer.close();
+      throw e;
+    }
     RemoteRegions regions =
         new RemoteRegions(
             loop(), provider.control(), key -> folder.regionFile(process, key), this::resume);
-    transmitter = new Transmitter(loop(), spec, own.domain, peer, socket, regions, this::resume);
+    transmitter =
+        new Transmitter(loop(), spec, own.domain, peer, peerShared, socket, regions, this::resume);
+    if (shared != null) {
+      shared.users.add(this);
+    }
   }
 
   /** Returns what any thread should run when the peer sends a wake-up. */
@@ -127,14 +161,24 @@ final class ShmQueuePair implements QueuePair {
     if (status == null) {
       return false;
     }
+    if (status == CompletionStatus.FLUSHED && transmitter != null) {
+      requireNonNull(transmitter).giveUpReceive(work);
+    }
     sendsCompleted++;
     if (work.signalled || status != CompletionStatus.SUCCESS) {
       completions.addSend(this, work.id, status, sendsCompleted);
     }
     if (status != CompletionStatus.SUCCESS) {
+      failedByOwner |= status != CompletionStatus.FLUSHED;
       flushReceives();
     }
     return true;
+  }
+
+  /** A sender that was under way when this failed may have used a receive since. */
+  private void reclaimSharedReceives(ShmSharedQueue queue) {
+    queue.users.remove(this);
+    takeNotices();
   }
 
   private void resume() {
@@ -162,11 +206,13 @@ final class ShmQueuePair implements QueuePair {
       return;
     }
     own.publishPosted(receivesPosted);
-    if (own.takeReceiveWanted()) {
-      Transmitter connected = transmitter;
-      if (connected != null) {
-        connected.wakePeer();
-      }
+    wakePeerIfWaiting();
+  }
+
+  void wakePeerIfWaiting() {
+    Transmitter connected = transmitter;
+    if (connected != null && own.takeReceiveWanted()) {
+      connected.wakePeer();
     }
   }
 
@@ -185,10 +231,16 @@ final class ShmQueuePair implements QueuePair {
 
   private boolean takeNotices() {
     int before = receivesCompleted;
-    while (receivesCompleted != receivesPosted
+    while ((shared != null || receivesCompleted != receivesPosted)
         && own.hasNotice(noticeSlot, receivesCompleted + 1)) {
-      Outcome outcome = Outcome.ofCode(own.noticeOutcome(noticeSlot));
+      int word = own.noticeOutcome(noticeSlot);
+      Outcome outcome = Outcome.ofCode(word & 0xff);
+      if (shared != null && !shared.isPosted(word >>> 8)) {
+        own.fail();
+        break;
+      }
       completeReceive(
+          shared == null ? receiveIds[noticeSlot] : shared.redeem(word >>> 8),
           outcome.status,
           outcome.arrival,
           own.noticeLength(noticeSlot),
@@ -202,8 +254,9 @@ final class ShmQueuePair implements QueuePair {
     return receivesCompleted != before;
   }
 
-  private void completeReceive(CompletionStatus status, Opcode arrival, int length, int immediate) {
-    completions.addReceive(this, receiveIds[noticeSlot], status, arrival, length, immediate);
+  private void completeReceive(
+      long id, CompletionStatus status, Opcode arrival, int length, int immediate) {
+    completions.addReceive(this, id, status, arrival, length, immediate);
     noticeSlot = own.after(noticeSlot);
     receivesCompleted++;
   }
@@ -221,10 +274,25 @@ final class ShmQueuePair implements QueuePair {
       takeNotices(); // What arrived before the failure is still delivered.
       failed = true;
     }
-    while (receivesCompleted != receivesPosted) {
-      completeReceive(CompletionStatus.FLUSHED, Opcode.SEND, 0, 0);
+    while (shared == null && receivesCompleted != receivesPosted) {
+      completeReceive(receiveIds[noticeSlot], CompletionStatus.FLUSHED, Opcode.SEND, 0, 0);
     }
     completions.fireLater();
+    if (!flushed) {
+      flushed = true;
+      if (!failedByOwner) {
+        raise(DeviceEvent.Type.QUEUE_PAIR_ERROR, "a queue pair refused a request from its peer");
+      }
+      if (shared != null) {
+        raise(DeviceEvent.Type.LAST_WQE_REACHED, "last WQE reached");
+      }
+    }
+  }
+
+  private void raise(DeviceEvent.Type type, String description) {
+    DeviceEvent event = new DeviceEvent(type, "shm", description);
+    provider.published.publish(event);
+    handler.accept(event);
   }
 
   void wantWakeUp(boolean wanted) {
@@ -255,12 +323,16 @@ final class ShmQueuePair implements QueuePair {
 
   @Override
   public void fail() {
+    failedByOwner |= !own.hasFailed();
     own.fail();
     Loops.offer(loop(), this::flush);
   }
 
   @Override
   public void detach() {
+    if (shared != null) {
+      reclaimSharedReceives(shared);
+    }
     detached = true;
     completions.forget(this);
     Transmitter connected = transmitter;

@@ -28,6 +28,12 @@ final class Transmitter {
   private final RemoteRegions regions;
   private final Runnable onRetry;
 
+  private final @Nullable SharedQueueFile sharedQueue;
+  private final Receive receive = new Receive();
+
+  /** Whether {@link #receive} has been taken from the shared queue, and not yet used. */
+  private boolean holdsReceive;
+
   private int slot;
   private int receivesUsed;
   private int receivesKnown;
@@ -40,6 +46,7 @@ final class Transmitter {
       QueuePairSpec spec,
       int domain,
       QueueFile peer,
+      @Nullable SharedQueueFile sharedQueue,
       PeerSocket socket,
       RemoteRegions regions,
       Runnable onRetry) {
@@ -47,6 +54,7 @@ final class Transmitter {
     this.spec = spec;
     this.domain = domain;
     this.peer = peer;
+    this.sharedQueue = sharedQueue;
     this.socket = socket;
     this.regions = regions;
     this.onRetry = onRetry;
@@ -65,16 +73,23 @@ final class Transmitter {
     if (work.length != 0 && !isLocalBufferValid(work)) {
       return CompletionStatus.LOCAL_PROTECTION_ERROR;
     }
+    if (work.window instanceof ShmWindow window) {
+      window.bind();
+      return CompletionStatus.SUCCESS;
+    }
     if (peer.hasFailed()) {
       return peerIsSilent();
+    }
+    if (!areRegionsLoaded(work)) {
+      return null;
     }
     if (work.opcode.usesReceive() && !hasReceive()) {
       return spec.rnrRetryCount() == QueuePairSpec.UNLIMITED_RNR_RETRIES
           ? null
           : failAfter(spec.rnrRetryCount() * RNR_INTERVAL_MS, CompletionStatus.RNR_RETRY_EXCEEDED);
     }
-    if (work.length != 0) {
-      CompletionStatus status = work.opcode.isSend() ? send(work) : readOrWrite(work);
+    if (work.opcode.isSend() || work.length != 0) {
+      CompletionStatus status = work.opcode.isSend() ? send(work) : access(work);
       if (status != CompletionStatus.SUCCESS) {
         return status;
       }
@@ -86,12 +101,35 @@ final class Transmitter {
   }
 
   private boolean isLocalBufferValid(Work work) {
-    int right = work.opcode == Opcode.READ ? RegionFile.LOCAL_WRITE : RegionFile.REGISTERED;
+    int right = work.opcode.fetches() ? RegionFile.LOCAL_WRITE : RegionFile.REGISTERED;
     return work.region instanceof ShmRegion region
-        && region.file().allows(domain, right, work.offset, work.length);
+        && region
+            .file()
+            .allows(
+                domain, work.window == null ? right : RegionFile.WINDOWS, work.offset, work.length);
+  }
+
+  private boolean areRegionsLoaded(Work work) {
+    if (work.opcode == Opcode.SEND_WITH_INVALIDATE) {
+      return isLoaded(work.immediate);
+    }
+    return work.opcode.isSend() || work.length == 0 || isLoaded(work.remoteKey);
+  }
+
+  private boolean isLoaded(int key) {
+    return regions.find(key) != null || regions.isMissing(key);
   }
 
   private boolean hasReceive() {
+    if (sharedQueue != null) {
+      if (!holdsReceive && !sharedQueue.take(receive)) {
+        peer.wantReceive();
+        holdsReceive = sharedQueue.take(receive);
+        return holdsReceive;
+      }
+      holdsReceive = true;
+      return true;
+    }
     if (receivesKnown == receivesUsed && (receivesKnown = peer.posted()) == receivesUsed) {
       peer.wantReceive();
       receivesKnown = peer.posted();
@@ -100,44 +138,45 @@ final class Transmitter {
   }
 
   private @Nullable CompletionStatus send(Work work) {
-    if (work.length > peer.receiveLength(slot)) {
-      notice(Outcome.TOO_LONG, work);
-      return refuse(CompletionStatus.REMOTE_INVALID_REQUEST);
+    if (sharedQueue == null) {
+      peer.getReceive(slot, receive);
     }
-    int key = peer.receiveKey(slot);
-    int offset = peer.receiveOffset(slot);
-    RegionFile target = regions.find(key);
-    if (target == null && !regions.isMissing(key)) {
-      return null;
+    if (work.length > receive.length) {
+      return refuse(Outcome.TOO_LONG, work, CompletionStatus.REMOTE_INVALID_REQUEST);
     }
-    if (target == null
-        || !target.allows(peer.domain, RegionFile.LOCAL_WRITE, offset, work.length)) {
-      notice(Outcome.BAD_BUFFER, work);
-      return refuse(CompletionStatus.REMOTE_OPERATION_ERROR);
+    if (work.length != 0) {
+      if (!isLoaded(receive.key)) {
+        return null;
+      }
+      RegionFile target = regions.find(receive.key);
+      if (target == null
+          || !target.allows(peer.domain, RegionFile.LOCAL_WRITE, receive.offset, work.length)) {
+        return refuse(Outcome.BAD_BUFFER, work, CompletionStatus.REMOTE_OPERATION_ERROR);
+      }
+      target.data.put(receive.offset, localData(work), work.offset, work.length);
     }
-    target.data.put(offset, localData(work), work.offset, work.length);
+    if (work.opcode == Opcode.SEND_WITH_INVALIDATE) {
+      if (!isLoaded(work.immediate)) {
+        return null;
+      }
+      RegionFile window = regions.find(work.immediate);
+      if (window == null
+          || !window.isWindow()
+          || !window.allows(peer.domain, RegionFile.REGISTERED, 0, 0)) {
+        return refuse(Outcome.BAD_BUFFER, work, CompletionStatus.REMOTE_ACCESS_ERROR);
+      }
+      window.revoke();
+    }
     return CompletionStatus.SUCCESS;
   }
 
-  private @Nullable CompletionStatus readOrWrite(Work work) {
+  private @Nullable CompletionStatus access(Work work) {
     RegionFile target = regions.find(work.remoteKey);
-    if (target == null) {
-      return regions.isMissing(work.remoteKey)
-          ? refuse(CompletionStatus.REMOTE_ACCESS_ERROR)
-          : null;
-    }
-    boolean read = work.opcode == Opcode.READ;
-    int right = read ? RegionFile.REMOTE_READ : RegionFile.REMOTE_WRITE;
-    long offset = work.remoteAddress - target.address();
-    if (!target.allows(peer.domain, right, offset, work.length)) {
-      return refuse(CompletionStatus.REMOTE_ACCESS_ERROR);
-    }
-    if (read) {
-      localData(work).put(work.offset, target.data, (int) offset, work.length);
-    } else {
-      target.data.put((int) offset, localData(work), work.offset, work.length);
-    }
-    return CompletionStatus.SUCCESS;
+    CompletionStatus status =
+        target == null
+            ? CompletionStatus.REMOTE_ACCESS_ERROR
+            : RemoteAccess.execute(work, localData(work), target, peer.domain);
+    return status == CompletionStatus.SUCCESS ? status : refuse(Outcome.BAD_BUFFER, work, status);
   }
 
   private static ByteBuffer localData(Work work) {
@@ -145,15 +184,20 @@ final class Transmitter {
   }
 
   private void notice(Outcome outcome, Work work) {
-    peer.publishNotice(slot, ++receivesUsed, outcome.code, work.length, work.immediate);
+    peer.publishNotice(
+        slot, ++receivesUsed, (receive.ticket << 8) | outcome.code, work.length, work.immediate);
     slot = peer.after(slot);
+    holdsReceive = false;
     wakePeerIfAsleep();
   }
 
   /** A bad request ends the queue pair at both ends. */
-  private @Nullable CompletionStatus refuse(CompletionStatus status) {
+  private @Nullable CompletionStatus refuse(Outcome outcome, Work work, CompletionStatus status) {
     if (peer.hasLeft()) {
       return peerIsSilent(); // Its memory went away with it; the request was not at fault.
+    }
+    if (work.opcode.isSend() || holdsReceive) {
+      notice(outcome, work);
     }
     peer.fail();
     wakePeerIfAsleep();
@@ -195,6 +239,13 @@ final class Transmitter {
     regions.prefetch(key);
   }
 
+  /** Returns a shared receive that will now never be used, so that its owner can post it again. */
+  void giveUpReceive(Work work) {
+    if (holdsReceive) {
+      notice(Outcome.BAD_BUFFER, work);
+    }
+  }
+
   void stopTimer() {
     if (timer != null) {
       timer.cancel(false);
@@ -206,6 +257,9 @@ final class Transmitter {
   /** Control thread: unmaps the peer's files. */
   void close() {
     regions.close();
+    if (sharedQueue != null) {
+      sharedQueue.close();
+    }
     peer.close();
   }
 }

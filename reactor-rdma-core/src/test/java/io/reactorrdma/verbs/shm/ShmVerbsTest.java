@@ -74,7 +74,7 @@ class ShmVerbsTest extends VerbsContract {
       server.onLoop(
           () -> {
             for (int i = 0; i < 10_000; i++) {
-              server.queue.poll((ignored, status, arrival, length, immediate) -> {});
+              server.queue.poll((ignored, status, arrival, length, immediate, number) -> {});
             }
           });
     }

@@ -1,0 +1,54 @@
+/* What devices there are, and what they report by themselves. Native.java documents each call. */
+#include "support.h"
+
+/*
+ * The list is never freed. It holds a reference to each device, without which librdmacm would close
+ * a removed device's context while we still have objects to destroy on it.
+ */
+EXTENSION(jint, openDevices, jlongArray out) {
+  int count = 0;
+  struct ibv_context **contexts = rdma_get_devices(&count);
+  jsize room = (*env)->GetArrayLength(env, out);
+  count = !contexts ? 0 : count < room ? count : room;
+  for (int i = 0; i < count && !(*env)->ExceptionCheck(env); i++) {
+    jlong handle = handle_of(contexts[i]);
+    (*env)->SetLongArrayRegion(env, out, i, 1, &handle);
+  }
+  return count;
+}
+
+EXTENSION(jstring, deviceName, jlong context) {
+  return (*env)->NewStringUTF(env, ibv_get_device_name(((struct ibv_context *)pointer(context))->device));
+}
+
+EXTENSION(jstring, queryPort, jlong context, jint number, jintArray out) {
+  struct ibv_port_attr port;
+  if (ibv_query_port(pointer(context), number, &port) != 0) {
+    return NULL;
+  }
+  jint fields[] = {128 << port.active_mtu, port.link_layer == IBV_LINK_LAYER_ETHERNET};
+  (*env)->SetIntArrayRegion(env, out, 0, sizeof fields / sizeof *fields, fields);
+  return (*env)->ExceptionCheck(env) ? NULL : (*env)->NewStringUTF(env, ibv_port_state_str(port.state));
+}
+
+EXTENSION(jint, portOf, jlong id) { return ((struct rdma_cm_id *)pointer(id))->port_num; }
+
+EXTENSION(jint, asyncDescriptor, jlong context) {
+  return non_blocking(((struct ibv_context *)pointer(context))->async_fd);
+}
+
+EXTENSION(jint, nextAsyncEvent, jlong context, jlongArray element_out) {
+  struct ibv_async_event event;
+  if (ibv_get_async_event(pointer(context), &event) != 0) {
+    return negated_errno();
+  }
+  int of_port = event.event_type == IBV_EVENT_PORT_ACTIVE || event.event_type == IBV_EVENT_PORT_ERR;
+  jlong element = of_port ? event.element.port_num : handle_of(event.element.qp);
+  ibv_ack_async_event(&event);
+  (*env)->SetLongArrayRegion(env, element_out, 0, 1, &element);
+  return event.event_type;
+}
+
+EXTENSION(jstring, asyncEventText, jint type) {
+  return (*env)->NewStringUTF(env, ibv_event_type_str((enum ibv_event_type)type));
+}

@@ -1,0 +1,47 @@
+package io.reactorrdma.verbs;
+
+import static java.util.Objects.requireNonNull;
+
+/** Something that a device reports by itself, outside any completion. Immutable. */
+public final class DeviceEvent {
+  /** What happened. */
+  public enum Type {
+    PORT_UP,
+    /** Its connections are ended. */
+    PORT_DOWN,
+    /** A queue pair failed, most often at a bad request from its peer. Its connection is ended. */
+    QUEUE_PAIR_ERROR,
+    /** A completion queue or a shared receive queue failed. Its connections are ended. */
+    QUEUE_ERROR,
+    /** A failed queue pair will take no more from its shared receive queue, and can be reaped. */
+    LAST_WQE_REACHED,
+    /** The device was removed, or has failed for good. Its connections are ended. */
+    DEVICE_REMOVED,
+    /** Anything else, such as a change of address. No action is taken. */
+    OTHER
+  }
+
+  private final Type type;
+  private final String device;
+  private final String description;
+
+  public DeviceEvent(Type type, String device, String description) {
+    this.type = requireNonNull(type, "type");
+    this.device = requireNonNull(device, "device");
+    this.description = requireNonNull(description, "description");
+  }
+
+  public Type type() {
+    return type;
+  }
+
+  /** Returns the device's name, such as {@code mlx5_0}, or {@code shm}. */
+  public String device() {
+    return device;
+  }
+
+  @Override
+  public String toString() {
+    return device + ": " + description;
+  }
+}

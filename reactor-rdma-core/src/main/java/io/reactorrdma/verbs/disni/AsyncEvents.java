@@ -1,0 +1,76 @@
+package io.reactorrdma.verbs.disni;
+
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.DeviceEvent;
+import io.reactorrdma.verbs.internal.DescriptorWatch;
+import io.reactorrdma.verbs.internal.DeviceEvents;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads one device's asynchronous events, and tells the queue pairs hit. Control thread's. */
+final class AsyncEvents {
+  private static final Logger log = LoggerFactory.getLogger(AsyncEvents.class);
+
+  final Set<DisniQueuePair> queuePairs = new HashSet<>();
+
+  private final DeviceEvents published;
+  private final long context;
+  private final String device;
+  private final DescriptorWatch watch;
+
+  AsyncEvents(EventLoop control, DeviceEvents published, long context, String device)
+      throws IOException {
+    this.published = published;
+    this.context = context;
+    this.device = device;
+    int descriptor =
+        (int) Errors.check(Native.asyncDescriptor(context), "watch the device's events");
+    this.watch = DescriptorWatch.start(control, descriptor, this::take);
+  }
+
+  private void take() {
+    long[] element = new long[1];
+    int code = Native.nextAsyncEvent(context, element);
+    if (code == -Errors.EAGAIN) {
+      return;
+    }
+    DeviceEvent.Type type = code < 0 ? DeviceEvent.Type.DEVICE_REMOVED : type(code);
+    String description =
+        type == DeviceEvent.Type.DEVICE_REMOVED
+            ? "the device was removed, or has failed"
+            : Native.asyncEventText(code);
+    DeviceEvent event =
+        new DeviceEvent(
+            type,
+            device,
+            type == DeviceEvent.Type.PORT_DOWN ? "port " + element[0] + " is down" : description);
+    if (type == DeviceEvent.Type.DEVICE_REMOVED) {
+      watch.close(); // From now on the descriptor would always be readable.
+    }
+    if (type == DeviceEvent.Type.DEVICE_REMOVED
+        || type == DeviceEvent.Type.PORT_DOWN
+        || type == DeviceEvent.Type.QUEUE_ERROR) {
+      log.warn("{}", event);
+    }
+    published.publish(event);
+    for (DisniQueuePair queuePair : queuePairs) {
+      queuePair.tellIfHit(event, element[0]);
+    }
+  }
+
+  /** Translates {@code enum ibv_event_type}. */
+  private static DeviceEvent.Type type(int code) {
+    return switch (code) {
+      case 0, 14 -> DeviceEvent.Type.QUEUE_ERROR;
+      case 1, 2, 3 -> DeviceEvent.Type.QUEUE_PAIR_ERROR;
+      case 8 -> DeviceEvent.Type.DEVICE_REMOVED;
+      case 9 -> DeviceEvent.Type.PORT_UP;
+      case 10 -> DeviceEvent.Type.PORT_DOWN;
+      case 16 -> DeviceEvent.Type.LAST_WQE_REACHED;
+      default -> DeviceEvent.Type.OTHER;
+    };
+  }
+}

@@ -1,0 +1,28 @@
+package io.reactorrdma.verbs.internal;
+
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.DeviceEvent;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
+
+/** Publishes a provider's device events. Thread-safe. */
+public final class DeviceEvents {
+  private static final int BUFFERED = 256;
+
+  private final Sinks.Many<DeviceEvent> sink = Sinks.unsafe().many().multicast().directBestEffort();
+  private final EventLoop control;
+
+  public DeviceEvents(EventLoop control) {
+    this.control = control;
+  }
+
+  public void publish(DeviceEvent event) {
+    Loops.run(control, () -> sink.tryEmitNext(event));
+  }
+
+  /** Subscribers are kept off the control thread, which connections are waiting for. */
+  public Flux<DeviceEvent> asFlux() {
+    return sink.asFlux().onBackpressureBuffer(BUFFERED).publishOn(Schedulers.parallel(), 1);
+  }
+}

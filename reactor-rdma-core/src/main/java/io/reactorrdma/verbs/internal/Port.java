@@ -1,0 +1,11 @@
+package io.reactorrdma.verbs.internal;
+
+/**
+ * A port of a device.
+ *
+ * @param state as the kernel names it, such as ACTIVE or DOWN
+ * @param linkLayer InfiniBand or Ethernet
+ * @param mtu the active MTU in bytes
+ */
+public record Port(
+    String device, int number, String state, String linkLayer, int mtu, boolean onDemandPaging) {}
