@@ -20,6 +20,7 @@ import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
 import io.reactorrdma.endpoint.RdmaIoHandler;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.SendPool;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.testing.Child;
@@ -75,7 +76,13 @@ abstract class ChannelContract extends ChannelFixture {
   }
 
   @ParameterizedTest
-  @CsvSource({"2,2,4,spinning", "28,1000,4,epoll", "1000,28,5,nio", "200,200,128,sleeping"})
+  @CsvSource({
+    "2,2,4,spinning",
+    "28,1000,4,epoll",
+    "1000,28,5,nio",
+    "200,200,128,sleeping",
+    "28,200,4,shared"
+  })
   void tinyWindowsAndQueuesCarryBothDirectionsAtOnce(
       int clientMemory, int serverMemory, int depth, String loop) {
     IoHandlerFactory handler =
@@ -86,7 +93,8 @@ abstract class ChannelContract extends ChannelFixture {
         };
     loops = new MultiThreadIoEventLoopGroup(2, handler);
     fabric.closeLater(() -> loops.shutdownGracefully(0, 10, TimeUnit.SECONDS).sync());
-    RdmaSettings settings = QUIET.withQueueDepth(depth);
+    RdmaSettings settings =
+        QUIET.withQueueDepth(depth).withSharedPool(loop.equals("shared") ? SendPool.SEGMENT : 0);
     settings = loop.equals("sleeping") ? settings.withSpinTime(Duration.ZERO) : settings;
     connect(
         listen(settings.withWindowMemory(serverMemory)), settings.withWindowMemory(clientMemory));

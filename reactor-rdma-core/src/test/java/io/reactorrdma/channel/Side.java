@@ -70,14 +70,16 @@ final class Side extends ChannelInboundHandlerAdapter {
 
   /** Waits until this many bytes have come in all, and returns all that have. */
   byte[] awaitBytes(int count) {
-    await()
-        .pollInterval(Duration.ofMillis(2))
-        .atMost(PATIENCE)
-        .untilAsserted(
-            () ->
-                assertThat(receivedCount)
-                    .as("errors: %s", errors)
-                    .hasValueGreaterThanOrEqualTo(count));
+    if (receivedCount.get() < count) {
+      await()
+          .pollInterval(Duration.ofMillis(2))
+          .atMost(PATIENCE)
+          .untilAsserted(
+              () ->
+                  assertThat(receivedCount)
+                      .as("errors: %s", errors)
+                      .hasValueGreaterThanOrEqualTo(count));
+    }
     ByteArrayOutputStream all = new ByteArrayOutputStream();
     received.forEach(all::writeBytes);
     return all.toByteArray();

@@ -48,7 +48,7 @@ class DisniLibraryLabTest {
     try (Child program = Child.start(new ProcessBuilder(command))) {
       assertThat(program.awaitSuccess())
           .containsSubsequence(
-              "pinned 4096", "The memlock limit is 64 KiB", "ulimit -l", "pinned again 4096")
+              "pinned 4096", "of 64 KiB used", "memlock (ulimit -l)", "pinned again 4096")
           .doesNotContain("WARNING");
     }
   }
