@@ -253,6 +253,7 @@ abstract class ChannelContract extends ChannelFixture {
   @Test
   void settingsReachTheQueuePair() {
     Tap tap = new Tap(fabric.provider);
+    int vector = Runtime.getRuntime().availableProcessors() - 1; // Soft-RoCE has one for each.
     List<Object> vectors = new CopyOnWriteArrayList<>();
     tap.intercept(
         "createCompletionQueue",
@@ -269,14 +270,14 @@ abstract class ChannelContract extends ChannelFixture {
             .withRetryCount(5)
             .withRnrRetryCount(4)
             .withTrafficClass(104)
-            .withCompletionVector(1));
+            .withCompletionVector(vector));
 
     QueuePairSpec actual = on(fabric.provider.control(), tap.seen(QueuePair.class).get(0)::query);
     assertThat(actual.sendDepth()).isGreaterThanOrEqualTo(300);
     assertThat(actual.receiveDepth()).isGreaterThanOrEqualTo(1024);
     assertThat(List.of(actual.retryCount(), actual.rnrRetryCount(), actual.trafficClass()))
         .containsExactly(5, 4, 104);
-    assertThat(vectors).containsExactly(1);
+    assertThat(vectors).containsExactly(vector);
   }
 
   @Test
