@@ -1,21 +1,21 @@
 /* What devices there are, and what they report by themselves. Native.java documents each call. */
 #include "support.h"
 
-/*
- * The list is never freed. It holds a reference to each device, without which librdmacm would close
- * a removed device's context while we still have objects to destroy on it.
- */
-EXTENSION(jint, openDevices, jlongArray out) {
+EXTENSION(jlong, openDevices, jlongArray out) {
   int count = 0;
   struct ibv_context **contexts = rdma_get_devices(&count);
   jsize room = (*env)->GetArrayLength(env, out);
-  count = !contexts ? 0 : count < room ? count : room;
-  for (int i = 0; i < count && !(*env)->ExceptionCheck(env); i++) {
+  for (int i = 0; contexts && i < count && i < room; i++) {
     jlong handle = handle_of(contexts[i]);
     (*env)->SetLongArrayRegion(env, out, i, 1, &handle);
+    if ((*env)->ExceptionCheck(env)) {
+      break;
+    }
   }
-  return count;
+  return handle_of(contexts);
 }
+
+EXTENSION(void, closeDevices, jlong list) { rdma_free_devices(pointer(list)); }
 
 EXTENSION(jstring, deviceName, jlong context) {
   return (*env)->NewStringUTF(env, ibv_get_device_name(((struct ibv_context *)pointer(context))->device));

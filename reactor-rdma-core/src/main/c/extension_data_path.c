@@ -64,6 +64,7 @@ static void specialise(struct ibv_send_wr *request, const jlong *record) {
     break;
   case BIND_WINDOW:
     request->num_sge = 0;
+    request->imm_data = 0;
     request->bind_mw.mw = pointer(record[6]);
     request->bind_mw.rkey = high(record[5]);
     request->bind_mw.bind_info = (struct ibv_mw_bind_info){.mr = pointer(record[7]),

@@ -1,5 +1,10 @@
 package io.reactorrdma.endpoint;
 
+
+import java.util.ArrayList;
+import java.util.concurrent.CopyOnWriteArrayList;
+import reactor.core.publisher.Flux;
+import java.util.List;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -82,9 +87,9 @@ class DisniRemoteMemoryTest extends RemoteMemoryContract {
   }
 
   @ParameterizedTest
-  @CsvSource({"1, ip link set lab1 down, PORT_DOWN", "2, rdma link delete rxe2, DEVICE_REMOVED"})
+  @CsvSource({"1, PORT_DOWN", "2, DEVICE_REMOVED"})
   void losingADeviceEndsItsConnectionsAndNoOthers(
-      int number, String command, DeviceEvent.Type expected) {
+      int number, DeviceEvent.Type expected) {
     String address = "198.51.100." + number;
     Guest.run(
         "ip link add labN type dummy && ip addr add %s/32 dev labN && ip link set labN up && rdma link add rxeN type rxe netdev labN"
@@ -94,14 +99,12 @@ class DisniRemoteMemoryTest extends RemoteMemoryContract {
         fabric.provider.deviceEvents().filter(each -> each.type() == expected).next().toFuture();
     RdmaListener listener = endpoints.listen(new InetSocketAddress(address, 0)).block(PATIENCE);
     fabric.closeLater(() -> listener.close().block(PATIENCE));
-    var listening =
+    List<RdmaEndpoint> onDevice = new CopyOnWriteArrayList<>();
+var listening =
         listener
             .requests()
             .flatMap(ConnectRequest::accept)
-            .doOnNext(this::closeLater)
-            .then()
-            .toFuture();
-    RdmaEndpoint doomed = resolve(endpoints, listener.localAddress()).connect().block(PATIENCE);
+            .doOnNext(onDevice::add).then().toFuture(); RdmaEndpoint doomed = resolve(endpoints, listener.localAddress()).connect().block(PATIENCE);
     var receive =
         doomed
             .execute(
@@ -109,21 +112,21 @@ class DisniRemoteMemoryTest extends RemoteMemoryContract {
             .toFuture();
     connect();
 
-    Guest.run(command);
+    if (expected == DeviceEvent.Type.PORT_DOWN) { Guest.run("ip link set lab1 down"); }
+Child early = expected == DeviceEvent.Type.PORT_DOWN ? null : startDeleting(number);
 
     assertThat(Mono.fromFuture(event).block(PATIENCE).device()).isEqualTo("rxe" + number);
     assertThat(receive).failsWithin(PATIENCE);
     assertThat(doomed.connectionEvents().last().block(PATIENCE)).isEqualTo(ConnectionEvent.LOST);
-    if (expected == DeviceEvent.Type.DEVICE_REMOVED) {
-      assertThat(listening)
-          .failsWithin(PATIENCE)
-          .withThrowableThat()
-          .withMessageContaining("was removed");
-    } else {
-      Guest.run("rdma link delete rxe" + number);
-    }
+    Child delete = early == null ? startDeleting(number) : early;
+assertThat(listening).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("was removed");
     RemoteRegion other = server.register(8, Access.REMOTE_ATOMIC).block(PATIENCE).descriptor();
-    assertThat(client.execute(WorkRequest.fetchAndAdd(other, 0, 1)).block(PATIENCE).previousValue())
-        .isZero();
+    assertThat(client.execute(WorkRequest.fetchAndAdd(other, 0, 1)).block(PATIENCE).previousValue()).isZero();
+
+Flux.fromIterable(onDevice).flatMap(RdmaEndpoint::close).then(doomed.close()).block(PATIENCE);
+try (Child deletion = delete) { deletion.awaitSuccess(); }
   }
+
+/** Soft-RoCE's delete waits until every process has let go of the device. */
+private static Child startDeleting(int number) { return Child.start("rdma", "link", "delete", "rxe" + number); }
 }

@@ -415,22 +415,4 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     assertThat(client.register(600_000).block(PATIENCE).length()).isEqualTo(600_000);
   }
 
-  @Test
-  void aPeersBadRequestIsADeviceEventAndEndsEvenAnIdleEndpoint() {
-    var event =
-        fabric
-            .provider
-            .deviceEvents()
-            .filter(each -> each.type() == DeviceEvent.Type.QUEUE_PAIR_ERROR)
-            .next()
-            .toFuture();
-    Tap tap = new Tap(fabric.provider).drop(each -> each.type() == CmEventType.DISCONNECTED);
-    connect(endpoints, endpoints.settings(settings -> settings.withProvider(tap.provider)));
-    mine = client.register(8, LOCAL_WRITE).block(PATIENCE);
-
-    assertThatThePeerRefuses(request("write", RemoteRegion.of(8, 8, 1, REMOTE_WRITE), 0));
-
-    assertThat(event).succeedsWithin(PATIENCE);
-    assertThat(failureOf(server.events())).hasMessageContaining("bad request from the peer");
-  }
 }

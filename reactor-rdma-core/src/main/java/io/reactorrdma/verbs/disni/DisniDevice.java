@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
+
 import com.ibm.disni.verbs.IbvCQ;
 import com.ibm.disni.verbs.IbvCompChannel;
 import com.ibm.disni.verbs.IbvContext;
@@ -28,6 +29,7 @@ final class DisniDevice implements Device {
   private final boolean onDemandPaging;
   private final String name;
   final AsyncEvents events;
+private int domains;
 
   DisniDevice(DisniProvider provider, long handle) throws IOException {
     int[] limits = new int[7];
@@ -42,7 +44,7 @@ final class DisniDevice implements Device {
     this.ports = limits[5];
     this.onDemandPaging = limits[6] != 0;
     this.name = Native.deviceName(handle);
-    this.events = new AsyncEvents(provider.control(), provider.published, handle, name);
+    this.events = new AsyncEvents(provider.control(), provider.published, handle, name, () -> provider.devices.removed(handle));
   }
 
   @Override
@@ -58,7 +60,12 @@ final class DisniDevice implements Device {
     return maxReadsOut;
   }
 
-  List<Port> ports() {
+  /** A connection's domain is the first thing made for it and the last destroyed. */
+void domainClosed() { domains--; provider.devices.releaseRemoved(); }
+
+boolean isInUse() { return domains > 0; }
+
+List<Port> ports() {
     List<Port> found = new ArrayList<>();
     for (int number = 1; number <= ports; number++) {
       int[] fields = new int[2];
@@ -94,7 +101,7 @@ final class DisniDevice implements Device {
 
   @Override
   public ProtectionDomain allocateDomain() throws IOException {
-    return new DisniDomain(provider.census(), this, context.allocPd());
+    DisniDomain domain = new DisniDomain(provider.census(), this, context.allocPd()); domains++; return domain;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.ibm.disni.verbs.IbvPd;
@@ -124,6 +125,6 @@ final class DisniDomain implements ProtectionDomain {
   @Override
   public void close() {
     census.closed(Census.Kind.DOMAIN);
-    Errors.release("a protection domain", domain::deallocPd);
+    Errors.release("a protection domain", domain::deallocPd); device.domainClosed();
   }
 }

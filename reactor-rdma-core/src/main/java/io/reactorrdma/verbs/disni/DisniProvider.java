@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
+
 import static java.util.Objects.requireNonNull;
 
 import com.ibm.disni.verbs.RdmaEventChannel;
@@ -36,7 +37,7 @@ public final class DisniProvider implements VerbsProvider {
   public static final DisniProvider INSTANCE = new DisniProvider();
 
   private static final Logger log = LoggerFactory.getLogger(DisniProvider.class);
-  private static final int MAX_DEVICES = 256;
+  
   private static final CmEventType[] EVENT_TYPES = CmEventType.values();
 
   private final EventLoop control = Loops.newControlLoop("disni");
@@ -45,7 +46,7 @@ public final class DisniProvider implements VerbsProvider {
   // DiSNI's channel has such a map too, but never forgets an identifier, so ours are kept out of
   // it.
   private final Map<Long, DisniId> ids = new HashMap<>();
-  private final Map<Long, DisniDevice> devices = new HashMap<>();
+  final DeviceList devices = new DeviceList(this);
   private @Nullable RdmaEventChannel events;
 
   private DisniProvider() {}
@@ -111,31 +112,9 @@ public final class DisniProvider implements VerbsProvider {
     }
   }
 
-  DisniDevice device(long context) throws IOException {
-    if (!devices.containsKey(context)) {
-      openDevices();
-    }
-    DisniDevice device = devices.get(context);
-    if (device == null) {
-      throw new RdmaException("The RDMA device has been removed");
-    }
-    return device;
-  }
+  DisniDevice device(long context) throws IOException { return devices.get(context); }
 
-  /** Returns the devices that there are now, having started to watch any that are new. */
-  private List<DisniDevice> openDevices() throws IOException {
-    checkAvailable();
-    long[] contexts = new long[MAX_DEVICES];
-    List<DisniDevice> present = new ArrayList<>();
-    int count = Native.openDevices(contexts);
-    for (int i = 0; i < count; i++) {
-      if (!devices.containsKey(contexts[i])) {
-        devices.put(contexts[i], new DisniDevice(this, contexts[i]));
-      }
-      present.add(devices.get(contexts[i]));
-    }
-    return present;
-  }
+  private List<DisniDevice> openDevices() throws IOException { checkAvailable(); return devices.open(); }
 
   @Override
   public List<Port> ports() throws IOException {
@@ -216,8 +195,8 @@ public final class DisniProvider implements VerbsProvider {
       if (request || event.type() == CmEventType.CONNECT_RESPONSE) {
         id.limitReads((int) fields[4], (int) fields[5]);
       }
-      if (request) {
-        requireNonNull(ids.get(fields[1])).requested(id, event);
+      if (event.type() == CmEventType.DEVICE_REMOVAL) { devices.removed(Native.context(fields[0])); }
+if (request) { requireNonNull(ids.get(fields[1])).requested(id, event);
       } else {
         id.happened(event);
       }

@@ -33,8 +33,10 @@ final class Native {
 
   static native int deviceCount();
 
-  /** Fills in the contexts of the devices, which then stay valid for good, and returns how many. */
-  static native int openDevices(long[] contexts);
+  /** Fills in the devices' contexts, and returns a list, or 0, that keeps them open. */
+static native long openDevices(long[] contexts);
+
+static native void closeDevices(long list);
 
   static native String deviceName(long context);
 

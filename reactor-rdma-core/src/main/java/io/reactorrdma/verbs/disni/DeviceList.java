@@ -1,0 +1,85 @@
+package io.reactorrdma.verbs.disni;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import io.reactorrdma.verbs.RdmaException;
+import java.util.Set;
+/**
+ * The devices, held open. Otherwise librdmacm would close a removed one while we still have memory
+ * to deregister on it; and the kernel may not finish removing it until we let go. Control thread's.
+ */
+final class DeviceList {
+  private static final int MAX_DEVICES = 256;
+
+  private final DisniProvider provider;
+  private final Map<Long, DisniDevice> present = new HashMap<>();
+  private final Map<Long, DisniDevice> removed = new HashMap<>();
+  private final List<Long> heldLists = new ArrayList<>();
+
+  DeviceList(DisniProvider provider) {
+    this.provider = provider;
+  }
+
+  DisniDevice get(long context) throws IOException {
+    if (!present.containsKey(context)) {
+      open();
+    }
+    DisniDevice device = present.get(context);
+    if (device == null) {
+      throw new RdmaException("The RDMA device has been removed");
+    }
+    return device;
+  }
+
+  /** Returns the devices that there are now, having started to watch any that are new. */
+  List<DisniDevice> open() throws IOException {
+    long[] contexts = new long[MAX_DEVICES];
+    long list = Native.openDevices(contexts);
+    Set<Long> found = Arrays.stream(contexts).filter(context -> context != 0).boxed().collect(Collectors.toSet());
+    List.copyOf(present.keySet()).stream().filter(context -> !found.contains(context)).forEach(this::retire);
+    if (removed.values().stream().noneMatch(DisniDevice::isInUse)) {
+      heldLists.forEach(Native::closeDevices);
+      heldLists.clear();
+      // One that has failed but is still listed stays retired.
+      removed.keySet().retainAll(found);
+    }
+    if (list != 0) {
+      heldLists.add(list);
+    }
+    List<DisniDevice> devices = new ArrayList<>();
+    for (long context : contexts) {
+      if (context != 0 && !removed.containsKey(context)) {
+        if (!present.containsKey(context)) {
+          present.put(context, new DisniDevice(provider, context));
+        }
+        devices.add(present.get(context));
+      }
+    }
+    return devices;
+  }
+
+  void removed(long context) {
+    retire(context);
+    releaseRemoved();
+  }
+
+  private void retire(long context) {
+    DisniDevice device = present.remove(context);
+    if (device != null) {
+      removed.put(context, device);
+      device.events.removed();
+    }
+  }
+
+  /** Lets go of removed devices once nothing of ours is left on them. */
+  void releaseRemoved() {
+    if (!removed.isEmpty() && removed.values().stream().noneMatch(DisniDevice::isInUse)) {
+      Errors.release("a removed device", () -> { open(); return 0; });
+    }
+  }
+}
