@@ -41,6 +41,11 @@ class ExamplesTest {
         .containsExactly("Value: hello", "Visits: 1000", "News: it works");
   }
 
+  @Test
+  void theWholeRemoteRegionIsReadIntact() {
+    assertThat(run(Example5RemoteRead.class)).containsExactly("Read intact: 256 of 256 MiB");
+  }
+
   private static List<String> run(Class<?> example) {
     try (Child child = Child.java(List.of(), example)) {
       return child.awaitSuccess().lines().toList();

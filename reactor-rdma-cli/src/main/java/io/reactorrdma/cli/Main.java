@@ -16,7 +16,7 @@ import reactor.core.Exceptions;
 @Command(
     name = "reactor-rdma",
     description = "Serves and speaks Valkey's protocol over RDMA.",
-    subcommands = {ServeCommand.class, CliCommand.class})
+    subcommands = {ServeCommand.class, CliCommand.class, DoctorCommand.class, PerfCommand.class})
 public final class Main {
   // Not -h, which names the host, as it does for valkey-cli.
   @Option(
@@ -33,6 +33,10 @@ public final class Main {
 
   /** Runs the command, and exits. */
   public static void main(String[] arguments) {
+    System.exit(commandLine().execute(Arguments.recover(arguments)));
+  }
+
+  static CommandLine commandLine() {
     CommandLine commandLine =
         new CommandLine(new Main())
             // A value such as @home is data, not the name of a file of options.
@@ -42,24 +46,24 @@ public final class Main {
     String version = Main.class.getPackage().getImplementationVersion();
     commandLine.getCommandSpec().version("reactor-rdma " + Objects.toString(version, "unpackaged"));
     Objects.requireNonNull(commandLine.getSubcommands().get("cli")).setStopAtPositional(true);
-    System.exit(commandLine.execute(Arguments.recover(arguments)));
+    return commandLine;
   }
 
   private static int wrongUsage(ParameterException error) {
     CommandLine command = error.getCommandLine();
-    System.err.println("reactor-rdma: " + Text.printable(String.valueOf(error.getMessage())));
+    command.getErr().println("reactor-rdma: " + Text.printable(String.valueOf(error.getMessage())));
     UnmatchedArgumentException.printSuggestions(error, command.getErr());
     if (command.getParent() == null) {
-      command.usage(System.err);
+      command.usage(command.getErr());
     } else {
-      System.err.println("See: " + command.getCommandSpec().qualifiedName() + " --help");
+      command.getErr().println("See: " + command.getCommandSpec().qualifiedName() + " --help");
     }
     return 2;
   }
 
   private static int failed(Exception error, CommandLine command, ParseResult parsed) {
     LoggerFactory.getLogger(Main.class).debug("Failed", error);
-    System.err.println("reactor-rdma: " + Text.printable(describe(error)));
+    command.getErr().println("reactor-rdma: " + Text.printable(describe(error)));
     return 1;
   }
 

@@ -7,6 +7,7 @@ public final class CmEvent {
   private final CmEventType type;
   private final int status;
   private final byte[] privateData;
+  private final long nanoTime = System.nanoTime();
 
   public CmEvent(CmEventType type, int status, byte[] privateData) {
     this.type = requireNonNull(type, "type");
@@ -29,6 +30,11 @@ public final class CmEvent {
   /** Returns what the peer sent with a request, accept or reject. It may be padded with zeros. */
   public byte[] privateData() {
     return privateData.clone();
+  }
+
+  /** Returns when this process learned of the event, on the clock of {@link System#nanoTime}. */
+  public long nanoTime() {
+    return nanoTime;
   }
 
   @Override

@@ -1,0 +1,28 @@
+package io.reactorrdma.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+
+/** A command that has been run inside the test's JVM. */
+record Invocation(int status, String out, String err) {
+  /** Runs a command line whose words are parted by single spaces. */
+  static Invocation of(String line) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    int status = Main.commandLine().setOut(new PrintWriter(out)).setErr(new PrintWriter(err)).execute(line.split(" ", -1));
+    return new Invocation(status, out.toString(), err.toString());
+  }
+
+  Invocation exitedWith(int expected) {
+    assertThat(status).as(out + err).isEqualTo(expected);
+    return this;
+  }
+
+  JsonObject json() {
+    return JsonParser.parseString(out).getAsJsonObject();
+  }
+}
