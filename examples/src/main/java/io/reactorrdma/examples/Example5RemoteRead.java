@@ -29,24 +29,44 @@ public final class Example5RemoteRead {
     RdmaListener listener = RdmaEndpoints.create().listen(address).blockOptional().orElseThrow();
 
     // This is all that the server does: it fills a region, and accepts with its descriptor.
-    CompletableFuture<RdmaEndpoint> server = listener.requests().next().flatMap(ConnectRequest::prepare)
-        .flatMap(endpoint -> endpoint.register(CHUNKS * MIB, Access.REMOTE_READ)
-            .publishOn(Schedulers.boundedElastic())
-            .doOnNext(Example5RemoteRead::fill)
-            .flatMap(region -> endpoint.accept(region.descriptor().toBytes())))
-        .toFuture();
+    CompletableFuture<RdmaEndpoint> server =
+        listener
+            .requests()
+            .next()
+            .flatMap(ConnectRequest::prepare)
+            .flatMap(
+                endpoint ->
+                    endpoint
+                        .register(CHUNKS * MIB, Access.REMOTE_READ)
+                        .publishOn(Schedulers.boundedElastic())
+                        .doOnNext(Example5RemoteRead::fill)
+                        .flatMap(region -> endpoint.accept(region.descriptor().toBytes())))
+            .toFuture();
 
-    RdmaEndpoint client = RdmaEndpoints.create().resolve(listener.localAddress()).flatMap(RdmaEndpoint::connect).blockOptional().orElseThrow();
+    RdmaEndpoint client =
+        RdmaEndpoints.create()
+            .resolve(listener.localAddress())
+            .flatMap(RdmaEndpoint::connect)
+            .blockOptional()
+            .orElseThrow();
     RemoteRegion remote = RemoteRegion.fromBytes(client.acceptData());
-    MemoryRegion local = client.register(IN_FLIGHT * MIB, Access.LOCAL_WRITE).blockOptional().orElseThrow();
+    MemoryRegion local =
+        client.register(IN_FLIGHT * MIB, Access.LOCAL_WRITE).blockOptional().orElseThrow();
 
-    Flux<WorkRequest> reads = Flux.range(0, CHUNKS).map(n -> WorkRequest.read(local, (n % IN_FLIGHT) * MIB, MIB, remote, (long) n * MIB));
-    long intact = client.completions(reads)
-        .index((n, read) -> Arrays.equals(local.get(read.request().offset(), MIB), chunk(n)))
-        // Demand gates the posting, so a buffer is read into again only after it has been checked.
-        .limitRate(IN_FLIGHT, 1)
-        .filter(same -> same)
-        .count().blockOptional().orElseThrow();
+    Flux<WorkRequest> reads =
+        Flux.range(0, CHUNKS)
+            .map(n -> WorkRequest.read(local, (n % IN_FLIGHT) * MIB, MIB, remote, (long) n * MIB));
+    long intact =
+        client
+            .completions(reads)
+            .index((n, read) -> Arrays.equals(local.get(read.request().offset(), MIB), chunk(n)))
+            // Demand gates the posting, so a buffer is read into again only after it has been
+            // checked.
+            .limitRate(IN_FLIGHT, 1)
+            .filter(same -> same)
+            .count()
+            .blockOptional()
+            .orElseThrow();
     System.out.println("Read intact: " + intact + " of " + remote.length() / MIB + " MiB");
 
     client.close().then(server.join().close()).then(listener.close()).block();

@@ -1,6 +1,10 @@
 package io.reactorrdma.cli;
 
 import io.netty.util.NetUtil;
+import io.reactorrdma.cli.DoctorReport.Check;
+import io.reactorrdma.cli.DoctorReport.Memlock;
+import io.reactorrdma.cli.DoctorReport.PortFacts;
+import io.reactorrdma.cli.DoctorReport.Status;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Loops;
@@ -20,11 +24,6 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
-import io.reactorrdma.cli.DoctorReport.Check;
-import io.reactorrdma.cli.DoctorReport.Memlock;
-import io.reactorrdma.cli.DoctorReport.PortFacts;
-import io.reactorrdma.cli.DoctorReport.Status;
-
 /** Examines this host once. Owned by the calling thread, which it blocks. */
 final class Doctor {
   private static final long CHANNEL_BYTES = 292 * 1024;
@@ -42,38 +41,73 @@ final class Doctor {
     if (missing != null) {
       // The provider's errors give the cause, and then in further sentences the fix.
       String[] parts = Main.describe(missing).split("\\. ", 2);
-      fail("devices", parts[0], parts.length == 2 ? parts[1] : "Use a Linux host with rdma-core and an RDMA device");
+      fail(
+          "devices",
+          parts[0],
+          parts.length == 2 ? parts[1] : "Use a Linux host with rdma-core and an RDMA device");
     }
     Memlock memlock = checkMemlock(missing == null);
     List<PortFacts> facts = new ArrayList<>();
     boolean usable = false;
     for (Port port : ports) {
       List<InetAddress> addresses = Sysfs.addresses(port.device(), port.number());
-      facts.add(new PortFacts(port.device(), port.number(), port.state(), port.linkLayer(), port.mtu(), port.onDemandPaging(),
-          Sysfs.gids(port.device(), port.number()), addresses.stream().map(NetUtil::toAddressString).toList()));
+      facts.add(
+          new PortFacts(
+              port.device(),
+              port.number(),
+              port.state(),
+              port.linkLayer(),
+              port.mtu(),
+              port.onDemandPaging(),
+              Sysfs.gids(port.device(), port.number()),
+              addresses.stream().map(NetUtil::toAddressString).toList()));
       usable |= checkPort(port, addresses);
     }
     if (ports.isEmpty()) {
-      note("self-test", Status.INFO, "Not run, as there is no device. Loopback addresses use shared memory, and need none");
+      note(
+          "self-test",
+          Status.INFO,
+          "Not run, as there is no device. Loopback addresses use shared memory, and need none");
     }
     return new DoctorReport(usable, checks, facts, memlock);
   }
 
   private void checkJvm() {
-    note("java", Status.OK, "%s on %s %s".formatted(Runtime.version(), System.getProperty("os.name"), System.getProperty("os.arch")));
+    note(
+        "java",
+        Status.OK,
+        "%s on %s %s"
+            .formatted(
+                Runtime.version(), System.getProperty("os.name"), System.getProperty("os.arch")));
     boolean exported = Object.class.getModule().isExported("sun.nio.ch", Doctor.class.getModule());
-    note("jvm-flags", Status.INFO, "None is needed. Only programs on DiSNI's own API need --add-exports java.base/sun.nio.ch=ALL-UNNAMED (%s here)".formatted(exported ? "set" : "not set"));
-    note("jvm-flags", Status.INFO, "From Java 24, --enable-native-access=ALL-UNNAMED silences a warning");
+    note(
+        "jvm-flags",
+        Status.INFO,
+        "None is needed. Only programs on DiSNI's own API need --add-exports java.base/sun.nio.ch=ALL-UNNAMED (%s here)"
+            .formatted(exported ? "set" : "not set"));
+    note(
+        "jvm-flags",
+        Status.INFO,
+        "From Java 24, --enable-native-access=ALL-UNNAMED silences a warning");
   }
 
   /** Looks at what the process has mapped, which is the truth whatever the search path. */
   private void checkLibraries() {
-    List<String> mapped = Sysfs.read(Path.of("/proc/self/maps")).lines().filter(line -> line.contains("/")).map(line -> line.substring(line.indexOf('/'))).toList();
+    List<String> mapped =
+        Sysfs.read(Path.of("/proc/self/maps"))
+            .lines()
+            .filter(line -> line.contains("/"))
+            .map(line -> line.substring(line.indexOf('/')))
+            .toList();
     for (String library : List.of("libreactor-rdma", "libibverbs", "librdmacm")) {
-      mapped.stream().map(path -> path.replace(" (deleted)", "")).filter(path -> path.contains("/" + library)).findFirst()
+      mapped.stream()
+          .map(path -> path.replace(" (deleted)", ""))
+          .filter(path -> path.contains("/" + library))
+          .findFirst()
           .ifPresentOrElse(
               path -> note("libraries", Status.OK, Path.of(path).getFileName() + " is loaded"),
-              () -> fail("libraries", library + " is not loaded", "See the fix for devices, below"));
+              () ->
+                  fail("libraries", library + " is not loaded", "See the fix for devices, below"));
     }
   }
 
@@ -84,7 +118,10 @@ final class Doctor {
       if (ports.isEmpty()) {
         fail("devices", "No device could be opened", fix);
       } else {
-        note("devices", Status.OK, ports.stream().map(Port::device).distinct().collect(Collectors.joining(", ")));
+        note(
+            "devices",
+            Status.OK,
+            ports.stream().map(Port::device).distinct().collect(Collectors.joining(", ")));
       }
       return ports;
     } catch (RuntimeException e) {
@@ -94,9 +131,14 @@ final class Doctor {
   }
 
   private Memlock checkMemlock(boolean available) {
-    long bytes = available ? onControl(provider::pinLimit) : softLimit(Sysfs.read(Path.of("/proc/self/limits")));
+    long bytes =
+        available
+            ? onControl(provider::pinLimit)
+            : softLimit(Sysfs.read(Path.of("/proc/self/limits")));
     checks.add(memlockCheck(bytes));
-    return bytes == Long.MAX_VALUE ? new Memlock(null, null) : new Memlock(bytes, bytes / CHANNEL_BYTES);
+    return bytes == Long.MAX_VALUE
+        ? new Memlock(null, null)
+        : new Memlock(bytes, bytes / CHANNEL_BYTES);
   }
 
   static long softLimit(String limits) {
@@ -109,39 +151,60 @@ final class Doctor {
       return new Check("memlock", Status.OK, "No limit applies to this process", null);
     }
     long connections = bytes / CHANNEL_BYTES;
-    Status status = connections == 0 ? Status.FAIL : connections < FEW_CONNECTIONS ? Status.WARN : Status.OK;
-    return new Check("memlock", status,
-        "%d KiB allows at most %d connections with default settings, at %d KiB each".formatted(bytes / 1024, connections, CHANNEL_BYTES / 1024),
-        status == Status.OK ? null : "Raise it with 'ulimit -l', memlock in /etc/security/limits.conf, systemd's LimitMEMLOCK=infinity or Docker's --ulimit memlock=-1");
+    Status status =
+        connections == 0 ? Status.FAIL : connections < FEW_CONNECTIONS ? Status.WARN : Status.OK;
+    return new Check(
+        "memlock",
+        status,
+        "%d KiB allows at most %d connections with default settings, at %d KiB each"
+            .formatted(bytes / 1024, connections, CHANNEL_BYTES / 1024),
+        status == Status.OK
+            ? null
+            : "Raise it with 'ulimit -l', memlock in /etc/security/limits.conf, systemd's LimitMEMLOCK=infinity or Docker's --ulimit memlock=-1");
   }
 
   private boolean checkPort(Port port, List<InetAddress> addresses) throws InterruptedException {
     String name = port.device() + " port " + port.number();
     if (!port.state().equals("ACTIVE")) {
-      fail("port", name + " is " + port.state(), port.linkLayer().equals("InfiniBand")
-          ? "Check the cable, and that a subnet manager such as opensm is running"
-          : "Check the cable, and bring the interface up with 'ip link set INTERFACE up'");
+      fail(
+          "port",
+          name + " is " + port.state(),
+          port.linkLayer().equals("InfiniBand")
+              ? "Check the cable, and that a subnet manager such as opensm is running"
+              : "Check the cable, and bring the interface up with 'ip link set INTERFACE up'");
       return false;
     } else if (addresses.isEmpty()) {
-      fail("address", name + " has no IP address", "Give its interface one with 'ip address add ADDRESS/PREFIX dev INTERFACE'; InfiniBand needs ib_ipoib");
+      fail(
+          "address",
+          name + " has no IP address",
+          "Give its interface one with 'ip address add ADDRESS/PREFIX dev INTERFACE'; InfiniBand needs ib_ipoib");
       return false;
     }
     String where = name + " at " + NetUtil.toAddressString(addresses.get(0));
     String failure = selfTest(addresses.get(0));
     if (failure == null) {
-      note("self-test", Status.OK, where + " connected to itself, and sent, wrote and read the right bytes");
+      note(
+          "self-test",
+          Status.OK,
+          where + " connected to itself, and sent, wrote and read the right bytes");
     } else {
-      fail("self-test", where + ": " + failure, "Check memlock, that rdma_ucm is loaded and /dev/infiniband is writable, and that no firewall drops UDP port 4791");
+      fail(
+          "self-test",
+          where + ": " + failure,
+          "Check memlock, that rdma_ucm is loaded and /dev/infiniband is writable, and that no firewall drops UDP port 4791");
     }
     return failure == null;
   }
 
   /** Returns why the address cannot exchange data with itself, or null if it can. */
   static @Nullable String selfTest(InetAddress address) throws InterruptedException {
-    try (PerfServer server = new PerfServer(new InetSocketAddress(address, 0), 1 << 20, line -> {})) {
-      InetSocketAddress target = new InetSocketAddress(address, server.listener().localAddress().getPort());
+    try (PerfServer server =
+        new PerfServer(new InetSocketAddress(address, 0), 1 << 20, line -> {})) {
+      InetSocketAddress target =
+          new InetSocketAddress(address, server.listener().localAddress().getPort());
       for (PerfOp op : List.of(PerfOp.SEND, PerfOp.WRITE)) {
-        PerfPlan plan = new PerfPlan(op, RegionSpec.Backing.PINNED, true, 256, 1, 1, 0, 4, PerfPattern.RANDOM);
+        PerfPlan plan =
+            new PerfPlan(op, RegionSpec.Backing.PINNED, true, 256, 1, 1, 0, 4, PerfPattern.RANDOM);
         try (PerfClient client = new PerfClient(plan, target, null, Duration.ZERO)) {
           String failure = client.run(1, line -> {}).failure();
           if (failure != null) {

@@ -9,7 +9,9 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** Says whether real RDMA works on this host, and if not, what to do. Owned by the main thread. */
-@Command(name = "doctor", description = "Check this host for real RDMA. Exits with 0 only if it is usable.")
+@Command(
+    name = "doctor",
+    description = "Check this host for real RDMA. Exits with 0 only if it is usable.")
 final class DoctorCommand implements Callable<Integer> {
   @Spec @Nullable CommandSpec spec;
 
@@ -19,7 +21,10 @@ final class DoctorCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     DoctorReport report = new Doctor().examine();
-    Objects.requireNonNull(spec).commandLine().getOut().println(json ? Json.of(report) : report.toText());
+    Objects.requireNonNull(spec)
+        .commandLine()
+        .getOut()
+        .println(json ? Json.of(report) : report.toText());
     return report.usable() ? 0 : 1;
   }
 }

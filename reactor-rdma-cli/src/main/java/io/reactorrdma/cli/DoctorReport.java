@@ -10,12 +10,25 @@ import org.jspecify.annotations.Nullable;
  * @param usable whether real RDMA passed its self-test on at least one port
  */
 record DoctorReport(boolean usable, List<Check> checks, List<PortFacts> ports, Memlock memlock) {
-  enum Status { OK, INFO, WARN, FAIL }
+  enum Status {
+    OK,
+    INFO,
+    WARN,
+    FAIL
+  }
 
   /** One finding. A warning or a failure comes with its fix. */
   record Check(String name, Status status, String detail, @Nullable String fix) {}
 
-  record PortFacts(String device, int port, String state, String linkLayer, int mtu, boolean onDemandPaging, List<Sysfs.Gid> gids, List<String> addresses) {}
+  record PortFacts(
+      String device,
+      int port,
+      String state,
+      String linkLayer,
+      int mtu,
+      boolean onDemandPaging,
+      List<Sysfs.Gid> gids,
+      List<String> addresses) {}
 
   /** The limit on pinned memory, and the default channels that fit in it; null for no limit. */
   record Memlock(@Nullable Long bytes, @Nullable Long connections) {}
@@ -23,8 +36,22 @@ record DoctorReport(boolean usable, List<Check> checks, List<PortFacts> ports, M
   String toText() {
     List<String> lines = new ArrayList<>();
     for (PortFacts port : ports) {
-      lines.add("%s port %d: %s, %s, MTU %d, on-demand paging: %s".formatted(port.device(), port.port(), port.state(), port.linkLayer(), port.mtu(), port.onDemandPaging() ? "yes" : "no"));
-      port.gids().forEach(gid -> lines.add("  GID %d  %s  %s  %s".formatted(gid.index(), gid.gid(), gid.type(), gid.netdev()).stripTrailing()));
+      lines.add(
+          "%s port %d: %s, %s, MTU %d, on-demand paging: %s"
+              .formatted(
+                  port.device(),
+                  port.port(),
+                  port.state(),
+                  port.linkLayer(),
+                  port.mtu(),
+                  port.onDemandPaging() ? "yes" : "no"));
+      port.gids()
+          .forEach(
+              gid ->
+                  lines.add(
+                      "  GID %d  %s  %s  %s"
+                          .formatted(gid.index(), gid.gid(), gid.type(), gid.netdev())
+                          .stripTrailing()));
       port.addresses().forEach(address -> lines.add("  Address " + address));
       lines.add("");
     }

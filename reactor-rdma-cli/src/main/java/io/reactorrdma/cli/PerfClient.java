@@ -24,7 +24,10 @@ import reactor.core.Exceptions;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
 
-/** One run of {@code perf}: connects, drives the loads and watches them. Owned by the calling thread, which it blocks. */
+/**
+ * One run of {@code perf}: connects, drives the loads and watches them. Owned by the calling
+ * thread, which it blocks.
+ */
 final class PerfClient implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
   private static final long RETRY_MS = 200;
@@ -38,7 +41,8 @@ final class PerfClient implements AutoCloseable {
   private String provider = "";
   private String fabric = "";
 
-  PerfClient(PerfPlan plan, InetSocketAddress server, @Nullable InetSocketAddress source, Duration wait) {
+  PerfClient(
+      PerfPlan plan, InetSocketAddress server, @Nullable InetSocketAddress source, Duration wait) {
     this.plan = plan;
     this.server = server;
     this.source = source;
@@ -55,7 +59,10 @@ final class PerfClient implements AutoCloseable {
     long total = plan.count() * connections;
     progress.accept("Connected over %s; running %d operations".formatted(fabric, total));
     long startNs = System.nanoTime();
-    CompletableFuture<Long> end = Mono.when(loads.stream().map(PerfLoad::run).toList()).then(Mono.fromSupplier(System::nanoTime)).toFuture();
+    CompletableFuture<Long> end =
+        Mono.when(loads.stream().map(PerfLoad::run).toList())
+            .then(Mono.fromSupplier(System::nanoTime))
+            .toFuture();
     String error = watch(end, total, progress);
     long endNs = error == null ? end.join() : System.nanoTime();
     end.cancel(false);
@@ -63,7 +70,8 @@ final class PerfClient implements AutoCloseable {
   }
 
   /** Returns why the run failed, or null. */
-  private @Nullable String watch(CompletableFuture<Long> end, long total, Consumer<String> progress) throws InterruptedException {
+  private @Nullable String watch(CompletableFuture<Long> end, long total, Consumer<String> progress)
+      throws InterruptedException {
     long limitSeconds = Math.max(PATIENCE.toSeconds(), wait.toSeconds());
     long seen = 0;
     for (long idleSeconds = 0; idleSeconds < limitSeconds; ) {
@@ -89,7 +97,8 @@ final class PerfClient implements AutoCloseable {
         return plan.op() == PerfOp.STREAM ? streamLoad() : verbsLoad();
       } catch (RuntimeException e) {
         Throwable cause = Exceptions.unwrap(e);
-        boolean absent = cause instanceof ConnectException && !(cause instanceof ConnectionRejectedException);
+        boolean absent =
+            cause instanceof ConnectException && !(cause instanceof ConnectionRejectedException);
         if (!absent || System.nanoTime() - startNs >= wait.toNanos()) {
           throw e;
         }
@@ -117,7 +126,8 @@ final class PerfClient implements AutoCloseable {
     RdmaEndpoint asking = resolve();
     int port = ByteBuffer.wrap(await(asking.connect(plan.toBytes())).acceptData()).getInt();
     asking.close().block(PATIENCE);
-    RdmaClient client = RdmaClient.create().remoteAddress(() -> new InetSocketAddress(server.getAddress(), port));
+    RdmaClient client =
+        RdmaClient.create().remoteAddress(() -> new InetSocketAddress(server.getAddress(), port));
     InetSocketAddress local = source;
     if (local != null) {
       client = client.bindAddress(() -> local);
@@ -130,14 +140,20 @@ final class PerfClient implements AutoCloseable {
   }
 
   private RdmaEndpoint resolve() {
-    RdmaEndpoints endpoints = RdmaEndpoints.create().settings(settings -> settings.withQueueDepth(PerfVerbsLoad.queueDepth(plan)));
-    RdmaEndpoint endpoint = await((source == null ? endpoints : endpoints.source(source)).resolve(server));
+    RdmaEndpoints endpoints =
+        RdmaEndpoints.create()
+            .settings(settings -> settings.withQueueDepth(PerfVerbsLoad.queueDepth(plan)));
+    RdmaEndpoint endpoint =
+        await((source == null ? endpoints : endpoints.source(source)).resolve(server));
     closers.add(endpoint.close());
     if (provider.isEmpty()) {
       provider = endpoint.provider().name();
-      fabric = endpoint.provider().equals(RdmaProvider.shm())
-          ? "shared memory"
-          : "RDMA device " + Sysfs.deviceOf(endpoint.localAddress().getAddress()).orElse("at " + endpoint.localAddress().getHostString());
+      fabric =
+          endpoint.provider().equals(RdmaProvider.shm())
+              ? "shared memory"
+              : "RDMA device "
+                  + Sysfs.deviceOf(endpoint.localAddress().getAddress())
+                      .orElse("at " + endpoint.localAddress().getHostString());
     }
     return endpoint;
   }
@@ -148,7 +164,9 @@ final class PerfClient implements AutoCloseable {
 
   /** Waits for longer than the connect timeout, whose error says more. */
   private static <T> T await(Mono<T> step) {
-    return step.blockOptional(PATIENCE.multipliedBy(2)).orElseThrow(() -> new IllegalStateException("The connection closed while it was being set up"));
+    return step.blockOptional(PATIENCE.multipliedBy(2))
+        .orElseThrow(
+            () -> new IllegalStateException("The connection closed while it was being set up"));
   }
 
   @Override

@@ -6,7 +6,10 @@ import java.net.UnknownHostException;
 import picocli.CommandLine.Command;
 
 /** Groups the two sides of the load generator. */
-@Command(name = "perf", description = "Measure rate, bandwidth and latency between a server and a client.", subcommands = {PerfServerCommand.class, PerfClientCommand.class})
+@Command(
+    name = "perf",
+    description = "Measure rate, bandwidth and latency between a server and a client.",
+    subcommands = {PerfServerCommand.class, PerfClientCommand.class})
 final class PerfCommand {
   static final int DEFAULT_PORT = 18515;
 

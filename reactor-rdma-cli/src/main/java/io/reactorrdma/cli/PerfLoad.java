@@ -4,7 +4,10 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** The operations of one connection, of which it keeps the plan's depth in flight. Owned by its loop. */
+/**
+ * The operations of one connection, of which it keeps the plan's depth in flight. Owned by its
+ * loop.
+ */
 abstract class PerfLoad {
   final PerfPlan plan;
   final PerfTally tally;
@@ -19,13 +22,15 @@ abstract class PerfLoad {
   }
 
   static Flux<Long> numbers(long count) {
-    return Flux.generate(() -> 0L, (next, sink) -> {
-      sink.next(next);
-      if (next + 1 == count) {
-        sink.complete();
-      }
-      return next + 1;
-    });
+    return Flux.generate(
+        () -> 0L,
+        (next, sink) -> {
+          sink.next(next);
+          if (next + 1 == count) {
+            sink.complete();
+          }
+          return next + 1;
+        });
   }
 
   /** Does all the operations. */

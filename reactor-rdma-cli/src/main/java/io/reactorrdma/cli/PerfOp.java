@@ -8,7 +8,12 @@ import picocli.CommandLine.TypeConversionException;
 
 /** What {@code perf} can measure. The order is part of the plan's format. */
 enum PerfOp {
-  SEND, READ, WRITE, SEND_INVALIDATE, ATOMIC, STREAM;
+  SEND,
+  READ,
+  WRITE,
+  SEND_INVALIDATE,
+  ATOMIC,
+  STREAM;
 
   /** Returns whether the server must post a receive for each operation. */
   boolean isSend() {
@@ -24,8 +29,12 @@ enum PerfOp {
   static final class Converter implements ITypeConverter<PerfOp> {
     @Override
     public PerfOp convert(String text) {
-      return Stream.of(values()).filter(op -> op.toString().equalsIgnoreCase(text)).findFirst()
-          .orElseThrow(() -> new TypeConversionException("'" + text + "' is not one of " + List.of(values())));
+      return Stream.of(values())
+          .filter(op -> op.toString().equalsIgnoreCase(text))
+          .findFirst()
+          .orElseThrow(
+              () ->
+                  new TypeConversionException("'" + text + "' is not one of " + List.of(values())));
     }
   }
 }

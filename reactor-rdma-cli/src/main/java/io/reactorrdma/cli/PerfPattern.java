@@ -10,7 +10,8 @@ record PerfPattern(String name) {
 
   PerfPattern {
     if (!name.matches("random|counter|0x([0-9a-fA-F]{2}){1,8}")) {
-      throw new IllegalArgumentException("--pattern must be random, counter, or 1 to 8 bytes in hex such as 0xa5");
+      throw new IllegalArgumentException(
+          "--pattern must be random, counter, or 1 to 8 bytes in hex such as 0xa5");
     }
   }
 

@@ -9,14 +9,23 @@ import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
 /** The outcome of a run of {@code perf}, for people and as JSON. */
-record PerfReport(PerfPlan plan, int connections, String provider, String fabric, PerfTally tally, long elapsedNs, @Nullable String error) {
+record PerfReport(
+    PerfPlan plan,
+    int connections,
+    String provider,
+    String fabric,
+    PerfTally tally,
+    long elapsedNs,
+    @Nullable String error) {
   /** Returns why the run did not succeed, or null if it did. */
   @Nullable String failure() {
     long mismatches = tally.mismatches.sum();
     if (error != null) {
       return error;
     } else if (mismatches > 0) {
-      return "The data differs in " + mismatches + " operations; check the device, its driver and the link";
+      return "The data differs in "
+          + mismatches
+          + " operations; check the device, its driver and the link";
     }
     return null;
   }
@@ -51,7 +60,8 @@ record PerfReport(PerfPlan plan, int connections, String provider, String fabric
     Map<String, Double> figures = new LinkedHashMap<>();
     figures.put("min", nanos.getMinValue() / 1e3);
     for (String percentile : List.of("50", "90", "99", "99.9")) {
-      figures.put("p" + percentile, nanos.getValueAtPercentile(Double.parseDouble(percentile)) / 1e3);
+      figures.put(
+          "p" + percentile, nanos.getValueAtPercentile(Double.parseDouble(percentile)) / 1e3);
     }
     figures.put("max", nanos.getMaxValue() / 1e3);
     return figures;
@@ -86,13 +96,26 @@ record PerfReport(PerfPlan plan, int connections, String provider, String fabric
   }
 
   String toText() {
-    StringBuilder text = new StringBuilder(String.format(Locale.ROOT,
-        "%s of %d bytes over %s (%s): connections %d, depth %d%n"
-            + "Completed  %d of %d in %.3f s, %s%nRate       %.0f op/s over %s%nBandwidth  %.2f MiB/s over %s%n",
-        plan.op(), plan.size(), fabric, provider, connections, plan.depth(),
-        tally.completed(), plan.count() * connections, seconds(),
-        plan.verify() ? "verified: " + tally.mismatches.sum() + " differ" : "not verified",
-        rate(), fabric, rate() * plan.size() / (1 << 20), fabric));
+    StringBuilder text =
+        new StringBuilder(
+            String.format(
+                Locale.ROOT,
+                "%s of %d bytes over %s (%s): connections %d, depth %d%n"
+                    + "Completed  %d of %d in %.3f s, %s%nRate       %.0f op/s over %s%nBandwidth  %.2f MiB/s over %s%n",
+                plan.op(),
+                plan.size(),
+                fabric,
+                provider,
+                connections,
+                plan.depth(),
+                tally.completed(),
+                plan.count() * connections,
+                seconds(),
+                plan.verify() ? "verified: " + tally.mismatches.sum() + " differ" : "not verified",
+                rate(),
+                fabric,
+                rate() * plan.size() / (1 << 20),
+                fabric));
     append(text, "Set-up", setUp());
     append(text, "Latency", latencies());
     return text.toString().stripTrailing();
@@ -101,10 +124,14 @@ record PerfReport(PerfPlan plan, int connections, String provider, String fabric
   private void append(StringBuilder text, String title, Map<String, Histogram> rows) {
     text.append("%n%s over %s, in microseconds%n%12s".formatted(title, fabric, ""));
     micros(tally.connect).keySet().forEach(name -> text.append(" %10s".formatted(name)));
-    table(rows).forEach((name, figures) -> {
-      text.append("%n  %-10s".formatted(name));
-      figures.values().forEach(value -> text.append(String.format(Locale.ROOT, " %10.1f", value)));
-    });
+    table(rows)
+        .forEach(
+            (name, figures) -> {
+              text.append("%n  %-10s".formatted(name));
+              figures
+                  .values()
+                  .forEach(value -> text.append(String.format(Locale.ROOT, " %10.1f", value)));
+            });
     text.append(System.lineSeparator());
   }
 }

@@ -32,7 +32,8 @@ final class PerfResponder {
   private long received;
   private long wrong;
 
-  private PerfResponder(RdmaEndpoint endpoint, PerfPlan plan, MemoryRegion data, MemoryRegion control) {
+  private PerfResponder(
+      RdmaEndpoint endpoint, PerfPlan plan, MemoryRegion data, MemoryRegion control) {
     this.endpoint = endpoint;
     this.plan = plan;
     this.data = data;
@@ -47,21 +48,31 @@ final class PerfResponder {
 
   /** Registers what the plan needs. */
   static Mono<PerfResponder> prepare(RdmaEndpoint endpoint, PerfPlan plan) {
-    RegionSpec spec = plan.op() == PerfOp.ATOMIC
-        ? plan.region(slots(plan), Access.REMOTE_READ, Access.REMOTE_ATOMIC)
-        : plan.region(slots(plan), Access.REMOTE_READ, Access.REMOTE_WRITE);
+    RegionSpec spec =
+        plan.op() == PerfOp.ATOMIC
+            ? plan.region(slots(plan), Access.REMOTE_READ, Access.REMOTE_ATOMIC)
+            : plan.region(slots(plan), Access.REMOTE_READ, Access.REMOTE_WRITE);
     // Not every device has windows, so only the operation that needs them asks.
     Access right = plan.op() == PerfOp.SEND_INVALIDATE ? Access.WINDOWS : Access.LOCAL_WRITE;
-    return endpoint.register(spec)
-        .zipWhen(data -> endpoint.register(RemoteRegion.BYTES, right), (data, control) -> new PerfResponder(endpoint, plan, data, control))
-        .delayUntil(responder -> Mono.fromRunnable(responder::fill).subscribeOn(Schedulers.boundedElastic()));
+    return endpoint
+        .register(spec)
+        .zipWhen(
+            data -> endpoint.register(RemoteRegion.BYTES, right),
+            (data, control) -> new PerfResponder(endpoint, plan, data, control))
+        .delayUntil(
+            responder ->
+                Mono.fromRunnable(responder::fill).subscribeOn(Schedulers.boundedElastic()));
   }
 
   private void fill() {
     if (plan.op() == PerfOp.READ || plan.op() == PerfOp.WRITE) {
       byte[] bytes = new byte[plan.length()];
       for (int slot = 0; slot < plan.depth(); slot++) {
-        data.put(plan.at(slot), plan.op() == PerfOp.READ ? plan.pattern().fill(slot, bytes) : plan.pattern().spoil(slot, bytes));
+        data.put(
+            plan.at(slot),
+            plan.op() == PerfOp.READ
+                ? plan.pattern().fill(slot, bytes)
+                : plan.pattern().spoil(slot, bytes));
       }
     }
   }
@@ -73,36 +84,50 @@ final class PerfResponder {
       return accept;
     }
     int slots = slots(plan);
-    Flux<Completion> arrivals = endpoint
-        .completions(PerfLoad.numbers(plan.count()).map(n -> WorkRequest.receive(data, plan.at(n % slots), plan.length())))
-        .doOnNext(this::check)
-        // So that a slot is posted again only after it has been checked.
-        .limitRate(slots, 1);
-    Mono<Void> work = plan.op() == PerfOp.SEND
-        ? arrivals.then()
-        : Flux.<Object>merge(Flux.range(0, plan.depth()), arrivals).index()
-            .concatMap(turn -> turn.getT1() < plan.count() ? offerWindow() : Mono.empty()).then();
+    Flux<Completion> arrivals =
+        endpoint
+            .completions(
+                PerfLoad.numbers(plan.count())
+                    .map(n -> WorkRequest.receive(data, plan.at(n % slots), plan.length())))
+            .doOnNext(this::check)
+            // So that a slot is posted again only after it has been checked.
+            .limitRate(slots, 1);
+    Mono<Void> work =
+        plan.op() == PerfOp.SEND
+            ? arrivals.then()
+            : Flux.<Object>merge(Flux.range(0, plan.depth()), arrivals)
+                .index()
+                .concatMap(turn -> turn.getT1() < plan.count() ? offerWindow() : Mono.empty())
+                .then();
     return Mono.when(work, accept).then(Mono.defer(this::sendVerdict));
   }
 
   private Mono<Completion> offerWindow() {
-    return endpoint.bindWindow(control, 0, control.length(), Access.REMOTE_READ)
-        .flatMap(window -> {
-          windows.add(window);
-          control.put(0, window.descriptor().toBytes());
-          return endpoint.execute(WorkRequest.send(control, 0, RemoteRegion.BYTES));
-        });
+    return endpoint
+        .bindWindow(control, 0, control.length(), Access.REMOTE_READ)
+        .flatMap(
+            window -> {
+              windows.add(window);
+              control.put(0, window.descriptor().toBytes());
+              return endpoint.execute(WorkRequest.send(control, 0, RemoteRegion.BYTES));
+            });
   }
 
   private void check(Completion arrival) {
     boolean right = arrival.length() == plan.length();
     if (plan.op() == PerfOp.SEND_INVALIDATE) {
       try (MemoryWindow window = windows.poll()) {
-        right &= window != null && arrival.invalidatedKey().stream().anyMatch(key -> key == window.descriptor().key());
+        right &=
+            window != null
+                && arrival.invalidatedKey().stream()
+                    .anyMatch(key -> key == window.descriptor().key());
       }
     }
     if (plan.verify()) {
-      right &= Arrays.equals(data.get(arrival.request().offset(), plan.length()), plan.pattern().fill(received, new byte[plan.length()]));
+      right &=
+          Arrays.equals(
+              data.get(arrival.request().offset(), plan.length()),
+              plan.pattern().fill(received, new byte[plan.length()]));
     }
     received++;
     wrong += right ? 0 : 1;
@@ -110,10 +135,14 @@ final class PerfResponder {
 
   private Mono<Void> sendVerdict() {
     if (received < plan.count()) {
-      return Mono.error(new IOException("It left after " + received + " of " + plan.count() + " sends"));
+      return Mono.error(
+          new IOException("It left after " + received + " of " + plan.count() + " sends"));
     }
     int verdict = (int) Math.min(wrong, Integer.MAX_VALUE);
     // A client that has its verdict may disconnect before the send is acknowledged.
-    return endpoint.execute(WorkRequest.sendWithImmediate(control, 0, 1, verdict)).onErrorComplete().then();
+    return endpoint
+        .execute(WorkRequest.sendWithImmediate(control, 0, 1, verdict))
+        .onErrorComplete()
+        .then();
   }
 }

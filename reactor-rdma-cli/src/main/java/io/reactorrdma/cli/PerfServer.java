@@ -37,30 +37,49 @@ final class PerfServer implements AutoCloseable {
   PerfServer(InetSocketAddress address, long maxMemory, Consumer<String> log) {
     this.maxMemory = maxMemory;
     this.log = log;
-    listener = Objects.requireNonNull(RdmaEndpoints.create()
-        .settings(settings -> settings.withQueueDepth(PerfResponder.QUEUE_DEPTH).withMaxConnections(MAX_CONNECTIONS))
-        .listen(address).block(PATIENCE));
+    listener =
+        Objects.requireNonNull(
+            RdmaEndpoints.create()
+                .settings(
+                    settings ->
+                        settings
+                            .withQueueDepth(PerfResponder.QUEUE_DEPTH)
+                            .withMaxConnections(MAX_CONNECTIONS))
+                .listen(address)
+                .block(PATIENCE));
     try {
       // A channel has a handshake of its own, so streams need a second port.
-      echo = RdmaServer.create()
-          .bindAddress(() -> new InetSocketAddress(address.getAddress(), 0))
-          .settings(settings -> settings.withMaxConnections(MAX_CONNECTIONS).withPinnedBudget(maxMemory))
-          .handle((in, out) -> out.send(in.receive().retain()))
-          .bindNow(PATIENCE);
+      echo =
+          RdmaServer.create()
+              .bindAddress(() -> new InetSocketAddress(address.getAddress(), 0))
+              .settings(
+                  settings ->
+                      settings.withMaxConnections(MAX_CONNECTIONS).withPinnedBudget(maxMemory))
+              .handle((in, out) -> out.send(in.receive().retain()))
+              .bindNow(PATIENCE);
     } catch (RuntimeException e) {
       listener.close().block(PATIENCE);
       throw e;
     }
-    ended = listener.requests()
-        .flatMap(request -> Mono.defer(() -> answer(request)).onErrorResume(failure -> report(request, failure)), MAX_CONNECTIONS)
-        .then().toFuture();
+    ended =
+        listener
+            .requests()
+            .flatMap(
+                request ->
+                    Mono.defer(() -> answer(request))
+                        .onErrorResume(failure -> report(request, failure)),
+                MAX_CONNECTIONS)
+            .then()
+            .toFuture();
   }
 
   RdmaListener listener() {
     return listener;
   }
 
-  /** Waits until it has been closed and its clients have left, or throws if the listener is lost. */
+  /**
+   * Waits until it has been closed and its clients have left, or throws if the listener is lost.
+   */
   void await() {
     Mono.fromFuture(ended).block();
   }
@@ -75,9 +94,14 @@ final class PerfServer implements AutoCloseable {
     long cost = cost(plan);
     if (used.addAndGet(cost) > maxMemory) {
       used.addAndGet(-cost);
-      return refuse(request, new IOException("The server's --maxmemory of %d bytes cannot fit %d more; raise it, or lower --size, --depth or --connections".formatted(maxMemory, cost)));
+      return refuse(
+          request,
+          new IOException(
+              "The server's --maxmemory of %d bytes cannot fit %d more; raise it, or lower --size, --depth or --connections"
+                  .formatted(maxMemory, cost)));
     }
-    return Mono.usingWhen(request.prepare(),
+    return Mono.usingWhen(
+            request.prepare(),
             endpoint -> serve(endpoint, plan).then(endpoint.events().then()),
             RdmaEndpoint::close)
         .doFinally(signal -> used.addAndGet(-cost));
@@ -105,7 +129,8 @@ final class PerfServer implements AutoCloseable {
 
   private Mono<Void> report(ConnectRequest request, Throwable failure) {
     String client = NetUtil.toSocketAddressString(request.remoteAddress());
-    return Mono.<Void>fromRunnable(() -> log.accept("Client " + client + ": " + Text.printable(Main.describe(failure))))
+    return Mono.<Void>fromRunnable(
+            () -> log.accept("Client " + client + ": " + Text.printable(Main.describe(failure))))
         .subscribeOn(Schedulers.boundedElastic());
   }
 

@@ -24,7 +24,11 @@ final class PerfStreamLoad extends PerfLoad {
   PerfStreamLoad(Connection connection, PerfPlan plan, PerfTally tally) {
     super(plan, tally);
     this.connection = connection;
-    this.messages = Sinks.unsafe().many().unicast().onBackpressureBuffer(Queues.<byte[]>get(plan.depth()).get());
+    this.messages =
+        Sinks.unsafe()
+            .many()
+            .unicast()
+            .onBackpressureBuffer(Queues.<byte[]>get(plan.depth()).get());
     byte[] first = plan.pattern().fill(0, new byte[plan.length()]);
     this.payloads = new byte[plan.depth()][];
     Arrays.setAll(payloads, slot -> plan.verify() ? first.clone() : first);
@@ -32,15 +36,20 @@ final class PerfStreamLoad extends PerfLoad {
 
   @Override
   Mono<Void> run() {
-    Mono<Void> echoes = connection.inbound().receive()
-        .map(this::onEcho)
-        .filter(done -> done)
-        .next()
-        .switchIfEmpty(Mono.error(() -> new IOException("The server closed the stream early")))
-        .then();
+    Mono<Void> echoes =
+        connection
+            .inbound()
+            .receive()
+            .map(this::onEcho)
+            .filter(done -> done)
+            .next()
+            .switchIfEmpty(Mono.error(() -> new IOException("The server closed the stream early")))
+            .then();
     // Sending ends only by failing, as more is sent until the last echo is back.
-    Mono<Void> sending = connection.outbound().sendByteArray(messages.asFlux()).then().then(Mono.never());
-    return Mono.firstWithSignal(echoes, sending, Mono.fromRunnable(this::submitMore).then(Mono.<Void>never()))
+    Mono<Void> sending =
+        connection.outbound().sendByteArray(messages.asFlux()).then().then(Mono.never());
+    return Mono.firstWithSignal(
+            echoes, sending, Mono.fromRunnable(this::submitMore).then(Mono.<Void>never()))
         .subscribeOn(Schedulers.fromExecutor(connection.channel().eventLoop()));
   }
 
@@ -58,7 +67,10 @@ final class PerfStreamLoad extends PerfLoad {
     while (bytes.isReadable() && completed() < plan.count()) {
       int length = Math.min(bytes.readableBytes(), plan.length() - echoed);
       if (plan.verify()) {
-        right &= bytes.nioBuffer(bytes.readerIndex(), length).equals(ByteBuffer.wrap(payloads[slot(completed())], echoed, length));
+        right &=
+            bytes
+                .nioBuffer(bytes.readerIndex(), length)
+                .equals(ByteBuffer.wrap(payloads[slot(completed())], echoed, length));
       }
       bytes.skipBytes(length);
       echoed += length;

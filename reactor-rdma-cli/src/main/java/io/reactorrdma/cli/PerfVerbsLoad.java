@@ -16,7 +16,9 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.util.concurrent.Queues;
 
-/** A load of work requests on an endpoint. Made on any thread, then owned by the endpoint's loop. */
+/**
+ * A load of work requests on an endpoint. Made on any thread, then owned by the endpoint's loop.
+ */
 final class PerfVerbsLoad extends PerfLoad {
   private final RdmaEndpoint endpoint;
   private final RemoteRegion remote;
@@ -30,14 +32,25 @@ final class PerfVerbsLoad extends PerfLoad {
 
   private boolean awaitsReadBack;
 
-  /** Takes a connected endpoint, and the regions that {@link #dataSpec} and {@link #inboxSpec} name. */
-  PerfVerbsLoad(RdmaEndpoint endpoint, MemoryRegion data, MemoryRegion inbox, PerfPlan plan, PerfTally tally) {
+  /**
+   * Takes a connected endpoint, and the regions that {@link #dataSpec} and {@link #inboxSpec} name.
+   */
+  PerfVerbsLoad(
+      RdmaEndpoint endpoint,
+      MemoryRegion data,
+      MemoryRegion inbox,
+      PerfPlan plan,
+      PerfTally tally) {
     super(plan, tally);
     this.endpoint = endpoint;
     this.remote = RemoteRegion.fromBytes(endpoint.acceptData());
     this.data = data;
     this.inbox = inbox;
-    this.work = Sinks.unsafe().many().unicast().onBackpressureBuffer(Queues.<WorkRequest>get(queueDepth(plan)).get());
+    this.work =
+        Sinks.unsafe()
+            .many()
+            .unicast()
+            .onBackpressureBuffer(Queues.<WorkRequest>get(queueDepth(plan)).get());
     byte[] bytes = new byte[plan.length()];
     for (int slot = 0; slot < plan.depth(); slot++) {
       data.put(plan.at(slot), plan.pattern().fill(slot, bytes));
@@ -65,22 +78,32 @@ final class PerfVerbsLoad extends PerfLoad {
   @Override
   Mono<Void> run() {
     // The flush's completion brings us onto the loop, where submitting a request also posts it.
-    return endpoint.execute(WorkRequest.flushToVisibility(remote))
-        .then(Mono.when(
-            endpoint.completions(work.asFlux()).doOnNext(this::onCompletion),
-            plan.op().isSend() ? listen() : Mono.empty(),
-            Mono.fromRunnable(this::submitMore)));
+    return endpoint
+        .execute(WorkRequest.flushToVisibility(remote))
+        .then(
+            Mono.when(
+                endpoint.completions(work.asFlux()).doOnNext(this::onCompletion),
+                plan.op().isSend() ? listen() : Mono.empty(),
+                Mono.fromRunnable(this::submitMore)));
   }
 
   /** Takes the server's windows, and last its count of the sends that arrived wrong. */
   private Mono<Completion> listen() {
     long messages = 1 + (plan.op() == PerfOp.SEND_INVALIDATE ? plan.count() : 0);
     return endpoint
-        .completions(numbers(messages).map(n -> WorkRequest.receive(inbox, (int) (n % queueDepth(plan)) * RemoteRegion.BYTES, RemoteRegion.BYTES)))
+        .completions(
+            numbers(messages)
+                .map(
+                    n ->
+                        WorkRequest.receive(
+                            inbox,
+                            (int) (n % queueDepth(plan)) * RemoteRegion.BYTES,
+                            RemoteRegion.BYTES)))
         .doOnNext(this::onMessage)
         .filter(message -> message.immediate().isPresent())
         .next()
-        .switchIfEmpty(Mono.error(() -> new IOException("The server left before confirming the sends")));
+        .switchIfEmpty(
+            Mono.error(() -> new IOException("The server left before confirming the sends")));
   }
 
   private void onMessage(Completion message) {
@@ -89,7 +112,8 @@ final class PerfVerbsLoad extends PerfLoad {
     } else if (windows.size() == plan.depth()) {
       throw new IllegalStateException("The server offered more windows than --depth");
     } else {
-      windows.add(RemoteRegion.fromBytes(inbox.get(message.request().offset(), RemoteRegion.BYTES)));
+      windows.add(
+          RemoteRegion.fromBytes(inbox.get(message.request().offset(), RemoteRegion.BYTES)));
       submitMore();
     }
   }
@@ -101,7 +125,11 @@ final class PerfVerbsLoad extends PerfLoad {
     }
     int at = plan.at(slot(number));
     if (plan.verify()) {
-      data.put(at, plan.op() == PerfOp.READ ? plan.pattern().spoil(slot(number), scratch) : plan.pattern().fill(number, scratch));
+      data.put(
+          at,
+          plan.op() == PerfOp.READ
+              ? plan.pattern().spoil(slot(number), scratch)
+              : plan.pattern().fill(number, scratch));
     }
     if (!readsBack(plan)) {
       return () -> submit(request(at));
@@ -117,7 +145,8 @@ final class PerfVerbsLoad extends PerfLoad {
   private WorkRequest request(int at) {
     return switch (plan.op()) {
       case SEND -> WorkRequest.send(data, at, plan.length());
-      case SEND_INVALIDATE -> WorkRequest.sendWithInvalidate(data, at, plan.length(), windows.remove());
+      case SEND_INVALIDATE ->
+          WorkRequest.sendWithInvalidate(data, at, plan.length(), windows.remove());
       case READ -> WorkRequest.read(data, at, plan.length(), remote, at);
       case WRITE -> WorkRequest.write(data, at, plan.length(), remote, at);
       case ATOMIC -> WorkRequest.fetchAndAdd(remote, plan.at(0), 1);

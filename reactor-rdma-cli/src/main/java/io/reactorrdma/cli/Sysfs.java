@@ -15,7 +15,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** What the kernel says of the addresses of RDMA devices. It reads files, so keep it off event loops. */
+/**
+ * What the kernel says of the addresses of RDMA devices. It reads files, so keep it off event
+ * loops.
+ */
 final class Sysfs {
   private static final Path DEVICES = Path.of("/sys/class/infiniband");
 
@@ -30,7 +33,12 @@ final class Sysfs {
     for (String index : names(folder.resolve("gids"))) {
       String gid = read(folder.resolve("gids/" + index));
       if (!gid.matches("(fe80)?[0:]*")) {
-        gids.add(new Gid(Integer.parseInt(index), gid, read(folder.resolve("gid_attrs/types/" + index)), read(folder.resolve("gid_attrs/ndevs/" + index))));
+        gids.add(
+            new Gid(
+                Integer.parseInt(index),
+                gid,
+                read(folder.resolve("gid_attrs/types/" + index)),
+                read(folder.resolve("gid_attrs/ndevs/" + index))));
       }
     }
     gids.sort(Comparator.comparingInt(Gid::index));
@@ -48,14 +56,19 @@ final class Sysfs {
         interfaces.add(name);
       }
     }
-    return interfaces.stream().flatMap(Sysfs::addressesOf)
+    return interfaces.stream()
+        .flatMap(Sysfs::addressesOf)
         .filter(address -> !address.isLinkLocalAddress() && !address.isLoopbackAddress())
-        .sorted(Comparator.comparing(address -> !(address instanceof Inet4Address))).toList();
+        .sorted(Comparator.comparing(address -> !(address instanceof Inet4Address)))
+        .toList();
   }
 
   static Optional<String> deviceOf(InetAddress address) {
     return names(DEVICES).stream()
-        .filter(device -> names(DEVICES.resolve(device).resolve("ports")).stream().anyMatch(port -> addresses(device, Integer.parseInt(port)).contains(address)))
+        .filter(
+            device ->
+                names(DEVICES.resolve(device).resolve("ports")).stream()
+                    .anyMatch(port -> addresses(device, Integer.parseInt(port)).contains(address)))
         .findFirst();
   }
 
@@ -76,7 +89,9 @@ final class Sysfs {
     }
   }
 
-  /** Returns a file's text, or nothing: the kernel fails the read of an entry that is not in use. */
+  /**
+   * Returns a file's text, or nothing: the kernel fails the read of an entry that is not in use.
+   */
   static String read(Path file) {
     try {
       return Files.readString(file).strip();

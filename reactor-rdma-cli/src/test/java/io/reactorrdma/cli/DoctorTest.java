@@ -11,7 +11,9 @@ import org.junit.jupiter.api.Test;
 class DoctorTest {
   @Test
   void withNoDeviceItFailsAndNamesTheFix() {
-    assertThat(Invocation.of("doctor").exitedWith(1).out()).containsPattern("FAIL +devices .*\\R +Fix: \\w+").contains("memlock", "Real RDMA is not usable");
+    assertThat(Invocation.of("doctor").exitedWith(1).out())
+        .containsPattern("FAIL +devices .*\\R +Fix: \\w+")
+        .contains("memlock", "Real RDMA is not usable");
   }
 
   @Test
@@ -19,17 +21,25 @@ class DoctorTest {
     JsonObject report = Invocation.of("doctor --json").exitedWith(1).json();
     assertThat(report.get("usable").getAsBoolean()).isFalse();
     assertThat(report.getAsJsonArray("ports")).isEmpty();
-    assertThat(report.getAsJsonArray("checks").asList().stream().map(JsonElement::getAsJsonObject).filter(check -> check.get("status").getAsString().equals("FAIL")))
-        .isNotEmpty().allSatisfy(check -> assertThat(check.get("fix").getAsString()).isNotBlank());
+    assertThat(
+            report.getAsJsonArray("checks").asList().stream()
+                .map(JsonElement::getAsJsonObject)
+                .filter(check -> check.get("status").getAsString().equals("FAIL")))
+        .isNotEmpty()
+        .allSatisfy(check -> assertThat(check.get("fix").getAsString()).isNotBlank());
   }
 
   @Test
   void memlockIsTurnedIntoConnections() {
-    DoctorReport.Check check = Doctor.memlockCheck(Doctor.softLimit("Max locked memory         8388608              16777216             bytes"));
+    DoctorReport.Check check =
+        Doctor.memlockCheck(
+            Doctor.softLimit(
+                "Max locked memory         8388608              16777216             bytes"));
     assertThat(check.detail()).contains("8192 KiB", "28 connections");
     assertThat(check.fix()).contains("ulimit -l");
     assertThat(Doctor.memlockCheck(65_536).status()).isEqualTo(DoctorReport.Status.FAIL);
-    assertThat(Doctor.softLimit("Max locked memory         unlimited            unlimited")).isEqualTo(Long.MAX_VALUE);
+    assertThat(Doctor.softLimit("Max locked memory         unlimited            unlimited"))
+        .isEqualTo(Long.MAX_VALUE);
   }
 
   @Test

@@ -13,7 +13,11 @@ record Invocation(int status, String out, String err) {
   static Invocation of(String line) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
-    int status = Main.commandLine().setOut(new PrintWriter(out)).setErr(new PrintWriter(err)).execute(line.split(" ", -1));
+    int status =
+        Main.commandLine()
+            .setOut(new PrintWriter(out))
+            .setErr(new PrintWriter(err))
+            .execute(line.split(" ", -1));
     return new Invocation(status, out.toString(), err.toString());
   }
 

@@ -20,7 +20,9 @@ class ToolsLabTest {
 
   @BeforeAll
   static void startServer() {
-    server = new PerfServer(new InetSocketAddress(Machine.labAddress(), 0), 64 << 20, System.err::println);
+    server =
+        new PerfServer(
+            new InetSocketAddress(Machine.labAddress(), 0), 64 << 20, System.err::println);
   }
 
   @AfterAll
@@ -29,18 +31,38 @@ class ToolsLabTest {
   }
 
   private static String client(String options) {
-    return "client -h " + Machine.labAddress() + " -p " + server.listener().localAddress().getPort() + " " + options;
+    return "client -h "
+        + Machine.labAddress()
+        + " -p "
+        + server.listener().localAddress().getPort()
+        + " "
+        + options;
   }
 
   @Test
   void doctorFindsTheDeviceUsable() {
-    assertThat(Invocation.of("doctor").exitedWith(0).out()).contains("rxe0 port 1: ACTIVE", "RoCE v2", "Address " + Machine.labAddress(), "Real RDMA is usable").doesNotContain("FAIL");
+    assertThat(Invocation.of("doctor").exitedWith(0).out())
+        .contains(
+            "rxe0 port 1: ACTIVE",
+            "RoCE v2",
+            "Address " + Machine.labAddress(),
+            "Real RDMA is usable")
+        .doesNotContain("FAIL");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"send", "read", "write", "send-invalidate", "atomic", "stream"})
   void everyOperationIsVerifiedOnTheDevice(String op) {
-    JsonObject result = Invocation.of("perf " + client("--op " + op + " --count 20 --depth 4 --verify --json --source " + Machine.labAddress())).exitedWith(0).json();
+    JsonObject result =
+        Invocation.of(
+                "perf "
+                    + client(
+                        "--op "
+                            + op
+                            + " --count 20 --depth 4 --verify --json --source "
+                            + Machine.labAddress()))
+            .exitedWith(0)
+            .json();
     assertThat(result.get("fabric").getAsString()).isEqualTo("RDMA device rxe0");
     assertThat(result.get("completed").getAsLong()).isEqualTo(20);
   }
@@ -48,7 +70,12 @@ class ToolsLabTest {
   @Test
   void memlockBindsEvenRoot() {
     String[] options = client("--op read --size 1MiB --depth 2 --memlock 1MiB").split(" ", -1);
-    try (Child child = Child.start(ServerProcess.launcher(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"), "perf", options))) {
+    try (Child child =
+        Child.start(
+            ServerProcess.launcher(
+                List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"),
+                "perf",
+                options))) {
       assertThat(child.awaitExit()).as(child.output()).isEqualTo(1);
       assertThat(child.output()).contains("of 1024 KiB used", "memlock");
     }
