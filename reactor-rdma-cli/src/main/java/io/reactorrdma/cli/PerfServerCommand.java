@@ -4,6 +4,7 @@ import io.netty.util.NetUtil;
 import io.reactorrdma.endpoint.RdmaListener;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -34,8 +35,9 @@ final class PerfServerCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     PerfPlan.require(maxMemory > 0, "--maxmemory must be more than 0");
+    Consumer<String> log = System.err::println;
     try (PerfServer server =
-        new PerfServer(PerfCommand.address("--bind", host, port), maxMemory, System.err::println)) {
+        new PerfServer(PerfCommand.address("--bind", host, port), maxMemory, log)) {
       RdmaListener listener = server.listener();
       String providers =
           listener.providers().stream().map(RdmaProvider::name).collect(Collectors.joining("+"));
