@@ -1,5 +1,6 @@
 package io.reactorrdma.endpoint;
 
+
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
@@ -311,8 +312,8 @@ public final class RdmaEndpoint {
     @Override
     public void onEstablished(CmEvent event) {
       acceptData = event.privateData();
-      queues.post();
-      established.complete(RdmaEndpoint.this);
+      queues.post(); if (!link.isEnding()) { // Otherwise that post failed, and the close will say why.
+established.complete(RdmaEndpoint.this); }
     }
 
     @Override

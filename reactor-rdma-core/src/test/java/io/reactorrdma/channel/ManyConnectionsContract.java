@@ -1,6 +1,5 @@
 package io.reactorrdma.channel;
 
-
 import static io.reactorrdma.fixtures.Fabric.on;
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static io.reactorrdma.testing.Machine.PATIENCE;
@@ -130,7 +129,10 @@ abstract class ManyConnectionsContract extends ChannelFixture {
     for (int i = 0; i < 2600; i++) {
       done(client.send(new byte[1]));
       long endNs = System.nanoTime() + PATIENCE.toNanos();
-while (server.receivedCount.get() <= i) { assertThat(System.nanoTime() - endNs).as("the wait for byte %d: %s", i, server.errors).isNegative();
+      while (server.receivedCount.get() <= i) {
+        assertThat(System.nanoTime() - endNs)
+            .as("the wait for byte %d: %s", i, server.errors)
+            .isNegative();
         LockSupport.parkNanos(20_000);
       }
     }

@@ -1,10 +1,5 @@
 package io.reactorrdma.endpoint;
 
-
-import java.util.ArrayList;
-import java.util.concurrent.CopyOnWriteArrayList;
-import reactor.core.publisher.Flux;
-import java.util.List;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,10 +13,13 @@ import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.DeviceEvent;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 @Lab
@@ -88,8 +86,7 @@ class DisniRemoteMemoryTest extends RemoteMemoryContract {
 
   @ParameterizedTest
   @CsvSource({"1, PORT_DOWN", "2, DEVICE_REMOVED"})
-  void losingADeviceEndsItsConnectionsAndNoOthers(
-      int number, DeviceEvent.Type expected) {
+  void losingADeviceEndsItsConnectionsAndNoOthers(int number, DeviceEvent.Type expected) {
     String address = "198.51.100." + number;
     Guest.run(
         "ip link add labN type dummy && ip addr add %s/32 dev labN && ip link set labN up && rdma link add rxeN type rxe netdev labN"
@@ -100,11 +97,14 @@ class DisniRemoteMemoryTest extends RemoteMemoryContract {
     RdmaListener listener = endpoints.listen(new InetSocketAddress(address, 0)).block(PATIENCE);
     fabric.closeLater(() -> listener.close().block(PATIENCE));
     List<RdmaEndpoint> onDevice = new CopyOnWriteArrayList<>();
-var listening =
+    var listening =
         listener
             .requests()
             .flatMap(ConnectRequest::accept)
-            .doOnNext(onDevice::add).then().toFuture(); RdmaEndpoint doomed = resolve(endpoints, listener.localAddress()).connect().block(PATIENCE);
+            .doOnNext(onDevice::add)
+            .then()
+            .toFuture();
+    RdmaEndpoint doomed = resolve(endpoints, listener.localAddress()).connect().block(PATIENCE);
     var receive =
         doomed
             .execute(
@@ -112,21 +112,31 @@ var listening =
             .toFuture();
     connect();
 
-    if (expected == DeviceEvent.Type.PORT_DOWN) { Guest.run("ip link set lab1 down"); }
-Child early = expected == DeviceEvent.Type.PORT_DOWN ? null : startDeleting(number);
+    if (expected == DeviceEvent.Type.PORT_DOWN) {
+      Guest.run("ip link set lab1 down");
+    }
+    Child early = expected == DeviceEvent.Type.PORT_DOWN ? null : startDeleting(number);
 
     assertThat(Mono.fromFuture(event).block(PATIENCE).device()).isEqualTo("rxe" + number);
     assertThat(receive).failsWithin(PATIENCE);
     assertThat(doomed.connectionEvents().last().block(PATIENCE)).isEqualTo(ConnectionEvent.LOST);
     Child delete = early == null ? startDeleting(number) : early;
-assertThat(listening).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("was removed");
+    assertThat(listening)
+        .failsWithin(PATIENCE)
+        .withThrowableThat()
+        .withMessageContaining("was removed");
     RemoteRegion other = server.register(8, Access.REMOTE_ATOMIC).block(PATIENCE).descriptor();
-    assertThat(client.execute(WorkRequest.fetchAndAdd(other, 0, 1)).block(PATIENCE).previousValue()).isZero();
+    assertThat(client.execute(WorkRequest.fetchAndAdd(other, 0, 1)).block(PATIENCE).previousValue())
+        .isZero();
 
-Flux.fromIterable(onDevice).flatMap(RdmaEndpoint::close).then(doomed.close()).block(PATIENCE);
-try (Child deletion = delete) { deletion.awaitSuccess(); }
+    Flux.fromIterable(onDevice).flatMap(RdmaEndpoint::close).then(doomed.close()).block(PATIENCE);
+    try (Child deletion = delete) {
+      deletion.awaitSuccess();
+    }
   }
 
-/** Soft-RoCE's delete waits until every process has let go of the device. */
-private static Child startDeleting(int number) { return Child.start("rdma", "link", "delete", "rxe" + number); }
+  /** Soft-RoCE's delete waits until every process has let go of the device. */
+  private static Child startDeleting(int number) {
+    return Child.start("rdma", "link", "delete", "rxe" + number);
+  }
 }

@@ -16,9 +16,7 @@ import io.reactorrdma.fixtures.Guest;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.testing.Lab;
 import io.reactorrdma.verbs.Access;
-import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.CompletionStatus;
-import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Census;
 import java.io.IOException;
@@ -414,5 +412,4 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     first.close();
     assertThat(client.register(600_000).block(PATIENCE).length()).isEqualTo(600_000);
   }
-
 }

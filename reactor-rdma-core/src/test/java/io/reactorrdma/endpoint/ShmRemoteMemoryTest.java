@@ -1,6 +1,5 @@
 package io.reactorrdma.endpoint;
 
-import io.reactorrdma.verbs.CmEventType;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.DeviceEvent;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -60,16 +60,24 @@ class ShmRemoteMemoryTest extends RemoteMemoryContract {
     assertThat(client.connectionEvents().last().block(PATIENCE)).isEqualTo(ConnectionEvent.LOST);
   }
 
-/** Hardware raises this event too; Soft-RoCE does not. */
-@Test
-void aPeersBadRequestIsADeviceEventAndEndsEvenAnIdleEndpoint() {
-  var event = fabric.provider.deviceEvents().filter(each -> each.type() == DeviceEvent.Type.QUEUE_PAIR_ERROR).next().toFuture();
-  Tap tap = new Tap(fabric.provider).drop(each -> each.type() == CmEventType.DISCONNECTED);
-  connect(endpoints, endpoints.settings(settings -> settings.withProvider(tap.provider)));
+  /** Hardware raises this event too; Soft-RoCE does not. */
+  @Test
+  void aPeersBadRequestIsADeviceEventAndEndsEvenAnIdleEndpoint() {
+    var event =
+        fabric
+            .provider
+            .deviceEvents()
+            .filter(each -> each.type() == DeviceEvent.Type.QUEUE_PAIR_ERROR)
+            .next()
+            .toFuture();
+    Tap tap = new Tap(fabric.provider).drop(each -> each.type() == CmEventType.DISCONNECTED);
+    connect(endpoints, endpoints.settings(settings -> settings.withProvider(tap.provider)));
 
-  failureOf(client.execute(WorkRequest.atomicWrite(RemoteRegion.of(8, 8, 1, Access.REMOTE_WRITE), 0, 1)));
+    failureOf(
+        client.execute(
+            WorkRequest.atomicWrite(RemoteRegion.of(8, 8, 1, Access.REMOTE_WRITE), 0, 1)));
 
-  assertThat(event).succeedsWithin(PATIENCE);
-  assertThat(failureOf(server.events())).hasMessageContaining("bad request from the peer");
-}
+    assertThat(event).succeedsWithin(PATIENCE);
+    assertThat(failureOf(server.events())).hasMessageContaining("bad request from the peer");
+  }
 }

@@ -1,6 +1,5 @@
 package io.reactorrdma.verbs.disni;
 
-
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.internal.DescriptorWatch;
@@ -20,14 +19,16 @@ final class AsyncEvents {
   private final DeviceEvents published;
   private final long context;
   private final String device;
-private final Runnable onRemoved;
+  private final Runnable onRemoved;
   private final DescriptorWatch watch;
 
-  AsyncEvents(EventLoop control, DeviceEvents published, long context, String device, Runnable onRemoved)
+  AsyncEvents(
+      EventLoop control, DeviceEvents published, long context, String device, Runnable onRemoved)
       throws IOException {
     this.published = published;
     this.context = context;
-    this.device = device; this.onRemoved = onRemoved;
+    this.device = device;
+    this.onRemoved = onRemoved;
     int descriptor =
         (int) Errors.check(Native.asyncDescriptor(context), "watch the device's events");
     this.watch = DescriptorWatch.start(control, descriptor, this::take);
@@ -40,21 +41,34 @@ private final Runnable onRemoved;
       return;
     }
     DeviceEvent.Type type = code < 0 ? DeviceEvent.Type.DEVICE_REMOVED : type(code);
-    if (type == DeviceEvent.Type.DEVICE_REMOVED) { onRemoved.run(); return; }
-String description = Native.asyncEventText(code);
+    if (type == DeviceEvent.Type.DEVICE_REMOVED) {
+      onRemoved.run();
+      return;
+    }
+    String description = Native.asyncEventText(code);
     DeviceEvent event =
         new DeviceEvent(
             type,
             device,
             type == DeviceEvent.Type.PORT_DOWN ? "port " + element[0] + " is down" : description);
-    
-    tell(event, element[0]); }
 
-/** Stops reading, as the descriptor would now always be readable, and tells everyone. */
-void removed() { watch.close(); tell(new DeviceEvent(DeviceEvent.Type.DEVICE_REMOVED, device, "the device was removed, or has failed"), 0); }
+    tell(event, element[0]);
+  }
 
-private void tell(DeviceEvent event, long element) { DeviceEvent.Type type = event.type();
-if (type == DeviceEvent.Type.DEVICE_REMOVED || type == DeviceEvent.Type.PORT_DOWN || type == DeviceEvent.Type.QUEUE_ERROR) {
+  /** Stops reading, as the descriptor would now always be readable, and tells everyone. */
+  void removed() {
+    watch.close();
+    tell(
+        new DeviceEvent(
+            DeviceEvent.Type.DEVICE_REMOVED, device, "the device was removed, or has failed"),
+        0);
+  }
+
+  private void tell(DeviceEvent event, long element) {
+    DeviceEvent.Type type = event.type();
+    if (type == DeviceEvent.Type.DEVICE_REMOVED
+        || type == DeviceEvent.Type.PORT_DOWN
+        || type == DeviceEvent.Type.QUEUE_ERROR) {
       log.warn("{}", event);
     }
     published.publish(event);

@@ -1,14 +1,15 @@
 package io.reactorrdma.verbs.disni;
 
+import io.reactorrdma.verbs.RdmaException;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.stream.Collectors;
 import java.util.HashMap;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import io.reactorrdma.verbs.RdmaException;
 import java.util.Set;
+import java.util.stream.Collectors;
+
 /**
  * The devices, held open. Otherwise librdmacm would close a removed one while we still have memory
  * to deregister on it; and the kernel may not finish removing it until we let go. Control thread's.
@@ -40,8 +41,11 @@ final class DeviceList {
   List<DisniDevice> open() throws IOException {
     long[] contexts = new long[MAX_DEVICES];
     long list = Native.openDevices(contexts);
-    Set<Long> found = Arrays.stream(contexts).filter(context -> context != 0).boxed().collect(Collectors.toSet());
-    List.copyOf(present.keySet()).stream().filter(context -> !found.contains(context)).forEach(this::retire);
+    Set<Long> found =
+        Arrays.stream(contexts).filter(context -> context != 0).boxed().collect(Collectors.toSet());
+    List.copyOf(present.keySet()).stream()
+        .filter(context -> !found.contains(context))
+        .forEach(this::retire);
     if (removed.values().stream().noneMatch(DisniDevice::isInUse)) {
       heldLists.forEach(Native::closeDevices);
       heldLists.clear();
@@ -79,7 +83,12 @@ final class DeviceList {
   /** Lets go of removed devices once nothing of ours is left on them. */
   void releaseRemoved() {
     if (!removed.isEmpty() && removed.values().stream().noneMatch(DisniDevice::isInUse)) {
-      Errors.release("a removed device", () -> { open(); return 0; });
+      Errors.release(
+          "a removed device",
+          () -> {
+            open();
+            return 0;
+          });
     }
   }
 }

@@ -1,6 +1,5 @@
 package io.reactorrdma.verbs.disni;
 
-
 import com.ibm.disni.verbs.IbvCQ;
 import com.ibm.disni.verbs.IbvCompChannel;
 import com.ibm.disni.verbs.IbvContext;
@@ -29,7 +28,7 @@ final class DisniDevice implements Device {
   private final boolean onDemandPaging;
   private final String name;
   final AsyncEvents events;
-private int domains;
+  private int domains;
 
   DisniDevice(DisniProvider provider, long handle) throws IOException {
     int[] limits = new int[7];
@@ -44,7 +43,13 @@ private int domains;
     this.ports = limits[5];
     this.onDemandPaging = limits[6] != 0;
     this.name = Native.deviceName(handle);
-    this.events = new AsyncEvents(provider.control(), provider.published, handle, name, () -> provider.devices.removed(handle));
+    this.events =
+        new AsyncEvents(
+            provider.control(),
+            provider.published,
+            handle,
+            name,
+            () -> provider.devices.removed(handle));
   }
 
   @Override
@@ -61,11 +66,16 @@ private int domains;
   }
 
   /** A connection's domain is the first thing made for it and the last destroyed. */
-void domainClosed() { domains--; provider.devices.releaseRemoved(); }
+  void domainClosed() {
+    domains--;
+    provider.devices.releaseRemoved();
+  }
 
-boolean isInUse() { return domains > 0; }
+  boolean isInUse() {
+    return domains > 0;
+  }
 
-List<Port> ports() {
+  List<Port> ports() {
     List<Port> found = new ArrayList<>();
     for (int number = 1; number <= ports; number++) {
       int[] fields = new int[2];
@@ -101,7 +111,9 @@ List<Port> ports() {
 
   @Override
   public ProtectionDomain allocateDomain() throws IOException {
-    DisniDomain domain = new DisniDomain(provider.census(), this, context.allocPd()); domains++; return domain;
+    DisniDomain domain = new DisniDomain(provider.census(), this, context.allocPd());
+    domains++;
+    return domain;
   }
 
   @Override

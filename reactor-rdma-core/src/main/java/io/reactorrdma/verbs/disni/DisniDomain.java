@@ -1,6 +1,5 @@
 package io.reactorrdma.verbs.disni;
 
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.ibm.disni.verbs.IbvPd;
@@ -125,6 +124,7 @@ final class DisniDomain implements ProtectionDomain {
   @Override
   public void close() {
     census.closed(Census.Kind.DOMAIN);
-    Errors.release("a protection domain", domain::deallocPd); device.domainClosed();
+    Errors.release("a protection domain", domain::deallocPd);
+    device.domainClosed();
   }
 }

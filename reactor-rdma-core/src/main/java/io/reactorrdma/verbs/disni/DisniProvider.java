@@ -1,6 +1,5 @@
 package io.reactorrdma.verbs.disni;
 
-
 import static java.util.Objects.requireNonNull;
 
 import com.ibm.disni.verbs.RdmaEventChannel;
@@ -20,7 +19,6 @@ import io.reactorrdma.verbs.internal.Port;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -37,7 +35,7 @@ public final class DisniProvider implements VerbsProvider {
   public static final DisniProvider INSTANCE = new DisniProvider();
 
   private static final Logger log = LoggerFactory.getLogger(DisniProvider.class);
-  
+
   private static final CmEventType[] EVENT_TYPES = CmEventType.values();
 
   private final EventLoop control = Loops.newControlLoop("disni");
@@ -112,9 +110,14 @@ public final class DisniProvider implements VerbsProvider {
     }
   }
 
-  DisniDevice device(long context) throws IOException { return devices.get(context); }
+  DisniDevice device(long context) throws IOException {
+    return devices.get(context);
+  }
 
-  private List<DisniDevice> openDevices() throws IOException { checkAvailable(); return devices.open(); }
+  private List<DisniDevice> openDevices() throws IOException {
+    checkAvailable();
+    return devices.open();
+  }
 
   @Override
   public List<Port> ports() throws IOException {
@@ -195,8 +198,11 @@ public final class DisniProvider implements VerbsProvider {
       if (request || event.type() == CmEventType.CONNECT_RESPONSE) {
         id.limitReads((int) fields[4], (int) fields[5]);
       }
-      if (event.type() == CmEventType.DEVICE_REMOVAL) { devices.removed(Native.context(fields[0])); }
-if (request) { requireNonNull(ids.get(fields[1])).requested(id, event);
+      if (event.type() == CmEventType.DEVICE_REMOVAL) {
+        devices.removed(Native.context(fields[0]));
+      }
+      if (request) {
+        requireNonNull(ids.get(fields[1])).requested(id, event);
       } else {
         id.happened(event);
       }

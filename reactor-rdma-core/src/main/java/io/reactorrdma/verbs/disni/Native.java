@@ -34,9 +34,9 @@ final class Native {
   static native int deviceCount();
 
   /** Fills in the devices' contexts, and returns a list, or 0, that keeps them open. */
-static native long openDevices(long[] contexts);
+  static native long openDevices(long[] contexts);
 
-static native void closeDevices(long list);
+  static native void closeDevices(long list);
 
   static native String deviceName(long context);
 
