@@ -137,7 +137,8 @@ static enum opcode arrival_of(const struct ibv_wc *completion) {
   if (completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM) {
     return WRITE_WITH_IMMEDIATE;
   }
-  if (completion->wc_flags & IBV_WC_WITH_INV) {
+  /* Soft-RoCE passes on the kernel's bit, which here means a checksum: never set on a connection. */
+  if (completion->wc_flags & (IBV_WC_WITH_INV | IBV_WC_IP_CSUM_OK)) {
     return SEND_WITH_INVALIDATE;
   }
   return completion->wc_flags & IBV_WC_WITH_IMM ? SEND_WITH_IMMEDIATE : SEND;

@@ -1,6 +1,5 @@
 package io.reactorrdma.endpoint;
 
-
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
@@ -312,8 +311,10 @@ public final class RdmaEndpoint {
     @Override
     public void onEstablished(CmEvent event) {
       acceptData = event.privateData();
-      queues.post(); if (!link.isEnding()) { // Otherwise that post failed, and the close will say why.
-established.complete(RdmaEndpoint.this); }
+      queues.post();
+      if (!link.isEnding()) { // Otherwise that post failed, and the close will say why.
+        established.complete(RdmaEndpoint.this);
+      }
     }
 
     @Override

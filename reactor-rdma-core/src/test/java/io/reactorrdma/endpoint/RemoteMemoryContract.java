@@ -17,6 +17,7 @@ import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.testing.Lab;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Census;
 import java.io.IOException;
@@ -272,11 +273,13 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     RemoteRegion forged =
         RemoteRegion.of(
             window.descriptor().address(),
-            128,
+            2 * SIZE,
             window.descriptor().key(),
             REMOTE_READ,
             REMOTE_WRITE);
     run(request("read", forged, 56));
+    // Soft-RoCE checks only the bounds of the region behind the window.
+    int outside = fabric.provider == RdmaProvider.shm() ? 57 : SIZE;
     if (fault.equals("closed")) {
       window.close();
       await().atMost(PATIENCE).until(() -> fabric.open(Census.Kind.WINDOW) == 0);
@@ -284,7 +287,10 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     }
 
     assertThatThePeerRefuses(
-        request(fault.equals("right") ? "write" : "read", forged, fault.equals("bounds") ? 57 : 0));
+        request(
+            fault.equals("right") ? "write" : "read",
+            forged,
+            fault.equals("bounds") ? outside : 0));
   }
 
   @Test

@@ -354,7 +354,9 @@ public final class Link {
       return;
     }
     // The completion that tells what went wrong can come after those that it flushed.
-    if (worstStatus != CompletionStatus.SUCCESS && (!machine.isEnding() || causeIsFlush)) {
+    // It can also come after the disconnect with which the peer answered it.
+    boolean explains = worstStatus != CompletionStatus.FLUSHED && (cause == null || causeIsFlush);
+    if (worstStatus != CompletionStatus.SUCCESS && (!machine.isEnding() || explains)) {
       IOException failure = Failures.of(worstStatus, provider, remote);
       end(failure);
       cause = failure;

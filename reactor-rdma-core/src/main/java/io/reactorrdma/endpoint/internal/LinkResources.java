@@ -21,6 +21,7 @@ import io.reactorrdma.verbs.internal.VerbsProvider;
 import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
@@ -49,6 +50,7 @@ final class LinkResources {
   private final RdmaSettings settings;
   private final PinnedBudget budget;
   private final IdentityHashMap<Object, Lease> leases = new IdentityHashMap<>();
+  private final Set<Window> windows = new HashSet<>();
   private Runnable onReleased = () -> {};
   private @Nullable SharedGroup group;
   private @Nullable CmId id;
@@ -120,12 +122,15 @@ final class LinkResources {
     }
     try {
       Window window = open.allocateWindow(on.region(), offset, length, access);
+      windows.add(window);
       return wrap.apply(
           lease(
               window,
               on.region(),
               () -> {
-                window.close();
+                if (windows.remove(window)) {
+                  window.close();
+                }
                 on.release();
               }),
           window);
@@ -180,6 +185,9 @@ final class LinkResources {
   void release(String reason) {
     tellPeer(reason);
     released = true;
+    // A queue pair cannot be destroyed while a window is bound through it.
+    windows.forEach(Window::close);
+    windows.clear();
     if (queuePair != null) {
       queuePair.close();
     }
