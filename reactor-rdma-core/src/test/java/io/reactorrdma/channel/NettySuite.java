@@ -2,11 +2,17 @@ package io.reactorrdma.channel;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapComboFactory;
-import io.reactorrdma.endpoint.internal.DefaultLoops;
+import io.reactorrdma.endpoint.RdmaIoHandler;
+import io.reactorrdma.fixtures.Fabric;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;
 import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -28,7 +34,9 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  *   <li>SocketSslLargeCertificateTest: it makes its own NIO channels.
  * </ul>
  */
-final class NettySuite implements ExecutionCondition {
+final class NettySuite implements ExecutionCondition, BeforeAllCallback, AfterAllCallback {
+  private static EventLoopGroup loops;
+
   private static final Map<String, String> LEFT_OUT =
       Map.of(
           "FastOpen",
@@ -50,8 +58,28 @@ final class NettySuite implements ExecutionCondition {
         .orElse(ConditionEvaluationResult.enabled("applies"));
   }
 
+  @Override
+  public void beforeAll(ExtensionContext context) {
+    if (isOutermost(context)) {
+      loops = new MultiThreadIoEventLoopGroup(2, RdmaIoHandler.newFactory());
+    }
+  }
+
+  /** Some of the tests leave channels open, and shutting their loops down must free those. */
+  @Override
+  public void afterAll(ExtensionContext context) {
+    if (isOutermost(context)) {
+      loops.shutdownGracefully(0, 10, TimeUnit.SECONDS).syncUninterruptibly();
+      Fabric.shm().awaitNoHandles();
+    }
+  }
+
+  private static boolean isOutermost(ExtensionContext context) {
+    return context.getRequiredTestClass() == NettySuiteTest.class;
+  }
+
   static Bootstrap client() {
-    return new Bootstrap().group(DefaultLoops.GROUP).channel(RdmaSocketChannel.class);
+    return new Bootstrap().group(loops).channel(RdmaSocketChannel.class);
   }
 
   static List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairs() {
@@ -59,9 +87,7 @@ final class NettySuite implements ExecutionCondition {
         new BootstrapComboFactory<>() {
           @Override
           public ServerBootstrap newServerInstance() {
-            return new ServerBootstrap()
-                .group(DefaultLoops.GROUP)
-                .channel(RdmaServerSocketChannel.class);
+            return new ServerBootstrap().group(loops).channel(RdmaServerSocketChannel.class);
           }
 
           @Override
