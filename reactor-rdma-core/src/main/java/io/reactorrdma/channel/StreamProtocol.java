@@ -93,7 +93,7 @@ final class StreamProtocol {
             ControlMessage.address(in, at),
             ControlMessage.length(in, at),
             ControlMessage.key(in, at));
-        link.expect(outbound.key());
+        link.poster().expect(outbound.key());
       }
       case ControlMessage.GET_SERVER_FEATURE -> {
         if (featureQuestions.size() == MAX_UNANSWERED_QUESTIONS) {
@@ -115,14 +115,15 @@ final class StreamProtocol {
       return;
     }
     for (; usedReceives > 0; usedReceives--) {
-      link.addReceive(
-          nextReceive,
-          memory.ownRegion,
-          StreamMemory.receiveOffset(nextReceive),
-          ControlMessage.SIZE);
+      link.poster()
+          .addReceive(
+              nextReceive,
+              memory.ownRegion,
+              StreamMemory.receiveOffset(nextReceive),
+              ControlMessage.SIZE);
       nextReceive = nextReceive + 1 == StreamMemory.RECEIVES ? 0 : nextReceive + 1;
     }
-    link.postReceives();
+    link.poster().postReceives();
   }
 
   int readable() {
@@ -186,7 +187,7 @@ final class StreamProtocol {
     }
     if (added) {
       added = false;
-      link.postSends();
+      link.poster().postSends();
     }
   }
 
@@ -226,7 +227,8 @@ final class StreamProtocol {
     int tag = ledger.nextTag();
     area.count(Math.max(stagedBytes, ControlMessage.SIZE));
     // A borrowed area must go back as soon as it can, so all that is sent from it is signalled.
-    return link.addSend(opcode, tag, ledger.add(stagedBytes, mustSignal || area.isBorrowed()));
+    return link.poster()
+        .addSend(opcode, tag, ledger.add(stagedBytes, mustSignal || area.isBorrowed()));
   }
 
   /** Returns a borrowed area to the pool, if nothing is in flight. */

@@ -118,11 +118,12 @@ final class WorkQueues {
     boolean any = false;
     for (Operation next; (next = take(receives)) != null; any = true) {
       WorkRequest request = next.request;
-      link.addReceive(
-          next.tag, request.region().lease.region(), request.offset(), request.length());
+      link.poster()
+          .addReceive(
+              next.tag, request.region().lease.region(), request.offset(), request.length());
     }
     if (any) {
-      link.postReceives();
+      link.poster().postReceives();
     }
     if (link.isEstablished()) {
       postSends();
@@ -140,14 +141,15 @@ final class WorkQueues {
       add(operation, !operation.stream.quiet || next == null || count % (depth / 2) == 0);
     }
     if (count > 0) {
-      link.postSends();
+      link.poster().postSends();
     }
   }
 
   private void add(Operation operation, boolean signalled) {
     WorkRequest request = operation.request;
     Work work =
-        link.addSend(requireNonNull(request.opcode), operation.tag, signalled)
+        link.poster()
+            .addSend(requireNonNull(request.opcode), operation.tag, signalled)
             .remote(request.remoteAddress, request.remoteKey)
             .immediate(request.immediate);
     work.operand = request.operand;

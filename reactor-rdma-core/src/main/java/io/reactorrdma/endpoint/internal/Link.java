@@ -15,12 +15,9 @@ import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
-import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import io.reactorrdma.verbs.internal.Window;
-import io.reactorrdma.verbs.internal.Work;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -57,12 +54,11 @@ public final class Link {
 
   private volatile InetSocketAddress remote;
   private volatile @Nullable InetSocketAddress local;
-  private @Nullable QueuePair queuePair;
+  private @Nullable Poster poster;
   private Poller.@Nullable Attachment attachment;
   private @Nullable SharedGroup group;
   private boolean awaitsLastWqe;
-  private long idBase;
-  private int awaitedCompletions;
+
   private CompletionStatus worstStatus = CompletionStatus.SUCCESS;
   private @Nullable IOException cause;
   private boolean causeIsFlush;
@@ -152,9 +148,8 @@ public final class Link {
   private void happened(DeviceEvent event) {
     if (event.type() == DeviceEvent.Type.DEVICE_REMOVED
         || event.type() == DeviceEvent.Type.QUEUE_ERROR) {
-      abort(
-          Failures.of(
-              event, provider, remote)); // No completion will come, so there is no draining.
+      // No completion will come, so there is no draining.
+      abort(Failures.of(event, provider, remote));
       return;
     }
     poller.catchUp(); // Completions that came first have more to say, and may carry data.
@@ -166,7 +161,7 @@ public final class Link {
   }
 
   private boolean isDrained() {
-    return awaitedCompletions == 0 && !awaitsLastWqe;
+    return (poster == null || !poster.awaitsCompletions()) && !awaitsLastWqe;
   }
 
   private void prepare() {
@@ -188,8 +183,7 @@ public final class Link {
       return;
     }
     machine.accept(Input.PREPARED);
-    idBase = attachment.base;
-    queuePair = prepared.queuePair();
+    poster = new Poster(this, poller, prepared.queuePair(), attachment.base);
     group = prepared.group();
     awaitsLastWqe = group != null;
     local = prepared.local();
@@ -271,60 +265,12 @@ public final class Link {
     return machine.isEnding();
   }
 
-  /** Says that the peer's memory with this key will be used. */
-  public void expect(int remoteKey) {
-    requireNonNull(queuePair).expect(remoteKey);
+  /** Returns what posts this link's work, once it is ready. */
+  public Poster poster() {
+    return requireNonNull(poster);
   }
 
-  /** Adds a send, to be filled in, to the batch that {@link #postSends} posts. */
-  public Work addSend(Opcode opcode, int tag, boolean signalled) {
-    if (poller.batch.isFull()) {
-      postSends();
-    }
-    awaitedCompletions += signalled ? 1 : 0;
-    return poller.batch.addSend(WorkIds.send(idBase, tag, signalled), opcode, signalled);
-  }
-
-  public void addReceive(int tag, Region region, int offset, int length) {
-    if (poller.batch.isFull()) {
-      postReceives();
-    }
-    awaitedCompletions++;
-    poller.batch.addReceive(WorkIds.receive(idBase, tag), region, offset, length);
-  }
-
-  /** Posts what was added. It never calls the listener: a failure ends the link a moment later. */
-  public void postSends() {
-    poller.posted();
-    try {
-      if (isPostable()) {
-        requireNonNull(queuePair).postSends(poller.batch);
-      }
-    } catch (IOException | RuntimeException e) {
-      postFailed(e);
-    }
-  }
-
-  public void postReceives() {
-    try {
-      if (isPostable()) {
-        requireNonNull(queuePair).postReceives(poller.batch);
-      }
-    } catch (IOException | RuntimeException e) {
-      postFailed(e);
-    }
-  }
-
-  private boolean isPostable() {
-    if (machine.isEnding()) {
-      poller.batch.take();
-      return false;
-    }
-    return true;
-  }
-
-  private void postFailed(Exception failure) {
-    poller.batch.take();
+  void postFailed(Exception failure) {
     end(Failures.of(failure));
     // Part of the batch may have been posted, so there is no telling how many completions to await.
     Loops.offer(loop, this::drained);
@@ -332,12 +278,10 @@ public final class Link {
 
   void completed(long id, CompletionStatus status, Opcode arrival, int length, int immediate) {
     if (status == CompletionStatus.LOCAL_OPERATION_ERROR && WorkIds.isReceive(id)) {
-      status =
-          CompletionStatus.LOCAL_LENGTH_ERROR; // Soft-RoCE's word for a message that is too long.
+      // Soft-RoCE's word for a message that is too long.
+      status = CompletionStatus.LOCAL_LENGTH_ERROR;
     }
-    if (WorkIds.isSignalled(id) && WorkIds.baseOf(id) != WorkIds.SHARED) {
-      awaitedCompletions--;
-    }
+    poster().completed(id);
     if (status != CompletionStatus.SUCCESS
         && (worstStatus == CompletionStatus.SUCCESS || worstStatus == CompletionStatus.FLUSHED)) {
       worstStatus = status;
@@ -402,7 +346,7 @@ public final class Link {
   private void drained() {
     if (machine.accept(Input.DRAINED)) {
       stopTimer();
-      requireNonNull(queuePair).detach();
+      poster().detach();
       poller.detach(requireNonNull(attachment));
       attachment = null;
       release();

@@ -116,7 +116,17 @@ final class ShmQueuePair implements QueuePair {
     transmitter =
         new Transmitter(loop(), spec, own.domain, peer, peerShared, socket, regions, this::resume);
     if (shared != null) {
-      shared.users.add(this);
+      Loops.offer(loop(), () -> startDrawingOn(shared));
+    }
+  }
+
+  /**
+   * On the loop, so that it cannot come after the detach and leave unmapped memory within reach.
+   */
+  private void startDrawingOn(ShmSharedQueue queue) {
+    if (!detached) {
+      queue.users.add(this);
+      wakePeerIfWaiting();
     }
   }
 

@@ -9,16 +9,17 @@ import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
 import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** The owner's side of a shared receive queue. Owned by the I/O loop of its queue pairs. */
 final class ShmSharedQueue implements SharedReceiveQueue {
   final int number;
   final int depth;
 
-  /** Those to wake when a sender waits. The control thread adds to it. */
-  final Set<ShmQueuePair> users = ConcurrentHashMap.newKeySet();
+  /** Those to wake when a sender waits. */
+  final Set<ShmQueuePair> users = new HashSet<>();
 
   private final Census census;
   private final SharedQueueFile file;
@@ -50,7 +51,7 @@ final class ShmSharedQueue implements SharedReceiveQueue {
       file.put(count++, requireNonNull(work.region).remoteKey(), work.offset, work.length, ticket);
     }
     if (file.publishPosted(count)) {
-      users.forEach(ShmQueuePair::wakePeerIfWaiting);
+      List.copyOf(users).forEach(ShmQueuePair::wakePeerIfWaiting);
     }
   }
 

@@ -1,0 +1,84 @@
+package io.reactorrdma.endpoint.internal;
+
+import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.QueuePair;
+import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.Work;
+import java.io.IOException;
+
+/** Posts a link's work in batches, and counts the completions still due. Owned by its loop. */
+public final class Poster {
+  private final Link link;
+  private final Poller poller;
+  private final QueuePair queuePair;
+  private final long idBase;
+  private int awaited;
+
+  Poster(Link link, Poller poller, QueuePair queuePair, long idBase) {
+    this.link = link;
+    this.poller = poller;
+    this.queuePair = queuePair;
+    this.idBase = idBase;
+  }
+
+  /** Says that the peer's memory with this key will be used. */
+  public void expect(int remoteKey) {
+    queuePair.expect(remoteKey);
+  }
+
+  /** Adds a send, to be filled in, to the batch that {@link #postSends} posts. */
+  public Work addSend(Opcode opcode, int tag, boolean signalled) {
+    if (poller.batch.isFull()) {
+      postSends();
+    }
+    awaited += signalled ? 1 : 0;
+    return poller.batch.addSend(WorkIds.send(idBase, tag, signalled), opcode, signalled);
+  }
+
+  public void addReceive(int tag, Region region, int offset, int length) {
+    if (poller.batch.isFull()) {
+      postReceives();
+    }
+    awaited++;
+    poller.batch.addReceive(WorkIds.receive(idBase, tag), region, offset, length);
+  }
+
+  /** Posts what was added. It never calls the listener: a failure ends the link a moment later. */
+  public void postSends() {
+    poller.posted();
+    post(true);
+  }
+
+  public void postReceives() {
+    post(false);
+  }
+
+  private void post(boolean sends) {
+    try {
+      if (link.isEnding()) {
+        poller.batch.take();
+      } else if (sends) {
+        queuePair.postSends(poller.batch);
+      } else {
+        queuePair.postReceives(poller.batch);
+      }
+    } catch (IOException | RuntimeException e) {
+      poller.batch.take();
+      link.postFailed(e);
+    }
+  }
+
+  void completed(long id) {
+    if (WorkIds.isSignalled(id) && WorkIds.baseOf(id) != WorkIds.SHARED) {
+      awaited--;
+    }
+  }
+
+  boolean awaitsCompletions() {
+    return awaited != 0;
+  }
+
+  void detach() {
+    queuePair.detach();
+  }
+}
