@@ -16,7 +16,7 @@ import io.reactorrdma.fixtures.Fabric;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedTransferQueue;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Makes channels that are closed when the test ends. */
@@ -30,7 +30,7 @@ abstract class ChannelFixture {
           .withConnectTimeout(PATIENCE);
 
   @RegisterExtension final Fabric fabric;
-  final BlockingQueue<Side> accepted = new LinkedBlockingQueue<>();
+  final BlockingQueue<Side> accepted = new LinkedTransferQueue<>();
   EventLoopGroup loops = DefaultLoops.GROUP;
   byte[] greeting;
   Side client;

@@ -31,6 +31,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  *       SetUpFaultsTest cover refusal, timeout and cancelling.
  *   <li>SocketSslClientRenegotiateTest: it needs a build of OpenSSL that renegotiates, which
  *       Netty's BoringSSL is not.
+ *   <li>TrafficShapingHandlerTest: its own handlers sleep on the event loop, which BlockHound
+ *       forbids, and it asserts on timings.
  *   <li>SocketSslLargeCertificateTest: it makes its own NIO channels.
  * </ul>
  */

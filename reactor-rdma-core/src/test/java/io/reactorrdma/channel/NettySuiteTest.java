@@ -32,7 +32,6 @@ import io.netty.testsuite.transport.socket.SocketSslGreetingTest;
 import io.netty.testsuite.transport.socket.SocketSslSessionReuseTest;
 import io.netty.testsuite.transport.socket.SocketStartTlsTest;
 import io.netty.testsuite.transport.socket.SocketStringEchoTest;
-import io.netty.testsuite.transport.socket.TrafficShapingHandlerTest;
 import io.netty.testsuite.transport.socket.WriteBeforeRegisteredTest;
 import io.netty.util.NetUtil;
 import java.net.InetSocketAddress;
@@ -224,15 +223,6 @@ class NettySuiteTest {
   @Nested
   @Tag("full") // Minutes long.
   class SslEcho extends SocketSslEchoTest {
-    @Override
-    protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return NettySuite.pairs();
-    }
-  }
-
-  @Nested
-  @Tag("full") // Minutes long.
-  class TrafficShapingHandler extends TrafficShapingHandlerTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return NettySuite.pairs();

@@ -18,12 +18,12 @@ import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** One end of a channel under test, which records what happens to it. */
 final class Side extends ChannelInboundHandlerAdapter {
-  final BlockingQueue<Throwable> errors = new LinkedBlockingQueue<>();
+  final BlockingQueue<Throwable> errors = new LinkedTransferQueue<>();
   final CompletableFuture<Void> active = new CompletableFuture<>();
   final CompletableFuture<Void> inactive = new CompletableFuture<>();
   final AtomicInteger receivedCount = new AtomicInteger();

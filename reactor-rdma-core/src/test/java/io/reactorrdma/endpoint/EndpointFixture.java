@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.reactorrdma.fixtures.Fabric;
 import java.net.InetSocketAddress;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedTransferQueue;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -29,7 +30,7 @@ abstract class EndpointFixture {
   }
 
   static BlockingQueue<ConnectRequest> requests(RdmaListener listener) {
-    BlockingQueue<ConnectRequest> requests = new java.util.concurrent.LinkedTransferQueue<>();
+    BlockingQueue<ConnectRequest> requests = new LinkedTransferQueue<>();
     listener.requests().subscribe(requests::add);
     return requests;
   }

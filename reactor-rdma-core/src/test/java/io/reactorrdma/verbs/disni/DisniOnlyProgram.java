@@ -17,11 +17,11 @@ import java.nio.ByteBuffer;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedTransferQueue;
 
 /** Sends a message and reads remote memory with nothing but DiSNI's own API, on our library. */
 final class DisniOnlyProgram extends RdmaActiveEndpoint {
-  private final BlockingQueue<Integer> statuses = new LinkedBlockingQueue<>();
+  private final BlockingQueue<Integer> statuses = new LinkedTransferQueue<>();
   private final ByteBuffer buffer = ByteBuffer.allocateDirect(64);
   private IbvMr region;
 
