@@ -89,7 +89,8 @@ public final class RdmaListener {
         .asFlux()
         .onTerminateDetach()
         .filter(request -> !request.isAnswered())
-        .doOnCancel(this::stop)
+        // After the cancel has gone up, so that the close is not signalled to one who has left.
+        .doFinally(signal -> stop())
         .doOnDiscard(ConnectRequest.class, ConnectRequest::drop);
   }
 

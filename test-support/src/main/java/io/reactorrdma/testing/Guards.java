@@ -40,6 +40,10 @@ public final class Guards implements LauncherSessionListener, AfterEachCallback,
                 // It takes the lock of the other end's SSLEngine, to log.
                 .allowBlockingCallsInside(
                     "io.netty.testsuite.transport.socket.SocketSslEchoTest", "logStats")
+                // Test libraries hand results over in these, and an offer waits only for a brief
+                // lock.
+                .allowBlockingCallsInside("java.util.concurrent.ArrayBlockingQueue", "offer")
+                .allowBlockingCallsInside("java.util.concurrent.LinkedBlockingQueue", "offer")
                 .blockingMethodCallback(
                     method -> {
                       BlockingOperationError error = new BlockingOperationError(method);
