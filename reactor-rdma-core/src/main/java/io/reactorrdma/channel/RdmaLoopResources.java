@@ -1,0 +1,119 @@
+package io.reactorrdma.channel;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.socket.ServerSocketChannel;
+import io.netty.channel.socket.SocketChannel;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.DefaultLoops;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import reactor.netty.resources.LoopResources;
+import reactor.netty.transport.NameResolverProvider;
+
+/**
+ * Puts Reactor Netty's own servers and clients, and whatever is built on them, on RDMA. Immutable.
+ *
+ * <pre>{@code
+ * HttpServer.create().runOn(RdmaLoopResources.create()).host("10.0.0.1").port(8080)
+ * HttpClient.create().runOn(RdmaLoopResources.create()).baseUrl("http://10.0.0.1:8080")
+ * }</pre>
+ *
+ * <p>The address picks the provider, and nothing falls back to TCP. Only DNS queries use ordinary
+ * sockets. It owns no threads, so disposing of it does nothing.
+ */
+public final class RdmaLoopResources implements LoopResources {
+  /** This class, the caller, and room for resources that wrap these, as the global ones do. */
+  private static final int CALLERS_EXAMINED = 8;
+
+  private final RdmaSettings settings;
+  private final EventLoopGroup loops;
+
+  private RdmaLoopResources(RdmaSettings settings, EventLoopGroup loops) {
+    this.settings = requireNonNull(settings, "settings");
+    this.loops = requireNonNull(loops, "loops");
+  }
+
+  /** Returns resources with the default settings, on the loops that this library shares. */
+  public static RdmaLoopResources create() {
+    return create(RdmaSettings.defaults());
+  }
+
+  /** Returns resources with these settings, on the loops that this library shares. */
+  public static RdmaLoopResources create(RdmaSettings settings) {
+    return create(settings, DefaultLoops.GROUP);
+  }
+
+  /**
+   * Returns resources with these settings, on loops that the caller shuts down. They spin only if
+   * made with {@link io.reactorrdma.endpoint.RdmaIoHandler}.
+   */
+  public static RdmaLoopResources create(RdmaSettings settings, EventLoopGroup loops) {
+    return new RdmaLoopResources(settings, loops);
+  }
+
+  @Override
+  public EventLoopGroup onServer(boolean useNative) {
+    return loops;
+  }
+
+  @Override
+  public boolean daemon() {
+    return loops == DefaultLoops.GROUP;
+  }
+
+  @Override
+  public <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
+    if (isForDns()) {
+      return LoopResources.super.onChannel(type, group);
+    }
+    Channel channel = isListener(type) ? new RdmaServerSocketChannel() : new RdmaSocketChannel();
+    channel.config().setOption(RdmaChannelOption.SETTINGS, settings);
+    return type.cast(channel);
+  }
+
+  @Override
+  public <C extends Channel> Class<? extends C> onChannelClass(
+      Class<C> type, EventLoopGroup group) {
+    return (isListener(type) ? RdmaServerSocketChannel.class : RdmaSocketChannel.class)
+        .asSubclass(type);
+  }
+
+  private static boolean isListener(Class<?> type) {
+    if (type != ServerSocketChannel.class && type != SocketChannel.class) {
+      throw new IllegalArgumentException(
+          "RDMA cannot stand in for a %s. Run UDP, HTTP/3 and Unix domain sockets on other LoopResources"
+              .formatted(type.getSimpleName()));
+    }
+    return type == ServerSocketChannel.class;
+  }
+
+  /**
+   * The resolver asks for the socket on which it repeats a truncated query with the very arguments
+   * with which a client asks for its connection. Only the caller tells the two apart.
+   */
+  private static boolean isForDns() {
+    String resolver = NameResolverProvider.class.getName();
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .limit(CALLERS_EXAMINED)
+                    .anyMatch(frame -> frame.getClassName().equals(resolver)));
+  }
+
+  /** Reactor Netty keeps a connection pool and a resolver for each distinct value. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof RdmaLoopResources that
+        && settings.equals(that.settings)
+        && loops.equals(that.loops);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(settings, loops);
+  }
+}
