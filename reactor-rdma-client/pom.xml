@@ -17,6 +17,11 @@
       <artifactId>reactor-rdma-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>io.reactorrdma</groupId>
       <artifactId>reactor-rdma-test-support</artifactId>
     </dependency>

@@ -1,0 +1,164 @@
+package io.reactorrdma.client.lettuce;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lettuce.core.ConnectionBuilder;
+import io.lettuce.core.ConnectionEvents;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.resource.ClientResources;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.BootstrapConfig;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.util.AttributeKey;
+import io.reactorrdma.channel.RdmaChannelOption;
+import io.reactorrdma.channel.RdmaSocketChannel;
+import io.reactorrdma.endpoint.RdmaSettings;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/**
+ * Makes Lettuce clients whose every connection is over RDMA. Immutable: each method that sets
+ * something returns a new instance.
+ *
+ * <pre>{@code
+ * RedisClient client = RdmaLettuce.create().client(RedisURI.create("redis://10.0.0.1:6379"));
+ * }</pre>
+ *
+ * <p>The clients are Lettuce's own in all else: set their options, and shut them down, as ever. The
+ * address picks the provider, and nothing falls back to TCP.
+ */
+public final class RdmaLettuce {
+  private final RdmaSettings settings;
+  private final UnaryOperator<InetSocketAddress> addresses;
+  private final @Nullable ClientResources resources;
+  private final @Nullable EventLoopGroup loops;
+
+  private RdmaLettuce(
+      RdmaSettings settings,
+      UnaryOperator<InetSocketAddress> addresses,
+      @Nullable ClientResources resources,
+      @Nullable EventLoopGroup loops) {
+    this.settings = settings;
+    this.addresses = addresses;
+    this.resources = resources;
+    this.loops = loops;
+  }
+
+  /** Starts with the default settings, and with addresses used as they are. */
+  public static RdmaLettuce create() {
+    return new RdmaLettuce(RdmaSettings.defaults(), UnaryOperator.identity(), null, null);
+  }
+
+  /**
+   * Changes the RDMA settings, except the connect timeout, which is that of Lettuce's {@code
+   * SocketOptions}.
+   */
+  public RdmaLettuce settings(UnaryOperator<RdmaSettings> change) {
+    return new RdmaLettuce(
+        requireNonNull(change.apply(settings), "settings"), addresses, resources, loops);
+  }
+
+  /**
+   * Sets where to dial for each address that a URI gives, or that a cluster node or a sentinel
+   * announces. An entry is {@code host:port} to {@code host:port}, or {@code host} to {@code host}
+   * for all of its other ports. Hosts are compared as text, and an address with no entry is dialled
+   * as it is.
+   *
+   * @throws IllegalArgumentException if an entry is neither
+   */
+  public RdmaLettuce addresses(Map<String, String> announcedToRdma) {
+    return addresses(new AddressTable(announcedToRdma));
+  }
+
+  /**
+   * As {@link #addresses(Map)}, by a rule. It is called on event loops for each attempt to connect,
+   * so it must not block: read {@code getHostString()}, and return an unresolved address.
+   */
+  public RdmaLettuce addresses(UnaryOperator<InetSocketAddress> announcedToRdma) {
+    return new RdmaLettuce(
+        settings, requireNonNull(announcedToRdma, "announcedToRdma"), resources, loops);
+  }
+
+  /** Shares these resources, which the caller shuts down. By default each client has its own. */
+  public RdmaLettuce resources(ClientResources resources) {
+    return new RdmaLettuce(settings, addresses, requireNonNull(resources, "resources"), loops);
+  }
+
+  /**
+   * Runs connections on these loops, which the caller shuts down, instead of on Lettuce's. Loops
+   * made with {@link io.reactorrdma.endpoint.RdmaIoHandler} spin, and so answer sooner.
+   */
+  public RdmaLettuce runOn(EventLoopGroup loops) {
+    return new RdmaLettuce(settings, addresses, resources, requireNonNull(loops, "loops"));
+  }
+
+  /** Returns a client for one server, or for those behind sentinels. */
+  public RedisClient client(RedisURI uri) {
+    return new RedisClient(resources, checked(uri)) {
+      @Override
+      protected void connectionBuilder(
+          Mono<SocketAddress> address,
+          ConnectionBuilder builder,
+          ConnectionEvents events,
+          RedisURI target) {
+        super.connectionBuilder(address.map(at -> dial(at)), builder, events, checked(target));
+        moveToRdma(builder);
+      }
+    };
+  }
+
+  /** Returns a client for the cluster to which these nodes belong. */
+  public RedisClusterClient clusterClient(List<RedisURI> seeds) {
+    if (seeds.isEmpty()) {
+      throw new IllegalArgumentException("A cluster client needs the URI of at least one node");
+    }
+    return new RedisClusterClient(resources, seeds.stream().map(RdmaLettuce::checked).toList()) {
+      @Override
+      protected void connectionBuilder(
+          Mono<SocketAddress> address,
+          ConnectionBuilder builder,
+          ConnectionEvents events,
+          RedisURI target) {
+        super.connectionBuilder(address.map(at -> dial(at)), builder, events, target);
+        moveToRdma(builder);
+      }
+    };
+  }
+
+  private static RedisURI checked(RedisURI uri) {
+    if (uri.getSocket() != null) {
+      throw new IllegalArgumentException(
+          "RDMA needs a host and a port, not the Unix domain socket " + uri.getSocket());
+    }
+    return uri;
+  }
+
+  private SocketAddress dial(SocketAddress announced) {
+    return announced instanceof InetSocketAddress inet
+        ? requireNonNull(addresses.apply(inet), () -> "The address mapping gave null for " + inet)
+        : announced;
+  }
+
+  /** A bootstrap's channel can be set only once, so this makes another like Lettuce's. */
+  @SuppressWarnings("unchecked") // Each value goes back to the option that it came from.
+  private void moveToRdma(ConnectionBuilder builder) {
+    BootstrapConfig tcp = builder.bootstrap().config();
+    Bootstrap rdma =
+        new Bootstrap()
+            .group(loops != null ? loops : tcp.group())
+            .channel(RdmaSocketChannel.class)
+            .resolver(tcp.resolver())
+            .option(RdmaChannelOption.SETTINGS, settings);
+    tcp.options().forEach((option, value) -> rdma.option((ChannelOption<Object>) option, value));
+    tcp.attrs().forEach((key, value) -> rdma.attr((AttributeKey<Object>) key, value));
+    builder.bootstrap(rdma);
+  }
+}
