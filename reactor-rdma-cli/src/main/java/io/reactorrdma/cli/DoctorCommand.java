@@ -1,5 +1,7 @@
 package io.reactorrdma.cli;
 
+import io.reactorrdma.doctor.internal.Doctor;
+import io.reactorrdma.doctor.internal.DoctorReport;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +22,7 @@ final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    DoctorReport report = new Doctor().examine();
+    DoctorReport report = new Doctor(new PerfSelfTest()).examine();
     Objects.requireNonNull(spec)
         .commandLine()
         .getOut()

@@ -1,5 +1,6 @@
 package io.reactorrdma.cli;
 
+import io.reactorrdma.doctor.internal.Causes;
 import io.reactorrdma.resp.internal.Text;
 import java.util.Objects;
 import org.slf4j.LoggerFactory;
@@ -10,7 +11,6 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
-import reactor.core.Exceptions;
 
 /** The {@code reactor-rdma} command. It exits with 1 for a failure, and 2 for wrong usage. */
 @Command(
@@ -69,9 +69,6 @@ public final class Main {
 
   /** Returns an error's message, with whatever its root cause adds. */
   static String describe(Throwable wrapped) {
-    Throwable error = Exceptions.unwrap(wrapped);
-    String message = Objects.toString(error.getMessage(), error.toString());
-    String cause = error.getCause() == null ? "" : describe(error.getCause());
-    return message.contains(cause) ? message : message + ": " + cause;
+    return Causes.describe(wrapped);
   }
 }

@@ -1,6 +1,7 @@
 package io.reactorrdma.cli;
 
 import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.doctor.internal.Sysfs;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.endpoint.MemoryRegion;
 import io.reactorrdma.endpoint.RdmaEndpoint;

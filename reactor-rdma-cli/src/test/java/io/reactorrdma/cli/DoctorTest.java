@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import io.reactorrdma.doctor.internal.Doctor;
+import io.reactorrdma.doctor.internal.DoctorReport;
 import java.net.InetAddress;
 import org.junit.jupiter.api.Test;
 
@@ -44,6 +46,6 @@ class DoctorTest {
 
   @Test
   void theSelfTestPassesOnSharedMemory() throws InterruptedException {
-    assertThat(Doctor.selfTest(InetAddress.getLoopbackAddress())).isNull();
+    assertThat(new PerfSelfTest().failureAt(InetAddress.getLoopbackAddress())).isNull();
   }
 }

@@ -1,17 +1,15 @@
-package io.reactorrdma.cli;
+package io.reactorrdma.doctor.internal;
 
 import io.netty.util.NetUtil;
-import io.reactorrdma.cli.DoctorReport.Check;
-import io.reactorrdma.cli.DoctorReport.Memlock;
-import io.reactorrdma.cli.DoctorReport.PortFacts;
-import io.reactorrdma.cli.DoctorReport.Status;
+import io.reactorrdma.doctor.internal.DoctorReport.Check;
+import io.reactorrdma.doctor.internal.DoctorReport.Memlock;
+import io.reactorrdma.doctor.internal.DoctorReport.PortFacts;
+import io.reactorrdma.doctor.internal.DoctorReport.Status;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Port;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,22 +23,37 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Examines this host once. Owned by the calling thread, which it blocks. */
-final class Doctor {
+public final class Doctor {
+  /** Tries an address of this host. */
+  @FunctionalInterface
+  public interface SelfTest {
+    /** Returns why the address cannot exchange data with itself, or null if it can. */
+    @Nullable String failureAt(InetAddress address) throws InterruptedException;
+  }
+
   private static final long CHANNEL_BYTES = 292 * 1024;
   private static final long FEW_CONNECTIONS = 100;
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   private final VerbsProvider provider = (VerbsProvider) RdmaProvider.disni();
   private final List<Check> checks = new ArrayList<>();
+  private final @Nullable SelfTest selfTest;
 
-  DoctorReport examine() throws InterruptedException {
+  /**
+   * Without a self-test the doctor only looks, and takes an active port with an address as usable.
+   */
+  public Doctor(@Nullable SelfTest selfTest) {
+    this.selfTest = selfTest;
+  }
+
+  public DoctorReport examine() throws InterruptedException {
     checkJvm();
     Throwable missing = provider.unavailabilityCause();
     checkLibraries();
     List<Port> ports = missing == null ? ports() : List.of();
     if (missing != null) {
       // The provider's errors give the cause, and then in further sentences the fix.
-      String[] parts = Main.describe(missing).split("\\. ", 2);
+      String[] parts = Causes.describe(missing).split("\\. ", 2);
       fail(
           "devices",
           parts[0],
@@ -125,7 +138,7 @@ final class Doctor {
       }
       return ports;
     } catch (RuntimeException e) {
-      fail("devices", Main.describe(e), fix);
+      fail("devices", Causes.describe(e), fix);
       return List.of();
     }
   }
@@ -141,12 +154,12 @@ final class Doctor {
         : new Memlock(bytes, bytes / CHANNEL_BYTES);
   }
 
-  static long softLimit(String limits) {
+  public static long softLimit(String limits) {
     Matcher limit = Pattern.compile("Max locked memory +([0-9]{1,18}) ").matcher(limits);
     return limit.find() ? Long.parseLong(limit.group(1)) : Long.MAX_VALUE;
   }
 
-  static Check memlockCheck(long bytes) {
+  public static Check memlockCheck(long bytes) {
     if (bytes == Long.MAX_VALUE) {
       return new Check("memlock", Status.OK, "No limit applies to this process", null);
     }
@@ -179,9 +192,11 @@ final class Doctor {
           name + " has no IP address",
           "Give its interface one with 'ip address add ADDRESS/PREFIX dev INTERFACE'; InfiniBand needs ib_ipoib");
       return false;
+    } else if (selfTest == null) {
+      return true;
     }
     String where = name + " at " + NetUtil.toAddressString(addresses.get(0));
-    String failure = selfTest(addresses.get(0));
+    String failure = selfTest.failureAt(addresses.get(0));
     if (failure == null) {
       note(
           "self-test",
@@ -194,28 +209,6 @@ final class Doctor {
           "Check memlock, that rdma_ucm is loaded and /dev/infiniband is writable, and that no firewall drops UDP port 4791");
     }
     return failure == null;
-  }
-
-  /** Returns why the address cannot exchange data with itself, or null if it can. */
-  static @Nullable String selfTest(InetAddress address) throws InterruptedException {
-    try (PerfServer server =
-        new PerfServer(new InetSocketAddress(address, 0), 1 << 20, line -> {})) {
-      InetSocketAddress target =
-          new InetSocketAddress(address, server.listener().localAddress().getPort());
-      for (PerfOp op : List.of(PerfOp.SEND, PerfOp.WRITE)) {
-        PerfPlan plan =
-            new PerfPlan(op, RegionSpec.Backing.PINNED, true, 256, 1, 1, 0, 4, PerfPattern.RANDOM);
-        try (PerfClient client = new PerfClient(plan, target, null, Duration.ZERO)) {
-          String failure = client.run(1, line -> {}).failure();
-          if (failure != null) {
-            return failure;
-          }
-        }
-      }
-      return null;
-    } catch (RuntimeException e) {
-      return Main.describe(e);
-    }
   }
 
   private <T> T onControl(Callable<T> verb) {

@@ -1,4 +1,4 @@
-package io.reactorrdma.cli;
+package io.reactorrdma.doctor.internal;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param usable whether real RDMA passed its self-test on at least one port
  */
-record DoctorReport(boolean usable, List<Check> checks, List<PortFacts> ports, Memlock memlock) {
-  enum Status {
+public record DoctorReport(
+    boolean usable, List<Check> checks, List<PortFacts> ports, Memlock memlock) {
+  public enum Status {
     OK,
     INFO,
     WARN,
@@ -18,9 +19,9 @@ record DoctorReport(boolean usable, List<Check> checks, List<PortFacts> ports, M
   }
 
   /** One finding. A warning or a failure comes with its fix. */
-  record Check(String name, Status status, String detail, @Nullable String fix) {}
+  public record Check(String name, Status status, String detail, @Nullable String fix) {}
 
-  record PortFacts(
+  public record PortFacts(
       String device,
       int port,
       String state,
@@ -31,9 +32,9 @@ record DoctorReport(boolean usable, List<Check> checks, List<PortFacts> ports, M
       List<String> addresses) {}
 
   /** The limit on pinned memory, and the default channels that fit in it; null for no limit. */
-  record Memlock(@Nullable Long bytes, @Nullable Long connections) {}
+  public record Memlock(@Nullable Long bytes, @Nullable Long connections) {}
 
-  String toText() {
+  public String toText() {
     List<String> lines = new ArrayList<>();
     for (PortFacts port : ports) {
       lines.add(

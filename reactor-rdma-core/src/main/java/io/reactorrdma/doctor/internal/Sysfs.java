@@ -1,4 +1,4 @@
-package io.reactorrdma.cli;
+package io.reactorrdma.doctor.internal;
 
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -19,11 +19,11 @@ import java.util.stream.Stream;
  * What the kernel says of the addresses of RDMA devices. It reads files, so keep it off event
  * loops.
  */
-final class Sysfs {
+public final class Sysfs {
   private static final Path DEVICES = Path.of("/sys/class/infiniband");
 
   /** An entry of a port's table of GIDs. InfiniBand's have no interface. */
-  record Gid(int index, String gid, String type, String netdev) {}
+  public record Gid(int index, String gid, String type, String netdev) {}
 
   private Sysfs() {}
 
@@ -63,7 +63,7 @@ final class Sysfs {
         .toList();
   }
 
-  static Optional<String> deviceOf(InetAddress address) {
+  public static Optional<String> deviceOf(InetAddress address) {
     return names(DEVICES).stream()
         .filter(
             device ->
