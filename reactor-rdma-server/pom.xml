@@ -25,6 +25,11 @@
       <groupId>io.reactorrdma</groupId>
       <artifactId>reactor-rdma-test-support</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-pkitesting</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- Only for metrics(true), but newer compilers insist on seeing it. -->
     <dependency>
       <groupId>io.micrometer</groupId>

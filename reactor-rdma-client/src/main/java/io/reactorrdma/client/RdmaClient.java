@@ -2,18 +2,23 @@ package io.reactorrdma.client;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.channel.ChannelOption;
 import io.reactorrdma.channel.RdmaChannelOption;
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.TransportDefaults;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.time.Duration;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
 import reactor.netty.NettyInbound;
 import reactor.netty.NettyOutbound;
+import reactor.netty.resources.ConnectionProvider;
+import reactor.netty.tcp.SslProvider;
 import reactor.netty.transport.ClientTransport;
 
 /**
@@ -36,10 +41,23 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
 
   /** Returns a client for 127.0.0.1:6379 that makes a new connection for each subscriber. */
   public static RdmaClient create() {
-    return new RdmaClient(new RdmaClientConfig());
+    return create(ConnectionProvider.newConnection());
   }
 
-  /** Sets what to do with each connection, which is closed when the returned publisher ends. */
+  /**
+   * Returns a client for 127.0.0.1:6379 that borrows its connections from a pool. A connection goes
+   * back when its {@linkplain #handle handler} completes, or when a publisher given to its {@code
+   * disposeSubscriber()} does; so complete only after reading the whole reply. An error, or {@code
+   * dispose()}, closes it.
+   */
+  public static RdmaClient create(ConnectionProvider pool) {
+    return new RdmaClient(new RdmaClientConfig(requireNonNull(pool, "pool")));
+  }
+
+  /**
+   * Sets what to do with each connection, which is closed, or given back to its pool, when the
+   * returned publisher ends.
+   */
   public RdmaClient handle(
       BiFunction<? super NettyInbound, ? super NettyOutbound, ? extends Publisher<Void>> handler) {
     return doOnConnected(TransportDefaults.applying(handler));
@@ -61,6 +79,62 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
     return settings(settings -> settings.withConnectTimeout(timeout));
   }
 
+  /** Chooses the transports. The default is {@link TransportMode#RDMA}. */
+  public RdmaClient mode(TransportMode mode) {
+    RdmaClient copy = duplicate();
+    copy.config.mode = requireNonNull(mode, "mode");
+    return copy;
+  }
+
+  /**
+   * Sets how long {@link TransportMode#AUTO} waits for RDMA before it tries TCP. The default is 3
+   * seconds. A definite failure, such as a refusal, does not wait.
+   */
+  public RdmaClient fallbackAfter(Duration deadline) {
+    if (deadline.compareTo(Duration.ofMillis(1)) < 0
+        || deadline.compareTo(Duration.ofDays(1)) > 0) {
+      throw new IllegalArgumentException(
+          "fallbackAfter must be from 1 ms to 1 day, not " + deadline);
+    }
+    RdmaClient copy = duplicate();
+    copy.config.fallbackAfter = deadline;
+    return copy;
+  }
+
+  /**
+   * Requires TLS on every transport, as in {@code secure(spec -> spec.sslContext(context))}. The
+   * server's certificate must name the {@code host}, unless the context turns that check off.
+   */
+  public RdmaClient secure(Consumer<? super SslProvider.SslContextSpec> spec) {
+    return secure(TransportDefaults.tls(spec));
+  }
+
+  /**
+   * Requires TLS on every transport. {@link SslProvider#defaultClientProvider} trusts as the JVM
+   * does.
+   */
+  public RdmaClient secure(SslProvider provider) {
+    if (!requireNonNull(provider, "provider").getSslContext().isClient()) {
+      throw new IllegalArgumentException(
+          "This TLS context is a server's. Build one with SslContextBuilder.forClient");
+    }
+    RdmaClient copy = duplicate();
+    copy.config.sslProvider = provider;
+    return copy;
+  }
+
+  @Override
+  public RdmaClient doOnConnect(Consumer<? super RdmaClientConfig> callback) {
+    requireNonNull(callback, "doOnConnect");
+    // Once for the connect, and not again for each transport that it tries.
+    return super.doOnConnect(
+        connecting -> {
+          if (connecting.attempt == null) {
+            callback.accept(connecting);
+          }
+        });
+  }
+
   @Override
   public RdmaClient port(int port) {
     if (port < 1 || port > 65535) {
@@ -71,7 +145,48 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
 
   @Override
   public Mono<? extends Connection> connect() {
-    return super.connect();
+    return Mono.defer(
+        () -> {
+          if (config.doOnConnect() != null) {
+            config.doOnConnect().accept(config);
+          }
+          return switch (config.mode) {
+            case RDMA -> overRdma();
+            case AUTO -> config.auto.connect(this);
+            case TCP -> overTcp();
+          };
+        });
+  }
+
+  Mono<Connection> overRdma() {
+    if (config.mode != TransportMode.AUTO) {
+      return duplicate().attempt(TransportMode.RDMA);
+    }
+    return option(ChannelOption.CONNECT_TIMEOUT_MILLIS, deadlineMs()).attempt(TransportMode.RDMA);
+  }
+
+  /** Returns how long mode AUTO waits for RDMA. */
+  int deadlineMs() {
+    int limitMs = connectTimeoutMs();
+    return (int) Math.min(config.fallbackAfter.toMillis(), limitMs == 0 ? Long.MAX_VALUE : limitMs);
+  }
+
+  Mono<Connection> overTcp() {
+    return option(ChannelOption.CONNECT_TIMEOUT_MILLIS, connectTimeoutMs())
+        .option(RdmaChannelOption.SETTINGS, null)
+        .attempt(TransportMode.TCP);
+  }
+
+  /** Only for a copy that nobody else has. */
+  private Mono<Connection> attempt(TransportMode transport) {
+    config.attempt = transport;
+    return super.connect().cast(Connection.class);
+  }
+
+  private int connectTimeoutMs() {
+    return config.options().get(ChannelOption.CONNECT_TIMEOUT_MILLIS) instanceof Integer millis
+        ? millis
+        : (int) Math.min(config.settings().connectTimeout().toMillis(), Integer.MAX_VALUE);
   }
 
   @Override

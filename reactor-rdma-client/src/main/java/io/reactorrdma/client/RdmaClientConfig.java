@@ -8,15 +8,23 @@ import io.netty.handler.logging.LoggingHandler;
 import io.netty.resolver.AddressResolverGroup;
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaSocketChannel;
+import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.channel.internal.TcpConnections;
 import io.reactorrdma.channel.internal.TransportDefaults;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import reactor.netty.ChannelPipelineConfigurer;
+import reactor.netty.NettyPipeline;
 import reactor.netty.channel.ChannelMetricsRecorder;
 import reactor.netty.channel.ChannelOperations;
 import reactor.netty.channel.MicrometerChannelMetricsRecorder;
 import reactor.netty.resources.ConnectionProvider;
 import reactor.netty.resources.LoopResources;
+import reactor.netty.tcp.SslProvider;
 import reactor.netty.transport.ClientTransportConfig;
 import reactor.netty.transport.NameResolverProvider;
 
@@ -25,15 +33,51 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
   private static final AddressResolverGroup<?> RESOLVER =
       NameResolverProvider.builder().build().newNameResolverGroup(TransportDefaults.LOOPS, true);
 
-  RdmaClientConfig() {
+  final AutoConnect auto;
+  TransportMode mode = TransportMode.RDMA;
+  Duration fallbackAfter = Duration.ofSeconds(3);
+  @Nullable SslProvider sslProvider;
+
+  /** Set only in the copy that a connect makes for each transport that it tries. */
+  @Nullable TransportMode attempt;
+
+  RdmaClientConfig(ConnectionProvider connections) {
     super(
-        ConnectionProvider.newConnection(),
+        connections,
         Map.of(ChannelOption.AUTO_READ, false),
         () -> new InetSocketAddress(NetUtil.LOCALHOST4, 6379));
+    auto = new AutoConnect();
   }
 
   RdmaClientConfig(RdmaClientConfig parent) {
     super(parent);
+    auto = parent.auto;
+    mode = parent.mode;
+    fallbackAfter = parent.fallbackAfter;
+    sslProvider = parent.sslProvider;
+  }
+
+  public TransportMode mode() {
+    return mode;
+  }
+
+  public Duration fallbackAfter() {
+    return fallbackAfter;
+  }
+
+  /** Returns what secures the connections, or null if they are in clear. */
+  public @Nullable SslProvider sslProvider() {
+    return sslProvider;
+  }
+
+  /** A pool must never lend a connection of another transport, or one that lacks TLS. */
+  @Override
+  public int channelHash() {
+    return Objects.hash(super.channelHash(), mode, attempt, sslProvider);
+  }
+
+  boolean isPooled() {
+    return !connectionProvider().equals(ConnectionProvider.newConnection());
   }
 
   public RdmaSettings settings() {
@@ -42,13 +86,39 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
 
   @Override
   public ChannelOperations.OnSetup channelOperationsProvider() {
-    return TransportDefaults.operations();
+    return isPooled()
+        ? (connection, observer, message) -> new PooledOperations(connection, observer)
+        : TransportDefaults.operations();
   }
 
   @Override
   protected ChannelFactory<? extends Channel> connectionFactory(
       EventLoopGroup group, boolean isDomainSocket) {
-    return RdmaSocketChannel::new;
+    return attempt == TransportMode.TCP
+        ? TransportDefaults.sockets(channelType(isDomainSocket), group)
+        : RdmaSocketChannel::new;
+  }
+
+  @Override
+  protected ChannelPipelineConfigurer defaultOnChannelInit() {
+    return super.defaultOnChannelInit()
+        .then(
+            (observer, channel, remote) -> {
+              if (sslProvider != null) {
+                sslProvider.addSslHandler(channel, remote, false);
+              }
+              if (isPooled()) {
+                channel
+                    .pipeline()
+                    .addBefore(
+                        NettyPipeline.ReactiveBridge, null, new PooledOperations.IdleGuard());
+              }
+              if (attempt == TransportMode.TCP) {
+                TcpConnections.watch(channel);
+              } else if (mode == TransportMode.AUTO) {
+                channel.pipeline().addFirst(new AutoConnect.MarkFailure());
+              }
+            });
   }
 
   @Override

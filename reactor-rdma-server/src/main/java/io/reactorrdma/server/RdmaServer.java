@@ -3,10 +3,12 @@ package io.reactorrdma.server;
 import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.channel.RdmaChannelOption;
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.TransportDefaults;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -15,6 +17,7 @@ import reactor.netty.ChannelBindException;
 import reactor.netty.DisposableServer;
 import reactor.netty.NettyInbound;
 import reactor.netty.NettyOutbound;
+import reactor.netty.tcp.SslProvider;
 import reactor.netty.transport.ServerTransport;
 
 /**
@@ -30,6 +33,10 @@ import reactor.netty.transport.ServerTransport;
  * <p>The address picks the provider. A loopback address, which is the default, means shared memory;
  * any other means a real device; a wildcard means shared memory and, if there is a device, that
  * too.
+ *
+ * <p>The bound server's {@code disposeNow(timeout)} stops accepting, lets handlers answer what is
+ * in flight, and closes the connections. Its {@code dispose()} and {@code disposeNow()} only stop
+ * accepting.
  */
 public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConfig> {
   private final RdmaServerConfig config;
@@ -60,6 +67,47 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
     return settings(settings -> settings.withProvider(provider));
   }
 
+  /**
+   * Chooses the transports. The default is {@link TransportMode#RDMA}. In {@code AUTO}, the bound
+   * server's {@code channel()} is its RDMA listener if it has one, and otherwise its TCP listener.
+   */
+  public RdmaServer mode(TransportMode mode) {
+    RdmaServer copy = duplicate();
+    copy.config.mode = requireNonNull(mode, "mode");
+    return copy;
+  }
+
+  /**
+   * Requires TLS on every transport, as in {@code secure(spec -> spec.sslContext(context))}. For
+   * mutual TLS, build the context with {@code clientAuth(ClientAuth.REQUIRE)}.
+   */
+  public RdmaServer secure(Consumer<? super SslProvider.SslContextSpec> spec) {
+    return secure(TransportDefaults.tls(spec));
+  }
+
+  /** Requires TLS on every transport. */
+  public RdmaServer secure(SslProvider provider) {
+    if (!requireNonNull(provider, "provider").getSslContext().isServer()) {
+      throw new IllegalArgumentException(
+          "This TLS context is a client's. Build one with SslContextBuilder.forServer");
+    }
+    RdmaServer copy = duplicate();
+    copy.config.sslProvider = provider;
+    return copy;
+  }
+
+  @Override
+  public RdmaServer doOnBind(Consumer<? super RdmaServerConfig> callback) {
+    requireNonNull(callback, "doOnBind");
+    // Once for the server, and not again for each listener.
+    return super.doOnBind(
+        binding -> {
+          if (binding.connections == null) {
+            callback.accept(binding);
+          }
+        });
+  }
+
   @Override
   public RdmaServer port(int port) {
     if (port < 0 || port > 65535) {
@@ -70,7 +118,46 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
 
   @Override
   public Mono<? extends DisposableServer> bind() {
-    return super.bind().onErrorMap(ChannelBindException.class, ExplainedBindException::new);
+    return Mono.defer(
+            () -> {
+              if (config.doOnBind() != null) {
+                config.doOnBind().accept(config);
+              }
+              return new ServerBind(this).start();
+            })
+        .doOnNext(this::announce)
+        .doOnDiscard(BoundServer.class, BoundServer::dispose);
+  }
+
+  private void announce(BoundServer server) {
+    Consumer<? super DisposableServer> onBound = config.doOnBound();
+    Consumer<? super DisposableServer> onUnbound = config.doOnUnbound();
+    if (onBound != null) {
+      onBound.accept(server);
+    }
+    if (onUnbound != null) {
+      server.onDispose(() -> onUnbound.accept(server));
+    }
+  }
+
+  /** Opens one listener, on RDMA or on TCP. */
+  Mono<DisposableServer> listen(TransportMode transport, OpenConnections connections) {
+    RdmaServer listener = mode(transport);
+    if (transport == TransportMode.TCP) {
+      listener =
+          listener
+              .maxConnections(config.settings().maxConnections())
+              .option(RdmaChannelOption.SETTINGS, null)
+              .childOption(RdmaChannelOption.SETTINGS, null);
+    }
+    listener.config.connections = connections;
+    return listener.bindListener();
+  }
+
+  private Mono<DisposableServer> bindListener() {
+    return super.bind()
+        .cast(DisposableServer.class)
+        .onErrorMap(ChannelBindException.class, ExplainedBindException::new);
   }
 
   @Override

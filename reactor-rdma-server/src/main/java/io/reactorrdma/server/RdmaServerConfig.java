@@ -7,18 +7,30 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.handler.logging.LoggingHandler;
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
+import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.channel.internal.TcpConnections;
 import io.reactorrdma.channel.internal.TransportDefaults;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import reactor.netty.ChannelPipelineConfigurer;
+import reactor.netty.ConnectionObserver;
 import reactor.netty.channel.ChannelMetricsRecorder;
 import reactor.netty.channel.ChannelOperations;
 import reactor.netty.channel.MicrometerChannelMetricsRecorder;
 import reactor.netty.resources.LoopResources;
+import reactor.netty.tcp.SslProvider;
 import reactor.netty.transport.ServerTransportConfig;
 
 /** The configuration of an {@link RdmaServer}, as its {@code doOnBind} callback sees it. */
 public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConfig> {
+  TransportMode mode = TransportMode.RDMA;
+  @Nullable SslProvider sslProvider;
+
+  /** Set only in the copy that a bind makes for each listener, whose mode is never AUTO. */
+  @Nullable OpenConnections connections;
+
   RdmaServerConfig() {
     super(
         Map.of(),
@@ -28,6 +40,17 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
 
   RdmaServerConfig(RdmaServerConfig parent) {
     super(parent);
+    mode = parent.mode;
+    sslProvider = parent.sslProvider;
+  }
+
+  public TransportMode mode() {
+    return mode;
+  }
+
+  /** Returns what secures the connections, or null if they are in clear. */
+  public @Nullable SslProvider sslProvider() {
+    return sslProvider;
   }
 
   public RdmaSettings settings() {
@@ -36,13 +59,36 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
 
   @Override
   public ChannelOperations.OnSetup channelOperationsProvider() {
-    return TransportDefaults.operations();
+    return (connection, observer, message) -> new ServerOperations(connection, observer);
   }
 
   @Override
   protected ChannelFactory<? extends Channel> connectionFactory(
       EventLoopGroup group, boolean isDomainSocket) {
-    return RdmaServerSocketChannel::new;
+    return mode == TransportMode.TCP
+        ? TransportDefaults.sockets(channelType(isDomainSocket), group)
+        : RdmaServerSocketChannel::new;
+  }
+
+  /** {@code doOnBound} and {@code doOnUnbound} are for the server, not for each listener. */
+  @Override
+  protected ConnectionObserver defaultConnectionObserver() {
+    return ConnectionObserver.emptyListener();
+  }
+
+  @Override
+  protected ChannelPipelineConfigurer defaultOnChannelInit() {
+    return (observer, channel, remote) -> {
+      if (connections != null) {
+        connections.add(channel);
+      }
+      if (sslProvider != null) {
+        sslProvider.addSslHandler(channel, remote, false);
+      }
+      if (mode == TransportMode.TCP) {
+        TcpConnections.watch(channel);
+      }
+    };
   }
 
   @Override

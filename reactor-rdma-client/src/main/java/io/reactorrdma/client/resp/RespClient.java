@@ -1,5 +1,7 @@
 package io.reactorrdma.client.resp;
 
+import io.netty.channel.Channel;
+import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
@@ -8,8 +10,10 @@ import io.reactorrdma.resp.internal.Text;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
@@ -34,16 +38,29 @@ public final class RespClient implements Disposable {
   private final Pushes pushes = new Pushes();
   private final Link commands;
   private final Subscriptions subscriptions;
+  private volatile @Nullable Channel channel;
 
   private RespClient(Settings settings) {
     this.settings = settings;
-    this.commands = new Link(settings, pushes);
+    this.commands =
+        new Link(
+            settings.withConnector(
+                settings.connector().doOnNext(opened -> channel = opened.channel())),
+            pushes);
     this.subscriptions = new Subscriptions(settings);
   }
 
-  /** Starts a client that connects over RDMA. */
+  /**
+   * Starts a client that connects as {@code transport} does: in its mode, and with its TLS. A
+   * fallback to TCP comes after half of the {@linkplain Builder#timeout timeout} at the latest.
+   */
   public static Builder builder(RdmaClient transport) {
-    return builder(Mono.defer(transport::connect));
+    Duration deadline = transport.configuration().fallbackAfter();
+    return new Builder(
+        timeout -> {
+          long deadlineMs = Math.min(deadline.toMillis(), Math.max(1, timeout.toMillis() / 2));
+          return transport.fallbackAfter(Duration.ofMillis(deadlineMs)).connect();
+        });
   }
 
   /** Starts a client that connects over TCP. */
@@ -53,7 +70,8 @@ public final class RespClient implements Disposable {
 
   /** Starts a client that subscribes to {@code connector} each time that it needs a connection. */
   public static Builder builder(Mono<? extends Connection> connector) {
-    return new Builder(Objects.requireNonNull(connector, "connector"));
+    Objects.requireNonNull(connector, "connector");
+    return new Builder(timeout -> connector);
   }
 
   /**
@@ -130,6 +148,14 @@ public final class RespClient implements Disposable {
     return pushes.flux(settings.maxBufferedMessages());
   }
 
+  /**
+   * Returns what carries the commands now, or nothing while there is no connection for them, as
+   * before the first. In mode {@code AUTO}, each new connection tries RDMA first.
+   */
+  public Optional<TransportKind> transport() {
+    return Optional.ofNullable(channel).filter(Channel::isActive).map(TransportKind::of);
+  }
+
   /** Closes the connections. Pending commands fail, and subscriptions complete. */
   @Override
   public void dispose() {
@@ -167,7 +193,7 @@ public final class RespClient implements Disposable {
   public static final class Builder {
     private static final Duration LONGEST = Duration.ofDays(3650);
 
-    private final Mono<? extends Connection> connector;
+    private final Function<Duration, Mono<? extends Connection>> connectorForTimeout;
     private RespVersion version = RespVersion.RESP3;
     private String user = "default";
     private @Nullable String password;
@@ -179,8 +205,8 @@ public final class RespClient implements Disposable {
     private Duration minBackoff = Duration.ofMillis(20);
     private Duration maxBackoff = Duration.ofSeconds(2);
 
-    private Builder(Mono<? extends Connection> connector) {
-      this.connector = connector;
+    private Builder(Function<Duration, Mono<? extends Connection>> connectorForTimeout) {
+      this.connectorForTimeout = connectorForTimeout;
     }
 
     /**
@@ -255,7 +281,7 @@ public final class RespClient implements Disposable {
     public RespClient build() {
       return new RespClient(
           new Settings(
-              connector,
+              connectorForTimeout.apply(timeout),
               version,
               user,
               password,

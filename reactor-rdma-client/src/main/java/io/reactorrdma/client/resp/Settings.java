@@ -19,6 +19,21 @@ record Settings(
     int maxBufferedMessages,
     Duration minBackoff,
     Duration maxBackoff) {
+  Settings withConnector(Mono<? extends Connection> other) {
+    return new Settings(
+        other,
+        version,
+        user,
+        password,
+        name,
+        database,
+        timeout,
+        maxPending,
+        maxBufferedMessages,
+        minBackoff,
+        maxBackoff);
+  }
+
   /** Leaves the password out. */
   @Override
   public String toString() {

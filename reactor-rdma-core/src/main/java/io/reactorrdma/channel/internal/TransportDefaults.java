@@ -3,6 +3,8 @@ package io.reactorrdma.channel.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.handler.logging.LogLevel;
@@ -20,6 +22,7 @@ import reactor.netty.NettyInbound;
 import reactor.netty.NettyOutbound;
 import reactor.netty.channel.ChannelOperations;
 import reactor.netty.resources.LoopResources;
+import reactor.netty.tcp.SslProvider;
 import reactor.netty.transport.logging.AdvancedByteBufFormat;
 
 /** What {@code RdmaServer} and {@code RdmaClient} use unless told otherwise. */
@@ -60,6 +63,19 @@ public final class TransportDefaults {
         Mono.defer(
                 () -> Mono.fromDirect(handler.apply(connection.inbound(), connection.outbound())))
             .subscribe(connection.disposeSubscriber());
+  }
+
+  /** Makes ordinary sockets for a group, even where the loops in use would make RDMA channels. */
+  public static ChannelFactory<? extends Channel> sockets(
+      Class<? extends Channel> type, EventLoopGroup group) {
+    return () -> LOOPS.onChannel(type, group);
+  }
+
+  /** Returns the TLS provider that {@code spec} describes. */
+  public static SslProvider tls(Consumer<? super SslProvider.SslContextSpec> spec) {
+    SslProvider.SslContextSpec builder = SslProvider.builder();
+    requireNonNull(spec, "spec").accept(builder);
+    return ((SslProvider.Builder) builder).build();
   }
 
   public static ChannelOperations.OnSetup operations() {

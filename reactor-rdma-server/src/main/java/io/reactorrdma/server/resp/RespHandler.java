@@ -2,6 +2,7 @@ package io.reactorrdma.server.resp;
 
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.server.internal.Stopping;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -60,9 +61,12 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
   @Override
   public Publisher<Void> apply(NettyInbound inbound, NettyOutbound outbound) {
     inbound.withConnection(
-        connection ->
-            connection.addHandlerLast(
-                "resp", new RespConnection(connection.channel(), router, clients, needsLogin)));
+        connection -> {
+          RespConnection served =
+              new RespConnection(connection.channel(), router, clients, needsLogin);
+          connection.addHandlerLast("resp", served);
+          connection.channel().attr(Stopping.ACTION).set(served::closeGracefully);
+        });
     return outbound.neverComplete();
   }
 

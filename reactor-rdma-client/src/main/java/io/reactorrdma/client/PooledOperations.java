@@ -1,0 +1,50 @@
+package io.reactorrdma.client;
+
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.util.ReferenceCountUtil;
+import io.reactorrdma.verbs.internal.Loops;
+import reactor.netty.Connection;
+import reactor.netty.ConnectionObserver;
+import reactor.netty.NettyInbound;
+import reactor.netty.NettyOutbound;
+import reactor.netty.channel.ChannelOperations;
+
+/**
+ * One loan of a pooled connection. Reactor Netty's own operations close the connection when the
+ * handler completes, so its pool would never have one to reuse. Owned by the event loop.
+ */
+final class PooledOperations extends ChannelOperations<NettyInbound, NettyOutbound> {
+  PooledOperations(Connection connection, ConnectionObserver observer) {
+    super(connection, observer);
+  }
+
+  @Override
+  protected void onOutboundComplete() {
+    Loops.run(
+        channel().eventLoop(),
+        () -> {
+          discard();
+          terminate();
+        });
+  }
+
+  /** Runs just before the pool has the connection back, and so before the next loan begins. */
+  @Override
+  protected void afterInboundComplete() {
+    channel().config().setAutoRead(true);
+  }
+
+  /** Closes a connection that receives anything between loans: it is no reply to the next one. */
+  static final class IdleGuard extends ChannelInboundHandlerAdapter {
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+      if (ChannelOperations.get(context.channel()) != null) {
+        context.fireChannelRead(message);
+      } else {
+        ReferenceCountUtil.release(message);
+        Connection.from(context.channel()).markPersistent(false).dispose();
+      }
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package io.reactorrdma.server;
+
+import static io.reactorrdma.channel.TransportMode.AUTO;
+import static io.reactorrdma.channel.TransportMode.TCP;
+import static io.reactorrdma.server.Authority.tls;
+import static io.reactorrdma.server.Ends.ECHO;
+import static io.reactorrdma.server.Ends.eventually;
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.netty.channel.Channel;
+import io.reactorrdma.channel.RdmaSocketChannel;
+import io.reactorrdma.channel.TransportKind;
+import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.client.RdmaClient;
+import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.net.ssl.SSLException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.netty.Connection;
+import reactor.netty.DisposableServer;
+import reactor.netty.resources.ConnectionProvider;
+
+class PoolTest {
+  @RegisterExtension final Ends ends = new Ends();
+  private final Queue<Channel> accepted = new ConcurrentLinkedQueue<>();
+  private final RdmaServer echo =
+      ECHO.host("127.0.0.1").mode(AUTO).doOnConnection(c -> accepted.add(c.channel()));
+
+  private RdmaClient pooled(DisposableServer server, int size) {
+    ConnectionProvider pool =
+        ConnectionProvider.builder("test").maxConnections(size).pendingAcquireMaxCount(100).build();
+    return RdmaClient.create(ends.closeLater(pool))
+        .host("127.0.0.1")
+        .port(server.port())
+        .fallbackAfter(PATIENCE);
+  }
+
+  /** Borrows a connection for one echo, and gives its channel once it is back in the pool. */
+  private static Mono<Channel> borrow(RdmaClient client, String text) {
+    return client
+        .connect()
+        .flatMap(
+            connection -> {
+              Mono<Channel> returned = connection.onTerminate().thenReturn(connection.channel());
+              Mono<Void> exchange = Ends.echo(connection, text).cache();
+              exchange.subscribe(connection.disposeSubscriber());
+              return exchange.then(returned);
+            });
+  }
+
+  private static Channel borrow(RdmaClient client) {
+    return borrow(client, "hello").block(PATIENCE);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"RDMA, SHARED_MEMORY, false", "AUTO, SHARED_MEMORY, true", "TCP, TCP, true"})
+  void manyCallersShareAFewConnectionsAndEachGetsItsOwnReply(
+      TransportMode mode, TransportKind expected, boolean secure) throws Exception {
+    Authority authority = new Authority("ours");
+    RdmaClient clear =
+        pooled(ends.bind(secure ? echo.secure(tls(authority.server("127.0.0.1"))) : echo), 3)
+            .mode(mode);
+    RdmaClient client = secure ? clear.secure(tls(authority.client())) : clear;
+
+    List<Channel> used =
+        Flux.range(0, 200)
+            .flatMap(i -> borrow(client, "caller " + i), 16)
+            .collectList()
+            .block(PATIENCE);
+
+    assertThat(used).hasSize(200).allMatch(channel -> TransportKind.of(channel) == expected);
+    assertThat(accepted).hasSizeBetween(1, 3);
+  }
+
+  @Test
+  void aHandlerThatCompletesGivesItsConnectionBackAndOneThatFailsClosesIt() {
+    RdmaClient client = pooled(ends.bind(echo), 1);
+    Queue<Channel> lent = new ConcurrentLinkedQueue<>();
+    RdmaClient watched = client.doOnConnected(connection -> lent.add(connection.channel()));
+
+    watched.handle((in, out) -> Mono.empty()).connectNow();
+    Channel first = borrow(client);
+    watched.handle((in, out) -> Mono.error(new IllegalStateException("on purpose"))).connectNow();
+    Channel second = borrow(client);
+
+    assertThat(lent).containsExactly(first, first);
+    assertThat(first.isOpen()).isFalse();
+    assertThat(second).isNotSameAs(first);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"RDMA", "TCP"})
+  void aConnectionThatClosesOrSpeaksWhileIdleIsNotLentAgain(TransportMode mode) {
+    RdmaClient client = pooled(ends.bind(echo), 1).mode(mode);
+
+    Channel closed = borrow(client);
+    accepted.remove().close();
+    eventually(() -> assertThat(closed.isOpen()).isFalse());
+
+    Channel chatty = borrow(client);
+    Connection.from(accepted.remove()).outbound().sendString(Mono.just("late")).then().subscribe();
+    eventually(() -> assertThat(chatty.isOpen()).isFalse());
+
+    assertThat(borrow(client)).isNotIn(closed, chatty);
+  }
+
+  @Test
+  void aPoolKeepsTransportsApartAndNeverLendsAClearConnectionForASecureOne() throws Exception {
+    RdmaClient client = pooled(ends.bind(echo), 1);
+    RdmaClient secure = client.secure(tls(new Authority("ours").client()));
+
+    assertThat(TransportKind.of(borrow(client))).isEqualTo(TransportKind.SHARED_MEMORY);
+    assertThat(TransportKind.of(borrow(client.mode(TCP)))).isEqualTo(TransportKind.TCP);
+    assertThatThrownBy(secure::connectNow).hasCauseInstanceOf(SSLException.class);
+  }
+
+  @Test
+  void afterAFallbackLoansDoNotWaitForRdmaAgain() {
+    Queue<String> log = ends.fallbackLog();
+    AtomicInteger rdmaAttempts = new AtomicInteger();
+    RdmaClient client =
+        pooled(ends.bind(echo.mode(TCP)), 1)
+            .mode(AUTO)
+            .doOnChannelInit(
+                (observer, channel, remote) ->
+                    rdmaAttempts.addAndGet(channel instanceof RdmaSocketChannel ? 1 : 0));
+
+    Channel first = borrow(client);
+
+    assertThat(TransportKind.of(first)).isEqualTo(TransportKind.TCP);
+    assertThat(borrow(client)).isSameAs(first);
+    assertThat(rdmaAttempts).hasValue(1);
+    assertThat(log).hasSize(1);
+  }
+
+  @Test
+  void anExhaustedPoolIsNoReasonToFallBack() {
+    ConnectionProvider pool =
+        ConnectionProvider.builder("small")
+            .maxConnections(1)
+            .pendingAcquireTimeout(Duration.ofMillis(100))
+            .build();
+    RdmaClient client =
+        RdmaClient.create(ends.closeLater(pool))
+            .port(ends.bind(echo).port())
+            .mode(AUTO)
+            .fallbackAfter(PATIENCE);
+    assertThat(ends.roundTrip(client)).isEqualTo(TransportKind.SHARED_MEMORY);
+
+    assertThatThrownBy(client::connectNow).hasMessageContaining("pending");
+  }
+}
