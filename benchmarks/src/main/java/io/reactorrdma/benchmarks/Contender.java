@@ -1,0 +1,36 @@
+package io.reactorrdma.benchmarks;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+
+/** One side of a comparison, and its samples so far. */
+final class Contender {
+  /** Runs the work for about this long. */
+  interface Trial {
+    Sample run(long millis) throws IOException, InterruptedException;
+  }
+
+  final String name;
+
+  /** What carries the bytes. No figure is shown without it. */
+  final String fabric;
+
+  final Trial trial;
+  final List<Sample> samples = new ArrayList<>();
+
+  Contender(String name, String fabric, Trial trial) {
+    this.name = name;
+    this.fabric = fabric;
+    this.trial = trial;
+  }
+
+  String label() {
+    return name + ", " + fabric;
+  }
+
+  Spread spread(ToDoubleFunction<Sample> figure) {
+    return Spread.of(samples.stream().mapToDouble(figure));
+  }
+}

@@ -1,0 +1,41 @@
+package io.reactorrdma.benchmarks;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The comparisons of one benchmark, whose programs are running. */
+record Lineup(List<Comparison> comparisons) {
+  /** Compilers meet the start and the end of a round while warming up, not while measured. */
+  private static final int WARM_UP_SLICES = 4;
+
+  List<Contender> contenders() {
+    Set<Contender> all = new LinkedHashSet<>();
+    for (Comparison comparison : comparisons) {
+      all.add(comparison.ours());
+      if (comparison.peer() != null) {
+        all.add(comparison.peer());
+      }
+    }
+    return new ArrayList<>(all);
+  }
+
+  /** Warms all up, then runs them in turn. The order reverses each round, so that drift cancels. */
+  void run(Plan plan) throws IOException, InterruptedException {
+    List<Contender> order = contenders();
+    for (int slice = 0; slice < WARM_UP_SLICES && plan.warmUpMs() > 0; slice++) {
+      for (Contender contender : order) {
+        contender.trial.run(Math.max(1, plan.warmUpMs() / WARM_UP_SLICES));
+      }
+    }
+    for (int round = 0; round < plan.rounds(); round++) {
+      for (Contender contender : order) {
+        contender.samples.add(contender.trial.run(plan.measureMs()));
+      }
+      Collections.reverse(order);
+    }
+  }
+}

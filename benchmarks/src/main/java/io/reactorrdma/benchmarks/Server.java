@@ -1,0 +1,15 @@
+package io.reactorrdma.benchmarks;
+
+import java.io.IOException;
+
+/**
+ * A program under {@code benchmarks/supervise}, on the servers' host.
+ *
+ * @param ready what it printed after saying that it was ready
+ */
+record Server(Program program, String ready) {
+  long cpuNs() throws IOException, InterruptedException {
+    program.tell("");
+    return Long.parseLong(program.await("cpu-ns", 0));
+  }
+}

@@ -1,0 +1,34 @@
+package io.reactorrdma.benchmarks.programs;
+
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.reactorrdma.channel.RdmaServerSocketChannel;
+import io.reactorrdma.endpoint.RdmaIoHandler;
+import java.net.InetSocketAddress;
+
+/** Echoes on a bare Netty channel. Takes the host. */
+@ChannelHandler.Sharable
+public final class ChannelServer extends ChannelInboundHandlerAdapter {
+  private ChannelServer() {}
+
+  public static void main(String[] arguments) {
+    Channel listener =
+        new ServerBootstrap()
+            .group(new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory()))
+            .channel(RdmaServerSocketChannel.class)
+            .childHandler(new ChannelServer())
+            .bind(arguments[0], 0)
+            .syncUninterruptibly()
+            .channel();
+    System.out.println("Ready " + ((InetSocketAddress) listener.localAddress()).getPort());
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object message) {
+    context.writeAndFlush(message, context.voidPromise());
+  }
+}

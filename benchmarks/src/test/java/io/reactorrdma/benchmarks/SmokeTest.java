@@ -1,0 +1,103 @@
+package io.reactorrdma.benchmarks;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import io.reactorrdma.testing.Child;
+import io.reactorrdma.testing.Machine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Runs each benchmark for a moment. The figures are far too short to mean anything. */
+class SmokeTest {
+  @TempDir Path out;
+
+  @Test
+  void theRoundTripReportsBothTransportsTheirRatioAndAChart() throws Exception {
+    assertThat(run("round-trip", ""))
+        .containsPattern("reactor-rdma, shared memory\n +rate +\\d")
+        .containsPattern("Reactor Netty \\(epoll\\), TCP loopback\n +rate +\\d")
+        .containsPattern("p99.9 +\\d.* us")
+        .containsPattern("server CPU +\\d")
+        .containsPattern("\\| `round-trip` .* times lower .* at least 8: (met|MISSED) \\|");
+    var chart =
+        DocumentBuilderFactory.newInstance()
+            .newDocumentBuilder()
+            .parse(out.resolve("round-trip.svg").toFile());
+    assertThat(chart.getElementsByTagName("polyline").getLength()).isGreaterThanOrEqualTo(2);
+  }
+
+  @Test
+  void serversCanBeStartedThroughARemoteShell() throws IOException {
+    assertThat(run("streaming", "bash -c")).containsPattern("TCP\n.*\n +bandwidth +\\d");
+  }
+
+  @Tag("full")
+  @ParameterizedTest
+  @CsvSource({
+    "channel, Aeron IPC",
+    "latency, 'at 100,000/s'",
+    "connections, '10 of 1,000 active'",
+    "idle, server load",
+    "crowded, on one core"
+  })
+  void theOthersRun(String name, String expected) throws IOException {
+    assertThat(run(name, "")).contains(expected);
+  }
+
+  @Test
+  void theScriptListsTheBenchmarksThatExist() {
+    try (Child script = script("--list")) {
+      assertThat(script.awaitSuccess().lines().map(line -> line.split(" ", -1)[0]))
+          .containsExactlyElementsOf(Benchmark.ALL.stream().map(Benchmark::name).toList());
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "nothing, There are: round-trip",
+    "round-trip five, whole numbers",
+    "round-trip 0, at least 1",
+    "--via ssh, needs --server",
+    "--server, needs a value"
+  })
+  void theScriptRefusesWrongUsageBeforeBuilding(String arguments, String advice) {
+    try (Child script = script(arguments)) {
+      assertThat(script.awaitExit()).isEqualTo(2);
+      assertThat(script.output()).contains(advice);
+    }
+  }
+
+  private static Child script(String arguments) {
+    return Child.start(
+        (Machine.projectRoot().resolve("benchmarks/run") + " " + arguments).split(" ", -1));
+  }
+
+  private String run(String name, String via) throws IOException {
+    String root = Machine.projectRoot().toString();
+    String output;
+    try (Child harness =
+        Child.java(
+            List.of(), Main.class, root, "" + out, "127.0.0.1", via, name, "2", "40", "50")) {
+      output = harness.awaitSuccess(Duration.ofMinutes(5));
+    }
+    JsonObject json =
+        JsonParser.parseString(Files.readString(out.resolve(name + ".json"))).getAsJsonObject();
+    assertThat(json.getAsJsonArray("contenders")).isNotEmpty();
+    for (JsonElement contender : json.getAsJsonArray("contenders")) {
+      assertThat(contender.getAsJsonObject().getAsJsonArray("rounds")).hasSize(2);
+    }
+    return output;
+  }
+}
