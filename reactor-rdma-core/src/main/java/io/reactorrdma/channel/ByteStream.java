@@ -48,6 +48,7 @@ final class ByteStream implements LinkListener {
   private final Owner owner;
   private final Link link;
   private final Liveness liveness;
+  private final Runnable read = this::read;
 
   private @Nullable StreamProtocol protocol;
   private @Nullable StreamReader reader;
@@ -92,8 +93,7 @@ final class ByteStream implements LinkListener {
         settings.windowMemory(),
         () -> Loops.offer(link.loop(), this::flush),
         memory -> {
-          protocol =
-              new StreamProtocol(link, memory, settings.queueDepth(), channel.parent() != null);
+          protocol = new StreamProtocol(link, memory, settings, channel.parent() != null);
           reader = new StreamReader(channel, protocol, owner::takeDemand);
           writer = new StreamWriter(protocol, queue);
           protocol.repostReceives();
@@ -154,6 +154,10 @@ final class ByteStream implements LinkListener {
   /** Fails the writes that a close could not send. */
   void failUnsent(IOException cause) {
     while (queue.remove(cause)) {}
+  }
+
+  void readLater() {
+    Loops.offer(link.loop(), read);
   }
 
   /** Delivers what has been asked for. */
@@ -296,7 +300,7 @@ final class ByteStream implements LinkListener {
   public void onDrained(@Nullable IOException cause) {
     cancel(ticker);
     if (protocol != null) {
-      protocol.sendArea().stopWaiting();
+      protocol.stopWaiting();
     }
     cancel(closeTimer);
     try {

@@ -166,7 +166,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     ByteStream current = stream;
     if (current != null && current.hasUnread()) {
       // Not from inside the caller, who may be half-way through handling the last read.
-      Loops.offer(eventLoop(), current::read);
+      current.readLater();
     }
   }
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * pool while it has anything in flight. Owned by the loop.
  *
  * <pre>
- * | grant | feature answer | staging ring |
+ * | grant | feature message | staging ring |
  * </pre>
  */
 final class SendArea {
@@ -67,7 +67,7 @@ final class SendArea {
   }
 
   void count(int bytes) {
-    bytesThisTurn += bytes;
+    bytesThisTurn += segment == null ? 0 : bytes;
   }
 
   /** Gives a borrowed segment back, and returns whether there was one. Nothing may be in flight. */

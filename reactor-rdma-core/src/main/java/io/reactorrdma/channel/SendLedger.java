@@ -4,10 +4,12 @@ import io.reactorrdma.endpoint.internal.Link;
 
 /**
  * Counts what is in flight: slots of the send queue, and bytes of the staging ring. Only a send
- * completion frees either; credit from the peer does not.
+ * completion frees a slot. Bytes are also freed when the peer gives their credit back, since it
+ * then has them; Valkey does the same.
  *
- * <p>A request is signalled once half of the slots for data, or half of the ring, would otherwise
- * be unaccounted for. So whenever either has run out, a completion is on its way.
+ * <p>A request is signalled once half of the slots for data would otherwise be unaccounted for; or
+ * half of the ring, if that can run out before the credit does. So whenever a write lacks a slot or
+ * ring, but not credit, a completion is on its way.
  */
 final class SendLedger {
   /** Slots that data leaves free, so that a grant and a probe never wait behind it. */
@@ -16,20 +18,22 @@ final class SendLedger {
   private final int depth;
   private final int stagingSize;
 
-  /** For each request in flight, the bytes that it holds. Indexed by tag. */
-  private final int[] sizes;
+  /** For each request in flight, the value of {@link #staged} after it. Indexed by tag. */
+  private final long[] ends;
 
   private int nextTag;
   private int inFlight;
   private int writeOffset;
-  private int stagedBytes;
+  private long staged;
+  private long freed;
+  private boolean ringOutlastsCredit;
   private int unsignalled;
   private int unsignalledBytes;
 
   SendLedger(int depth, int stagingSize) {
     this.depth = depth;
     this.stagingSize = stagingSize;
-    this.sizes = new int[Integer.highestOneBit(depth - 1) * 2];
+    this.ends = new long[Integer.highestOneBit(depth - 1) * 2];
   }
 
   boolean hasControlSlot() {
@@ -39,7 +43,7 @@ final class SendLedger {
   /** Returns how many bytes the next write may stage in one piece. */
   int room() {
     return inFlight < depth - RESERVE
-        ? Math.min(stagingSize - stagedBytes, stagingSize - writeOffset)
+        ? Math.min(stagingSize - (int) (staged - freed), stagingSize - writeOffset)
         : 0;
   }
 
@@ -62,13 +66,14 @@ final class SendLedger {
 
   /** Records a request that holds {@code bytes} of the ring, and returns whether to signal it. */
   boolean add(int bytes, boolean mustSignal) {
-    sizes[nextTag & (sizes.length - 1)] = bytes;
+    staged += bytes;
+    ends[nextTag & (ends.length - 1)] = staged;
     nextTag = (nextTag + 1) & Link.TAG_MASK;
     inFlight++;
-    stagedBytes += bytes;
+
     writeOffset = writeOffset + bytes == stagingSize ? 0 : writeOffset + bytes;
     unsignalled++;
-    unsignalledBytes += bytes;
+    unsignalledBytes += ringOutlastsCredit ? 0 : bytes;
     boolean signal =
         mustSignal || 2 * unsignalled >= depth - RESERVE || 2 * unsignalledBytes >= stagingSize;
     if (signal) {
@@ -80,10 +85,20 @@ final class SendLedger {
 
   /** Frees the request with this tag and all before it. */
   void complete(int tag) {
-    while (isInFlight(tag)) {
-      stagedBytes -= sizes[(nextTag - inFlight) & (sizes.length - 1)];
-      inFlight--;
+    if (isInFlight(tag)) {
+      freed = Math.max(freed, ends[tag & (ends.length - 1)]);
+      inFlight = (nextTag - 1 - tag) & Link.TAG_MASK;
     }
+  }
+
+  /** Frees all bytes but the last {@code unconfirmed}: the peer has said that it has them. */
+  void confirmAllBut(long unconfirmed) {
+    freed = Math.max(freed, staged - unconfirmed);
+  }
+
+  /** Notes the length of the peer's window. */
+  void peerWindowIs(long length) {
+    ringOutlastsCredit = length <= stagingSize;
   }
 
   boolean isInFlight(int tag) {
@@ -102,6 +117,6 @@ final class SendLedger {
 
   /** Returns whether any written byte is still unconfirmed. */
   boolean holdsData() {
-    return stagedBytes > 0;
+    return staged > freed;
   }
 }

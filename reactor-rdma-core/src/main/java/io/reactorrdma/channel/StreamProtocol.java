@@ -1,10 +1,10 @@
 package io.reactorrdma.channel;
 
 import io.netty.buffer.ByteBuf;
+import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.Link;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Work;
-import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,16 +15,14 @@ final class StreamProtocol {
   /** Keeps a write under every device's largest message, and lets the peer start on a long one. */
   private static final int MAX_WRITE = 64 * 1024;
 
-  private static final int MAX_UNANSWERED_QUESTIONS = 16;
-
   private final Link link;
   private final StreamMemory memory;
   private final SendArea area;
-  private final boolean server;
+  private final Features features;
+  private final CreditStall stall;
   private final ReceiveWindow inbound;
   private final SendWindow outbound = new SendWindow();
   private final SendLedger ledger;
-  private final ArrayDeque<Integer> featureQuestions = new ArrayDeque<>(0);
 
   private int usedReceives = StreamMemory.RECEIVES;
   private int nextReceive;
@@ -32,15 +30,20 @@ final class StreamProtocol {
   private boolean probeWanted;
   private boolean added;
   private int gathered;
+
+  /** How many of the gathered bytes, from the first, are in the peer's window already. */
+  private int placed;
+
   private @Nullable String violation;
 
-  StreamProtocol(Link link, StreamMemory memory, int queueDepth, boolean server) {
+  StreamProtocol(Link link, StreamMemory memory, RdmaSettings settings, boolean server) {
     this.link = link;
     this.memory = memory;
-    this.server = server;
+    this.features = new Features(server, settings.slidingWindow());
+    this.stall = new CreditStall(link.tally());
     this.area = memory.sendArea;
     this.inbound = new ReceiveWindow(memory.window.capacity());
-    this.ledger = new SendLedger(queueDepth, area.ringSize);
+    this.ledger = new SendLedger(settings.queueDepth(), area.ringSize);
   }
 
   SendArea sendArea() {
@@ -71,6 +74,8 @@ final class StreamProtocol {
             "an immediate of %s bytes is past the window, which had %d left"
                 .formatted(Integer.toUnsignedString(immediate), inbound.credit());
       }
+    } else if (arrival == Opcode.SEND_WITH_IMMEDIATE && length == 0 && features.isSliding()) {
+      onRenewal(immediate);
     } else if (length != ControlMessage.SIZE) {
       violation = "malformed control message: it has " + length + " bytes, not 32";
     } else {
@@ -88,22 +93,42 @@ final class StreamProtocol {
     ByteBuf in = memory.own;
     int opcode = ControlMessage.opcode(in, at);
     switch (opcode) {
-      case ControlMessage.REGISTER_MEMORY -> {
-        outbound.register(
-            ControlMessage.address(in, at),
-            ControlMessage.length(in, at),
-            ControlMessage.key(in, at));
-        link.poster().expect(outbound.key());
-      }
+      case ControlMessage.REGISTER_MEMORY -> onRegistration(in, at);
       case ControlMessage.GET_SERVER_FEATURE -> {
-        if (featureQuestions.size() == MAX_UNANSWERED_QUESTIONS) {
-          violation = "over " + MAX_UNANSWERED_QUESTIONS + " feature requests await an answer";
-        } else if (server) {
-          featureQuestions.add(ControlMessage.select(in, at));
+        if (!features.onGet(ControlMessage.select(in, at), ControlMessage.features(in, at))) {
+          violation = "over " + Features.MAX_UNANSWERED + " feature requests await an answer";
         }
       }
-      case ControlMessage.SET_CLIENT_FEATURE, ControlMessage.KEEPALIVE -> {}
+      case ControlMessage.SET_CLIENT_FEATURE ->
+          features.onSet(ControlMessage.select(in, at), ControlMessage.features(in, at));
+      case ControlMessage.KEEPALIVE -> {}
       default -> violation = "malformed control message: unknown opcode " + opcode;
+    }
+  }
+
+  private void onRegistration(ByteBuf in, int at) {
+    if (outbound.spent() < outbound.length()) {
+      // Sent early, it says nothing of the writes in flight: a completion will have to.
+      probeWanted |= ledger.holdsData();
+    } else if (outbound.isKnown()) {
+      ledger.confirmAllBut(0);
+      features.onWindowUsedUp();
+    }
+    outbound.register(
+        ControlMessage.address(in, at), ControlMessage.length(in, at), ControlMessage.key(in, at));
+    ledger.peerWindowIs(outbound.length());
+    link.poster().expect(outbound.key());
+    stall.end();
+  }
+
+  private void onRenewal(int bytes) {
+    if (outbound.renew(bytes)) {
+      ledger.confirmAllBut(outbound.spent());
+      stall.end();
+    } else {
+      violation =
+          "it renewed %s bytes of its window, of which %d were in use"
+              .formatted(Integer.toUnsignedString(bytes), outbound.spent());
     }
   }
 
@@ -132,7 +157,11 @@ final class StreamProtocol {
 
   /** Copies out, since a slice would hold the window up and the peer could change it. */
   void read(ByteBuf target, int bytes) {
-    target.writeBytes(memory.window, inbound.readOffset(), bytes);
+    int beforeWrap = Math.min(bytes, inbound.length() - inbound.readOffset());
+    target.writeBytes(memory.window, inbound.readOffset(), beforeWrap);
+    if (beforeWrap < bytes) {
+      target.writeBytes(memory.window, 0, bytes - beforeWrap);
+    }
     inbound.deliver(bytes);
   }
 
@@ -143,6 +172,9 @@ final class StreamProtocol {
   /** Returns how many more bytes can join the write being gathered. */
   int writable() {
     int room = (int) Math.min(outbound.credit(), Math.min(ledger.room(), MAX_WRITE)) - gathered;
+    if (outbound.credit() == 0 && outbound.isKnown()) {
+      stall.begin();
+    }
     return room > 0 && link.isEstablished() && area.acquire() ? room : 0;
   }
 
@@ -151,8 +183,7 @@ final class StreamProtocol {
     int written = 0;
     for (int room; written < length && (room = writable()) > 0; ) {
       int bytes = Math.min(room, length - written);
-      int at = area.offset() + SendArea.RING + ledger.writeOffset() + gathered;
-      source.getBytes(index + written, memory.own, at, bytes);
+      gather(source, index + written, bytes);
       gathered += bytes;
       written += bytes;
       if (bytes == room) {
@@ -162,13 +193,28 @@ final class StreamProtocol {
     return written;
   }
 
+  private void gather(ByteBuf source, int index, int bytes) {
+    if (gathered == placed
+        && link.poster().place(source, index, bytes, outbound.next() + gathered, outbound.key())) {
+      placed += bytes;
+    } else {
+      source.getBytes(
+          index,
+          memory.own,
+          area.offset() + SendArea.RING + ledger.writeOffset() + gathered,
+          bytes);
+    }
+  }
+
   private void endWrite() {
     int bytes = gathered;
+    int skipped = placed;
     gathered = 0;
+    placed = 0;
     int at = area.offset() + SendArea.RING + ledger.writeOffset();
     add(Opcode.WRITE_WITH_IMMEDIATE, bytes, false)
-        .local(memory.ownRegion, at, bytes)
-        .remote(outbound.take(bytes), outbound.key())
+        .local(memory.ownRegion, at + skipped, bytes - skipped)
+        .remote(outbound.take(bytes) + skipped, outbound.key())
         .immediate(bytes);
   }
 
@@ -192,7 +238,14 @@ final class StreamProtocol {
   }
 
   private void addControlMessages() {
-    if (inbound.needsGrant() && ledger.hasControlSlot() && area.acquire()) {
+    if (features.isSliding() && inbound.isGranted()) {
+      if (inbound.needsRenewal() && ledger.hasControlSlot()) {
+        add(Opcode.SEND_WITH_IMMEDIATE, 0, false).immediate(inbound.renew());
+      }
+    } else if (inbound.needsGrant() && ledger.hasControlSlot() && area.acquire()) {
+      if (inbound.isGranted()) {
+        features.onWindowUsedUp();
+      }
       // An immediate can claim bytes that were never written; they must not be old ones.
       memory.window.setZero(0, inbound.length());
       inbound.grant();
@@ -205,12 +258,9 @@ final class StreamProtocol {
           memory.windowRegion.remoteKey());
       add(Opcode.SEND, 0, false).local(memory.ownRegion, at, ControlMessage.SIZE);
     }
-    if (!featureQuestions.isEmpty()
-        && featureTag < 0
-        && ledger.hasControlSlot()
-        && area.acquire()) {
+    if (features.hasMessage() && featureTag < 0 && ledger.hasControlSlot() && area.acquire()) {
       int at = area.offset() + SendArea.FEATURES;
-      ControlMessage.putFeatures(memory.own, at, featureQuestions.remove());
+      features.putMessage(memory.own, at);
       featureTag = ledger.nextTag();
       add(Opcode.SEND, 0, true).local(memory.ownRegion, at, ControlMessage.SIZE);
     }
@@ -229,6 +279,12 @@ final class StreamProtocol {
     // A borrowed area must go back as soon as it can, so all that is sent from it is signalled.
     return link.poster()
         .addSend(opcode, tag, ledger.add(stagedBytes, mustSignal || area.isBorrowed()));
+  }
+
+  /** Stops waiting for credit and for the pool: the stream has ended. */
+  void stopWaiting() {
+    stall.end();
+    area.stopWaiting();
   }
 
   /** Returns a borrowed area to the pool, if nothing is in flight. */

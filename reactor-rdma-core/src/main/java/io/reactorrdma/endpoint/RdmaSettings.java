@@ -32,6 +32,7 @@ public final class RdmaSettings implements Cloneable {
   private int maxConnections = 1 << 16;
   private int sharedPool;
   private long pinnedBudget;
+  private boolean slidingWindow = true;
   private Duration spinTime = Duration.ofNanos(50_000);
   private Duration connectTimeout = Duration.ofSeconds(30);
   private Duration keepalive = Duration.ofSeconds(2);
@@ -67,6 +68,19 @@ public final class RdmaSettings implements Cloneable {
    */
   public RdmaSettings withWindowMemory(int bytes) {
     return with(copy -> copy.windowMemory = inRange("windowMemory", bytes, 2, 1 << 30));
+  }
+
+  public boolean slidingWindow() {
+    return slidingWindow;
+  }
+
+  /**
+   * Sets whether a channel agrees with a peer of its own kind to give credit back a part at a time,
+   * so that a stream need not stall once a window. The default is true. With false, a client never
+   * asks for features, and a server offers none.
+   */
+  public RdmaSettings withSlidingWindow(boolean enabled) {
+    return with(copy -> copy.slidingWindow = enabled);
   }
 
   public int queueDepth() {
@@ -262,6 +276,7 @@ public final class RdmaSettings implements Cloneable {
     Map<String, Object> values = new LinkedHashMap<>();
     values.put("provider", provider == null ? "by address" : provider);
     values.put("windowMemory", windowMemory);
+    values.put("slidingWindow", slidingWindow);
     values.put("queueDepth", queueDepth);
     values.put("backlog", backlog);
     values.put("maxConnections", maxConnections);

@@ -204,8 +204,8 @@ abstract class ChannelContract extends ChannelFixture {
         "postSends",
         (arguments, proceed) -> {
           Work first = ((WorkBatch) arguments[0]).get(0);
-          if (first.length > 0) {
-            posts.add(first.opcode + " " + first.length + " " + first.signalled);
+          if (first.opcode.usesReceive()) {
+            posts.add(first.opcode + " " + first.immediate + " " + first.signalled);
           }
           return proceed.call();
         });
@@ -228,7 +228,7 @@ abstract class ChannelContract extends ChannelFixture {
         "postSends",
         (arguments, proceed) -> {
           Work first = ((WorkBatch) arguments[0]).get(0);
-          signalled.addAndGet(first.signalled && first.length > 0 ? 1 : 0);
+          signalled.addAndGet(first.signalled && first.opcode.usesReceive() ? 1 : 0);
           return proceed.call();
         });
     connect(listen(QUIET), QUIET.withProvider(tap.provider));

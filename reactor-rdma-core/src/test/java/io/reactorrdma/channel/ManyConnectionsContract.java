@@ -17,6 +17,7 @@ import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.net.InetSocketAddress;
@@ -160,7 +161,7 @@ abstract class ManyConnectionsContract extends ChannelFixture {
         "postSends",
         (arguments, proceed) -> {
           Work first = ((WorkBatch) arguments[0]).get(0);
-          if (first.length > 1000) {
+          if (first.opcode == Opcode.WRITE_WITH_IMMEDIATE && first.immediate > 1000) {
             turns.add(first.remoteKey);
           }
           return proceed.call();

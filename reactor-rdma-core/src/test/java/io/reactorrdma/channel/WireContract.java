@@ -12,7 +12,6 @@ import io.netty.buffer.Unpooled;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.RawEnd;
-import io.reactorrdma.fixtures.RawEnd.Done;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
@@ -20,9 +19,7 @@ import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.Region;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
@@ -33,90 +30,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What our channel does with a peer that speaks Valkey Over RDMA by hand, well or badly. */
-abstract class WireContract extends ChannelFixture {
-  private static final int RECEIVES = 32;
-
-  private RawEnd peer;
-  private Region inbox;
-  private InetSocketAddress address;
-
+abstract class WireContract extends WireFixture {
   WireContract(Fabric fabric) {
     super(fabric);
-  }
-
-  private RawEnd withReceives(RawEnd end) {
-    peer = end.prepare(new QueuePairSpec(64, RECEIVES, 6, 7, 0));
-    inbox = peer.region(32 * RECEIVES, Access.LOCAL_WRITE);
-    for (int slot = 0; slot < RECEIVES; slot++) {
-      peer.receive(slot, inbox, 32 * slot, 32);
-    }
-    return peer;
-  }
-
-  /** Connects by hand, and returns the registration with which our server opens. */
-  private ByteBuffer open(RdmaSettings settings) {
-    address = listen(settings);
-    withReceives(RawEnd.resolve(fabric, null, address)).connect().expect(CmEventType.ESTABLISHED);
-    server = take(accepted);
-    return nextControl();
-  }
-
-  private ByteBuffer nextControl() {
-    Done done = peer.next();
-    assertThat(done)
-        .extracting(Done::status, Done::arrival, Done::length)
-        .containsExactly(CompletionStatus.SUCCESS, Opcode.SEND, 32);
-    return ByteBuffer.allocate(32).put(0, inbox.memory(), 32 * (int) done.id(), 32);
-  }
-
-  private void sendControl(ByteBuffer message) {
-    int length = message.capacity();
-    Region source = peer.region(length);
-    source.memory().put(0, message, 0, length);
-    peer.send(batch -> batch.addSend(0, Opcode.SEND, false).local(source, 0, length));
-  }
-
-  private static ByteBuffer control(int opcode) {
-    return ByteBuffer.allocate(32).putShort(0, (short) opcode);
-  }
-
-  private Region offerWindow(int size, int claimedSize) {
-    Region window = peer.region(size, Access.REMOTE_WRITE);
-    sendControl(
-        control(3)
-            .putLong(16, window.address())
-            .putInt(24, claimedSize)
-            .putInt(28, window.remoteKey()));
-    return window;
-  }
-
-  private void write(ByteBuffer window, int offset, byte[] bytes, Integer immediate) {
-    Region source = peer.region(bytes.length + 1);
-    source.memory().put(0, bytes);
-    peer.send(
-        batch ->
-            batch
-                .addSend(0, immediate == null ? Opcode.WRITE : Opcode.WRITE_WITH_IMMEDIATE, false)
-                .local(source, 0, bytes.length)
-                .remote(window.getLong(16) + offset, window.getInt(28))
-                .immediate(immediate == null ? 0 : immediate));
-  }
-
-  private byte[] readFrom(Region window, int length) {
-    int count = 0;
-    while (count < length) {
-      Done done = peer.next();
-      assertThat(done.arrival()).isEqualTo(Opcode.WRITE_WITH_IMMEDIATE);
-      count += done.immediate();
-    }
-    assertThat(count).isEqualTo(length);
-    byte[] bytes = new byte[length];
-    window.memory().get(0, bytes);
-    return bytes;
-  }
-
-  private void assertThatNothingMoreComes() {
-    await().atMost(PATIENCE).during(Duration.ofMillis(300)).until(() -> !peer.poll());
   }
 
   @Test
@@ -188,11 +104,7 @@ abstract class WireContract extends ChannelFixture {
 
   @Test
   void aClientSkipsFeaturesAndToleratesAnAnswerAndKeepalives() {
-    var listener = new RawEnd.Listener(fabric, fabric.address(0));
-    client = new Side();
-    dial(listener.address, QUIET, client);
-    withReceives(listener.next()).accept().expect(CmEventType.ESTABLISHED);
-    ByteBuffer window = nextControl();
+    ByteBuffer window = accept(QUIET);
 
     sendControl(control(0));
     sendControl(control(2));

@@ -9,6 +9,7 @@ import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
+import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
@@ -135,18 +136,24 @@ public final class Acceptor {
     unanswered.add(request);
     int count = connections.incrementAndGet();
     if (closing.get()) {
-      request.reject("the server is closing");
+      refuse(request, "the server is closing");
     } else if (count > settings.maxConnections()) {
-      request.reject(
+      refuse(
+          request,
           "the server is at its limit of "
               + settings.maxConnections()
               + " connections (maxConnections)");
     } else if (unanswered.size() > settings.backlog()) {
-      request.reject("the server's backlog of " + settings.backlog() + " requests is full");
+      refuse(request, "the server's backlog of " + settings.backlog() + " requests is full");
     } else {
       request.awaitAnswer(settings.connectTimeout());
       handler.accept(request);
     }
+  }
+
+  private static void refuse(Incoming request, String reason) {
+    request.provider().census().counters().mine().add(Count.HANDSHAKE_ERRORS, 1);
+    request.reject(reason);
   }
 
   public InetSocketAddress localAddress() {

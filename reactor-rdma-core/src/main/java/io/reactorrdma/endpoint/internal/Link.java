@@ -13,6 +13,8 @@ import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Count;
+import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
@@ -51,6 +53,7 @@ public final class Link {
   private final LinkListener listener;
   private final LinkResources resources;
   private final Runnable cancelShutdownHook;
+  private final Counters.Tally tally;
 
   private volatile InetSocketAddress remote;
   private volatile @Nullable InetSocketAddress local;
@@ -80,6 +83,7 @@ public final class Link {
     this.loop = loop;
     this.poller = Poller.of(loop);
     this.provider = provider;
+    this.tally = provider.census().counters().mine();
     this.remote = remote;
     this.settings = settings;
     this.listener = listener;
@@ -139,6 +143,7 @@ public final class Link {
         case PREPARING -> prepare();
         default -> {
           stopTimer();
+          tally.add(Count.CONNECTIONS_OPENED, 1);
           listener.onEstablished(event);
         }
       }
@@ -282,11 +287,13 @@ public final class Link {
       status = CompletionStatus.LOCAL_LENGTH_ERROR;
     }
     poster().completed(id);
+    tally.add(status);
     if (status != CompletionStatus.SUCCESS
         && (worstStatus == CompletionStatus.SUCCESS || worstStatus == CompletionStatus.FLUSHED)) {
       worstStatus = status;
     }
     if (WorkIds.isReceive(id)) {
+      tally.add(Count.BYTES_RECEIVED, status == CompletionStatus.SUCCESS ? length : 0);
       listener.onReceive(WorkIds.tag(id), status, arrival, length, immediate);
     } else {
       listener.onSend(WorkIds.tag(id), status);
@@ -319,8 +326,14 @@ public final class Link {
    * @param failure null for an orderly close
    */
   public void end(@Nullable IOException failure) {
+    boolean wasOpen = isEstablished();
     if (!machine.accept(Input.END)) {
       return;
+    }
+    if (wasOpen) {
+      tally.add(Count.CONNECTIONS_CLOSED, 1);
+    } else if (failure != null) {
+      tally.add(Count.HANDSHAKE_ERRORS, 1);
     }
     cause = failure;
     stopTimer();
@@ -403,6 +416,10 @@ public final class Link {
       timer.cancel(false);
       timer = null;
     }
+  }
+
+  public Counters.Tally tally() {
+    return tally;
   }
 
   public EventLoop loop() {

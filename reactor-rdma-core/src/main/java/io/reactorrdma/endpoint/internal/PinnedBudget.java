@@ -2,6 +2,7 @@ package io.reactorrdma.endpoint.internal;
 
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.VerbsProvider;
@@ -37,6 +38,10 @@ final class PinnedBudget {
     Region region = domain.allocate(spec);
     provider.census().addPinned(cost(spec));
     return region;
+  }
+
+  Counters counters() {
+    return provider.census().counters();
   }
 
   void free(Region region, RegionSpec spec) {

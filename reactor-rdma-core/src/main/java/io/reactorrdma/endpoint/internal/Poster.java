@@ -1,9 +1,13 @@
 package io.reactorrdma.endpoint.internal;
 
+import io.netty.buffer.ByteBuf;
+import io.reactorrdma.verbs.internal.Count;
+import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.Work;
+import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
 
 /** Posts a link's work in batches, and counts the completions still due. Owned by its loop. */
@@ -26,12 +30,22 @@ public final class Poster {
     queuePair.expect(remoteKey);
   }
 
+  /** Copies straight into the peer's memory, if {@linkplain QueuePair#place the provider can}. */
+  public boolean place(ByteBuf source, int index, int length, long remoteAddress, int remoteKey) {
+    boolean placed = queuePair.place(source, index, length, remoteAddress, remoteKey);
+    link.tally().add(Count.BYTES_SENT, placed ? length : 0);
+    return placed;
+  }
+
   /** Adds a send, to be filled in, to the batch that {@link #postSends} posts. */
   public Work addSend(Opcode opcode, int tag, boolean signalled) {
     if (poller.batch.isFull()) {
       postSends();
     }
-    awaited += signalled ? 1 : 0;
+    if (signalled) {
+      awaited++;
+      link.tally().add(Count.SIGNALLED_SENDS, 1);
+    }
     return poller.batch.addSend(WorkIds.send(idBase, tag, signalled), opcode, signalled);
   }
 
@@ -40,6 +54,7 @@ public final class Poster {
       postReceives();
     }
     awaited++;
+    link.tally().add(Count.RECEIVES, 1);
     poller.batch.addReceive(WorkIds.receive(idBase, tag), region, offset, length);
   }
 
@@ -58,6 +73,7 @@ public final class Poster {
       if (link.isEnding()) {
         poller.batch.take();
       } else if (sends) {
+        countSends(poller.batch);
         queuePair.postSends(poller.batch);
       } else {
         queuePair.postReceives(poller.batch);
@@ -65,6 +81,19 @@ public final class Poster {
     } catch (IOException | RuntimeException e) {
       poller.batch.take();
       link.postFailed(e);
+    }
+  }
+
+  private void countSends(WorkBatch batch) {
+    Counters.Tally tally = link.tally();
+    tally.add(Count.SEND_POSTS, 1);
+    tally.add(Count.SENDS, batch.size());
+    for (int i = 0; i < batch.size(); i++) {
+      Work work = batch.get(i);
+      if (work.window == null) {
+        tally.add(
+            work.opcode == Opcode.READ ? Count.BYTES_RECEIVED : Count.BYTES_SENT, work.length);
+      }
     }
   }
 

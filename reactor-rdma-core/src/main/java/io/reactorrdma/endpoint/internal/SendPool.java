@@ -1,5 +1,7 @@
 package io.reactorrdma.endpoint.internal;
 
+import io.reactorrdma.verbs.internal.Count;
+import io.reactorrdma.verbs.internal.Counters;
 import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -19,7 +21,10 @@ public final class SendPool {
   /** At most one entry for each connection. */
   private final Set<IntConsumer> waiting = new LinkedHashSet<>();
 
-  public SendPool(int start, int bytes) {
+  private final Counters counters;
+
+  public SendPool(int start, int bytes, Counters counters) {
+    this.counters = counters;
     for (int at = 0; at + SEGMENT <= bytes; at += SEGMENT) {
       free.add(start + at);
     }
@@ -28,8 +33,8 @@ public final class SendPool {
   /** Returns a segment, as its offset; or null, and then {@code onTurn} is given one later. */
   public @Nullable Integer borrow(IntConsumer onTurn) {
     Integer segment = free.pollLast();
-    if (segment == null) {
-      waiting.add(onTurn);
+    if (segment == null && waiting.add(onTurn)) {
+      counters.mine().add(Count.POOL_WAITS, 1);
     }
     return segment;
   }

@@ -55,7 +55,7 @@ public final class SharedGroup {
     }
     this.region = allocated;
     this.receives = new SharedReceives(queue, region);
-    this.pool = new SendPool(RECEIVES * RECEIVE_SIZE, key.poolBytes());
+    this.pool = new SendPool(RECEIVES * RECEIVE_SIZE, key.poolBytes(), budget.counters());
   }
 
   static SharedGroup join(EventLoop loop, Device device, RdmaSettings settings, PinnedBudget budget)

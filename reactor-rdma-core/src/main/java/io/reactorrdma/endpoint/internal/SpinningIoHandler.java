@@ -8,12 +8,15 @@ import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoRegistration;
+import io.reactorrdma.verbs.internal.Count;
+import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.Loops;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Polls a loop's completion queues for a while after each piece of work; then arms them, polls once
- * more, and lets the wrapped handler block. Owned by that loop.
+ * Polls a loop's completion queues for a while after each piece of work, as long as that
+ * {@linkplain SpinPolicy pays}; then arms them, polls once more, and lets the wrapped handler
+ * block. Owned by that loop.
  */
 public final class SpinningIoHandler implements IoHandler {
   /** While spinning, the longest that sockets go unread. A look costs a system call. */
@@ -22,8 +25,10 @@ public final class SpinningIoHandler implements IoHandler {
   private final IoHandler sockets;
   private final Poller poller;
   private final Glance glance = new Glance();
+  private final SpinPolicy policy = new SpinPolicy();
   private long nextLookNs = System.nanoTime();
-  private long spinEndNs = System.nanoTime();
+  private long spinEndNs;
+  private boolean spinning;
 
   private SpinningIoHandler(IoHandler sockets, EventLoop loop) {
     this.sockets = sockets;
@@ -51,26 +56,60 @@ public final class SpinningIoHandler implements IoHandler {
     }
     long nowNs = System.nanoTime();
     if (poller.takeActivity()) {
-      spinEndNs = nowNs + poller.spinNs();
+      beginWait(nowNs);
     }
-    // Looking comes first, when the reply to the last message is still on its way.
-    int work = nowNs - nextLookNs >= 0 ? look(glance.at(context)) : 0;
+    // Looking comes first, when the reply to the last message is still on its way. A loop that
+    // will not spin is about to look anyway, unless it is kept busy.
+    int work = spinning && nowNs - nextLookNs >= 0 ? look(glance.at(context)) : 0;
     work += poller.poll();
-    while (work == 0 && nowNs - spinEndNs < 0) {
-      if (nowNs - nextLookNs >= 0 || !context.canBlock()) {
+    if (work == 0 && spinning) {
+      work = spin(context, nowNs);
+      if (spinning) {
         return 0;
       }
-      pause();
+    }
+    if (work == 0 && context.canBlock()) {
+      poller.arm();
+      // A completion that came between the last poll and the arming raises no event.
       work = poller.poll();
+      if (work == 0) {
+        Counters.LOOPS.mine().add(Count.SLEEPS, 1);
+        return look(context);
+      }
+    }
+    return work + (nowNs - nextLookNs >= 0 ? look(glance.at(context)) : 0);
+  }
+
+  private void beginWait(long nowNs) {
+
+    spinning = poller.spinNs() > 0 && policy.shouldSpin();
+    spinEndNs = nowNs + poller.spinNs();
+  }
+
+  /** Polls until there is work, the time is up, or the loop has something else to do first. */
+  private int spin(IoHandlerContext context, long startNs) {
+    int work = 0;
+    long nowNs = startNs;
+    while (work == 0 && nowNs - spinEndNs < 0 && nowNs - nextLookNs < 0 && context.canBlock()) {
+      pause();
+
       nowNs = System.nanoTime();
+      work = poller.poll();
     }
-    if (work > 0 || !context.canBlock()) {
-      return work;
+    Counters.Tally tally = Counters.LOOPS.mine();
+    tally.add(Count.SPIN_NS, nowNs - startNs);
+    if (work > 0) {
+      spinning = false;
+      tally.add(Count.SPINS, 1);
     }
-    poller.arm();
-    // A completion that came between the last poll and the arming raises no event.
-    work = poller.poll();
-    return work > 0 ? work : look(context);
+    // Work found after the time is up means that this thread lost its core meanwhile.
+    if (nowNs - spinEndNs >= 0) {
+      spinning = false;
+      policy.missed();
+    } else if (work > 0) {
+      policy.hit();
+    }
+    return work;
   }
 
   /** A method of its own, so that BlockHound can allow this and nothing that a poll leads to. */

@@ -9,6 +9,8 @@ import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
+import io.reactorrdma.verbs.internal.Count;
+import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.DescriptorWatch;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
@@ -34,6 +36,7 @@ final class DisniCompletionQueue implements CompletionQueue {
   private @Nullable DescriptorWatch watch;
   private @Nullable Runnable onEvent;
   private boolean armed;
+  private Counters.@Nullable Tally tally;
 
   DisniCompletionQueue(
       DisniProvider provider, EventLoop loop, IbvCompChannel channel, int descriptor, IbvCQ queue) {
@@ -48,6 +51,14 @@ final class DisniCompletionQueue implements CompletionQueue {
 
   long handle() {
     return handle;
+  }
+
+  /** I/O loop: counts a call on this queue or on one of its queue pairs. */
+  void countNativeCall() {
+    if (tally == null) {
+      tally = provider.census().counters().mine();
+    }
+    tally.add(Count.NATIVE_CALLS, 1);
   }
 
   @Override
@@ -72,6 +83,7 @@ final class DisniCompletionQueue implements CompletionQueue {
 
   private void fired() {
     armed = false;
+    countNativeCall();
     if (onEvent != null) {
       onEvent.run();
     }
@@ -86,6 +98,7 @@ final class DisniCompletionQueue implements CompletionQueue {
   @Override
   public void arm() throws IOException {
     if (!armed) {
+      countNativeCall();
       Errors.check(Native.arm(handle), "arm the completion queue");
       armed = true;
     }
@@ -94,6 +107,9 @@ final class DisniCompletionQueue implements CompletionQueue {
   @Override
   public int poll(CompletionSink sink) throws IOException {
     int count = (int) Errors.check(Native.poll(handle, polled), "poll the completion queue");
+    if (count > 0) {
+      countNativeCall();
+    }
     for (int at = 0; at < count * Native.COMPLETION_WORDS; at += Native.COMPLETION_WORDS) {
       long outcome = polled[at + 1];
       long payload = polled[at + 2];

@@ -40,7 +40,7 @@ public final class DisniProvider implements VerbsProvider {
 
   private final EventLoop control = Loops.newControlLoop("disni");
   private final Census census = new Census();
-  final DeviceEvents published = new DeviceEvents(control);
+  final DeviceEvents published = new DeviceEvents(control, census.counters());
   // DiSNI's channel has such a map too, but never forgets an identifier, so ours are kept out of
   // it.
   private final Map<Long, DisniId> ids = new HashMap<>();

@@ -27,6 +27,7 @@ final class DisniQueuePair implements QueuePair {
   private final QueuePairSpec spec;
   private final int maxInline;
   private final long[] records;
+  private final DisniCompletionQueue queue;
 
   private final AsyncEvents events;
   private final long queueHandle;
@@ -67,6 +68,7 @@ final class DisniQueuePair implements QueuePair {
     this.spec = spec;
     this.maxInline = inline;
     this.records = queue.postRecords;
+    this.queue = queue;
     this.port = Native.portOf(id);
     this.number = Native.queuePairNumber(handle);
     events.queuePairs.add(this);
@@ -146,12 +148,14 @@ final class DisniQueuePair implements QueuePair {
       }
     }
     if (count > 0) {
+      queue.countNativeCall();
       Errors.check(Native.postSends(handle, records, count), "post to the send queue");
     }
   }
 
   @Override
   public void postReceives(WorkBatch batch) throws IOException {
+    queue.countNativeCall();
     postReceives(handle, false, batch, records);
   }
 

@@ -20,6 +20,11 @@ public final class Census {
   private final Map<Kind, Integer> open = new ConcurrentHashMap<>();
 
   private final AtomicLong pinnedBytes = new AtomicLong();
+  private final Counters counters = new Counters();
+
+  public Counters counters() {
+    return counters;
+  }
 
   public long pinnedBytes() {
     return pinnedBytes.get();
@@ -31,6 +36,9 @@ public final class Census {
 
   public void opened(Kind kind) {
     add(kind, 1);
+    if (kind == Kind.QUEUE_PAIR) {
+      counters.mine().add(Count.QUEUE_PAIRS_CREATED, 1);
+    }
   }
 
   public void closed(Kind kind) {

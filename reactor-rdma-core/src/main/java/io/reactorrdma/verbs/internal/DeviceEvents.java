@@ -12,12 +12,15 @@ public final class DeviceEvents {
 
   private final Sinks.Many<DeviceEvent> sink = Sinks.unsafe().many().multicast().directBestEffort();
   private final EventLoop control;
+  private final Counters counters;
 
-  public DeviceEvents(EventLoop control) {
+  public DeviceEvents(EventLoop control, Counters counters) {
+    this.counters = counters;
     this.control = control;
   }
 
   public void publish(DeviceEvent event) {
+    counters.mine().add(event.type());
     Loops.run(control, () -> sink.tryEmitNext(event));
   }
 

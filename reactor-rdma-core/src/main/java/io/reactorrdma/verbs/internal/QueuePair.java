@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.internal;
 
+import io.netty.buffer.ByteBuf;
 import io.reactorrdma.verbs.DeviceEvent;
 import java.io.IOException;
 import java.util.function.Consumer;
@@ -17,6 +18,15 @@ public interface QueuePair {
 
   /** I/O loop: posts the batch as receives in one call, and empties it. */
   void postReceives(WorkBatch batch) throws IOException;
+
+  /**
+   * I/O loop: does what a plain WRITE would, at once and from any memory, and returns true; or does
+   * nothing, and returns false. Only a provider whose peer's memory is within the processor's reach
+   * can.
+   */
+  default boolean place(ByteBuf source, int index, int length, long remoteAddress, int remoteKey) {
+    return false;
+  }
 
   /** I/O loop: says that the peer's memory with this key will be used. It may be ignored. */
   default void expect(int remoteKey) {}

@@ -28,6 +28,10 @@ public final class WorkBatch {
     return works[index];
   }
 
+  public int size() {
+    return size;
+  }
+
   public boolean isFull() {
     return size == CAPACITY;
   }

@@ -1,5 +1,7 @@
 package io.reactorrdma.verbs.shm;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
@@ -45,6 +47,8 @@ final class RegionFile {
 
   /** The region of a peer's window, mapped for that window alone. */
   private @Nullable RegionFile mappedParent;
+
+  private @Nullable ByteBuf buffer;
 
   private RegionFile(MappedFile file, int key, @Nullable RegionFile parent) {
     int start = file.memory.getInt(START);
@@ -110,6 +114,14 @@ final class RegionFile {
 
   long address() {
     return address;
+  }
+
+  /** Returns {@link #data} as Netty sees it. For one thread. */
+  ByteBuf buffer() {
+    if (buffer == null) {
+      buffer = Unpooled.wrappedBuffer(data);
+    }
+    return buffer;
   }
 
   boolean isWindow() {

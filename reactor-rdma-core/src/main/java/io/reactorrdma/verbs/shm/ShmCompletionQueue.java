@@ -172,7 +172,7 @@ final class ShmCompletionQueue implements CompletionQueue {
   public int poll(CompletionSink sink) throws IOException {
     if (++polls == POLLS_BETWEEN_SWEEPS) {
       polls = 0;
-      scanned.removeIf(this::hasGoneIdle);
+      dropIdle();
     }
     // Under a backlog, scanning on every poll would cost more than the batch that it returns.
     for (int i = 0, end = entries.size() < POLL_BATCH ? scanned.size() : 0; i < end; i++) {
@@ -202,6 +202,19 @@ final class ShmCompletionQueue implements CompletionQueue {
         entry.id, entry.status, entry.arrival, entry.length, entry.immediate, queuePair.number());
     entry.queuePair = null;
     spare.add(entry);
+  }
+
+  private void dropIdle() {
+    int kept = 0;
+    for (int i = 0; i < scanned.size(); i++) {
+      ShmQueuePair queuePair = scanned.get(i);
+      if (!hasGoneIdle(queuePair)) {
+        scanned.set(kept++, queuePair);
+      }
+    }
+    while (scanned.size() > kept) {
+      scanned.remove(scanned.size() - 1);
+    }
   }
 
   private boolean hasGoneIdle(ShmQueuePair queuePair) {

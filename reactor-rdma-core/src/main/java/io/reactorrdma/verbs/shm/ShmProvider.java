@@ -32,7 +32,7 @@ public final class ShmProvider implements VerbsProvider, Device {
 
   private final EventLoop control = Loops.newControlLoop("shm");
   private final Census census = new Census();
-  final DeviceEvents published = new DeviceEvents(control);
+  final DeviceEvents published = new DeviceEvents(control, census.counters());
   private @Nullable ShmFolder folder;
   // A random start keeps a key meant for another process from happening to work here.
   private int lastNumber = ThreadLocalRandom.current().nextInt();

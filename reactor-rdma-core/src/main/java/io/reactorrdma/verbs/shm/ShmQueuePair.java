@@ -2,6 +2,7 @@ package io.reactorrdma.verbs.shm;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
@@ -160,6 +161,15 @@ final class ShmQueuePair implements QueuePair {
     }
     // A reply is likely, and it will come sooner to a queue pair that is being scanned.
     completions.scan(this);
+  }
+
+  @Override
+  public boolean place(ByteBuf source, int index, int length, long remoteAddress, int remoteKey) {
+    Transmitter connected = transmitter;
+    return connected != null
+        && waiting.isEmpty()
+        && !own.hasFailed()
+        && connected.place(source, index, length, remoteAddress, remoteKey);
   }
 
   /** Returns false if the request must wait. */

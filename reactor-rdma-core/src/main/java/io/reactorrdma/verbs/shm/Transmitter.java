@@ -2,6 +2,7 @@ package io.reactorrdma.verbs.shm;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.Future;
 import io.reactorrdma.verbs.CompletionStatus;
@@ -98,6 +99,20 @@ final class Transmitter {
       notice(Outcome.ofArrival(work.opcode), work);
     }
     return CompletionStatus.SUCCESS;
+  }
+
+  /** Declines whatever is not plainly allowed: the write that is then posted says what is wrong. */
+  boolean place(ByteBuf source, int index, int length, long address, int key) {
+    RegionFile target = regions.find(key);
+    if (target == null || peer.hasFailed()) {
+      return false;
+    }
+    long offset = address - target.address();
+    if (!target.allows(peer.domain, RegionFile.REMOTE_WRITE, offset, length)) {
+      return false;
+    }
+    source.getBytes(index, target.buffer(), (int) offset, length);
+    return true;
   }
 
   private boolean isLocalBufferValid(Work work) {

@@ -1,0 +1,40 @@
+package io.reactorrdma.endpoint.internal;
+
+/**
+ * Decides whether a loop should spin or sleep at once. A spin that finds nothing has wasted a core,
+ * and where cores are short it has also kept the peer from answering. So after a few such spins in
+ * a row, more and more waits go without one, until one pays again. Owned by the loop.
+ */
+final class SpinPolicy {
+  private static final int MISSES_FORGIVEN = 3;
+
+  /** So the spins that test the water delay under 1 wait in 100. */
+  private static final int MOST_SKIPPED = 256;
+
+  private int misses;
+  private int skipLength;
+  private int skipsLeft;
+
+  /** Returns whether to spin for the wait that now begins. */
+  boolean shouldSpin() {
+    if (skipsLeft == 0) {
+      return true;
+    }
+    skipsLeft--;
+    return false;
+  }
+
+  void hit() {
+    misses = 0;
+    skipLength = 0;
+  }
+
+  void missed() {
+    if (misses < MISSES_FORGIVEN) {
+      misses++;
+    } else {
+      skipLength = Math.min(MOST_SKIPPED, Math.max(2, 2 * skipLength));
+      skipsLeft = skipLength;
+    }
+  }
+}
