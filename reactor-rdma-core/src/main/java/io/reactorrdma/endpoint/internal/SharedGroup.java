@@ -22,6 +22,9 @@ public final class SharedGroup {
   /** The size of each receive: that of a channel's control message. */
   public static final int RECEIVE_SIZE = 32;
 
+  /** A group that has lost this many takes no more connections, and goes with its last. */
+  private static final int MAX_LOST_RECEIVES = 256;
+
   private record Key(EventLoop loop, Device device, int vector, int poolBytes) {}
 
   private static final Map<Key, SharedGroup> GROUPS = new ConcurrentHashMap<>();
@@ -62,7 +65,7 @@ public final class SharedGroup {
       throws IOException {
     Key key = new Key(loop, device, settings.completionVector(), settings.sharedPool());
     SharedGroup group = GROUPS.get(key);
-    if (group == null) {
+    if (group == null || group.queue.lostReceives() >= MAX_LOST_RECEIVES) {
       group = new SharedGroup(key, budget);
       GROUPS.put(key, group);
     }
@@ -81,7 +84,7 @@ public final class SharedGroup {
 
   void leave() {
     if (--users == 0) {
-      GROUPS.remove(key);
+      GROUPS.remove(key, this);
       queue.close();
       budget.free(region, spec);
       domain.close();

@@ -7,6 +7,14 @@ public interface SharedReceiveQueue {
   /** I/O loop: posts the batch in one call, and empties it. */
   void post(WorkBatch batch) throws IOException;
 
+  /**
+   * Returns about how many receives will never complete. Only shm loses any: one for each sender
+   * that is killed between taking a receive and using it.
+   */
+  default int lostReceives() {
+    return 0;
+  }
+
   /** Destroys the queue, after its queue pairs. */
   void close();
 }

@@ -54,6 +54,10 @@ final class SharedQueueFile {
     return (int) INT.getAndSet(memory, WANTED, 0) != 0;
   }
 
+  int taken() {
+    return (int) INT.getVolatile(memory, TAKEN);
+  }
+
   /** Takes the oldest receive. If there is none, asks to be told of the next and returns false. */
   boolean take(Receive into) {
     for (boolean asked = false; ; ) {

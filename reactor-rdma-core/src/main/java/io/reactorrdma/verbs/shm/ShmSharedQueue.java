@@ -15,6 +15,9 @@ import java.util.Set;
 
 /** The owner's side of a shared receive queue. Owned by the I/O loop of its queue pairs. */
 final class ShmSharedQueue implements SharedReceiveQueue {
+  /** A receive that is still out after the queue has turned over this often will not be back. */
+  private static final int TURNS_UNTIL_LOST = 2;
+
   final int number;
   final int depth;
 
@@ -25,7 +28,14 @@ final class ShmSharedQueue implements SharedReceiveQueue {
   private final SharedQueueFile file;
   private final long[] ids;
   private final BitSet posted = new BitSet();
+
+  /** For each ticket, the count when it was posted. */
+  private final int[] places;
+
   private int count;
+  private int knownTaken;
+  private int countAtLastAudit;
+  private volatile int lost;
 
   ShmSharedQueue(ShmProvider provider, int depth) throws IOException {
     ShmFolder folder = provider.folder();
@@ -34,6 +44,7 @@ final class ShmSharedQueue implements SharedReceiveQueue {
     this.census = provider.census();
     this.file = SharedQueueFile.create(folder.queueFile(folder.name(), number), depth);
     this.ids = new long[depth];
+    this.places = new int[depth];
     census.opened(Census.Kind.SHARED_RECEIVE_QUEUE);
   }
 
@@ -48,15 +59,39 @@ final class ShmSharedQueue implements SharedReceiveQueue {
       ticket = posted.nextClearBit(ticket);
       posted.set(ticket);
       ids[ticket] = work.id;
+      places[ticket] = count;
       file.put(count++, requireNonNull(work.region).remoteKey(), work.offset, work.length, ticket);
     }
     if (file.publishPosted(count)) {
       List.copyOf(users).forEach(ShmQueuePair::wakePeerIfWaiting);
     }
+    if (count - countAtLastAudit >= depth) {
+      countAtLastAudit = count;
+      lost = (int) posted.stream().filter(this::isLost).count();
+    }
   }
 
+  private boolean isLost(int ticket) {
+    return Integer.compareUnsigned(count - places[ticket], TURNS_UNTIL_LOST * depth) > 0;
+  }
+
+  @Override
+  public int lostReceives() {
+    return lost;
+  }
+
+  /**
+   * Returns whether a sender may have the receive. If a corrupt notice could redeem one that is
+   * still in the queue, the connection that later took it would be the one to fail.
+   */
   boolean isPosted(int ticket) {
-    return posted.get(ticket);
+    if (!posted.get(ticket)) {
+      return false;
+    }
+    if (places[ticket] - knownTaken >= 0) {
+      knownTaken = file.taken();
+    }
+    return places[ticket] - knownTaken < 0;
   }
 
   /** Frees a receive that a peer has used, and returns its identifier. */
