@@ -25,7 +25,6 @@
       <groupId>io.reactorrdma</groupId>
       <artifactId>reactor-rdma-test-support</artifactId>
     </dependency>
-    <!-- Only for metrics(true), but newer compilers insist on seeing it. -->
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>

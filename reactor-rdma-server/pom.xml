@@ -30,7 +30,6 @@
       <artifactId>netty-pkitesting</artifactId>
       <scope>test</scope>
     </dependency>
-    <!-- Only for metrics(true), but newer compilers insist on seeing it. -->
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>

@@ -3,6 +3,7 @@ package io.reactorrdma.cli;
 import io.netty.channel.ChannelOption;
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.Authenticator;
@@ -27,7 +28,6 @@ import picocli.CommandLine.Option;
 import reactor.core.publisher.Mono;
 import reactor.netty.ChannelBindException;
 import reactor.netty.DisposableServer;
-import reactor.netty.tcp.TcpServer;
 
 /** Runs the cache until the process is told to stop. Owned by the main thread. */
 @Command(
@@ -86,6 +86,19 @@ final class ServeCommand implements Callable<Integer> {
           "Evict keys above this size, such as 100mb or 1GiB. Default: a quarter of the heap.")
   long maxMemory;
 
+  @Option(
+      names = "--metrics-port",
+      paramLabel = "N",
+      converter = Arguments.Port.class,
+      description = "Offer Prometheus metrics over HTTP on this port; 0 picks a free one.")
+  @Nullable Integer metricsPort;
+
+  @Option(
+      names = "--metrics-bind",
+      paramLabel = "ADDR",
+      description = "Address for the metrics, which need no password. Default: 127.0.0.1.")
+  @Nullable String metricsHost;
+
   private final List<DisposableServer> servers = new CopyOnWriteArrayList<>();
 
   @Override
@@ -126,13 +139,7 @@ final class ServeCommand implements Callable<Integer> {
   private Set<InetAddress> addresses(boolean hasPassword) {
     Set<InetAddress> addresses = new LinkedHashSet<>();
     for (String host : hosts.isEmpty() ? List.of("127.0.0.1") : hosts) {
-      InetAddress address;
-      try {
-        address = InetAddress.getByName(host);
-      } catch (UnknownHostException e) {
-        throw new IllegalArgumentException(
-            "--bind takes one IP address or host name of this machine", e);
-      }
+      InetAddress address = resolve("--bind", host);
       if (!address.isLoopbackAddress() && !hasPassword && !noAuth) {
         throw new IllegalArgumentException(
             "Refusing to serve on "
@@ -147,7 +154,16 @@ final class ServeCommand implements Callable<Integer> {
     return addresses;
   }
 
-  private RespHandler handler(@Nullable String password) {
+  private static InetAddress resolve(String option, String host) {
+    try {
+      return InetAddress.getByName(host);
+    } catch (UnknownHostException e) {
+      throw new IllegalArgumentException(
+          option + " takes one IP address or host name of this machine", e);
+    }
+  }
+
+  private RespHandler handler(@Nullable String password) throws IOException {
     if (maxClients < 1) {
       throw new IllegalArgumentException("--maxclients must be at least 1, not " + maxClients);
     }
@@ -158,6 +174,15 @@ final class ServeCommand implements Callable<Integer> {
     if (password != null) {
       builder.authenticator(Authenticator.password(password));
     }
+    if (metricsPort != null) {
+      MetricsEndpoint metrics = new MetricsEndpoint();
+      InetAddress address =
+          resolve("--metrics-bind", Objects.requireNonNullElse(metricsHost, "127.0.0.1"));
+      builder.metrics(metrics.registry());
+      System.out.println("Metrics at " + metrics.listen(address, metricsPort));
+    } else if (metricsHost != null) {
+      throw new IllegalArgumentException("--metrics-bind needs --metrics-port");
+    }
     return builder.build();
   }
 
@@ -165,8 +190,9 @@ final class ServeCommand implements Callable<Integer> {
       throws IOException {
     try {
       DisposableServer server =
-          TcpServer.create()
-              .runOn(RdmaServer.create().configuration().loopResources())
+          RdmaServer.create()
+              .mode(TransportMode.TCP)
+              .settings(settings -> settings.withMaxConnections(Integer.MAX_VALUE))
               .childOption(ChannelOption.SO_KEEPALIVE, true)
               .bindAddress(() -> local)
               .handle(handler)

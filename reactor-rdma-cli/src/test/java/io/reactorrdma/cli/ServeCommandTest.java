@@ -1,6 +1,7 @@
 package io.reactorrdma.cli;
 
 import static io.reactorrdma.testing.Machine.PATIENCE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.client.RdmaClient;
@@ -8,8 +9,10 @@ import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Machine;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.URI;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,6 +50,38 @@ class ServeCommandTest {
   }
 
   @Test
+  void prometheusSeesTheTransportsAndTheCommands() throws IOException {
+    try (ServerProcess server = ServerProcess.serve("--metrics-port", "0");
+        RawClient tcp = new RawClient(server)) {
+      String url = server.child().awaitLine("Metrics at ").substring("Metrics at ".length());
+      assertThat(url).startsWith("http://127.0.0.1:");
+      tcp.call("SET k v");
+      tcp.call("madeup");
+      RespClient shm = RespClient.builder(RdmaClient.create().port(server.port())).build();
+      try {
+        shm.get("k").block(PATIENCE);
+
+        try (InputStream page = URI.create(url).toURL().openStream()) {
+          assertThat(new String(page.readAllBytes(), UTF_8))
+              .contains(
+                  "reactor_rdma_connections_active{transport=\"tcp\"} 1.0",
+                  "reactor_rdma_connections_active{transport=\"shared_memory\"} 1.0",
+                  "reactor_rdma_connections_active{transport=\"rdma\"} 0.0",
+                  "reactor_rdma_queue_pairs_opened_total{transport=\"shared_memory\"} 1.0",
+                  "reactor_rdma_credit_stall_time_seconds_total{",
+                  "reactor_rdma_pinned_bytes{",
+                  "reactor_rdma_server_commands_seconds_count{command=\"set\",outcome=\"success\",transport=\"tcp\"} 1",
+                  "reactor_rdma_server_commands_seconds_count{command=\"get\",outcome=\"success\",transport=\"shared_memory\"} 1")
+              .doesNotContain("madeup");
+        }
+        assertThat(server.child().output()).doesNotContain("WARN");
+      } finally {
+        shm.dispose();
+      }
+    }
+  }
+
+  @Test
   void eachAddressGetsItsListenersAndRdmaMayHaveItsOwnPort() {
     int rdmaPort = Machine.freePort();
     try (ServerProcess server =
@@ -66,6 +101,10 @@ class ServeCommandTest {
           .singleElement()
           .asString()
           .contains("in use", "choose another --port");
+      assertThat(refusal(1, "--port", "0", "--metrics-port", "" + taken.getLocalPort()))
+          .singleElement()
+          .asString()
+          .contains("in use", "choose another --metrics-port");
     }
   }
 
@@ -74,6 +113,7 @@ class ServeCommandTest {
     "1, --bind, 0.0.0.0, --no-auth",
     "1, --maxmemory, 100tb, -Xmx",
     "1, --maxclients, 0, at least 1",
+    "1, --metrics-bind, 127.0.0.1, --metrics-port",
     "2, --maxmemory, lots, 100mb",
     "2, --port, 70000, 0 to 65535"
   })

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.channel.Channel;
+import io.netty.handler.codec.LineBasedFrameDecoder;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.TransportMode;
@@ -59,7 +60,7 @@ class PoolTest {
             });
   }
 
-  private static Channel borrow(RdmaClient client) {
+  static Channel borrow(RdmaClient client) {
     return borrow(client, "hello").block(PATIENCE);
   }
 
@@ -81,6 +82,36 @@ class PoolTest {
 
     assertThat(used).hasSize(200).allMatch(channel -> TransportKind.of(channel) == expected);
     assertThat(accepted).hasSizeBetween(1, 3);
+  }
+
+  @Test
+  void aLoanLeavesNoHandlerBehindAndALateDisposeHarmsNoLaterLoan() {
+    RdmaClient client = pooled(ends.bind(echo), 1);
+    Queue<Connection> loans = new ConcurrentLinkedQueue<>();
+    Mono<String> line =
+        client
+            .connect()
+            .flatMap(
+                connection -> {
+                  loans.forEach(Connection::dispose);
+                  loans.add(connection);
+                  assertThat(connection.channel().pipeline().get(LineBasedFrameDecoder.class))
+                      .isNull();
+                  connection.addHandlerLast(new LineBasedFrameDecoder(1024));
+                  return connection
+                      .outbound()
+                      .sendString(Mono.just("tea\n"))
+                      .then()
+                      .then(connection.inbound().receive().asString().next())
+                      .doOnSuccess(reply -> connection.disposeSubscriber().onComplete())
+                      .doOnError(error -> connection.dispose())
+                      .doOnCancel(connection::dispose);
+                });
+
+    for (int i = 0; i < 5; i++) {
+      assertThat(line.block(PATIENCE)).isEqualTo("tea");
+    }
+    assertThat(accepted).hasSize(1);
   }
 
   @Test

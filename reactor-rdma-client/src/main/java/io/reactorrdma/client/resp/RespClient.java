@@ -1,19 +1,27 @@
 package io.reactorrdma.client.resp;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import io.netty.channel.Channel;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.metrics.internal.CommandObservations;
+import io.reactorrdma.metrics.internal.CommandProbe;
+import io.reactorrdma.metrics.internal.CommandTimers;
+import io.reactorrdma.metrics.internal.Meters;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
 import io.reactorrdma.resp.internal.Text;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
@@ -38,9 +46,11 @@ public final class RespClient implements Disposable {
   private final Pushes pushes = new Pushes();
   private final Link commands;
   private final Subscriptions subscriptions;
+  private final ProbedCalls probed;
   private volatile @Nullable Channel channel;
 
-  private RespClient(Settings settings) {
+  private RespClient(Settings settings, List<CommandProbe> probes) {
+    this.probed = new ProbedCalls(probes, this::transport);
     this.settings = settings;
     this.commands =
         new Link(
@@ -91,12 +101,14 @@ public final class RespClient implements Disposable {
       throw new IllegalArgumentException(
           command + " would change the shared connection; " + advice);
     }
-    return Mono.create(
-        sink -> {
-          Call call = new Call(words, sink);
-          sink.onCancel(call);
-          commands.submit(call);
-        });
+    Mono<RespValue> reply =
+        Mono.create(
+            sink -> {
+              Call call = new Call(words, sink);
+              sink.onCancel(call);
+              commands.submit(call);
+            });
+    return probed.around(reply, command);
   }
 
   /** Sends {@code GET}, and gives the value as UTF-8 text, or nothing if there is no such key. */
@@ -198,6 +210,8 @@ public final class RespClient implements Disposable {
     private String user = "default";
     private @Nullable String password;
     private @Nullable String name;
+    private @Nullable CommandProbe timers;
+    private @Nullable CommandProbe observations;
     private int database;
     private Duration timeout = Duration.ofSeconds(30);
     private int maxPending = 65_536;
@@ -277,6 +291,24 @@ public final class RespClient implements Disposable {
       return this;
     }
 
+    /**
+     * Times each command, as {@code reactor.rdma.client.commands}. By default nothing is timed, and
+     * Micrometer need not be on the class path.
+     */
+    public Builder metrics(MeterRegistry registry) {
+      timers = new CommandTimers(registry, Meters.CLIENT_COMMANDS);
+      return this;
+    }
+
+    /**
+     * Makes an observation of each command, named {@code reactor.rdma.client.command}. Its parent
+     * is the observation in the subscriber's context, or else the thread's.
+     */
+    public Builder observations(ObservationRegistry registry) {
+      observations = new CommandObservations(registry, CommandObservations.CLIENT);
+      return this;
+    }
+
     /** Creates the client. It does not connect until it is used. */
     public RespClient build() {
       return new RespClient(
@@ -291,7 +323,12 @@ public final class RespClient implements Disposable {
               maxPending,
               maxBufferedMessages,
               minBackoff,
-              maxBackoff));
+              maxBackoff),
+          probes());
+    }
+
+    private List<CommandProbe> probes() {
+      return Stream.of(timers, observations).filter(Objects::nonNull).toList();
     }
 
     private static int atLeast(int least, int value, String setting) {

@@ -1,5 +1,11 @@
 package io.reactorrdma.server.resp;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import io.reactorrdma.metrics.internal.CommandObservations;
+import io.reactorrdma.metrics.internal.CommandProbe;
+import io.reactorrdma.metrics.internal.CommandTimers;
+import io.reactorrdma.metrics.internal.Meters;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.internal.Stopping;
@@ -14,6 +20,7 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -49,7 +56,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
             .include(new ConnectionCommands(builder.authenticator))
             .include(new ServerCommands(clients, this::router, builder.sections, builder.config));
     all.routes.putAll(builder.routes);
-    router = new Router(all.routes.values());
+    router = new Router(all.routes.values(), builder.probes());
   }
 
   /** Starts a handler that has only the built-in commands. */
@@ -113,6 +120,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     private final List<ServerCommands.Section> sections = new ArrayList<>();
     private final Map<String, String> config = new LinkedHashMap<>();
     private @Nullable Authenticator authenticator;
+    private @Nullable CommandProbe timers;
+    private @Nullable CommandProbe observations;
     private int maxClients = 10_000;
     private int maxInFlight = 128;
     private long maxRequestBytes = Math.min(1L << 30, HEAP_BYTES / 8);
@@ -220,9 +229,31 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
       return this;
     }
 
+    /**
+     * Times each command, as {@code reactor.rdma.server.commands}. By default nothing is timed, and
+     * Micrometer need not be on the class path.
+     */
+    public Builder metrics(MeterRegistry registry) {
+      timers = new CommandTimers(registry, Meters.SERVER_COMMANDS);
+      return this;
+    }
+
+    /**
+     * Makes an observation of each command, named {@code reactor.rdma.server.command}. It is
+     * current while the handler is called, and is in the context of the handler's Mono.
+     */
+    public Builder observations(ObservationRegistry registry) {
+      observations = new CommandObservations(registry, CommandObservations.SERVER);
+      return this;
+    }
+
     /** Creates the handler. Later changes to this builder do not affect it. */
     public RespHandler build() {
       return new RespHandler(this);
+    }
+
+    private List<CommandProbe> probes() {
+      return Stream.of(timers, observations).filter(Objects::nonNull).toList();
     }
 
     private Limits limits() {

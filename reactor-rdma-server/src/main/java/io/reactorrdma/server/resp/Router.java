@@ -1,5 +1,6 @@
 package io.reactorrdma.server.resp;
 
+import io.reactorrdma.metrics.internal.CommandProbe;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
@@ -30,10 +31,8 @@ final class Router {
           "quit",
           "reset");
 
-  private static final Route NOT_LOGGED_IN =
-      refusal(request -> new RespException("NOAUTH Authentication required."));
-  private static final Route UNKNOWN = refusal(Router::unknownCommand);
-  private static final Route UNKNOWN_SUBCOMMAND = refusal(Router::unknownSubcommand);
+  /** The tag for a command that is not run as things stand, or with these arguments. */
+  private static final String REFUSED = "REFUSED";
 
   /** A web page can make a browser post to a local port. What follows must not run as commands. */
   private static final Route HTTP =
@@ -48,10 +47,18 @@ final class Router {
   /** A command: the route of its bare name, and those of its subcommands. */
   record Command(String name, Route route, List<Route> subcommands) {}
 
+  private final List<CommandProbe> probes;
+  private final Route notLoggedIn;
+  private final Route unknown;
+  private final Route unknownSubcommand;
   private final List<Command> commands = new ArrayList<>();
   private final @Nullable Command[] table;
 
-  Router(Collection<Route> routes) {
+  Router(Collection<Route> routes, List<CommandProbe> probes) {
+    this.probes = probes;
+    notLoggedIn = refusal(REFUSED, request -> new RespException("NOAUTH Authentication required."));
+    unknown = refusal(CommandProbe.UNKNOWN, Router::unknownCommand);
+    unknownSubcommand = refusal(CommandProbe.UNKNOWN, Router::unknownSubcommand);
     Map<String, List<Route>> families = new TreeMap<>();
     for (Route route : routes) {
       families.computeIfAbsent(route.name().split("\\|", 2)[0], n -> new ArrayList<>()).add(route);
@@ -87,22 +94,22 @@ final class Router {
       if (Text.equalsIgnoreCase(words[0], "post") || Text.equalsIgnoreCase(words[0], "host:")) {
         return HTTP;
       }
-      return session.loggedIn ? UNKNOWN : NOT_LOGGED_IN;
+      return session.loggedIn ? unknown : notLoggedIn;
     } else if (!session.loggedIn && !BEFORE_LOGIN.contains(command.name)) {
-      return NOT_LOGGED_IN;
+      return notLoggedIn;
     }
     Route route =
         command.subcommands.isEmpty() || words.length == 1
             ? command.route
             : subcommand(command, words[1]);
     if (route == null) {
-      return UNKNOWN_SUBCOMMAND;
+      return unknownSubcommand;
     } else if (!route.accepts(words.length)) {
-      return refusal(request -> Errors.arity(route.name()));
+      return refusal(REFUSED, request -> Errors.arity(route.name()));
     } else if (session.subscribed
         && session.version() == RespVersion.RESP2
         && !WHILE_SUBSCRIBED.contains(command.name)) {
-      return refusal(request -> notWhileSubscribed(route));
+      return refusal(REFUSED, request -> notWhileSubscribed(route));
     }
     return route;
   }
@@ -124,7 +131,7 @@ final class Router {
     return null;
   }
 
-  private static Command command(String name, List<Route> family) {
+  private Command command(String name, List<Route> family) {
     List<Route> subcommands = new ArrayList<>(family);
     subcommands.removeIf(route -> route.name().equals(name));
     if (!subcommands.isEmpty() && family.stream().noneMatch(r -> r.name().endsWith("|help"))) {
@@ -140,12 +147,17 @@ final class Router {
             .filter(route -> route.name().equals(name))
             .findAny()
             .orElseGet(() -> new Route.Immediate(name, -2, request -> Request.NO_REPLY));
-    return new Command(name, bare, List.copyOf(subcommands));
+    return new Command(name, probed(bare), subcommands.stream().map(this::probed).toList());
   }
 
-  private static Route refusal(Function<Request, RespException> reason) {
-    return new Route.Immediate(
-        "", -1, request -> RespValue.error(reason.apply(request).getMessage()));
+  private Route probed(Route route) {
+    return ProbedRoutes.around(route, route.name(), probes);
+  }
+
+  private Route refusal(String tag, Function<Request, RespException> reason) {
+    Route route =
+        new Route.Immediate("", -1, request -> RespValue.error(reason.apply(request).getMessage()));
+    return ProbedRoutes.around(route, tag, probes);
   }
 
   private static RespException unknownCommand(Request request) {

@@ -1,0 +1,68 @@
+package io.reactorrdma.metrics.internal;
+
+import io.reactorrdma.channel.TransportKind;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/** Measures commands. It names nothing of Micrometer's, so its users load without. Thread-safe. */
+public interface CommandProbe {
+  /** The tag for a command that is not known to exist. Those that do are in lower case. */
+  String UNKNOWN = "UNKNOWN";
+
+  /** How a command ended. */
+  enum Outcome {
+    SUCCESS,
+    ERROR,
+    CANCELLED
+  }
+
+  /** A command's tags. The transport is null if there is no connection. */
+  record Subject(String command, @Nullable TransportKind transport) {
+    String transportTag() {
+      return transport == null ? "none" : Meters.tag(transport);
+    }
+  }
+
+  /** One command that is being measured. */
+  interface Sample {
+    /** Ends it, once. A client may have learnt more of the subject since the start. */
+    void stop(Subject subject, Outcome outcome, @Nullable Throwable error);
+
+    /** Calls a handler with this as the thread's current observation. */
+    default <T> @Nullable T within(Supplier<? extends @Nullable T> handler) {
+      return handler.get();
+    }
+
+    /** Returns a subscriber's context with this as its observation. */
+    default Context addTo(Context context) {
+      return context;
+    }
+  }
+
+  Sample start(Subject subject, ContextView context);
+
+  /** Reports how a Mono ends, once, before its subscriber hears. No value is an error. */
+  static <T> Mono<T> watch(
+      Mono<T> reply, Predicate<? super T> isError, BiConsumer<Outcome, @Nullable Throwable> onEnd) {
+    AtomicBoolean ended = new AtomicBoolean();
+    BiConsumer<Outcome, @Nullable Throwable> once =
+        (outcome, error) -> {
+          if (ended.compareAndSet(false, true)) {
+            onEnd.accept(outcome, error);
+          }
+        };
+    return reply
+        .doOnSuccess(
+            value ->
+                once.accept(
+                    value == null || isError.test(value) ? Outcome.ERROR : Outcome.SUCCESS, null))
+        .doOnError(error -> once.accept(Outcome.ERROR, error))
+        .doOnCancel(() -> once.accept(Outcome.CANCELLED, null));
+  }
+}

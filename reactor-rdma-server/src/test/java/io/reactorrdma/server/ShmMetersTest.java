@@ -1,0 +1,60 @@
+package io.reactorrdma.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.reactorrdma.channel.TransportKind;
+import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.metrics.RdmaMetrics;
+import io.reactorrdma.metrics.internal.Meters;
+import io.reactorrdma.testing.Machine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.function.DoubleSupplier;
+import org.junit.jupiter.api.Test;
+
+class ShmMetersTest extends MetersContract {
+  ShmMetersTest() {
+    super(TransportKind.SHARED_MEMORY);
+  }
+
+  @Override
+  String host() {
+    return "127.0.0.1";
+  }
+
+  @Test
+  void sharedMemoryIsNeverCountedAsRdma() {
+    DoubleSupplier connections = change("connections.opened", "transport", "rdma");
+    DoubleSupplier bytes = change("bytes", "transport", "rdma", "direction", "sent");
+
+    ends.roundTrip(Ends.client(ends.bind(echo), TransportMode.RDMA));
+
+    assertThat(connections.getAsDouble()).isZero();
+    assertThat(bytes.getAsDouble()).isZero();
+  }
+
+  @Test
+  void aServerThatIsLeftWithTcpIsAFallback() {
+    DoubleSupplier fallbacks = change("fallbacks", "side", "server", "reason", "unavailable");
+
+    ends.bind(echo.mode(TransportMode.AUTO)).channel().close();
+
+    assertMovesBy(1, fallbacks);
+  }
+
+  @Test
+  void everyMeterIsBoundAndInTheManual() throws IOException {
+    MeterRegistry registry = new SimpleMeterRegistry();
+    new RdmaMetrics().bindTo(registry);
+    String manual = Files.readString(Machine.projectRoot().resolve("docs/metrics.md"));
+
+    for (Meters meter : Meters.values()) {
+      assertThat(manual).contains("`" + meter.id().substring("reactor.rdma.".length()) + "`");
+      assertThat(registry.find(meter.id()).meters().isEmpty())
+          .as(meter.id())
+          .isEqualTo(meter.id().endsWith(".commands"));
+    }
+  }
+}
