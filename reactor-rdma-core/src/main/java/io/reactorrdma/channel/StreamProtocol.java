@@ -3,6 +3,7 @@ package io.reactorrdma.channel;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.Link;
+import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Work;
 import org.jspecify.annotations.Nullable;
@@ -73,6 +74,9 @@ final class StreamProtocol {
         violation =
             "an immediate of %s bytes is past the window, which had %d left"
                 .formatted(Integer.toUnsignedString(immediate), inbound.credit());
+      } else if (immediate > length) {
+        // The completion's length leaves out what the peer placed in the window directly.
+        link.tally().add(Count.BYTES_RECEIVED, immediate - length);
       }
     } else if (arrival == Opcode.SEND_WITH_IMMEDIATE && length == 0 && features.isSliding()) {
       onRenewal(immediate);
