@@ -1,0 +1,73 @@
+package io.reactorrdma.spring;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import io.reactorrdma.metrics.RdmaMetrics;
+import io.reactorrdma.server.resp.CommandSet;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Meters and observations. Never both for a command, since Boot times observations too. */
+@Configuration(proxyBeanMethods = false)
+@EnableConfigurationProperties(MetricsProperties.class)
+class MetricsConfiguration {
+  private static final String COMMANDS = MetricsProperties.PREFIX + ".commands";
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(MeterRegistry.class)
+  static final class Transport {
+    @Bean
+    @ConditionalOnMissingBean
+    RdmaMetrics rdmaMetrics() {
+      return new RdmaMetrics();
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(MeterRegistry.class)
+  @ConditionalOnProperty(name = COMMANDS, havingValue = "timers", matchIfMissing = true)
+  static final class Timers {
+    @Bean
+    CommandSet rdmaServerTimers(ObjectProvider<MeterRegistry> registry) {
+      return builder -> registry.ifUnique(builder::metrics);
+    }
+
+    @Bean
+    RespClientCustomizer rdmaClientTimers(ObjectProvider<MeterRegistry> registry) {
+      return builder -> registry.ifUnique(builder::metrics);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnProperty(name = COMMANDS, havingValue = "observations")
+  static final class Observations {
+    private final ObservationRegistry registry;
+
+    Observations(ObjectProvider<ObservationRegistry> registries) {
+      registry =
+          registries.getIfAvailable(
+              () -> {
+                throw new InvalidConfigurationPropertyValueException(
+                    COMMANDS,
+                    "observations",
+                    "There is no ObservationRegistry. Add spring-boot-starter-actuator");
+              });
+    }
+
+    @Bean
+    CommandSet rdmaServerObservations() {
+      return builder -> builder.observations(registry);
+    }
+
+    @Bean
+    RespClientCustomizer rdmaClientObservations() {
+      return builder -> builder.observations(registry);
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package io.reactorrdma.spring;
+
+import io.reactorrdma.endpoint.RdmaSettings;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Import;
+
+/** Configures each part that a {@code reactor.rdma} property asks for, and otherwise nothing. */
+@AutoConfiguration
+@Conditional(Switches.Any.class)
+@EnableConfigurationProperties(SettingsProperties.class)
+@Import({
+  ServerConfiguration.class,
+  ClientConfiguration.class,
+  WebFluxConfiguration.class,
+  WebClientConfiguration.class,
+  DataRedisConfiguration.class,
+  HealthConfiguration.class,
+  MetricsConfiguration.class
+})
+public final class RdmaAutoConfiguration {
+  RdmaAutoConfiguration() {}
+
+  @Bean
+  @ConditionalOnMissingBean
+  RdmaSettings rdmaSettings(SettingsProperties properties) {
+    return properties.toSettings();
+  }
+}

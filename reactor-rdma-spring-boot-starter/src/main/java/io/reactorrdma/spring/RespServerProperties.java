@@ -1,0 +1,40 @@
+package io.reactorrdma.spring;
+
+import io.reactorrdma.channel.TransportMode;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The RESP server.
+ *
+ * @param port Port on which to serve commands, or 0 for a free one. Setting it starts the server.
+ * @param host Address to listen at. A loopback address means shared memory.
+ * @param mode Transports to listen on.
+ * @param password Password with which clients must log in, unless there is an Authenticator bean.
+ * @param maxReplyElements Most elements that a Flux returned by a command may have.
+ */
+@ConfigurationProperties(prefix = RespServerProperties.PREFIX, ignoreUnknownFields = false)
+record RespServerProperties(
+    @Nullable Integer port,
+    @DefaultValue("127.0.0.1") String host,
+    @DefaultValue("rdma") TransportMode mode,
+    @Nullable String password,
+    @DefaultValue("65536") int maxReplyElements,
+    @DefaultValue Ssl ssl) {
+  static final String PREFIX = "reactor.rdma.server";
+
+  /**
+   * The server's TLS.
+   *
+   * @param bundle Name of the SSL bundle with the server's key. Setting it requires TLS.
+   * @param clientAuth Whether clients must show a certificate that the bundle trusts.
+   */
+  record Ssl(@Nullable String bundle, @DefaultValue("none") ClientCertificate clientAuth) {}
+
+  enum ClientCertificate {
+    NONE,
+    WANT,
+    NEED
+  }
+}

@@ -1,0 +1,81 @@
+package io.reactorrdma.spring;
+
+import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.client.resp.RespClient;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Configuration;
+
+/** Starts Boot applications on loopback, and closes them when the test ends. */
+final class Apps implements AfterEachCallback {
+  private final Deque<AutoCloseable> toClose = new ArrayDeque<>();
+
+  @Configuration(proxyBeanMethods = false)
+  @EnableAutoConfiguration
+  static class Everything {}
+
+  /** Starts an application with no web server, and no auto-configuration but the starter's. */
+  ConfigurableApplicationContext plain(List<Class<?>> beans, String... properties) {
+    return start(WebApplicationType.NONE, Starter.class, beans, properties);
+  }
+
+  ConfigurableApplicationContext full(List<Class<?>> beans, String... properties) {
+    return start(WebApplicationType.NONE, Everything.class, beans, properties);
+  }
+
+  ConfigurableApplicationContext web(List<Class<?>> beans, String... properties) {
+    return start(WebApplicationType.REACTIVE, Everything.class, beans, properties);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ImportAutoConfiguration({RdmaAutoConfiguration.class, SslAutoConfiguration.class})
+  static class Starter {}
+
+  private ConfigurableApplicationContext start(
+      WebApplicationType type, Class<?> main, List<Class<?>> beans, String... properties) {
+    return closeLater(
+        new SpringApplicationBuilder(main)
+            .sources(beans.toArray(Class<?>[]::new))
+            .web(type)
+            .registerShutdownHook(false)
+            .properties(
+                "spring.main.banner-mode=off",
+                "spring.reactor.netty.shutdown-quiet-period=0",
+                "server.address=127.0.0.1",
+                "server.port=0")
+            .properties(properties)
+            .run());
+  }
+
+  static int port(ConfigurableApplicationContext app, String listener) {
+    return app.getEnvironment().getRequiredProperty("local." + listener + ".port", Integer.class);
+  }
+
+  RespClient client(ConfigurableApplicationContext app) {
+    RespClient client =
+        RespClient.builder(RdmaClient.create().port(port(app, "rdma.server"))).build();
+    closeLater((AutoCloseable) client::dispose);
+    return client;
+  }
+
+  <T extends AutoCloseable> T closeLater(T resource) {
+    toClose.push(resource);
+    return resource;
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
+    while (!toClose.isEmpty()) {
+      toClose.pop().close();
+    }
+  }
+}
