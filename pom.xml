@@ -25,6 +25,7 @@
     <module>reactor-rdma-cli</module>
     <module>reactor-rdma-spring-boot-starter</module>
     <module>examples</module>
+    <module>examples/spring-boot</module>
     <module>benchmarks</module>
   </modules>
 
@@ -34,6 +35,8 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <!-- JUnit tags that Surefire leaves out. bin/test runs "lab" in the guest, and "full" on request. -->
     <excludedGroups>lab,full</excludedGroups>
+    <!-- Modules that are not libraries set this, and get no sources or Javadoc jar. -->
+    <documentation.skip>false</documentation.skip>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF</errorprone.flags>
   </properties>
 
@@ -160,6 +163,59 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <!-- Sources and Javadoc are packed by "install", so that "package" and "verify" stay quick. -->
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+            <configuration>
+              <skipSource>${documentation.skip}</skipSource>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <skip>${documentation.skip}</skip>
+              <doclint>all,-missing</doclint>
+              <excludePackageNames>*.internal</excludePackageNames>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- The default execution would come first in its phase, before those jars exist. -->
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-install</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <id>install-with-documentation</id>
+            <goals>
+              <goal>install</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>

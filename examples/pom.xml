@@ -13,6 +13,7 @@
 
   <properties>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <documentation.skip>true</documentation.skip>
   </properties>
 
   <dependencies>

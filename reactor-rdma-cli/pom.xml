@@ -11,6 +11,10 @@
   <artifactId>reactor-rdma-cli</artifactId>
   <description>The reactor-rdma command</description>
 
+  <properties>
+    <documentation.skip>true</documentation.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.reactorrdma</groupId>

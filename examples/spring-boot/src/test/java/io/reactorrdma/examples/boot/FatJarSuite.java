@@ -1,0 +1,114 @@
+package io.reactorrdma.examples.boot;
+
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.reactorrdma.channel.RdmaLoopResources;
+import io.reactorrdma.channel.TransportKind;
+import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.testing.Child;
+import io.reactorrdma.testing.Machine;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.springframework.http.ResponseEntity;
+import org.springframework.http.client.reactive.ReactorClientHttpConnector;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.netty.http.client.HttpClient;
+import reactor.netty.resources.ConnectionProvider;
+
+/** Runs the packaged application against a store that has no TCP port. */
+abstract class FatJarSuite {
+  private static final String PASSWORD = "secret";
+
+  private final String host;
+  private final TransportKind transport;
+
+  FatJarSuite(String host, TransportKind transport) {
+    this.host = host;
+    this.transport = transport;
+  }
+
+  /** Starts a store that listens at this address, and not on TCP. Closing stops it. */
+  abstract AutoCloseable startStore(String host, int port, String password);
+
+  @Test
+  void itServesWebFluxAndRespFromItsStoreAndStopsCleanly() throws Exception {
+    int storePort = Machine.freePort();
+    int port = Machine.freePort();
+    ConnectionProvider pool = ConnectionProvider.newConnection();
+    RespClient store =
+        RespClient.builder(RdmaClient.create().host(host).port(storePort))
+            .password(PASSWORD)
+            .timeout(PATIENCE)
+            .build();
+    RespClient resp =
+        RespClient.builder(RdmaClient.create().host(host).port(port + 1)).timeout(PATIENCE).build();
+    WebClient rdma = client(HttpClient.create(pool).runOn(RdmaLoopResources.create()), port);
+    WebClient tcp = client(HttpClient.create(pool), port);
+    try (AutoCloseable running = startStore(host, storePort, PASSWORD);
+        Child app = startApplication(port, storePort)) {
+      // An emulated processor needs minutes for this.
+      await()
+          .pollInterval(Duration.ofSeconds(1))
+          .atMost(PATIENCE.multipliedBy(4))
+          .until(
+              () -> app.output().contains("Started NotesApplication") || !app.process().isAlive());
+      app.awaitLine("Started NotesApplication");
+
+      String text = "a long note ".repeat(15_000);
+      ResponseEntity<Void> put =
+          rdma.put().uri("/notes/k").bodyValue(text).retrieve().toBodilessEntity().block(PATIENCE);
+      assertThat(put.getHeaders().getFirst("Transport")).isEqualTo(transport.name());
+      assertThat(store.get("note:k").block(PATIENCE)).isEqualTo(text);
+      assertThat(get(rdma, "/notes/k").getBody()).isEqualTo(text);
+      assertThat(get(rdma, "/relay/k").getBody()).isEqualTo(text + " (over " + transport + ")");
+      assertThat(resp.call("NOTE", "k").block(PATIENCE).asString()).isEqualTo(text);
+      assertThat(resp.transport()).contains(transport);
+
+      ResponseEntity<String> probe = get(tcp, "/actuator/health");
+      assertThat(probe.getHeaders().getFirst("Transport")).isEqualTo("TCP");
+      assertThat(probe.getBody())
+          .contains("\"redis\"", "\"transport\":\"" + transport + "\"")
+          .doesNotContain("DOWN");
+
+      app.process().destroy();
+      app.awaitExit();
+      assertThat(app.output())
+          .contains("Graceful shutdown complete")
+          .doesNotContain(" ERROR ", "com.ibm.disni", "LEAK:");
+    } finally {
+      store.dispose();
+      resp.dispose();
+    }
+  }
+
+  private Child startApplication(int port, int storePort) {
+    return Child.start(
+        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        "-XX:TieredStopAtLevel=1",
+        "-XX:+UseSerialGC",
+        "-jar",
+        Machine.projectRoot().resolve("examples/spring-boot/target/notes.jar").toString(),
+        "--server.address=" + host,
+        "--server.port=" + port,
+        "--reactor.rdma.server.port=" + (port + 1),
+        "--spring.data.redis.host=" + host,
+        "--spring.data.redis.port=" + storePort,
+        "--spring.data.redis.password=" + PASSWORD,
+        "--spring.data.redis.connect-timeout=" + PATIENCE);
+  }
+
+  private WebClient client(HttpClient http, int port) {
+    return WebClient.builder()
+        .clientConnector(new ReactorClientHttpConnector(http))
+        .baseUrl("http://" + host + ":" + port)
+        .build();
+  }
+
+  private static ResponseEntity<String> get(WebClient client, String path) {
+    return client.get().uri(path).retrieve().toEntity(String.class).block(PATIENCE);
+  }
+}
