@@ -184,18 +184,25 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
               });
       cancelShutdownHook = Loops.onShutdown(loop, () -> unsafe().close(unsafe().voidPromise()));
       binding.whenComplete(
-          (bound, failure) ->
-              Loops.offer(
-                  loop,
-                  () -> {
-                    if (failure == null) {
-                      context.bind(address, promise);
-                    } else {
-                      binding = null;
-                      cancelShutdownHook.run();
-                      promise.tryFailure(failure);
-                    }
-                  }));
+          (bound, failure) -> {
+            Runnable finish =
+                () -> {
+                  if (failure == null) {
+                    context.bind(address, promise);
+                  } else {
+                    binding = null;
+                    cancelShutdownHook.run();
+                    promise.tryFailure(failure);
+                  }
+                };
+            if (!Loops.offer(loop, finish)) {
+              // The loop's last tasks run after its shutdown hooks, so ours may have been too late.
+              if (bound != null) {
+                bound.close();
+              }
+              promise.tryFailure(new ClosedChannelException());
+            }
+          });
     }
 
     @Override

@@ -137,6 +137,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
   @Override
   protected void doRegister(ChannelPromise promise) {
+    if (request != null && eventLoop().isShutdown()) {
+      request.reject("the server is closing");
+    }
     // A client that has already given up is no error of the server's.
     boolean abandoned = request != null && stream == null && !request.claim();
     if (request != null && stream == null && !abandoned) {
@@ -278,6 +281,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
         return;
       }
       try {
+        if (eventLoop().isShutdown()) { // Its last tasks run after its shutdown hooks.
+          throw new ClosedChannelException();
+        }
         InetSocketAddress target = Providers.checked(remote);
         InetSocketAddress from = local == null ? source : Providers.checked(local);
         start(Providers.of(target, config.settings()), target).resolve(from);
