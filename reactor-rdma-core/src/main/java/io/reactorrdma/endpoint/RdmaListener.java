@@ -26,7 +26,13 @@ public final class RdmaListener {
     this.acceptor = acceptor;
     this.loop = loop;
     this.requests = requests;
-    this.cancelShutdownHook = Loops.onShutdown(loop, this::stop);
+    this.cancelShutdownHook =
+        Loops.onShutdown(
+            loop,
+            () -> {
+              endRequests();
+              acceptor.close();
+            });
     acceptor.onLost(
         cause -> {
           Loops.offer(loop, () -> requests.tryEmitError(cause));
@@ -55,16 +61,29 @@ public final class RdmaListener {
                   (acceptor, failure) -> {
                     if (failure != null) {
                       result.completeExceptionally(failure);
-                    } else if (!Loops.offer(
-                        loop, () -> result.complete(new RdmaListener(acceptor, loop, requests)))) {
-                      acceptor.close();
-                      result.completeExceptionally(
-                          new RdmaException("The event loop has shut down"));
+                      return;
+                    }
+                    Runnable open = () -> open(acceptor, loop, requests, result);
+                    if (!Loops.offer(loop, open)) {
+                      open.run();
                     }
                   });
           return result;
         },
         result -> result.thenAccept(RdmaListener::stop));
+  }
+
+  private static void open(
+      Acceptor acceptor,
+      EventLoop loop,
+      Sinks.Many<ConnectRequest> requests,
+      CompletableFuture<RdmaListener> result) {
+    if (loop.isShutdown()) { // Even on the loop: its last tasks run after its shutdown hooks.
+      acceptor.close();
+      result.completeExceptionally(new RdmaException("The event loop has shut down"));
+    } else {
+      result.complete(new RdmaListener(acceptor, loop, requests));
+    }
   }
 
   private static void emit(
@@ -110,14 +129,14 @@ public final class RdmaListener {
   }
 
   private CompletableFuture<Void> stop() {
-    Loops.offer(
-        loop,
-        () -> {
-          cancelShutdownHook.run();
-          requests.tryEmitComplete();
-          // If nobody has subscribed, this takes the requests that still wait, to turn them away.
-          requests.asFlux().subscribe(ConnectRequest::drop, alreadyTaken -> {});
-        });
+    Loops.offer(loop, this::endRequests);
     return acceptor.close();
+  }
+
+  private void endRequests() {
+    cancelShutdownHook.run();
+    requests.tryEmitComplete();
+    // If nobody has subscribed, this takes the requests that still wait, to turn them away.
+    requests.asFlux().subscribe(ConnectRequest::drop, alreadyTaken -> {});
   }
 }

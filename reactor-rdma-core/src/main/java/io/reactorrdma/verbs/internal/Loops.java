@@ -10,13 +10,18 @@ import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.nio.NioIoHandle;
 import io.netty.channel.nio.NioIoHandler;
+import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.SingleThreadEventExecutor;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Small helpers for event loops. */
 public final class Loops {
+  private static final long NEVER_DAYS = 36_500;
+
   private Loops() {}
 
   /** Returns epoll where it exists, and NIO elsewhere. */
@@ -81,12 +86,35 @@ public final class Loops {
     return result;
   }
 
-  /** Runs {@code hook} on the loop when it shuts down, and returns what cancels that. */
+  /**
+   * Runs {@code hook} on the loop when it shuts down, and returns what cancels that. Both are for
+   * the loop to call.
+   *
+   * <p>Netty skips its own shutdown hooks for as long as tasks keep coming, and with no quiet
+   * period may never run them. But it always cancels its timers, so this sets one that is never
+   * due.
+   */
   public static Runnable onShutdown(EventLoop loop, Runnable hook) {
-    if (loop instanceof SingleThreadEventExecutor executor) {
-      executor.addShutdownHook(hook);
-      return () -> executor.removeShutdownHook(hook);
+    if (!(loop instanceof SingleThreadEventExecutor)) {
+      return () -> {};
     }
-    return () -> {};
+    AtomicBoolean over = new AtomicBoolean();
+    Runnable once =
+        () -> {
+          if (over.compareAndSet(false, true)) {
+            hook.run();
+          }
+        };
+    Future<?> timer = loop.schedule(() -> {}, NEVER_DAYS, TimeUnit.DAYS);
+    timer.addListener(
+        cancelled -> {
+          if (!over.get() && !offer(loop, once)) {
+            once.run();
+          }
+        });
+    return () -> {
+      over.set(true);
+      timer.cancel(false);
+    };
   }
 }
