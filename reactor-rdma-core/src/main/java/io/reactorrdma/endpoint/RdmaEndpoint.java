@@ -45,6 +45,7 @@ public final class RdmaEndpoint {
   private final boolean passive;
   private volatile byte[] acceptData = {};
   private final WorkQueues queues;
+  private final Prober prober;
   private final Sinks.Many<CmEvent> events =
       Sinks.unsafe().many().replay().limit(REMEMBERED_EVENTS);
   private final CompletableFuture<RdmaEndpoint> ready;
@@ -61,6 +62,7 @@ public final class RdmaEndpoint {
     this.link = new Link(loop, provider, remote, settings, settings.queueDepth(), new Listener());
     this.passive = passive;
     this.queues = new WorkQueues(link, settings.queueDepth());
+    this.prober = new Prober(this, queues, settings);
     this.ready = ready;
   }
 
@@ -76,6 +78,10 @@ public final class RdmaEndpoint {
           CompletableFuture<RdmaEndpoint> ready = new CompletableFuture<>();
           loop.execute(
               () -> {
+                if (loop.isShutdown()) { // Its last tasks run after its shutdown hooks.
+                  ready.completeExceptionally(new RdmaException("The event loop has shut down"));
+                  return;
+                }
                 RdmaEndpoint endpoint =
                     new RdmaEndpoint(loop, provider, remote, settings, passive, ready);
                 start.accept(endpoint.link);
@@ -313,6 +319,7 @@ public final class RdmaEndpoint {
       acceptData = event.privateData();
       queues.post();
       if (!link.isEnding()) { // Otherwise that post failed, and the close will say why.
+        prober.start();
         established.complete(RdmaEndpoint.this);
       }
     }
@@ -335,6 +342,7 @@ public final class RdmaEndpoint {
 
     @Override
     public void onDrained(@Nullable IOException cause) {
+      prober.stop();
       queues.report();
     }
 

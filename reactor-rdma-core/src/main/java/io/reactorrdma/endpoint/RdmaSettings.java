@@ -216,7 +216,8 @@ public final class RdmaSettings implements Cloneable {
   }
 
   /**
-   * Sets how long a channel is quiet before it probes its peer. The default is 2 s; zero is never.
+   * Sets how long a connection is quiet before it probes its peer. The default is 2 s; zero is
+   * never.
    */
   public RdmaSettings withKeepalive(Duration quietTime) {
     return with(copy -> copy.keepalive = inRange("keepalive", quietTime));
@@ -227,8 +228,8 @@ public final class RdmaSettings implements Cloneable {
   }
 
   /**
-   * Sets how long a channel waits for the peer's device to acknowledge a write or a probe. Waiting
-   * for credit does not count. The default is 6 seconds; zero is no limit.
+   * Sets how long to wait for the peer's device to acknowledge a probe, or a channel's write.
+   * Waiting for credit does not count. The default is 6 seconds; zero is no limit.
    */
   public RdmaSettings withDeadPeerTimeout(Duration timeout) {
     return with(copy -> copy.deadPeerTimeout = inRange("deadPeerTimeout", timeout));

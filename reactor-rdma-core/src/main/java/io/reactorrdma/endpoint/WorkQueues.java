@@ -233,6 +233,10 @@ final class WorkQueues {
     List.copyOf(streams).forEach(WorkStream::resume);
   }
 
+  boolean hasSendsInFlight() {
+    return !sends.posted.isEmpty();
+  }
+
   boolean isClosed() {
     return closed;
   }

@@ -135,6 +135,11 @@ public final class WorkRequest {
     return flushToVisibility(region);
   }
 
+  /** An empty write, which needs no key and none of the peer's receives. */
+  static WorkRequest probe() {
+    return new WorkRequest(Opcode.WRITE, null, 0, 0);
+  }
+
   static WorkRequest bind(MemoryWindow window, MemoryRegion region, int offset, int length) {
     WorkRequest request = new WorkRequest(Opcode.BIND_WINDOW, region, offset, length);
     request.window = window;
