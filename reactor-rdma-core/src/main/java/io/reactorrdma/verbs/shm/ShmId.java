@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
@@ -166,7 +167,11 @@ final class ShmId implements CmId {
       throw new RdmaException("Cannot accept: the client has given up");
     }
     PeerSocket peer = requireNonNull(socket);
-    requireNonNull(queuePair).connect(requireNonNull(request), peer);
+    try {
+      requireNonNull(queuePair).connect(requireNonNull(request), peer);
+    } catch (NoSuchFileException e) {
+      throw new RdmaException("Cannot accept: the client has given up", e);
+    }
     peer.onWakeUp(queuePair.wakeUp());
     phase = Phase.ACCEPTING;
     peer.moveTo(watcher(), message(Handshake.Kind.ACCEPT, privateData));
