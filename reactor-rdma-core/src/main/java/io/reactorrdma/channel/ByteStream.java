@@ -207,7 +207,7 @@ final class ByteStream implements LinkListener {
   /** Ticks fall on a common grid, so that idle connections wake their loop once between them. */
   private void scheduleTick() {
     long periodNs = liveness.tickNs();
-    long delayNs = periodNs - Math.floorMod(System.nanoTime(), periodNs);
+    long delayNs = periodNs - Math.floorMod(link.loop().ticker().nanoTime(), periodNs);
     delayNs += delayNs < periodNs / 2 ? periodNs : 0;
     ticker = link.loop().schedule(this::tick, delayNs, TimeUnit.NANOSECONDS);
   }

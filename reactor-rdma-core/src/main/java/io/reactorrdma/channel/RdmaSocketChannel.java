@@ -304,11 +304,14 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     @Override
     public void established() {
       connected = true;
-      if (connecting == null || connecting.trySuccess()) {
+      // A connect that another thread has just cancelled is active too: its close will say
+      // inactive.
+      if (connecting != null) {
+        connecting.trySuccess();
         connecting = null;
-        flush0();
-        pipeline().fireChannelActive();
       }
+      flush0();
+      pipeline().fireChannelActive();
     }
 
     /** An accepted socket can be written to from the start, so here such writes wait. */

@@ -27,7 +27,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What our channel does with a peer that speaks Valkey Over RDMA by hand, well or badly. */
 abstract class WireContract extends WireFixture {
@@ -199,11 +198,11 @@ abstract class WireContract extends WireFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void aPeerThatFallsSilentIsGivenUpAtTheDeadline(boolean midTransfer) {
+  @CsvSource({"6,false", "6,true", "7,false", "7,true"})
+  void aPeerThatFallsSilentIsGivenUpAtTheDeadline(int retries, boolean midTransfer) {
     open(
         QUIET
-            .withRetryCount(7)
+            .withRetryCount(retries)
             .withKeepalive(midTransfer ? Duration.ZERO : Duration.ofMillis(100))
             .withDeadPeerTimeout(Duration.ofSeconds(1)));
     Region window = offerWindow(1000, 1000);

@@ -15,12 +15,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssertAlternative;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
@@ -207,6 +209,51 @@ class RespClientFaultTest {
     server.answer(":1\r\n>1\r\n:7\r\n:2\r\n");
     assertThat(next).succeedsWithin(PATIENCE).isEqualTo(integer(2));
     assertThat(push).isCompletedWithValue(RespValue.push(integer(7)));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"encoder,true", "encoder,false", "decoder,true", "decoder,false"})
+  void whateverIsThrownInTheCodecEachCallerGetsItsOwnReplyOrFails(String part, boolean error)
+      throws IOException {
+    AtomicBoolean broken = new AtomicBoolean();
+    Runnable mayThrow =
+        () -> {
+          if (broken.getAndSet(false)) {
+            if (error) {
+              throw new OutOfMemoryError("on purpose");
+            }
+            throw new IllegalStateException("on purpose");
+          }
+        };
+    builder =
+        RespClient.builder(
+            server
+                .transport()
+                .doOnConnected(
+                    connection ->
+                        BrokenBuffers.install(connection, part.equals("encoder"), mayThrow)));
+    connect();
+    CompletableFuture<RespValue> first = send("A");
+    server.read();
+
+    broken.set(true);
+    CompletableFuture<RespValue> second = send("B");
+    if (server.read() != null) {
+      server.write(":1\r\n:2\r\n");
+    }
+
+    assertThat(first)
+        .failsWithin(PATIENCE)
+        .withThrowableThat()
+        .withStackTraceContaining("on purpose");
+    assertThat(second)
+        .failsWithin(PATIENCE)
+        .withThrowableThat()
+        .withStackTraceContaining("on purpose");
+    CompletableFuture<RespValue> third = send("C");
+    server.greet();
+    assertThat(server.answer(":3\r\n")).isEqualTo("C");
+    assertThat(third).succeedsWithin(PATIENCE).isEqualTo(integer(3));
   }
 
   @Test

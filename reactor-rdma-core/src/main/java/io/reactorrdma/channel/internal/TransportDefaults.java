@@ -79,6 +79,6 @@ public final class TransportDefaults {
   }
 
   public static ChannelOperations.OnSetup operations() {
-    return (connection, observer, message) -> new ChannelOperations<>(connection, observer);
+    return (connection, observer, message) -> new StreamOperations(connection, observer);
   }
 }

@@ -194,7 +194,7 @@ public final class Link {
     local = prepared.local();
     remote = prepared.remote();
     // The time that the owner takes before the handshake is not the peer's fault.
-    setUpNs += System.nanoTime();
+    setUpNs += loop.ticker().nanoTime();
     stopTimer();
     listener.onReady();
   }
@@ -204,7 +204,7 @@ public final class Link {
     if (!limit.isZero()) {
       startTimer(limit.toNanos() - setUpNs, () -> end(Failures.timeout(limit, provider, remote)));
     }
-    setUpNs -= System.nanoTime();
+    setUpNs -= loop.ticker().nanoTime();
   }
 
   /** Any thread: allocates memory in this connection's protection domain. */

@@ -11,6 +11,7 @@ import io.netty.channel.IoRegistration;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.Loops;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,11 +27,14 @@ public final class SpinningIoHandler implements IoHandler {
   private final Poller poller;
   private final Glance glance = new Glance();
   private final SpinPolicy policy = new SpinPolicy();
-  private long nextLookNs = System.nanoTime();
+  private final LongSupplier clockNs;
+  private long nextLookNs;
   private long spinEndNs;
   private boolean spinning;
 
-  private SpinningIoHandler(IoHandler sockets, EventLoop loop) {
+  SpinningIoHandler(IoHandler sockets, EventLoop loop, LongSupplier clockNs) {
+    this.clockNs = clockNs;
+    this.nextLookNs = clockNs.getAsLong();
     this.sockets = sockets;
     this.poller = new Poller(loop, true);
   }
@@ -39,7 +43,7 @@ public final class SpinningIoHandler implements IoHandler {
     IoHandlerFactory sockets = Loops.bestIoHandler();
     return executor ->
         executor instanceof EventLoop loop
-            ? new SpinningIoHandler(sockets.newHandler(executor), loop)
+            ? new SpinningIoHandler(sockets.newHandler(executor), loop, System::nanoTime)
             : sockets.newHandler(executor);
   }
 
@@ -54,7 +58,7 @@ public final class SpinningIoHandler implements IoHandler {
     if (!poller.hasQueues()) {
       return sockets.run(context);
     }
-    long nowNs = System.nanoTime();
+    long nowNs = clockNs.getAsLong();
     if (poller.takeActivity()) {
       beginWait(nowNs);
     }
@@ -93,7 +97,7 @@ public final class SpinningIoHandler implements IoHandler {
     while (work == 0 && nowNs - spinEndNs < 0 && nowNs - nextLookNs < 0 && context.canBlock()) {
       pause();
 
-      nowNs = System.nanoTime();
+      nowNs = clockNs.getAsLong();
       work = poller.poll();
     }
     Counters.Tally tally = Counters.LOOPS.mine();
@@ -120,7 +124,7 @@ public final class SpinningIoHandler implements IoHandler {
   private int look(IoHandlerContext context) {
     int events = sockets.run(context);
     // Busy sockets are looked at on every turn.
-    nextLookNs = System.nanoTime() + (events > 0 ? 0 : LOOK_INTERVAL_NS);
+    nextLookNs = clockNs.getAsLong() + (events > 0 ? 0 : LOOK_INTERVAL_NS);
     return events;
   }
 

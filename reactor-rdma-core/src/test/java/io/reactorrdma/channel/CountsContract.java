@@ -1,0 +1,106 @@
+package io.reactorrdma.channel;
+
+import static io.reactorrdma.fixtures.Fabric.randomBytes;
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.testing.Child;
+import io.reactorrdma.verbs.internal.Count;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The counts that predict speed on hardware. Each test prints what it counted. */
+abstract class CountsContract extends ChannelFixture {
+  private static final int MESSAGES = 10_000;
+
+  CountsContract(Fabric fabric) {
+    super(fabric);
+  }
+
+  /** Returns how many system calls the provider itself makes to post. */
+  abstract int systemCallsPerPost();
+
+  private long total(Count count) {
+    return fabric.provider.census().counters().total(count);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void atMostOneSendInSixteenOfAStreamIsSignalled(boolean sliding) {
+    connect(QUIET.withSlidingWindow(sliding));
+    long sends = -total(Count.SENDS);
+    long signalled = -total(Count.SIGNALLED_SENDS);
+    byte[] message = randomBytes(64 * 1024);
+
+    for (int i = 0; i < 400; i++) {
+      client.send(message);
+    }
+    await().atMost(PATIENCE).until(() -> server.receivedCount.get() == 400 * message.length);
+
+    sends += total(Count.SENDS);
+    signalled += total(Count.SIGNALLED_SENDS);
+    System.out.printf("COUNT sliding %b: %d of %d sends signalled%n", sliding, signalled, sends);
+    assertThat(signalled).isBetween(1L, sends / 16);
+  }
+
+  private List<String> steadyProgram() {
+    return Child.javaCommand(
+        List.of("-Dio.netty.leakDetection.level=disabled"),
+        SteadyProgram.class,
+        fabric.address(0).getHostString(),
+        String.valueOf(MESSAGES));
+  }
+
+  @Test
+  @Tag("full")
+  void aMessageAllocatesNothingOnTheHeap() {
+    try (Child child = Child.start(new ProcessBuilder(steadyProgram()))) {
+      long bytes = Long.parseLong(child.awaitLine("allocated ").split(" ", -1)[1]);
+
+      System.out.printf("COUNT %d bytes allocated in %d messages%n", bytes, MESSAGES);
+      // Timers allocate a little twice a second. The smallest object would be 16 bytes a message.
+      assertThat(bytes).isLessThan(2L * MESSAGES);
+    }
+  }
+
+  @Test
+  @Tag("full")
+  void aSpinningLoopMakesNoSystemCallForAMessage(@TempDir Path folder) throws IOException {
+    Path trace = folder.resolve("trace");
+    List<String> command =
+        new ArrayList<>(List.of("strace", "-f", "--seccomp-bpf", "-o", trace.toString()));
+    // The look at the sockets goes by the clock, and tracing it would slow it past its interval.
+    // A guest with no fast clock asks the kernel for the time.
+    command.addAll(List.of("-e", "trace=!/epoll_p?wait,clock_gettime"));
+    command.addAll(steadyProgram());
+    try (Child child = Child.start(new ProcessBuilder(command))) {
+      child.awaitSuccess(PATIENCE.multipliedBy(2));
+    }
+
+    List<String> lines = Files.readAllLines(trace);
+    String loop =
+        lines.stream()
+            .filter(line -> line.contains(SteadyProgram.START))
+            .findFirst()
+            .orElseThrow()
+            .split(" ", 2)[0];
+    long calls =
+        lines.stream()
+            .dropWhile(line -> !line.contains(SteadyProgram.START))
+            .takeWhile(line -> !line.contains(SteadyProgram.END))
+            .filter(line -> line.startsWith(loop + " ") && !line.contains("resumed>"))
+            .count();
+    System.out.printf("COUNT %d system calls in %d messages%n", calls, MESSAGES);
+    assertThat(calls - (long) systemCallsPerPost() * MESSAGES).isLessThan(MESSAGES / 50);
+  }
+}

@@ -1,0 +1,114 @@
+package io.reactorrdma.simulation;
+
+import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ProtectionDomain;
+import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.SharedReceiveQueue;
+import io.reactorrdma.verbs.internal.Window;
+import io.reactorrdma.verbs.internal.Work;
+import io.reactorrdma.verbs.internal.WorkBatch;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Queue;
+import java.util.Set;
+
+/** A simulated protection domain, and what is made in one. */
+final class SimDomain extends Handle implements ProtectionDomain {
+  int members;
+
+  SimDomain(SimProvider provider) {
+    super(provider, Census.Kind.DOMAIN);
+  }
+
+  @Override
+  public Region allocate(RegionSpec spec) throws IOException {
+    useOn(provider.control());
+    provider.setUpStep("allocate");
+    return new Memory(this, spec);
+  }
+
+  @Override
+  public Window allocateWindow(Region region, int offset, int length, Set<Access> access) {
+    throw new UnsupportedOperationException("channels use no memory windows");
+  }
+
+  @Override
+  public SharedReceiveQueue createSharedReceiveQueue(int depth) throws IOException {
+    provider.setUpStep("createSharedReceiveQueue");
+    return new Receives(provider, depth);
+  }
+
+  @Override
+  public void close() {
+    world.check(members == 0, "a domain was freed before what it holds");
+    free();
+  }
+
+  /** A region. */
+  static final class Memory extends Handle implements Region {
+    final SimDomain domain;
+    final byte[] bytes;
+    final boolean remotelyWritable;
+
+    Memory(SimDomain domain, RegionSpec spec) {
+      super(domain.provider, Census.Kind.REGION);
+      this.domain = domain;
+      this.bytes = new byte[spec.length()];
+      this.remotelyWritable = spec.access().contains(Access.REMOTE_WRITE);
+      domain.members++;
+      provider.regions.put(remoteKey(), this);
+    }
+
+    @Override
+    public ByteBuffer memory() {
+      return ByteBuffer.wrap(bytes);
+    }
+
+    @Override
+    public long address() {
+      return (long) remoteKey() << 32;
+    }
+
+    @Override
+    public int remoteKey() {
+      return hashCode();
+    }
+
+    /** No stream holds a zero, so a read of freed memory shows. */
+    @Override
+    public void close() {
+      free();
+      Arrays.fill(bytes, (byte) 0);
+      domain.members--;
+    }
+  }
+
+  /** A shared receive queue. */
+  static final class Receives extends Handle implements SharedReceiveQueue {
+    final Queue<Work> posted = new ArrayDeque<>();
+    private final int depth;
+
+    Receives(SimProvider provider, int depth) {
+      super(provider, Census.Kind.SHARED_RECEIVE_QUEUE);
+      this.depth = depth;
+    }
+
+    @Override
+    public void post(WorkBatch batch) {
+      world.check(!closed, "a freed handle was used");
+      for (int i = 0, count = batch.take(); i < count; i++) {
+        posted.add(batch.get(i).copy());
+      }
+      world.check(posted.size() <= depth, "the shared receive queue overflowed");
+    }
+
+    @Override
+    public void close() {
+      free();
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package io.reactorrdma.simulation;
+
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.DeviceEvent;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.CmId;
+import io.reactorrdma.verbs.internal.CmListener;
+import io.reactorrdma.verbs.internal.CompletionQueue;
+import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.ProtectionDomain;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import reactor.core.publisher.Flux;
+
+/** A device and a fabric in memory, stricter than any real one, whose verbs can be made to fail. */
+final class SimProvider implements VerbsProvider, Device {
+  final World world;
+  final Map<Integer, BiConsumer<CmId, CmEvent>> listeners = new HashMap<>();
+  final Map<Integer, SimDomain.Memory> regions = new HashMap<>();
+
+  /** The lowest free number is taken, so a new queue pair soon has an old one's. */
+  final BitSet queuePairNumbers = new BitSet();
+
+  /** The verb, counted from 1, that fails: among those of set-up, and among those of the loops. */
+  int failingSetUpStep;
+
+  int failingDataStep;
+
+  /** The name of the verb that has failed, or null. */
+  String failed;
+
+  private final SimLoop control;
+  private final Census census = new Census();
+
+  SimProvider(World world) {
+    this.world = world;
+    this.control = new SimLoop(world, false);
+  }
+
+  /** Returns whether this is the step that is to fail. */
+  boolean fails(String step) {
+    boolean now = --failingSetUpStep == 0;
+    failed = now ? step : failed;
+    return now;
+  }
+
+  void setUpStep(String step) throws IOException {
+    if (fails(step)) {
+      throw new RdmaException("injected failure of " + step);
+    }
+  }
+
+  void dataStep(String step) throws IOException {
+    if (--failingDataStep == 0) {
+      failed = step;
+      throw new RdmaException("injected failure of " + step);
+    }
+  }
+
+  @Override
+  public SimLoop control() {
+    return control;
+  }
+
+  @Override
+  public Census census() {
+    return census;
+  }
+
+  @Override
+  public CmId newId() throws IOException {
+    setUpStep("newId");
+    return new SimId(this);
+  }
+
+  @Override
+  public CmListener listen(
+      InetSocketAddress address, int backlog, BiConsumer<CmId, CmEvent> handler) {
+    listeners.put(address.getPort(), handler);
+    return new CmListener() {
+      @Override
+      public InetSocketAddress localAddress() {
+        return address;
+      }
+
+      @Override
+      public void close() {
+        listeners.remove(address.getPort());
+      }
+    };
+  }
+
+  @Override
+  public int maxCompletions() {
+    return 1 << 15;
+  }
+
+  @Override
+  public ProtectionDomain allocateDomain() throws IOException {
+    setUpStep("allocateDomain");
+    return new SimDomain(this);
+  }
+
+  @Override
+  public CompletionQueue createCompletionQueue(EventLoop loop, int entries, int vector)
+      throws IOException {
+    setUpStep("createCompletionQueue");
+    return new SimCompletionQueue(this, (SimLoop) loop, entries);
+  }
+
+  @Override
+  public String name() {
+    return "simulated";
+  }
+
+  @Override
+  public Throwable unavailabilityCause() {
+    return null;
+  }
+
+  @Override
+  public Flux<DeviceEvent> deviceEvents() {
+    return Flux.never();
+  }
+}

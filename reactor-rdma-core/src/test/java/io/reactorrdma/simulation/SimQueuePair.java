@@ -1,0 +1,236 @@
+package io.reactorrdma.simulation;
+
+import io.netty.buffer.ByteBuf;
+import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceEvent;
+import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.QueuePair;
+import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.Work;
+import io.reactorrdma.verbs.internal.WorkBatch;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.function.Consumer;
+
+/**
+ * A simulated queue pair. It reads a request's bytes as late, and acknowledges it as much later, as
+ * the world likes. Only a polled signalled completion frees send slots.
+ */
+final class SimQueuePair extends Handle implements QueuePair {
+  SimQueuePair peer;
+  boolean canReceive;
+  boolean canSend;
+
+  private final SimDomain domain;
+  private final SimCompletionQueue completions;
+  private final QueuePairSpec spec;
+  private final boolean shared;
+  private final boolean places = world.oneIn(3);
+  private final int number;
+  private final Queue<Work> receives;
+  private final Queue<Work> unsent = new ArrayDeque<>();
+  private final Queue<Work> unacknowledged = new ArrayDeque<>();
+  private Consumer<DeviceEvent> events = event -> {};
+  private int receiveSlotsUsed;
+
+  private int sendsPosted;
+  private int sendsFinished;
+  private int sendsFreed;
+  private boolean failed;
+  private boolean owesLastWqe;
+  private boolean detached;
+
+  SimQueuePair(
+      SimDomain domain, SimCompletionQueue queue, SimDomain.Receives common, QueuePairSpec spec) {
+    super(domain.provider, Census.Kind.QUEUE_PAIR);
+    this.domain = domain;
+    this.completions = queue;
+    this.spec = spec;
+    this.shared = common != null;
+    this.receives = shared ? common.posted : new ArrayDeque<>();
+    this.number = provider.queuePairNumbers.nextClearBit(1);
+    provider.queuePairNumbers.set(number);
+    domain.members++;
+    world.addDevicePart(this::canTransmit, () -> transmit(unsent.remove()));
+    world.addDevicePart(
+        () -> isUp() && !unacknowledged.isEmpty(),
+        () -> finishSend(unacknowledged.remove(), CompletionStatus.SUCCESS));
+    world.addDevicePart(this::canFlush, this::flush);
+  }
+
+  private boolean isUp() {
+    return !failed && !closed;
+  }
+
+  boolean hasUnpolledData() {
+    return isUp() && completions.holdsDataFor(number);
+  }
+
+  private void useOnLoop() {
+    useOn(completions.loop);
+    world.check(!detached, "a queue pair was used after its loop had let go of it");
+  }
+
+  @Override
+  public void postSends(WorkBatch batch) throws IOException {
+    useOnLoop();
+    int count = batch.take();
+    provider.dataStep("postSends");
+    world.check(canSend, "a send was posted before the connection was established");
+    sendsPosted += count;
+    world.check(sendsPosted - sendsFreed <= spec.sendDepth(), "the send queue overflowed");
+    for (int i = 0; i < count; i++) {
+      unsent.add(batch.get(i).copy());
+    }
+    world.letDevicesAct();
+  }
+
+  @Override
+  public void postReceives(WorkBatch batch) throws IOException {
+    useOnLoop();
+    int count = batch.take();
+    provider.dataStep("postReceives");
+    receiveSlotsUsed += count;
+    world.check(receiveSlotsUsed <= spec.receiveDepth(), "the receive queue overflowed");
+    for (int i = 0; i < count; i++) {
+      receives.add(batch.get(i).copy());
+    }
+  }
+
+  @Override
+  public boolean place(ByteBuf source, int index, int length, long address, int key) {
+    useOnLoop();
+    if (!places || !unsent.isEmpty() || !isUp() || !peer.isUp() || world.oneIn(5)) {
+      return false;
+    }
+    source.getBytes(index, peer.target(address, key, length), (int) address, length);
+    return true;
+  }
+
+  private boolean canTransmit() {
+    return !unsent.isEmpty()
+        && isUp()
+        && peer.isUp()
+        && peer.canReceive
+        && !(unsent.element().opcode.usesReceive() && peer.receives.isEmpty());
+  }
+
+  private void transmit(Work work) {
+    Work receive = work.opcode.usesReceive() ? peer.receives.remove() : null;
+    if (work.length > 0 && work.opcode.isSend()) {
+      world.check(work.length <= receive.length, "a message was longer than its receive");
+      System.arraycopy(local(work), work.offset, peer.local(receive), receive.offset, work.length);
+    } else if (work.length > 0) {
+      byte[] target = peer.target(work.remoteAddress, work.remoteKey, work.length);
+      System.arraycopy(local(work), work.offset, target, (int) work.remoteAddress, work.length);
+    }
+    if (receive != null) {
+      world.note(Situation.MESSAGE_BEFORE_ESTABLISHED, !peer.canSend);
+      world.note(
+          Situation.CREDIT_WHILE_SLOTS_ARE_FULL,
+          work.opcode.isSend() && peer.spec.sendDepth() == 4 && peer.unacknowledged.size() >= 2);
+      peer.finishReceive(receive, CompletionStatus.SUCCESS, work);
+    }
+    unacknowledged.add(work);
+  }
+
+  private byte[] local(Work work) {
+    SimDomain.Memory memory = (SimDomain.Memory) work.region;
+    world.check(
+        !memory.closed && memory.domain.equals(domain), "the device touched memory not its own");
+    return memory.bytes;
+  }
+
+  private byte[] target(long address, int key, int length) {
+    SimDomain.Memory memory = provider.regions.get(key);
+    long offset = address - memory.address();
+    world.check(
+        !memory.closed
+            && memory.domain.equals(domain)
+            && memory.remotelyWritable
+            && offset >= 0
+            && offset + length <= memory.bytes.length,
+        "a write missed the peer's window");
+    return memory.bytes;
+  }
+
+  private void finishReceive(Work receive, CompletionStatus status, Work sent) {
+    completions.add(
+        new SimCompletionQueue.Entry(
+            receive.id,
+            status,
+            sent.opcode,
+            sent.length,
+            sent.immediate,
+            number,
+            () -> receiveSlotsUsed--));
+  }
+
+  private void finishSend(Work work, CompletionStatus status) {
+    int finished = ++sendsFinished;
+    if (work.signalled || status != CompletionStatus.SUCCESS) {
+      completions.add(
+          new SimCompletionQueue.Entry(
+              work.id, status, Opcode.SEND, 0, 0, number, () -> sendsFreed = finished));
+    }
+  }
+
+  private boolean canFlush() {
+    return failed
+        && !closed
+        && (sendsFinished < sendsPosted || (shared ? owesLastWqe : !receives.isEmpty()));
+  }
+
+  private void flush() {
+    if (sendsFinished < sendsPosted) {
+      Work work = unacknowledged.isEmpty() ? unsent.remove() : unacknowledged.remove();
+      finishSend(work, CompletionStatus.FLUSHED);
+    } else if (shared) {
+      owesLastWqe = false;
+      events.accept(new DeviceEvent(DeviceEvent.Type.LAST_WQE_REACHED, "sim", "last WQE"));
+    } else {
+      while (!receives.isEmpty()) {
+        Work receive = receives.remove();
+        finishReceive(receive, CompletionStatus.FLUSHED, receive);
+      }
+    }
+  }
+
+  @Override
+  public int number() {
+    return number;
+  }
+
+  @Override
+  public void onDeviceEvent(Consumer<DeviceEvent> handler) {
+    events = handler;
+  }
+
+  @Override
+  public QueuePairSpec query() {
+    return spec;
+  }
+
+  @Override
+  public void fail() {
+    useOn(provider.control());
+    owesLastWqe |= !failed;
+    failed = true;
+  }
+
+  @Override
+  public void detach() {
+    useOnLoop();
+    detached = true;
+  }
+
+  /** Completions that have not been polled stay in their queue, as they do on Soft-RoCE. */
+  @Override
+  public void close() {
+    free();
+    domain.members--;
+    provider.queuePairNumbers.clear(number);
+  }
+}

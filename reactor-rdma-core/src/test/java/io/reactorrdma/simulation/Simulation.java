@@ -1,0 +1,240 @@
+package io.reactorrdma.simulation;
+
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.AbstractByteBufAllocator;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.UnpooledHeapByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.util.NetUtil;
+import io.reactorrdma.channel.RdmaChannelOption;
+import io.reactorrdma.channel.RdmaServerSocketChannel;
+import io.reactorrdma.channel.RdmaSocketChannel;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.SendPool;
+import io.reactorrdma.verbs.internal.Census;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.LongStream;
+
+/** The life of a server and a few clients, all of it decided by one seed. */
+public final class Simulation {
+  /** More than the set-up steps of one connection's two ends. */
+  private static final int SET_UP_STEPS = 24;
+
+  private static final int LINGER_MS = 150;
+  private static final int FIRST_CLIENT_PORT = 1000;
+  private static final InetSocketAddress SERVER = new InetSocketAddress(NetUtil.LOCALHOST4, 1);
+
+  /** {@code failedStep} is the verb that was made to fail, or null. */
+  record Outcome(long trace, long bytes, String failedStep, Set<Situation> met) {}
+
+  private final World world;
+  private final SimProvider provider;
+  private final List<SimLoop> loops = new ArrayList<>();
+  private final List<User> users = new ArrayList<>();
+  private final List<User> clients = new ArrayList<>();
+  private final List<ChannelFuture> connects = new ArrayList<>();
+  private final Buffers buffers = new Buffers();
+
+  private Simulation(long seed) {
+    world = new World(seed);
+    provider = new SimProvider(world);
+    for (int i = world.oneOf(1, 2, 2, 3); i > 0; i--) {
+      loops.add(new SimLoop(world, world.oneIn(2)));
+    }
+    provider.failingSetUpStep = seed % 8 == 0 ? 1 + (int) (seed / 8 % SET_UP_STEPS) : 0;
+    provider.failingDataStep = seed % 8 == 1 ? 1 + world.random.nextInt(world.oneOf(60, 400)) : 0;
+  }
+
+  /** Runs one seed, and throws an error that names it if any promise is broken. */
+  static Outcome run(long seed) {
+    try {
+      return new Simulation(seed).live();
+    } catch (AssertionError | RuntimeException e) {
+      throw new AssertionError(
+          "Seed %d: %s. Repeat it with -Dtest=SimulationTest -Dseed=%1$d"
+              .formatted(seed, e.getMessage()),
+          e);
+    }
+  }
+
+  /** Returns the first failure's message, or null. Public, to be called across class loaders. */
+  public static String firstFailure(int seeds) {
+    try {
+      LongStream.range(0, seeds).forEach(Simulation::run);
+      return null;
+    } catch (AssertionError e) {
+      return e.getMessage();
+    }
+  }
+
+  private Outcome live() {
+    RdmaSettings serverSettings = anySettings();
+    ChannelFuture bound = listen(serverSettings);
+    world.settle();
+    world.check(bound.isSuccess(), "the server did not bind");
+
+    for (int i = world.oneOf(1, 1, 2, 4); i > 0; i--) {
+      addClient(serverSettings);
+    }
+    // Timers fire in the thick of it for some seeds, but never once the users have finished.
+    int[] jumpsLeft = {world.oneOf(0, 0, 3, 12)};
+    world.addThread(
+        () -> jumpsLeft[0] > 0 && users.stream().anyMatch(User::wantsToMove),
+        () -> {
+          if (world.oneIn(8)) {
+            jumpsLeft[0]--;
+            world.advance(LINGER_MS);
+          }
+        });
+    world.settle();
+    users.forEach(user -> user.movesLeft = 0);
+    users.forEach(User::readAll);
+    world.settle();
+    if (provider.failed == null) {
+      users.forEach(User::checkThatAllHasArrived);
+    }
+
+    closeAll(bound.channel());
+    checkThatNothingIsLeft();
+    return new Outcome(
+        world.trace(), users.stream().mapToLong(User::received).sum(), provider.failed, world.met);
+  }
+
+  private RdmaSettings anySettings() {
+    return RdmaSettings.defaults()
+        .withProvider(provider)
+        .withWindowMemory(2 * (world.oneIn(50) ? 70_000 : world.oneOf(1, 3, 14, 14, 64, 500)))
+        .withQueueDepth(world.oneOf(4, 4, 5, 8, 128))
+        .withSlidingWindow(!world.oneIn(4))
+        .withSharedPool(world.oneIn(5) ? SendPool.SEGMENT : 0)
+        .withSpinTime(Duration.ofNanos(world.oneOf(0, 10_000, 50_000)))
+        .withKeepalive(Duration.ofMillis(world.oneOf(0, 200, 2000)))
+        .withCloseTimeout(Duration.ofSeconds(20));
+  }
+
+  private SimLoop anyLoop() {
+    return loops.get(world.random.nextInt(loops.size()));
+  }
+
+  private ChannelFuture listen(RdmaSettings settings) {
+    return new ServerBootstrap()
+        .group(anyLoop(), anyLoop())
+        .channel(RdmaServerSocketChannel.class)
+        .option(RdmaChannelOption.SETTINGS, settings)
+        .childOption(ChannelOption.ALLOCATOR, buffers)
+        .childHandler(
+            new ChannelInitializer<RdmaSocketChannel>() {
+              @Override
+              protected void initChannel(RdmaSocketChannel child) {
+                int port = child.remoteAddress().getPort();
+                child.pipeline().addLast(clients.get(port - FIRST_CLIENT_PORT).peer);
+              }
+            })
+        .bind(SERVER);
+  }
+
+  private void addClient(RdmaSettings serverSettings) {
+    RdmaSettings settings = anySettings();
+    int own = settings.windowMemory() / 2;
+    int theirs = serverSettings.windowMemory() / 2;
+    // A few windows at most, and few enough pieces that a tiny ring does not take all day.
+    User client = new User(world, users, own, Math.min(3 * theirs, 8 * own));
+    client.peer = new User(world, users, theirs, Math.min(3 * own, 8 * theirs));
+    client.peer.peer = client;
+    InetSocketAddress source =
+        new InetSocketAddress(NetUtil.LOCALHOST4, FIRST_CLIENT_PORT + clients.size());
+    clients.add(client);
+    after(
+        world.oneOf(0, 0, 10, 100),
+        () -> {
+          ChannelFuture connecting =
+              new Bootstrap()
+                  .group(anyLoop())
+                  .channel(RdmaSocketChannel.class)
+                  .disableResolver()
+                  .option(RdmaChannelOption.SETTINGS, settings)
+                  .option(ChannelOption.ALLOCATOR, buffers)
+                  .handler(client)
+                  .connect(SERVER, source);
+          connects.add(connecting);
+          if (world.oneIn(8)) {
+            after(
+                world.random.nextInt(30),
+                world.oneIn(2) ? () -> client.cancel(connecting) : () -> client.close(false));
+          }
+        });
+  }
+
+  private void after(int turns, Runnable action) {
+    int[] left = {turns + 1};
+    world.addThread(
+        () -> left[0] > 0,
+        () -> {
+          if (--left[0] == 0) {
+            action.run();
+          }
+        });
+  }
+
+  /** With no fault, a close may wait for its linger, and for no other timer. */
+  private void closeAll(Channel server) {
+    server.close();
+    (world.oneIn(2) ? users : clients).forEach(user -> user.close(false));
+    world.settle();
+    world.advance(LINGER_MS);
+    world.settle();
+    if (provider.failed == null) {
+      world.check(users.stream().allMatch(User::isOver), "a close needed a timeout to finish");
+      users.forEach(User::checkThatThereWasNoError);
+    }
+    for (int seconds = 0; seconds < 60 && hasTimers(); seconds++) {
+      world.advance(1000);
+      world.settle();
+    }
+  }
+
+  private boolean hasTimers() {
+    return provider.control().hasTimers() || loops.stream().anyMatch(SimLoop::hasTimers);
+  }
+
+  private void checkThatNothingIsLeft() {
+    users.forEach(User::checkTheEnd);
+    world.check(connects.stream().allMatch(ChannelFuture::isDone), "a connect had no outcome");
+    world.check(!hasTimers(), "a timer outlived its connection");
+    Census census = provider.census();
+    world.check(census.snapshot().isEmpty(), "handles are left: " + census.snapshot());
+    world.check(census.pinnedBytes() == 0, "memory is still counted as pinned");
+    world.check(buffers.made.stream().allMatch(each -> each.refCnt() == 0), "a buffer leaked");
+    world.throwFinding();
+  }
+
+  /** Keeps every buffer, which costs far less than Netty's search for leaks. */
+  private static final class Buffers extends AbstractByteBufAllocator {
+    final List<ByteBuf> made = new ArrayList<>();
+
+    @Override
+    protected ByteBuf newHeapBuffer(int initialCapacity, int maxCapacity) {
+      ByteBuf buffer = new UnpooledHeapByteBuf(this, initialCapacity, maxCapacity);
+      made.add(buffer);
+      return buffer;
+    }
+
+    @Override
+    protected ByteBuf newDirectBuffer(int initialCapacity, int maxCapacity) {
+      return newHeapBuffer(initialCapacity, maxCapacity);
+    }
+
+    @Override
+    public boolean isDirectBufferPooled() {
+      return false;
+    }
+  }
+}

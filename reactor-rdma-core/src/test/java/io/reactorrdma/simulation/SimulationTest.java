@@ -1,0 +1,114 @@
+package io.reactorrdma.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SimulationTest {
+  @Test
+  void everySeedKeepsEveryPromise() {
+    Long only = Long.getLong("seed");
+    if (only != null) {
+      Simulation.run(only);
+      return;
+    }
+
+    List<Simulation.Outcome> outcomes =
+        LongStream.range(0, Integer.getInteger("seeds", 10_000)).mapToObj(Simulation::run).toList();
+
+    assertThat(outcomes.stream().filter(outcome -> outcome.bytes() > 0).count())
+        .as("seeds that carried bytes")
+        .isGreaterThan(outcomes.size() / 2);
+    assertThat(outcomes.stream().map(Simulation.Outcome::failedStep).distinct())
+        .contains(
+            "newId",
+            "resolveAddress",
+            "ADDRESS_ERROR",
+            "resolveRoute",
+            "ROUTE_ERROR",
+            "device",
+            "allocateDomain",
+            "createSharedReceiveQueue",
+            "createCompletionQueue",
+            "createQueuePair",
+            "allocate",
+            "connect",
+            "UNREACHABLE",
+            "accept",
+            "postReceives",
+            "postSends",
+            "poll",
+            "arm");
+  }
+
+  /** Runs seeds until each situation has come up in twenty of them, with every promise kept. */
+  private static void survive(Situation... situations) {
+    for (Situation situation : situations) {
+      assertThat(
+              LongStream.range(0, 10_000)
+                  .filter(seed -> Simulation.run(seed).met().contains(situation))
+                  .limit(20)
+                  .count())
+          .as("seeds with %s", situation)
+          .isEqualTo(20);
+    }
+  }
+
+  @Test
+  void creditFromThePeerIsNeverTakenForAFreeSendSlot() {
+    survive(Situation.CREDIT_WHILE_SLOTS_ARE_FULL);
+  }
+
+  @Test
+  void aCompletionAtAnyPointOfPollArmAndSleepIsFoundAndAnEmptyWakeUpIsHarmless() {
+    survive(
+        Situation.COMPLETION_BETWEEN_POLL_AND_ARM,
+        Situation.COMPLETION_BETWEEN_LAST_POLL_AND_SLEEP,
+        Situation.COMPLETION_WHILE_ASLEEP,
+        Situation.EMPTY_WAKE_UP);
+  }
+
+  @Test
+  void bytesPrecedeTheEndWhateverTheOrderOfEventsAndCompletions() {
+    survive(Situation.DISCONNECT_BEFORE_DATA, Situation.MESSAGE_BEFORE_ESTABLISHED);
+  }
+
+  @Test
+  void aSeedAlwaysRunsTheSameWay() {
+    for (long seed = 0; seed < 100; seed++) {
+      assertThat(Simulation.run(seed)).isEqualTo(Simulation.run(seed));
+    }
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "a lost wake-up | endpoint/internal/Poller | arm\\(\\);\\s+if \\(poll\\(\\) == 0\\) | arm(); if (true) | stalled;needed a timeout",
+        "a wake-up lost by a loop that spins | endpoint/internal/SpinningIoHandler | raises no event.\\s+work = poller.poll\\(\\); | raises no event. | stalled;needed a timeout",
+        "an early grant | channel/ReceiveWindow | return delivered == limit; | return received == limit; | not a prefix;ahead of its reader",
+        "an early renewal | channel/ReceiveWindow | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
+        "a send slot not counted | channel/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
+        "staging freed too soon | channel/SendLedger | staged - unconfirmed | staged | not a prefix"
+      })
+  void itCatchesAFaultPutInOnPurpose(
+      String fault,
+      String type,
+      String pattern,
+      String change,
+      String findings,
+      @TempDir Path folder)
+      throws Exception {
+    try (Mutant mutant = Mutant.of(folder, type, pattern, change)) {
+      assertThat(mutant.firstFailure(10_000))
+          .as(fault)
+          .matches("Seed \\d+: .*(" + findings.replace(';', '|') + ").*");
+    }
+  }
+}

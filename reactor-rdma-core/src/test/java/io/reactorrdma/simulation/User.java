@@ -1,0 +1,215 @@
+package io.reactorrdma.simulation;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.FixedRecvByteBufAllocator;
+import java.util.List;
+
+/** The program at one end of a channel: it does things at random, and checks what it is told. */
+final class User extends ChannelInboundHandlerAdapter {
+  final int window;
+  User peer;
+  Channel channel;
+  int movesLeft;
+
+  private final World world;
+  private final List<User> everyone;
+  private final int salt;
+  private final int largestWrite;
+  private final int closeOdds;
+  private long written;
+  private long flushed;
+  private long accepted;
+  private long received;
+  private int unfinishedWrites;
+  private int activations;
+  private int ends;
+  private Throwable error;
+  private boolean reading;
+  private boolean closedIt;
+  private boolean abortedIt;
+
+  User(World world, List<User> everyone, int window, int largestWrite) {
+    this.world = world;
+    this.everyone = everyone;
+    this.window = window;
+    this.largestWrite = largestWrite;
+    salt = world.nextSerial();
+    movesLeft = world.oneOf(0, 3, 20, 60);
+    closeOdds = world.oneOf(10, 60, 10_000, 10_000);
+    everyone.add(this);
+    world.addThread(this::wantsToMove, this::moveOnLoop);
+  }
+
+  private byte byteAt(long position) {
+    return (byte) (1 + (((position + salt) * 0x9E3779B97F4A7C15L) >>> 40) % 255);
+  }
+
+  boolean wantsToMove() {
+    return movesLeft > 0 && activations > 0;
+  }
+
+  private void moveOnLoop() {
+    movesLeft--;
+    channel.eventLoop().execute(this::move);
+  }
+
+  /** Moves from inside a signal, now and then. */
+  private void mayMove() {
+    if (wantsToMove() && world.oneIn(4)) {
+      movesLeft--;
+      move();
+    }
+  }
+
+  private void move() {
+    if (world.oneIn(closeOdds)) {
+      // As often another's channel as its own, and so from another thread too.
+      (world.oneIn(2) ? this : everyone.get(world.random.nextInt(everyone.size())))
+          .close(world.oneIn(4));
+      return;
+    }
+    switch (world.random.nextInt(8)) {
+      case 0 -> channel.config().setAutoRead(world.oneIn(2));
+      case 1 -> channel.read();
+      case 2 -> flush();
+      case 3, 4 -> write();
+      default -> {
+        write();
+        flush();
+      }
+    }
+  }
+
+  private void write() {
+    int size = world.random.nextInt(1 + (world.oneIn(2) ? largestWrite : 3));
+    ByteBuf buffer = channel.alloc().buffer(size);
+    for (int i = 0; i < size; i++) {
+      buffer.writeByte(byteAt(written++));
+    }
+    unfinishedWrites++;
+    channel
+        .write(buffer)
+        .addListener(
+            result -> {
+              unfinishedWrites--;
+              accepted += result.isSuccess() ? size : 0;
+              world.check(
+                  accepted - peer.received <= peer.window || peer.closedIt,
+                  "a writer got more than a window ahead of its reader");
+              mayMove();
+            });
+  }
+
+  private void flush() {
+    flushed = closedIt ? flushed : written;
+    channel.flush();
+  }
+
+  void close(boolean abort) {
+    if (channel != null && channel.isRegistered()) {
+      closedIt = true;
+      abortedIt |= abort || activations == 0;
+      if (abort) {
+        channel.config().setOption(ChannelOption.SO_LINGER, 0);
+      }
+      channel.close();
+    }
+  }
+
+  void cancel(ChannelFuture connecting) {
+    if (connecting.cancel(false)) {
+      closedIt = true;
+      abortedIt = true;
+    }
+  }
+
+  void readAll() {
+    if (channel != null) {
+      channel.eventLoop().execute(() -> channel.config().setAutoRead(true));
+    }
+  }
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext context) {
+    channel = context.channel();
+    channel.config().setAutoRead(!world.oneIn(3));
+    channel
+        .config()
+        .setRecvByteBufAllocator(new FixedRecvByteBufAllocator(1 + window / world.oneOf(1, 2, 7)));
+    if (channel.parent() != null && world.oneIn(4)) {
+      write();
+      flush();
+    }
+  }
+
+  @Override
+  public void channelActive(ChannelHandlerContext context) {
+    world.check(++activations == 1, "a channel became active twice");
+    mayMove();
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object message) {
+    world.check(!reading, "one read came inside another");
+    world.check(activations == 1 && ends == 0, "a read came while the channel was not active");
+    reading = true;
+    ByteBuf buffer = (ByteBuf) message;
+    while (buffer.isReadable()) {
+      world.check(
+          buffer.readByte() == peer.byteAt(received) && ++received <= peer.written,
+          "the bytes received are not a prefix of those sent");
+    }
+    buffer.release();
+    mayMove();
+    reading = false;
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext context) {
+    mayMove();
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    world.check(error == null && ends == 0, "an error came after the end");
+    error = cause;
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    world.check(!reading, "the end came inside a read");
+    world.check(++ends == activations, "a channel ended twice, or without having begun");
+  }
+
+  /** Nothing has gone wrong, and nothing is left to do: so all must have arrived. */
+  void checkThatAllHasArrived() {
+    if (!closedIt && !peer.abortedIt && (activations > 0 || !peer.closedIt)) {
+      world.check(activations == 1, "it stalled while connecting");
+      world.check(received >= peer.flushed, "it stalled with flushed bytes undelivered");
+    }
+  }
+
+  void checkThatThereWasNoError() {
+    if (error != null) {
+      world.found(new AssertionError("a channel failed with no fault", error));
+    }
+  }
+
+  boolean isOver() {
+    return channel == null || channel.closeFuture().isDone();
+  }
+
+  void checkTheEnd() {
+    world.check(isOver() && ends == activations, "a channel never ended");
+    world.check(unfinishedWrites == 0, "a write neither succeeded nor failed");
+  }
+
+  long received() {
+    return received;
+  }
+}
