@@ -6,8 +6,10 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
 import io.netty.util.AttributeKey;
+import io.netty.util.NetUtil;
 import io.reactorrdma.channel.internal.Fallback;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -79,7 +81,12 @@ final class AutoConnect {
         fallback == Fallback.CLIENT_TIMEOUT
             ? "RDMA did not connect within %d ms (fallbackAfter)".formatted(client.deadlineMs())
             : String.valueOf(cause.getMessage());
-    fallback.record("The connection to " + connection.channel().remoteAddress(), why);
+    SocketAddress remote = connection.channel().remoteAddress();
+    String peer =
+        remote instanceof InetSocketAddress inet
+            ? NetUtil.toSocketAddressString(inet)
+            : "" + remote;
+    fallback.record("The connection to " + peer, why);
   }
 
   /** The RDMA connection itself could not be made. No other failure leads to TCP. */

@@ -31,15 +31,19 @@ public enum TransportKind {
         if (provider == null) {
           throw new IllegalStateException("The channel has no transport yet: connect it first");
         }
-        return provider == RdmaProvider.shm() ? SHARED_MEMORY : RDMA;
+        return isShm(provider) ? SHARED_MEMORY : RDMA;
       }
       if (at instanceof RdmaServerSocketChannel listener) {
         if (listener.providers().isEmpty()) {
           throw new IllegalStateException("The channel has no transport yet: bind it first");
         }
-        return listener.providers().contains(RdmaProvider.disni()) ? RDMA : SHARED_MEMORY;
+        return listener.providers().stream().allMatch(TransportKind::isShm) ? SHARED_MEMORY : RDMA;
       }
     }
     return TCP;
+  }
+
+  private static boolean isShm(RdmaProvider provider) {
+    return provider.name().equals(RdmaProvider.shm().name());
   }
 }

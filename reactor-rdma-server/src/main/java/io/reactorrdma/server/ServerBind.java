@@ -11,6 +11,7 @@ import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import reactor.core.publisher.Mono;
 import reactor.netty.ChannelBindException;
 import reactor.netty.DisposableServer;
@@ -62,10 +63,18 @@ final class ServerBind {
   }
 
   private Mono<BoundServer> addTcp(DisposableServer rdma, int attempts) {
+    // A subscriber may cancel after it has its server, as Flux.next does.
+    AtomicBoolean settled = new AtomicBoolean();
     return server
         .port(rdma.port())
         .listen(TransportMode.TCP, connections)
-        .doOnCancel(rdma::dispose)
+        .doOnNext(tcp -> settled.set(true))
+        .doOnCancel(
+            () -> {
+              if (!settled.get()) {
+                rdma.dispose();
+              }
+            })
         .map(tcp -> watched(rdma, tcp))
         .onErrorResume(
             failure -> {

@@ -9,6 +9,7 @@ import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.Unpooled;
@@ -84,18 +85,18 @@ abstract class MetersContract {
   }
 
   /** Waits for earlier tests' connections to finish closing, since the gauges are the process's. */
-  private void awaitQuiet() {
-    for (String name : List.of("connections.active", "queue.pairs.active", "pinned")) {
-      eventually(
-          () ->
-              assertThat(registry.get("reactor.rdma." + name).gauges())
-                  .allMatch(g -> g.value() == 0));
-    }
+  private void awaitQuiet(TransportKind transport) {
+    String tag = transport.name().toLowerCase(Locale.ROOT);
+    eventually(
+        () ->
+            assertThat(registry.getMeters())
+                .filteredOn(m -> m instanceof Gauge && tag.equals(m.getId().getTag("transport")))
+                .allMatch(m -> ((Gauge) m).value() == 0));
   }
 
   @Test
   void aConnectionShowsAtBothItsEndsUntilItCloses() {
-    awaitQuiet();
+    awaitQuiet(kind);
     DoubleSupplier opened = ours("connections.opened");
     DoubleSupplier created = ours("queue.pairs.opened");
     List<DoubleSupplier> active = List.of(ours("connections.active"), ours("queue.pairs.active"));
@@ -117,7 +118,7 @@ abstract class MetersContract {
 
   @Test
   void aFallbackIsAHandshakeErrorAndATcpConnection() {
-    awaitQuiet();
+    awaitQuiet(TransportKind.TCP);
     DoubleSupplier errors = ours("handshake.errors");
     DoubleSupplier fallbacks = change("fallbacks", "side", "client", "reason", "refused");
     DoubleSupplier opened = change("connections.opened", "transport", "tcp");

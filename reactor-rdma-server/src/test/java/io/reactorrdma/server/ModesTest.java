@@ -12,6 +12,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
 import io.netty.channel.DefaultChannelId;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.reactorrdma.channel.RdmaSocketChannel;
@@ -22,6 +25,8 @@ import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.ConnectException;
+import java.net.NoRouteToHostException;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -82,6 +87,52 @@ class ModesTest {
     assertThatThrownBy(client(rdma, TCP)::connectNow).hasCauseInstanceOf(ConnectException.class);
     assertThatThrownBy(client(tcp, RDMA)::connectNow).hasMessageContaining("no RDMA server");
     assertThat(TransportKind.of(tcp.channel())).isEqualTo(TransportKind.TCP);
+  }
+
+  @Test
+  void cancellingABindThatHasSucceededLeavesBothListeners() {
+    DisposableServer server =
+        ends.closeLater(ECHO.mode(AUTO).bind().flux().take(1).blockLast(PATIENCE));
+
+    assertThat(ends.roundTrip(client(server, RDMA))).isEqualTo(SHARED_MEMORY);
+    assertThat(ends.roundTrip(client(server, TCP))).isEqualTo(TransportKind.TCP);
+  }
+
+  @Test
+  void maxConnectionsBoundsTcpToo() {
+    DisposableServer server = ends.bind(ECHO.mode(TCP).settings(s -> s.withMaxConnections(1)));
+    ends.roundTrip(client(server, TCP));
+
+    Connection extra = ends.connect(client(server, TCP));
+
+    assertThat(extra.inbound().receive().then().onErrorComplete().toFuture())
+        .succeedsWithin(PATIENCE);
+  }
+
+  @Test
+  void aClientWithNoRouteFallsBack() {
+    // No address of this host is unreachable, so the failure is put in the channel's place.
+    ChannelOutboundHandlerAdapter noRoute =
+        new ChannelOutboundHandlerAdapter() {
+          @Override
+          public void connect(
+              ChannelHandlerContext c,
+              SocketAddress to,
+              SocketAddress from,
+              ChannelPromise promise) {
+            promise.setFailure(new NoRouteToHostException("on purpose"));
+          }
+        };
+    RdmaClient client =
+        client(ends.bind(ECHO.mode(AUTO).host("127.0.0.1")), AUTO)
+            .doOnChannelInit(
+                (observer, channel, remote) -> {
+                  if (channel instanceof RdmaSocketChannel) {
+                    channel.pipeline().addFirst(noRoute);
+                  }
+                });
+
+    assertFallsBack(client, Fallback.CLIENT_UNREACHABLE);
   }
 
   @Test
