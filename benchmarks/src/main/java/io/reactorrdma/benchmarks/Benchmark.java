@@ -1,24 +1,39 @@
 package io.reactorrdma.benchmarks;
 
+import io.reactorrdma.benchmarks.micro.CodecBenchmark;
+import io.reactorrdma.benchmarks.micro.PollerBenchmark;
 import java.io.IOException;
 import java.util.List;
 
 /** A benchmark that {@code benchmarks/names} lists, with its default plan. */
-record Benchmark(String name, Plan plan, Starter starter) {
+record Benchmark(String name, Plan plan, Method method) {
+  /** Runs a benchmark, and returns its comparisons with their samples. */
+  interface Method {
+    Lineup measure(Site site, Plan plan) throws IOException, InterruptedException;
+  }
+
   /** Starts a benchmark's programs. */
-  interface Starter {
+  private interface Starter {
     List<Comparison> start(Rig rig) throws IOException, InterruptedException;
   }
+
+  private static final int ROUNDS = 5;
 
   static final List<Benchmark> ALL =
       List.of(
           of("round-trip", 6000, 1500, rig -> new TransportBenchmarks(rig).roundTrip()),
           of("channel", 5000, 1500, rig -> new TransportBenchmarks(rig).channel()),
-          of("latency", 4000, 1500, rig -> new TransportBenchmarks(rig).latency()),
+          of("latency", 4000, 1200, rig -> new TransportBenchmarks(rig).latency()),
           of("streaming", 5000, 1500, rig -> new TransportBenchmarks(rig).streaming()),
           of("connections", 6000, 1200, rig -> new TransportBenchmarks(rig).connections()),
           of("idle", 6000, 4000, rig -> new TransportBenchmarks(rig).idle()),
-          of("crowded", 6000, 800, rig -> new TransportBenchmarks(rig).crowded()));
+          of("crowded", 5000, 800, rig -> new TransportBenchmarks(rig).crowded()),
+          of("client", 4000, 1000, rig -> new CacheBenchmarks(rig).client()),
+          of("valkey-tcp", 4000, 1200, rig -> new CacheBenchmarks(rig).valkeyBenchmark(false)),
+          micro("codec", CodecBenchmark.class, "no transport"),
+          micro("poller", PollerBenchmark.class, "shared memory"),
+          of("valkey-rdma", 20_000, 3000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(true)),
+          of("perftest", 8000, 3000, rig -> new BandwidthBenchmarks(rig).perftest()));
 
   static Benchmark named(String name) {
     return ALL.stream()
@@ -28,6 +43,19 @@ record Benchmark(String name, Plan plan, Starter starter) {
   }
 
   private static Benchmark of(String name, long warmUpMs, long measureMs, Starter starter) {
-    return new Benchmark(name, new Plan(5, warmUpMs, measureMs), starter);
+    Method inTurn =
+        (site, plan) -> {
+          try (Rig rig = new Rig(site)) {
+            Lineup lineup = new Lineup(starter.start(rig));
+            lineup.run(plan);
+            return lineup;
+          }
+        };
+    return new Benchmark(name, new Plan(ROUNDS, warmUpMs, measureMs), inTurn);
+  }
+
+  private static Benchmark micro(String name, Class<?> type, String fabric) {
+    return new Benchmark(
+        name, new Plan(ROUNDS, 2000, 400), (site, plan) -> Jmh.measure(type, fabric, plan));
   }
 }

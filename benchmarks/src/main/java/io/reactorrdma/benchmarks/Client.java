@@ -7,9 +7,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.function.Function;
 
-/** A program that follows {@link Rounds}, and the server that it loads. */
+/** One of our programs that takes orders, and the server that it loads. */
 final class Client {
   private final Program program;
   private final Server server;
@@ -20,27 +20,30 @@ final class Client {
     this.server = server;
   }
 
+  /** Returns a trial of a program that follows {@link Rounds}. */
   Contender.Trial trial(String variant) {
-    return millis -> run(millis, variant);
+    return millis -> ask(millis + " " + variant, millis, Client::parseRound);
   }
 
-  private Sample run(long millis, String variant) throws IOException, InterruptedException {
+  /** Gives an order, and adds both sides' processor time to the result that it brings. */
+  Sample ask(String order, long dueMs, Function<String, Sample> parser)
+      throws IOException, InterruptedException {
     long serverBeforeNs = server.cpuNs();
     long beforeNs = cpuNs();
-    program.tell(millis + " " + variant);
-    String[] words = program.await("Result", millis).split(" ", -1);
+    program.tell(order);
+    String result = program.await("Result", dueMs);
+    long clientNs = cpuNs() - beforeNs;
     long serverNs = server.cpuNs() - serverBeforeNs;
-    Map<Double, Double> latencyUs = new TreeMap<>();
+    return parser.apply(result).withClientCpu(clientNs).withServerCpu(serverNs);
+  }
+
+  private static Sample parseRound(String result) {
+    String[] words = result.split(" ", -1);
+    Sample sample = new Sample(Long.parseLong(words[0]), Long.parseLong(words[1]));
     for (int i = 2; i < words.length; i++) {
-      latencyUs.put(Rounds.PERCENTILES.get(i - 2), Long.parseLong(words[i]) / 1e3);
+      sample.withLatency(Rounds.PERCENTILES.get(i - 2), Long.parseLong(words[i]) / 1e3);
     }
-    return new Sample(
-        Long.parseLong(words[0]),
-        0,
-        Long.parseLong(words[1]),
-        serverNs,
-        cpuNs() - beforeNs,
-        latencyUs);
+    return sample;
   }
 
   /** Counts as {@code benchmarks/supervise} does. */

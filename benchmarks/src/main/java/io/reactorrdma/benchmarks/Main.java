@@ -45,13 +45,10 @@ public final class Main {
       throws IOException, InterruptedException {
     String name = benchmark.name();
     System.out.printf(
-        "== %s: %d rounds of %d ms after %d ms of warm-up; %s; %s%n",
-        name, plan.rounds(), plan.measureMs(), plan.warmUpMs(), site.rdmaFabric(), site.machine());
-    Lineup lineup;
-    try (Rig rig = new Rig(site)) {
-      lineup = new Lineup(benchmark.starter().start(rig));
-      lineup.run(plan);
-    }
+        "== %s: %d rounds of %d ms after %d ms of warm-up; %s%n",
+        name, plan.rounds(), plan.measureMs(), plan.warmUpMs(), site.machine());
+    site.rdmaFabric(); // Fails now, not after starting programs, if a device is lacking.
+    Lineup lineup = benchmark.method().measure(site, plan);
     Report report = new Report(name, site.machine(), plan, lineup);
     System.out.println(report.toText());
     Files.writeString(out.resolve(name + ".json"), report.toJson());

@@ -3,11 +3,15 @@ package io.reactorrdma.benchmarks;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** Starts the programs of one benchmark, and ends them all when closed. */
 final class Rig implements AutoCloseable {
@@ -24,10 +28,14 @@ final class Rig implements AutoCloseable {
   static List<String> java(List<String> options, Class<?> main, String... arguments) {
     List<String> command = new ArrayList<>(List.of("java"));
     command.addAll(options);
-    command.addAll(words(System.getenv().getOrDefault("JAVA_OPTS", "")));
+    command.addAll(javaOptions());
     command.add(main.getName());
     command.addAll(List.of(arguments));
     return command;
+  }
+
+  static List<String> javaOptions() {
+    return words(System.getenv().getOrDefault("JAVA_OPTS", ""));
   }
 
   static List<String> words(String line) {
@@ -65,6 +73,22 @@ final class Rig implements AutoCloseable {
   /** Runs a program on this host to its end, and returns what it printed. */
   String run(List<String> command) throws IOException, InterruptedException {
     return start(command.get(0), command).awaitSuccess();
+  }
+
+  /** Returns the processor time of all the programs that have ended, to a hundredth of a second. */
+  static long endedProgramsCpuNs() throws IOException {
+    String stat = Files.readString(Path.of("/proc/self/stat"));
+    List<String> fields = words(stat.substring(stat.lastIndexOf(')') + 1));
+    long cutime = Long.parseLong(fields.get(13));
+    long cstime = Long.parseLong(fields.get(14));
+    return TimeUnit.MILLISECONDS.toNanos(10 * (cutime + cstime));
+  }
+
+  /** Returns a port that was free on this host a moment ago. */
+  static String freePort() throws IOException {
+    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return "" + socket.getLocalPort();
+    }
   }
 
   @Override

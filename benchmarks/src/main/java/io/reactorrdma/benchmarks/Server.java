@@ -12,4 +12,9 @@ record Server(Program program, String ready) {
     program.tell("");
     return Long.parseLong(program.await("cpu-ns", 0));
   }
+
+  /** Returns the first port in a {@code Ready} line of {@code bin/reactor-rdma}. */
+  String port() {
+    return ready.replaceFirst("\\S*:(\\d+) .*", "$1");
+  }
 }

@@ -50,7 +50,11 @@ class SmokeTest {
     "latency, 'at 100,000/s'",
     "connections, '10 of 1,000 active'",
     "idle, server load",
-    "crowded, on one core"
+    "crowded, on one core",
+    "client, SET at depth 64",
+    "valkey-tcp, valkey-server",
+    "codec, decodeGet",
+    "poller, roundTrip"
   })
   void theOthersRun(String name, String expected) throws IOException {
     assertThat(run(name, "")).contains(expected);

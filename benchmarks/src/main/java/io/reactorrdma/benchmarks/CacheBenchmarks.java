@@ -1,0 +1,87 @@
+package io.reactorrdma.benchmarks;
+
+import io.reactorrdma.benchmarks.programs.CacheClient;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** The benchmarks of {@code serve} and the RESP client. */
+final class CacheBenchmarks {
+  /** SET comes first, so that GET finds its key. */
+  private static final List<String> COMMANDS = List.of("SET", "GET");
+
+  private final Rig rig;
+
+  CacheBenchmarks(Rig rig) {
+    this.rig = rig;
+  }
+
+  List<Comparison> client() throws IOException, InterruptedException {
+    Client ours = connect("ours", CacheServer.ours(rig, true));
+    Client lettuce = connect("lettuce", CacheServer.valkey(rig, false));
+    List<Comparison> rows = new ArrayList<>();
+    for (int depth : new int[] {1, 64}) {
+      for (String command : COMMANDS) {
+        String work = command + " at depth " + depth;
+        String variant = command + " " + depth;
+        rows.add(
+            Comparison.higher(
+                "64-byte " + work,
+                Metric.RATE,
+                new Contender(
+                    "RespClient and serve, " + work, rig.site.rdmaFabric(), ours.trial(variant)),
+                new Contender(
+                    "Lettuce and valkey-server, " + work,
+                    rig.site.tcpFabric(),
+                    lettuce.trial(variant)),
+                3));
+      }
+    }
+    return rows;
+  }
+
+  List<Comparison> valkeyBenchmark(boolean rdma) throws IOException, InterruptedException {
+    Path tools = valkeyFolder();
+    CacheServer ours = CacheServer.ours(rig, rdma);
+    CacheServer valkey = CacheServer.valkey(rig, rdma);
+    String line = "valkey-benchmark " + (rdma ? "--rdma " : "") + ValkeyBenchmark.LOAD;
+    List<Comparison> rows = new ArrayList<>();
+    for (String command : COMMANDS) {
+      rows.add(
+          Comparison.higher(
+              "`" + line + "`, " + command,
+              Metric.RATE,
+              loaded(ours, tools, command),
+              loaded(valkey, tools, command),
+              rdma ? 0.8 : 1));
+    }
+    return rows;
+  }
+
+  private Client connect(String library, CacheServer cache)
+      throws IOException, InterruptedException {
+    return rig.client(
+        Rig.java(
+            List.of(), CacheClient.class, library, cache.host(), cache.port(), cache.password()),
+        cache.server());
+  }
+
+  private Contender loaded(CacheServer cache, Path tools, String command) throws IOException {
+    return new Contender(
+        cache.name() + ", " + command,
+        cache.rdma() ? rig.site.rdmaFabric() : rig.site.tcpFabric(),
+        new Counted(
+            4000, new ValkeyBenchmark(rig, tools, cache, command.toLowerCase(Locale.ROOT))));
+  }
+
+  private Path valkeyFolder() throws IOException, InterruptedException {
+    String folder = System.getenv("VALKEY_BIN");
+    if (folder == null) {
+      List<String> words = Rig.words(rig.run(List.of(rig.site.root() + "/bin/valkey-rdma")));
+      folder = words.get(words.size() - 1);
+    }
+    return Path.of(folder);
+  }
+}
