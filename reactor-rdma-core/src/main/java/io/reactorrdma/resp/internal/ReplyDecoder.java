@@ -25,6 +25,7 @@ public final class ReplyDecoder {
   /** About the heap that a value costs beyond its bytes. */
   private static final int VALUE_OVERHEAD = 48;
 
+  private static final byte[] OK = {'+', 'O', 'K'};
   private static final long STREAMED = -2;
   private static final long NULL = -1;
 
@@ -40,6 +41,7 @@ public final class ReplyDecoder {
   private final long maxReplyBytes;
   private final Accumulator line = new Accumulator();
   private final Accumulator payload = new Accumulator();
+  private final Peek peek = new Peek();
   private final ArrayDeque<Frame> open = new ArrayDeque<>();
   private State state = State.LINE;
   private byte payloadType;
@@ -62,6 +64,31 @@ public final class ReplyDecoder {
    * @throws RespProtocolException after which the decoder must not be used again
    */
   public @Nullable RespValue decode(ByteBuf in) {
+    // Nothing is charged until a reply's first line is whole.
+    RespValue whole = replyBytes == 0 && line.length() == 0 ? readShort(in) : null;
+    return whole != null ? whole : readInSteps(in);
+  }
+
+  /** Returns OK, or a small string that has all arrived; or null, having consumed nothing. */
+  private @Nullable RespValue readShort(ByteBuf in) {
+    if (maxReplyBytes < VALUE_OVERHEAD + Peek.CAPACITY) {
+      return null;
+    }
+    peek.load(in);
+    int length = peek.header('$');
+    RespValue value;
+    if (length > 0 && peek.hasPayload(length)) {
+      value = RespValue.bulk(peek.payload(length));
+    } else if (length == 0 && peek.skipLine(OK)) {
+      value = RespValue.ok();
+    } else {
+      return null;
+    }
+    in.skipBytes(peek.position());
+    return value;
+  }
+
+  private @Nullable RespValue readInSteps(ByteBuf in) {
     while (in.isReadable()) {
       RespValue value = null;
       switch (state) {

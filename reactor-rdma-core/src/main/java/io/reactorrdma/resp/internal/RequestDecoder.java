@@ -20,6 +20,8 @@ public final class RequestDecoder {
   /** The heap that a word costs beyond its bytes: an array's header, padding and a reference. */
   private static final int WORD_OVERHEAD = 32;
 
+  private static final int MAX_SHORT_WORDS = 16;
+  private static final int MAX_SHORT_BYTES = Peek.CAPACITY + MAX_SHORT_WORDS * WORD_OVERHEAD;
   private static final int MAX_REUSED_NAME_BYTES = 32;
   private static final short CRLF = '\r' << 8 | '\n';
   private static final long INCOMPLETE = Long.MIN_VALUE;
@@ -37,6 +39,7 @@ public final class RequestDecoder {
   private final long maxRequestBytes;
   private final Accumulator line = new Accumulator();
   private final Accumulator payload = new Accumulator();
+  private final Peek peek = new Peek();
   private State state = State.START;
   private boolean sawCarriageReturn;
   private byte[][] words = NO_WORDS;
@@ -71,6 +74,37 @@ public final class RequestDecoder {
    * @throws RespProtocolException after which the decoder must not be used again
    */
   public byte @Nullable [][] decode(ByteBuf in, boolean loggedIn) {
+    byte[][] whole = state == State.START && loggedIn ? readShort(in) : null;
+    return whole != null ? whole : readInSteps(in, loggedIn);
+  }
+
+  /** Returns a small command that has all arrived, or null, having consumed nothing. */
+  private byte @Nullable [][] readShort(ByteBuf in) {
+    peek.load(in);
+    int count = peek.header('*');
+    if (count == 0 || count > MAX_SHORT_WORDS || maxRequestBytes < MAX_SHORT_BYTES) {
+      return null;
+    }
+    byte[][] command = new byte[count][];
+    for (int i = 0; i < count; i++) {
+      int length = peek.header('$');
+      if (length == 0 || !peek.hasPayload(length)) {
+        return null;
+      }
+      command[i] = i > 0 ? peek.payload(length) : peekName(length);
+    }
+    in.skipBytes(peek.position());
+    return command;
+  }
+
+  private byte[] peekName(int length) {
+    if (length == lastName.length && peek.skipLine(lastName)) {
+      return lastName;
+    }
+    return remember(peek.payload(length));
+  }
+
+  private byte @Nullable [][] readInSteps(ByteBuf in, boolean loggedIn) {
     while (in.isReadable()) {
       switch (state) {
         case START -> state = in.getByte(in.readerIndex()) == '*' ? State.COUNT : State.INLINE;
@@ -148,8 +182,11 @@ public final class RequestDecoder {
     for (int i = 0; same && i < payloadLength; i++) {
       same = lastName[i] == in.getByte(start + i);
     }
-    byte[] name = same ? lastName : copy(in, start);
-    if (!same && payloadLength <= MAX_REUSED_NAME_BYTES) {
+    return same ? lastName : remember(copy(in, start));
+  }
+
+  private byte[] remember(byte[] name) {
+    if (name.length <= MAX_REUSED_NAME_BYTES) {
       lastName = name;
     }
     return name;

@@ -155,6 +155,23 @@ public final class RespEncoder {
     byte[] out = scratch;
     int end = used;
     out[end++] = (byte) type;
+    if (number < 0 || number >= 100) {
+      end = digits(out, end, number);
+    } else {
+      int small = (int) number;
+      if (small >= 10) {
+        out[end++] = (byte) ('0' + small / 10);
+      }
+      out[end++] = (byte) ('0' + small % 10);
+    }
+    out[end] = '\r';
+    out[end + 1] = '\n';
+    used = end + 2;
+  }
+
+  /** Writes a number at {@code start}, and returns where it ends. */
+  private static int digits(byte[] out, int start, long number) {
+    int end = start;
     if (number < 0) {
       out[end++] = '-';
     }
@@ -167,9 +184,7 @@ public final class RespEncoder {
       out[digit--] = (byte) ('0' + Math.abs(rest % 10));
       rest /= 10;
     } while (rest != 0);
-    out[end + 1] = '\r';
-    out[end + 2] = '\n';
-    used = end + 3;
+    return end + 1;
   }
 
   private void raw(byte[] bytes) {
@@ -184,8 +199,10 @@ public final class RespEncoder {
   }
 
   private void lineEnd() {
-    put('\r');
-    put('\n');
+    reserve(2);
+    scratch[used] = '\r';
+    scratch[used + 1] = '\n';
+    used += 2;
   }
 
   private void put(char c) {
@@ -194,9 +211,12 @@ public final class RespEncoder {
   }
 
   private void reserve(int bytes) {
-    if (scratch.length - used >= bytes) {
-      return;
+    if (scratch.length - used < bytes) {
+      makeRoom();
     }
+  }
+
+  private void makeRoom() {
     spill();
     if (scratch.length == 0) {
       byte[] spare = SPARE.get();

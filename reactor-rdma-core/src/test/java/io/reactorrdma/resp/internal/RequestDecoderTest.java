@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.netty.buffer.Unpooled;
+import io.reactorrdma.resp.RespValue;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -48,6 +49,18 @@ class RequestDecoderTest {
         assertThat(Codec.requests(wire, cut, later, true))
             .containsExactly(List.of("SEE"), expected);
       }
+    }
+  }
+
+  @Test
+  void commandsAndRepliesAroundTheSizeOfAPeekAreReadAlike() {
+    for (int size = 1; size < 2 * Peek.CAPACITY; size++) {
+      String value = "v".repeat(size);
+      String bulk = "$" + size + "\r\n" + value + "\r\n";
+      assertThat(Codec.requests(("*2\r\n$1\r\nA\r\n" + bulk).repeat(2)))
+          .containsExactly(List.of("A", value), List.of("A", value));
+      assertThat(Codec.replies(bulk + "+OK\r\n" + bulk))
+          .containsExactly(RespValue.bulk(value), RespValue.ok(), RespValue.bulk(value));
     }
   }
 
