@@ -29,12 +29,15 @@ final class Wire extends ChannelInboundHandlerAdapter {
 
   private static final int MAX_CALLS_PER_FLUSH = 1024;
 
+  /** Fewer calls than this are not worth a flush of their own in the middle of a read. */
+  private static final int MIN_EARLY_CALLS = 32;
+
   private final Link link;
   private final Channel channel;
   private final ReplyDecoder decoder = new ReplyDecoder();
   private final ArrayDeque<Call> sent = new ArrayDeque<>();
   private final AtomicBoolean wakePending = new AtomicBoolean();
-  private final Runnable drain = this::drain;
+  private final Runnable onWake = this::onWake;
 
   @SuppressWarnings("NullAway.Init") // Set when added to the pipeline, before any other use.
   private Outbox outbox;
@@ -45,6 +48,12 @@ final class Wire extends ChannelInboundHandlerAdapter {
   private @Nullable Throwable failure;
   private boolean ended;
   private boolean heard;
+  private boolean reading;
+  private boolean draining;
+
+  /** Whether a subscriber made a call during this read, which the read will send. */
+  private boolean wokenByRead;
+
   private long lastHeardNs = System.nanoTime();
 
   Wire(Link link, Channel channel) {
@@ -84,8 +93,10 @@ final class Wire extends ChannelInboundHandlerAdapter {
 
   /** Asks the loop to send the link's calls. Any thread. */
   void wake() {
-    if (!wakePending.get() && wakePending.compareAndSet(false, true)) {
-      onLoop(drain);
+    if (channel.eventLoop().inEventLoop() && reading && !draining) {
+      wokenByRead = true;
+    } else if (!wakePending.get() && wakePending.compareAndSet(false, true)) {
+      onLoop(onWake);
     }
   }
 
@@ -128,15 +139,24 @@ final class Wire extends ChannelInboundHandlerAdapter {
       return;
     }
     heard = true;
+    reading = true;
+    // Half-way, so that the server works on one half of a pipeline while we work on the other.
+    int half = Math.max(MIN_EARLY_CALLS, sent.size() / 2);
+    int received = 0;
     try {
       for (RespValue value; failure == null && (value = decoder.decode(bytes)) != null; ) {
         receive(value);
+        if (++received == half) {
+          drainIfWoken();
+        }
       }
     } catch (Throwable error) {
       abort(error);
     } finally {
+      reading = false;
       bytes.release();
     }
+    drainIfWoken();
   }
 
   @Override
@@ -167,8 +187,20 @@ final class Wire extends ChannelInboundHandlerAdapter {
     call.complete(value);
   }
 
-  private void drain() {
+  private void onWake() {
     wakePending.set(false);
+    drain();
+  }
+
+  private void drainIfWoken() {
+    if (wokenByRead) {
+      wokenByRead = false;
+      drain();
+    }
+  }
+
+  private void drain() {
+    draining = true;
     try {
       int taken = 0;
       for (Call call;
@@ -185,6 +217,8 @@ final class Wire extends ChannelInboundHandlerAdapter {
       }
     } catch (Throwable error) {
       abort(error);
+    } finally {
+      draining = false;
     }
   }
 

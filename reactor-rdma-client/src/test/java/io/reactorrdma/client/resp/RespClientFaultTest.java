@@ -48,6 +48,20 @@ class RespClientFaultTest {
     server.close();
   }
 
+  @Test
+  void callsMadeWhileRepliesAreBeingReadAreAllSentInOrder() throws IOException {
+    connect();
+    int count = 100;
+    for (int i = 0; i < count; i++) {
+      client.call("A").then(client.call("B", i)).toFuture();
+      assertThat(server.read()).isEqualTo("A");
+    }
+    server.write("+OK\r\n".repeat(count));
+    for (int i = 0; i < count; i++) {
+      assertThat(server.read()).isEqualTo("B " + i);
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
