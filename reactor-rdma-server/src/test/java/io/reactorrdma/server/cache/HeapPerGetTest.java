@@ -1,0 +1,25 @@
+package io.reactorrdma.server.cache;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reactorrdma.testing.Child;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class HeapPerGetTest {
+  @Test
+  void theServerAllocatesAtMost128BytesForAGet() {
+    // In a JVM of its own, since leak detection and BlockHound allocate.
+    try (Child program =
+        Child.java(List.of("-Dio.netty.leakDetection.level=disabled"), HeapPerGetProgram.class)) {
+      program.awaitSuccess();
+      for (String transport : List.of("shm", "tcp")) {
+        String line = program.awaitLine(transport + " bytes per GET: ");
+        // The key alone takes an array, so next to nothing means that the wrong thread was counted.
+        assertThat(Long.parseLong(line.substring(line.lastIndexOf(' ') + 1)))
+            .as(line)
+            .isBetween(16L, 128L);
+      }
+    }
+  }
+}
