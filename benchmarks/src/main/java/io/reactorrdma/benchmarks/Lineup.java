@@ -27,11 +27,13 @@ record Lineup(List<Comparison> comparisons) {
   void run(Plan plan) throws IOException, InterruptedException {
     List<Contender> order = contenders();
     for (int slice = 0; slice < WARM_UP_SLICES && plan.warmUpMs() > 0; slice++) {
+      System.err.println("Warming up, " + (slice + 1) + " of " + WARM_UP_SLICES);
       for (Contender contender : order) {
         contender.trial.run(Math.max(1, plan.warmUpMs() / WARM_UP_SLICES));
       }
     }
     for (int round = 0; round < plan.rounds(); round++) {
+      System.err.println("Round " + (round + 1) + " of " + plan.rounds());
       for (Contender contender : order) {
         contender.samples.add(contender.trial.run(plan.measureMs()));
       }
