@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
 /** {@code perf} beside perftest, on an RDMA device. */
 final class BandwidthBenchmarks {
   private static final int SIZE = 64 * 1024;
+  private static final int DEPTH = 16;
   private static final int LEAST_COUNT = 200;
 
   /** The columns are the size, the count, the peak and the average in MiB/s. */
@@ -34,7 +35,9 @@ final class BandwidthBenchmarks {
     String fabric = rig.site.rdmaFabric();
     List<Comparison> rows = new ArrayList<>();
     for (String op : List.of("write", "read")) {
-      String options = "-h %s -p %s --op %s --size %d".formatted(host, server.port(), op, SIZE);
+      String options =
+          "-h %s -p %s --op %s --size %d --depth %d"
+              .formatted(host, server.port(), op, SIZE, DEPTH);
       // Verifying takes time, so it has a run of its own.
       perf.ask(options + " --verify --count 32", 0, BandwidthBenchmarks::parsePerf);
       Counted.Tool ours =
@@ -70,8 +73,8 @@ final class BandwidthBenchmarks {
   /** Its server serves one run and ends. */
   private Sample runPeer(String program, long count) throws IOException, InterruptedException {
     String line =
-        "%s --rdma_cm --CPU-freq --noPeak --size %d --iters %d --port %s"
-            .formatted(program, SIZE, count, Rig.freePort());
+        "%s --rdma_cm --CPU-freq --noPeak --size %d --tx-depth %d --iters %d --port %s"
+            .formatted(program, SIZE, DEPTH, count, Rig.freePort());
     String report;
     long clientNs;
     try (Rig once = new Rig(rig.site)) {

@@ -29,11 +29,11 @@ record Benchmark(String name, Plan plan, Method method) {
           of("idle", 6000, 4000, rig -> new TransportBenchmarks(rig).idle()),
           of("crowded", 5000, 800, rig -> new TransportBenchmarks(rig).crowded()),
           of("client", 4000, 1000, rig -> new CacheBenchmarks(rig).client()),
-          of("valkey-tcp", 4000, 1200, rig -> new CacheBenchmarks(rig).valkeyBenchmark(false)),
+          of("valkey-tcp", 3000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(false)),
           micro("codec", CodecBenchmark.class, "no transport"),
           micro("poller", PollerBenchmark.class, "shared memory"),
-          of("valkey-rdma", 20_000, 3000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(true)),
-          of("perftest", 8000, 3000, rig -> new BandwidthBenchmarks(rig).perftest()));
+          of("valkey-rdma", 15_000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(true)),
+          of("perftest", 6000, 2000, rig -> new BandwidthBenchmarks(rig).perftest()));
 
   static Benchmark named(String name) {
     return ALL.stream()

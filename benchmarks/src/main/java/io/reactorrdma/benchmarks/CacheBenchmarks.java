@@ -44,8 +44,8 @@ final class CacheBenchmarks {
 
   List<Comparison> valkeyBenchmark(boolean rdma) throws IOException, InterruptedException {
     Path tools = valkeyFolder();
-    CacheServer ours = CacheServer.ours(rig, rdma);
-    CacheServer valkey = CacheServer.valkey(rig, rdma);
+    ValkeyBenchmark ours = new ValkeyBenchmark(rig, tools, CacheServer.ours(rig, rdma));
+    ValkeyBenchmark valkey = new ValkeyBenchmark(rig, tools, CacheServer.valkey(rig, rdma));
     String line = "valkey-benchmark " + (rdma ? "--rdma " : "") + ValkeyBenchmark.LOAD;
     List<Comparison> rows = new ArrayList<>();
     for (String command : COMMANDS) {
@@ -53,8 +53,8 @@ final class CacheBenchmarks {
           Comparison.higher(
               "`" + line + "`, " + command,
               Metric.RATE,
-              loaded(ours, tools, command),
-              loaded(valkey, tools, command),
+              loaded(ours, command),
+              loaded(valkey, command),
               rdma ? 0.8 : 1));
     }
     return rows;
@@ -68,12 +68,11 @@ final class CacheBenchmarks {
         cache.server());
   }
 
-  private Contender loaded(CacheServer cache, Path tools, String command) throws IOException {
+  private Contender loaded(ValkeyBenchmark tool, String command) throws IOException {
     return new Contender(
-        cache.name() + ", " + command,
-        cache.rdma() ? rig.site.rdmaFabric() : rig.site.tcpFabric(),
-        new Counted(
-            4000, new ValkeyBenchmark(rig, tools, cache, command.toLowerCase(Locale.ROOT))));
+        tool.cache.name() + ", " + command,
+        tool.cache.rdma() ? rig.site.rdmaFabric() : rig.site.tcpFabric(),
+        tool.trial(command.toLowerCase(Locale.ROOT)));
   }
 
   private Path valkeyFolder() throws IOException, InterruptedException {

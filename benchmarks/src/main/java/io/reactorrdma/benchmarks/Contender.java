@@ -10,6 +10,11 @@ final class Contender {
   /** Runs the work for about this long. */
   interface Trial {
     Sample run(long millis) throws IOException, InterruptedException;
+
+    /** Several let the compilers meet the start and the end of a round before one is measured. */
+    default int warmUpSlices() {
+      return 4;
+    }
   }
 
   final String name;

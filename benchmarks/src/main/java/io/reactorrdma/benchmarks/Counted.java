@@ -24,6 +24,11 @@ final class Counted implements Contender.Trial {
   }
 
   @Override
+  public int warmUpSlices() {
+    return 1;
+  }
+
+  @Override
   public Sample run(long millis) throws IOException, InterruptedException {
     Sample sample;
     do {

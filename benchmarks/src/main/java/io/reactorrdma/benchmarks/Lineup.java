@@ -9,9 +9,6 @@ import java.util.Set;
 
 /** The comparisons of one benchmark, whose programs are running. */
 record Lineup(List<Comparison> comparisons) {
-  /** Compilers meet the start and the end of a round while warming up, not while measured. */
-  private static final int WARM_UP_SLICES = 4;
-
   List<Contender> contenders() {
     Set<Contender> all = new LinkedHashSet<>();
     for (Comparison comparison : comparisons) {
@@ -26,10 +23,11 @@ record Lineup(List<Comparison> comparisons) {
   /** Warms all up, then runs them in turn. The order reverses each round, so that drift cancels. */
   void run(Plan plan) throws IOException, InterruptedException {
     List<Contender> order = contenders();
-    for (int slice = 0; slice < WARM_UP_SLICES && plan.warmUpMs() > 0; slice++) {
-      System.err.println("Warming up, " + (slice + 1) + " of " + WARM_UP_SLICES);
+    int slices = order.get(0).trial.warmUpSlices();
+    for (int slice = 0; slice < slices && plan.warmUpMs() > 0; slice++) {
+      System.err.println("Warming up, " + (slice + 1) + " of " + slices);
       for (Contender contender : order) {
-        contender.trial.run(Math.max(1, plan.warmUpMs() / WARM_UP_SLICES));
+        contender.trial.run(Math.max(1, plan.warmUpMs() / slices));
       }
     }
     for (int round = 0; round < plan.rounds(); round++) {

@@ -28,7 +28,7 @@ public final class Main {
         Path out = Files.createDirectories(Path.of(arguments[1]));
         Benchmark benchmark = Benchmark.named(name);
         table.append(run(benchmark, benchmark.plan().overriddenBy(numbers), site, out));
-      } catch (IOException e) {
+      } catch (IOException | IllegalStateException e) {
         System.err.println("The benchmark " + name + " failed: " + e.getMessage());
         failed = true;
       }

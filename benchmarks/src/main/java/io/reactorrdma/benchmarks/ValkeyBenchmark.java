@@ -8,46 +8,62 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Runs valkey-benchmark's test of one command against a server. */
-final class ValkeyBenchmark implements Counted.Tool {
+/** Runs valkey-benchmark against one server, for whole seconds. */
+final class ValkeyBenchmark {
   static final String LOAD = "-d 64 -c 50 -P 16";
 
   private static final Pattern PERCENTILE = Pattern.compile("([\\d.]+)% <= ([\\d.]+) milli");
 
+  final CacheServer cache;
   private final Rig rig;
   private final Path folder;
-  private final CacheServer cache;
-  private final String test;
+  private long servedBefore;
 
-  ValkeyBenchmark(Rig rig, Path folder, CacheServer cache, String test) {
+  ValkeyBenchmark(Rig rig, Path folder, CacheServer cache) {
     this.rig = rig;
     this.folder = folder;
     this.cache = cache;
-    this.test = test;
   }
 
-  @Override
-  public Sample run(long count) throws IOException, InterruptedException {
-    long commandsBefore = commandsServed();
+  Contender.Trial trial(String test) {
+    return new Contender.Trial() {
+      @Override
+      public Sample run(long millis) throws IOException, InterruptedException {
+        return runTest(test, (millis + 999) / 1000);
+      }
+
+      /** Each run opens 50 connections, which in the lab takes longer than a round. */
+      @Override
+      public int warmUpSlices() {
+        return 1;
+      }
+    };
+  }
+
+  private Sample runTest(String test, long seconds) throws IOException, InterruptedException {
+    // On RDMA its clock starts before the connections are up.
+    String time = (cache.rdma() ? " --warmup 1" : "") + " --duration " + seconds;
     long serverBeforeNs = cache.server().cpuNs();
     long beforeNs = Rig.endedProgramsCpuNs();
-    String report = tool("valkey-benchmark", LOAD + " -t " + test + " -n " + count);
+    Sample sample = parse(tool("valkey-benchmark", LOAD + " -t " + test + time));
     long clientNs = Rig.endedProgramsCpuNs() - beforeNs;
     long serverNs = cache.server().cpuNs() - serverBeforeNs;
+    long served = commandsServed() - servedBefore;
+    servedBefore += served;
     // The tool stops at an error reply, but does not look into any other.
-    if (commandsServed() - commandsBefore < count
-        || !tool("valkey-cli", "--raw GET key:__rand_int__").matches("(?s).{64}\n")) {
+    if (served < sample.operations
+        || !tool("valkey-cli", "--no-raw STRLEN key:__rand_int__").endsWith("(integer) 64\n")) {
       throw new IOException(cache.name() + " did not serve what valkey-benchmark counted");
     }
-    return parse(report).withServerCpu(serverNs).withClientCpu(clientNs);
+    // Processor time is that of the whole run, so it is shared among all that the run sent.
+    return sample
+        .with(Metric.SERVER_CPU, serverNs / 1e3 / served)
+        .with(Metric.CLIENT_CPU, clientNs / 1e3 / served);
   }
 
-  static Sample parse(String report) throws IOException {
+  private static Sample parse(String report) throws IOException {
     long count = Long.parseLong(find(report, "(\\d+) requests completed").group(1));
     String rate = find(report, "throughput summary: (\\S+)").group(1);
-    if (rate.equals("inf")) {
-      return new Sample(count, 0);
-    }
     MatchResult summary = find(report, "p99 +max\\s+\\S+ +\\S+ +(\\S+) +\\S+ +(\\S+)");
     // It prints no p99.9, but a step just above it.
     MatchResult tail =
