@@ -10,9 +10,12 @@ import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Machine;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.springframework.http.ResponseEntity;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -23,6 +26,7 @@ import reactor.netty.resources.ConnectionProvider;
 abstract class FatJarSuite {
   private static final String PASSWORD = "secret";
 
+  @TempDir Path folder;
   private final String host;
   private final TransportKind transport;
 
@@ -85,13 +89,18 @@ abstract class FatJarSuite {
     }
   }
 
-  private Child startApplication(int port, int storePort) {
+  private Child startApplication(int port, int storePort) throws IOException {
+    // For the lab, where reading the host's files in small pieces and verifying classes are slow.
+    Path built = Machine.projectRoot().resolve("examples/spring-boot/target/notes.jar");
+    Path jar = Files.copy(built, folder.resolve("notes.jar"));
     return Child.start(
         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
         "-XX:TieredStopAtLevel=1",
         "-XX:+UseSerialGC",
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:" + (transport == TransportKind.RDMA ? "-" : "+") + "BytecodeVerificationRemote",
         "-jar",
-        Machine.projectRoot().resolve("examples/spring-boot/target/notes.jar").toString(),
+        jar.toString(),
         "--server.address=" + host,
         "--server.port=" + port,
         "--reactor.rdma.server.port=" + (port + 1),
