@@ -11,7 +11,8 @@ import org.junit.jupiter.api.Test;
 
 class LayersTest {
   private static final List<String> TOP_DOWN =
-      List.of("cli", "server", "client", "metrics", "doctor", "resp", "channel", "endpoint", "verbs");
+      List.of(
+          "cli", "server", "client", "metrics", "doctor", "resp", "channel", "endpoint", "verbs");
 
   private static JavaClasses product;
 
