@@ -36,7 +36,11 @@ class LineupTest {
     assertThat(rows)
         .map(Comparison::describeTarget)
         .containsExactly(
-            "at least 0.8: MISSED", "at least 4: met", "at most 0.2: MISSED", "under 1001: met", "none");
+            "at least 0.8: MISSED",
+            "at least 4: met",
+            "at most 0.2: MISSED",
+            "under 1001: met",
+            "none");
   }
 
   private Contender scripted(String name, long... rates) {
