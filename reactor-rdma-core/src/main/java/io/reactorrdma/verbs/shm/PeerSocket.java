@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.shm;
 
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -22,8 +23,7 @@ import org.slf4j.LoggerFactory;
  */
 final class PeerSocket extends ByteToMessageDecoder {
   private static final Logger log = LoggerFactory.getLogger(PeerSocket.class);
-  private static final ByteBuf WAKE_UP =
-      Unpooled.unreleasableBuffer(Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(1)));
+  
 
   private final Channel channel;
   private final EventLoop control;
@@ -79,7 +79,7 @@ final class PeerSocket extends ByteToMessageDecoder {
   void wakePeer() {
     // A socket too full to write to holds wake-ups enough.
     if (channel.isWritable()) {
-      channel.writeAndFlush(WAKE_UP.duplicate(), channel.voidPromise());
+      channel.writeAndFlush(channel.alloc().ioBuffer(1).writeByte(0), channel.voidPromise());
     }
   }
 
