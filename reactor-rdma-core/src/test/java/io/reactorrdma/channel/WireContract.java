@@ -1,5 +1,6 @@
 package io.reactorrdma.channel;
 
+import io.reactorrdma.metrics.RdmaMetrics;
 import static io.reactorrdma.fixtures.Fabric.on;
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static io.reactorrdma.fixtures.Fabric.take;
@@ -25,6 +26,10 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.function.DoubleSupplier;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -216,4 +221,22 @@ abstract class WireContract extends WireFixture {
 
     assertThat(server.awaitFailure()).hasMessageContaining("acknowledged nothing for 1000 ms");
   }
+
+@Test
+void retriesThatRunOutEndTheConnectionAndMoveTheirMeter() {
+MeterRegistry registry = new SimpleMeterRegistry();
+new RdmaMetrics().bindTo(registry);
+DoubleSupplier exceeded = () -> registry.get("reactor.rdma.completions").tag("status", "retry_exceeded").functionCounters().stream().mapToDouble(FunctionCounter::count).sum();
+double before = exceeded.getAsDouble();
+open(QUIET.withRetryCount(1));
+offerWindow(8, 8);
+server.send(new byte[1]);
+peer.next();
+
+peer.control(peer.queuePair::fail);
+server.send(new byte[1]);
+
+assertThat(server.awaitFailure()).hasMessageContaining("retries exceeded");
+assertThat(exceeded.getAsDouble()).isEqualTo(before + 1);
+}
 }
