@@ -33,7 +33,8 @@ record Benchmark(String name, Plan plan, Method method) {
           micro("codec", CodecBenchmark.class, "no transport"),
           micro("poller", PollerBenchmark.class, "shared memory"),
           of("valkey-rdma", 15_000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(true)),
-          of("perftest", 6000, 2000, rig -> new BandwidthBenchmarks(rig).perftest()));
+          of("perftest", 6000, 2000, rig -> new BandwidthBenchmarks(rig).perftest()),
+          of("window-stall", 10_000, 2000, rig -> new TransportBenchmarks(rig).windowStall()));
 
   static Benchmark named(String name) {
     return ALL.stream()

@@ -78,9 +78,21 @@ final class TransportBenchmarks {
   }
 
   List<Comparison> streaming() throws IOException, InterruptedException {
-    Contender ours = stream(Transport.RDMA);
-    Contender peer = stream(Transport.EPOLL);
+    Contender ours = stream(Transport.RDMA, "", List.of());
+    Contender peer = stream(Transport.EPOLL, "", List.of());
     return List.of(Comparison.higher("Streaming 64 KiB messages", Metric.BANDWIDTH, ours, peer, 2));
+  }
+
+  List<Comparison> windowStall() throws IOException, InterruptedException {
+    Contender sliding = stream(Transport.RDMA, " with the sliding window", List.of());
+    Contender fixed =
+        stream(
+            Transport.RDMA,
+            " with Valkey's window",
+            List.of("-D" + Transport.FIXED_WINDOW + "=true"));
+    return List.of(
+        Comparison.higher(
+            "Streaming 64 KiB messages", Metric.BANDWIDTH, sliding, fixed, NO_TARGET));
   }
 
   List<Comparison> connections() throws IOException, InterruptedException {
@@ -168,13 +180,14 @@ final class TransportBenchmarks {
         server);
   }
 
-  private Contender stream(Transport transport) throws IOException, InterruptedException {
+  private Contender stream(Transport transport, String suffix, List<String> clientOptions)
+      throws IOException, InterruptedException {
     String name = transport.name();
     Server server = rig.server(Rig.java(List.of(), StreamServer.class, host, name), "Ready");
     Contender.Trial trial =
-        rig.client(Rig.java(List.of(), StreamClient.class, host, server.ready(), name), server)
+        rig.client(Rig.java(clientOptions, StreamClient.class, host, server.ready(), name), server)
             .trial("1");
     return contender(
-        transport, "", millis -> trial.run(millis).withBytesPerOperation(Cargo.MESSAGE_BYTES));
+        transport, suffix, millis -> trial.run(millis).withBytesPerOperation(Cargo.MESSAGE_BYTES));
   }
 }

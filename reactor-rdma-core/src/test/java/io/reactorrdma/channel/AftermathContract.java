@@ -99,6 +99,7 @@ abstract class AftermathContract extends ChannelFixture {
                           sink.onCompletion(id, status, arrival, length, -1, queuePair);
               return proceed.call();
             });
+        on(server.channel.eventLoop(), () -> "any poll that began before that has ended");
         client.send(new byte[1]);
       }
       default -> tap.fail("postSends");

@@ -1,6 +1,5 @@
 package io.reactorrdma.channel;
 
-
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -67,7 +66,7 @@ abstract class CountsContract extends ChannelFixture {
   void aMessageAllocatesNothingOnTheHeap() {
     try (Child child = Child.start(new ProcessBuilder(steadyProgram()))) {
       child.awaitSuccess(PATIENCE.multipliedBy(2));
-long bytes = Long.parseLong(child.awaitLine("allocated ").split(" ", -1)[1]);
+      long bytes = Long.parseLong(child.awaitLine("allocated ").split(" ", -1)[1]);
 
       System.out.printf("COUNT %d bytes allocated in %d messages%n", bytes, MESSAGES);
       // Timers allocate a little twice a second. The smallest object would be 16 bytes a message.

@@ -1,6 +1,5 @@
 package io.reactorrdma.channel;
 
-import io.reactorrdma.metrics.RdmaMetrics;
 import static io.reactorrdma.fixtures.Fabric.on;
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static io.reactorrdma.fixtures.Fabric.take;
@@ -8,12 +7,16 @@ import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.RawEnd;
 import io.reactorrdma.fixtures.Tap;
+import io.reactorrdma.metrics.RdmaMetrics;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
@@ -24,12 +27,9 @@ import io.reactorrdma.verbs.internal.Region;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.FunctionCounter;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import java.util.function.DoubleSupplier;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -222,21 +222,29 @@ abstract class WireContract extends WireFixture {
     assertThat(server.awaitFailure()).hasMessageContaining("acknowledged nothing for 1000 ms");
   }
 
-@Test
-void retriesThatRunOutEndTheConnectionAndMoveTheirMeter() {
-MeterRegistry registry = new SimpleMeterRegistry();
-new RdmaMetrics().bindTo(registry);
-DoubleSupplier exceeded = () -> registry.get("reactor.rdma.completions").tag("status", "retry_exceeded").functionCounters().stream().mapToDouble(FunctionCounter::count).sum();
-double before = exceeded.getAsDouble();
-open(QUIET.withRetryCount(1));
-offerWindow(8, 8);
-server.send(new byte[1]);
-peer.next();
+  @Test
+  void retriesThatRunOutEndTheConnectionAndMoveTheirMeter() {
+    MeterRegistry registry = new SimpleMeterRegistry();
+    new RdmaMetrics().bindTo(registry);
+    DoubleSupplier exceeded =
+        () ->
+            registry
+                .get("reactor.rdma.completions")
+                .tag("status", "retry_exceeded")
+                .functionCounters()
+                .stream()
+                .mapToDouble(FunctionCounter::count)
+                .sum();
+    double before = exceeded.getAsDouble();
+    open(QUIET.withRetryCount(1));
+    offerWindow(8, 8);
+    server.send(new byte[1]);
+    peer.next();
 
-peer.control(peer.queuePair::fail);
-server.send(new byte[1]);
+    peer.control(peer.queuePair::fail);
+    server.send(new byte[1]);
 
-assertThat(server.awaitFailure()).hasMessageContaining("retries exceeded");
-assertThat(exceeded.getAsDouble()).isEqualTo(before + 1);
-}
+    assertThat(server.awaitFailure()).hasMessageContaining("retries exceeded");
+    assertThat(exceeded.getAsDouble()).isEqualTo(before + 1);
+  }
 }

@@ -30,6 +30,9 @@ public enum Transport {
   EPOLL,
   IO_URING;
 
+  /** The system property that keeps a client to Valkey's protocol. */
+  public static final String FIXED_WINDOW = "benchmark.fixedWindow";
+
   DisposableServer serve(
       String host, BiFunction<NettyInbound, NettyOutbound, Publisher<Void>> handler) {
     return this == RDMA
@@ -40,7 +43,11 @@ public enum Transport {
   /** Returns what opens connections, which share one set of loops. */
   Supplier<Connection> dialer(String host, int port) {
     if (this == RDMA) {
-      RdmaClient client = RdmaClient.create().host(host).port(port);
+      RdmaClient client =
+          RdmaClient.create()
+              .host(host)
+              .port(port)
+              .settings(s -> s.withSlidingWindow(!Boolean.getBoolean(FIXED_WINDOW)));
       return () -> checked(client.connectNow());
     }
     TcpClient client =

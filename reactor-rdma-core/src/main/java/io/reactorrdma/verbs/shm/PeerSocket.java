@@ -1,8 +1,6 @@
 package io.reactorrdma.verbs.shm;
 
-
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
@@ -10,7 +8,6 @@ import io.netty.channel.EventLoop;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import io.reactorrdma.verbs.internal.Loops;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -23,7 +20,6 @@ import org.slf4j.LoggerFactory;
  */
 final class PeerSocket extends ByteToMessageDecoder {
   private static final Logger log = LoggerFactory.getLogger(PeerSocket.class);
-  
 
   private final Channel channel;
   private final EventLoop control;
