@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the JNI library. Maven calls this.
+# Builds the JNI libraries. Maven calls this.
 #
 #   build.sh JAVA_HOME OUTPUT_FOLDER REQUIRED
 #
@@ -11,10 +11,21 @@ java_home=$1 output=$2 required=$3
 sources=$(dirname "$0")
 compiler=${CC:-cc}
 library=$output/libreactor-rdma-$(uname -m).so
+shm_library=$output/libreactor-rdma-shm-$(uname -m).so
 read -ra extra_flags <<<"${CFLAGS:-}"
 
 mkdir -p "$output"
-rm -f "$library" "$output/missing.txt"
+rm -f "$library" "$shm_library" "$output/missing.txt"
+
+build() {
+  "$compiler" -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror -fPIC -fvisibility=hidden -shared \
+    -I"$java_home/include" -I"$java_home/include/linux" "${extra_flags[@]}" -o "$@"
+}
+
+# This one only speeds shm up, and needs nothing of RDMA's.
+if [[ $(uname -m) == x86_64 ]] && "$compiler" -E -x c - <<<'#include <string.h>' >/dev/null 2>&1; then
+  build "$shm_library" "$sources"/shm/*.c
+fi
 
 missing=
 if ! command -v "$compiler" >/dev/null; then
@@ -31,6 +42,4 @@ if [[ -n $missing ]]; then
   exit 0
 fi
 
-"$compiler" -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror -fPIC -fvisibility=hidden -shared \
-  -I"$java_home/include" -I"$java_home/include/linux" "${extra_flags[@]}" \
-  -o "$library" "$sources"/*.c -Wl,--as-needed -lrdmacm -libverbs -ldl
+build "$library" "$sources"/*.c -Wl,--as-needed -lrdmacm -libverbs -ldl

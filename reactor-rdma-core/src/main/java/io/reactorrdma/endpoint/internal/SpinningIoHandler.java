@@ -23,6 +23,9 @@ public final class SpinningIoHandler implements IoHandler {
   /** While spinning, the longest that sockets go unread. A look costs a system call. */
   private static final long LOOK_INTERVAL_NS = 20_000;
 
+  /** Reading the clock takes longer than an empty poll, and would delay what it finds. */
+  private static final int POLLS_PER_CLOCK_READ = 8;
+
   private final IoHandler sockets;
   private final Poller poller;
   private final Glance glance = new Glance();
@@ -96,9 +99,10 @@ public final class SpinningIoHandler implements IoHandler {
     long nowNs = startNs;
     while (work == 0 && nowNs - spinEndNs < 0 && nowNs - nextLookNs < 0 && context.canBlock()) {
       pause();
-
       nowNs = clockNs.getAsLong();
-      work = poller.poll();
+      for (int i = 0; i < POLLS_PER_CLOCK_READ && work == 0; i++) {
+        work = poller.poll();
+      }
     }
     Counters.Tally tally = Counters.LOOPS.mine();
     tally.add(Count.SPIN_NS, nowNs - startNs);

@@ -3,16 +3,12 @@ package io.reactorrdma.verbs.disni;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.BundledLibrary;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 
 /** Unpacks the JNI library from the jar and loads it, once. Thread-safe. */
 final class NativeLibrary {
-  private static final String FOLDER_PROPERTY = "reactor.rdma.native.dir";
-  private static final String RESOURCES = "/META-INF/native/reactor-rdma/";
-
   private static boolean loaded;
 
   private NativeLibrary() {}
@@ -25,38 +21,22 @@ final class NativeLibrary {
     if (!system.equals("Linux")) {
       throw new RdmaException("Real RDMA needs Linux, and this is " + system);
     }
-    String architecture = System.getProperty("os.arch").replace("amd64", "x86_64");
-    String name = "libreactor-rdma-" + architecture + ".so";
-    Path folder =
-        Path.of(System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir")));
-    try (InputStream library = NativeLibrary.class.getResourceAsStream(RESOURCES + name)) {
-      if (library == null) {
+    String name = BundledLibrary.fileName("reactor-rdma");
+    try {
+      if (!BundledLibrary.load(name)) {
         throw notBuilt(name);
       }
-      unpackAndLoad(library, folder, name);
       loaded = true;
     } catch (RdmaException e) {
       throw e;
     } catch (IOException | UnsatisfiedLinkError e) {
-      throw new RdmaException("Cannot load " + name + " (" + e + "). " + advice(e, folder), e);
-    }
-  }
-
-  private static void unpackAndLoad(InputStream library, Path parent, String name)
-      throws IOException {
-    Path folder = Files.createTempDirectory(parent, "reactor-rdma");
-    Path file = folder.resolve(name).toAbsolutePath();
-    try {
-      Files.copy(library, file);
-      System.load(file.toString());
-    } finally {
-      Files.deleteIfExists(file);
-      Files.delete(folder);
+      throw new RdmaException("Cannot load " + name + " (" + e + "). " + advice(e), e);
     }
   }
 
   private static RdmaException notBuilt(String name) throws IOException {
-    try (InputStream note = NativeLibrary.class.getResourceAsStream(RESOURCES + "missing.txt")) {
+    try (InputStream note =
+        NativeLibrary.class.getResourceAsStream(BundledLibrary.RESOURCES + "missing.txt")) {
       String why =
           note == null
               ? "it was built for another kind of machine"
@@ -68,12 +48,12 @@ final class NativeLibrary {
     }
   }
 
-  private static String advice(Throwable failure, Path folder) {
+  private static String advice(Throwable failure) {
     String message = String.valueOf(failure.getMessage());
     if (message.contains("libibverbs") || message.contains("librdmacm")) {
       return "Install rdma-core's libraries (on Debian: libibverbs1 librdmacm1 ibverbs-providers)";
     }
     return "It is unpacked in %s, which must be writable and not mounted noexec: -D%s names another"
-        .formatted(folder, FOLDER_PROPERTY);
+        .formatted(BundledLibrary.folder(), BundledLibrary.FOLDER_PROPERTY);
   }
 }

@@ -23,8 +23,10 @@ final class RemoteRegions {
   private static final Logger log = LoggerFactory.getLogger(RemoteRegions.class);
   private static final int MAX_MAPPED = 1024;
 
+  final EventLoop control;
+
   private final EventLoop loop;
-  private final EventLoop control;
+
   private final IntFunction<Path> paths;
   private final Runnable onLoaded;
 

@@ -27,6 +27,11 @@ import org.jspecify.annotations.Nullable;
 final class ShmCompletionQueue implements CompletionQueue {
   private static final int POLLS_BETWEEN_SWEEPS = 4096;
 
+  /**
+   * So few cost next to nothing to scan, and sparse messages then need no wake-up while spinning.
+   */
+  private static final int ALWAYS_SCANNED = 4;
+
   private static final class Entry {
     @Nullable ShmQueuePair queuePair;
     long id;
@@ -172,7 +177,9 @@ final class ShmCompletionQueue implements CompletionQueue {
   public int poll(CompletionSink sink) throws IOException {
     if (++polls == POLLS_BETWEEN_SWEEPS) {
       polls = 0;
-      dropIdle();
+      if (scanned.size() > ALWAYS_SCANNED) {
+        dropIdle();
+      }
     }
     // Under a backlog, scanning on every poll would cost more than the batch that it returns.
     for (int i = 0, end = entries.size() < POLL_BATCH ? scanned.size() : 0; i < end; i++) {

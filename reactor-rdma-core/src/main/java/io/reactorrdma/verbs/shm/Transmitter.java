@@ -111,7 +111,7 @@ final class Transmitter {
     if (!target.allows(peer.domain, RegionFile.REMOTE_WRITE, offset, length)) {
       return false;
     }
-    source.getBytes(index, target.buffer(), (int) offset, length);
+    StreamingCopy.copy(source, index, target.buffer(), (int) offset, length, regions.control);
     return true;
   }
 

@@ -7,6 +7,7 @@ import com.ibm.disni.verbs.impl.NativeDispatcher;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Guards;
+import io.reactorrdma.verbs.internal.BundledLibrary;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.net.Inet6Address;
@@ -28,7 +29,10 @@ class NativeLibraryTest {
 
   private static Path library() throws IOException {
     try (Stream<Path> files = Files.list(CLASSES.resolve(FOLDER))) {
-      return files.filter(file -> file.toString().endsWith(".so")).findFirst().orElseThrow();
+      return files
+          .filter(file -> file.endsWith(BundledLibrary.fileName("reactor-rdma")))
+          .findFirst()
+          .orElseThrow();
     }
   }
 

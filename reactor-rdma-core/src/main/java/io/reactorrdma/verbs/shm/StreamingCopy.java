@@ -1,0 +1,59 @@
+package io.reactorrdma.verbs.shm;
+
+import io.netty.buffer.ByteBuf;
+import io.reactorrdma.verbs.internal.BundledLibrary;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Copies long writes with stores that bypass the cache, which Java has not got. An ordinary store
+ * must first take each line from the core that read it last, and between cores that share no cache
+ * that makes a stream three times slower. Where the small native library is missing, or until it
+ * has been loaded, copies are ordinary. Thread-safe.
+ */
+final class StreamingCopy {
+  /** Below this the peer's wait for memory outweighs the gain. */
+  static final int SHORTEST = 16 * 1024;
+
+  private static final Logger log = LoggerFactory.getLogger(StreamingCopy.class);
+  private static final AtomicBoolean asked = new AtomicBoolean();
+  private static volatile boolean loaded;
+
+  private StreamingCopy() {}
+
+  /** The first long copy has the library loaded, on {@code control}. */
+  static void copy(ByteBuf source, int from, ByteBuf target, int to, int length, Executor control) {
+    if (length >= SHORTEST && source.hasMemoryAddress() && target.hasMemoryAddress()) {
+      if (loaded) {
+        Objects.checkFromIndexSize(from, length, source.capacity());
+        Objects.checkFromIndexSize(to, length, target.capacity());
+        copy(source.memoryAddress() + from, target.memoryAddress() + to, length);
+        return;
+      }
+      if (!asked.getAndSet(true)) {
+        control.execute(StreamingCopy::load);
+      }
+    }
+    source.getBytes(from, target, to, length);
+  }
+
+  static boolean isLoaded() {
+    return loaded;
+  }
+
+  private static void load() {
+    try {
+      loaded =
+          System.getProperty("os.name").equals("Linux")
+              && BundledLibrary.load(BundledLibrary.fileName("reactor-rdma-shm"));
+    } catch (IOException | UnsatisfiedLinkError | IllegalCallerException e) {
+      log.info("Long writes on shm will be slower, without their native library: {}", e.toString());
+    }
+  }
+
+  private static native void copy(long source, long target, int length);
+}
