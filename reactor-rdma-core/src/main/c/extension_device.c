@@ -1,6 +1,9 @@
 /* Devices and their queues. Native.java documents each call. */
 #include "support.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 EXTENSION(jint, deviceCount) {
   int count = 0;
   struct ibv_device **devices = ibv_get_device_list(&count);
@@ -52,3 +55,17 @@ EXTENSION(jlong, createSharedQueue, jlong pd, jint depth) {
 }
 
 EXTENSION(jint, destroySharedQueue, jlong srq) { return -ibv_destroy_srq(pointer(srq)); }
+
+/* The descriptors stay open, on /dev/null, since librdmacm will close them one day. */
+EXTENSION(jint, abandonDevice, jlong context) {
+  const struct ibv_context *device = pointer(context);
+  int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  if (nothing < 0) {
+    return negated_errno();
+  }
+  int failed = dup3(nothing, device->async_fd, O_CLOEXEC) < 0 ||
+               dup3(nothing, device->cmd_fd, O_CLOEXEC) < 0;
+  int error = failed ? negated_errno() : 0;
+  close(nothing);
+  return error;
+}

@@ -47,6 +47,12 @@ final class DeviceList {
         .filter(context -> !found.contains(context))
         .forEach(this::retire);
     if (removed.values().stream().noneMatch(DisniDevice::isInUse)) {
+      if (found.isEmpty()) {
+        // librdmacm does not notice that the last device has gone, and would hold it for ever.
+        for (long context : removed.keySet()) {
+          Errors.release("a removed device", () -> Native.abandonDevice(context));
+        }
+      }
       heldLists.forEach(Native::closeDevices);
       heldLists.clear();
       // One that has failed but is still listed stays retired.

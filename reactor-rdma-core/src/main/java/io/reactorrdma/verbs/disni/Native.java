@@ -38,6 +38,9 @@ final class Native {
 
   static native void closeDevices(long list);
 
+  /** Ends the kernel's side of a removed device's context, and leaves librdmacm's side valid. */
+  static native int abandonDevice(long context);
+
   static native String deviceName(long context);
 
   /** Fills in the MTU and whether the link is Ethernet, and returns the state; null on failure. */
