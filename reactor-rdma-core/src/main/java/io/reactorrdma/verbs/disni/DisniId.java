@@ -36,6 +36,8 @@ final class DisniId implements CmId {
   private @Nullable DisniQueuePair queuePair;
   private int readsIn = MAX_READS_IN_FLIGHT;
   private int readsOut = MAX_READS_IN_FLIGHT;
+  private boolean connected;
+  private boolean holdsChosenPort;
 
   DisniId(DisniProvider provider, RdmaEventChannel channel, long handle) throws IOException {
     this.provider = provider;
@@ -87,7 +89,16 @@ final class DisniId implements CmId {
   }
 
   void happened(CmEvent event) {
-    handler.accept(event.type() == CmEventType.CONNECT_RESPONSE ? establish(event) : event);
+    CmEvent outcome = event.type() == CmEventType.CONNECT_RESPONSE ? establish(event) : event;
+    if (outcome.type() != CmEventType.ADDRESS_CHANGE) {
+      connected = outcome.type() == CmEventType.ESTABLISHED;
+    }
+    handler.accept(outcome);
+  }
+
+  /** Returns whether it is established, and neither end's disconnect has been seen to arrive. */
+  boolean isConnected() {
+    return connected;
   }
 
   /** Does what librdmacm would do with a response if the queue pair were its own. */
@@ -111,6 +122,7 @@ final class DisniId implements CmId {
       throws IOException {
     if (source != null) {
       bind(source);
+      holdsChosenPort = source.getPort() != 0;
     }
     Errors.check(
         Native.resolveAddress(handle, SocketAddresses.encode(remote), timeoutMs),
@@ -216,6 +228,15 @@ final class DisniId implements CmId {
 
   @Override
   public void close() {
+    // A port that the user chose may be wanted again at once.
+    if (connected && !holdsChosenPort) {
+      provider.lingering.add(this);
+    } else {
+      destroy();
+    }
+  }
+
+  void destroy() {
     provider.forget(handle);
     Errors.release("an RDMA identifier", id::destroyId);
   }

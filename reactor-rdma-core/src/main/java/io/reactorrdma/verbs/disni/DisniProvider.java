@@ -45,6 +45,7 @@ public final class DisniProvider implements VerbsProvider {
   // it.
   private final Map<Long, DisniId> ids = new HashMap<>();
   final DeviceList devices = new DeviceList(this);
+  final Lingering lingering = new Lingering(control);
   private @Nullable RdmaEventChannel events;
 
   private DisniProvider() {}
