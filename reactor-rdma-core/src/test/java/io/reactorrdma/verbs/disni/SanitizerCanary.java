@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 @Lab
 class SanitizerCanary {
-  @ParameterizedTest
+  @ParameterizedTest(name = "{0}") // The script would take a report in the name for a finding.
   @CsvSource({
     "freed, 'AddressSanitizer: heap-use-after-free'",
     "misaligned, 'runtime error: member access within misaligned address'",
