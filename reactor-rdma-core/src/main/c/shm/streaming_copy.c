@@ -1,10 +1,16 @@
-/* The one native method of the shm provider, which works without it. For x86-64. */
+/* The native methods of the shm provider, which works without them. For x86-64. */
 #include <emmintrin.h>
 #include <jni.h>
 #include <stdint.h>
 #include <string.h>
 
 enum { LINE = 64, WORD = sizeof(__m128i) };
+
+JNIEXPORT jlong JNICALL Java_io_reactorrdma_verbs_shm_StreamingCopy_address(
+    JNIEnv *env, jclass type, jobject direct) {
+  (void)type;
+  return (jlong)(uintptr_t)(*env)->GetDirectBufferAddress(env, direct);
+}
 
 JNIEXPORT void JNICALL Java_io_reactorrdma_verbs_shm_StreamingCopy_copy(
     JNIEnv *env, jclass type, jlong source, jlong target, jint length) {

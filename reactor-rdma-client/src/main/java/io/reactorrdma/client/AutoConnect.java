@@ -14,6 +14,7 @@ import java.net.SocketAddress;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
@@ -32,21 +33,31 @@ final class AutoConnect {
   /** For a pool, which would otherwise wait for RDMA before each loan of an open TCP connection. */
   private final Map<Target, Miss> misses = new ConcurrentHashMap<>();
 
+  private final LongSupplier clockNs;
+
+  AutoConnect(LongSupplier clockNs) {
+    this.clockNs = clockNs;
+  }
+
   Mono<Connection> connect(RdmaClient client) {
     RdmaClientConfig config = client.configuration();
     SocketAddress address = requireNonNull(config.remoteAddress().get(), "remoteAddress");
     RdmaClient aimed = client.remoteAddress(() -> address);
     Target target = new Target(address, config.channelHash());
     Miss known = misses.get(target);
-    if (known != null && System.nanoTime() - known.atNs < REMEMBER_NS) {
+    // Once a miss is old, one caller tries RDMA again, while the rest go on with the pool's TCP.
+    if (known != null
+        && (clockNs.getAsLong() - known.atNs < REMEMBER_NS
+            || !misses.replace(target, known, new Miss(known.cause, clockNs.getAsLong())))) {
       return overTcp(aimed, target, known);
     }
     return aimed
         .overRdma()
+        .doOnNext(connection -> misses.remove(target))
         .onErrorResume(
             NoRdma.class,
             failure -> {
-              Miss miss = new Miss(requireNonNull(failure.getCause()), System.nanoTime());
+              Miss miss = new Miss(requireNonNull(failure.getCause()), clockNs.getAsLong());
               if (config.isPooled()) {
                 if (misses.size() >= MAX_REMEMBERED) {
                   misses.clear();

@@ -3,18 +3,17 @@ package io.reactorrdma.client;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.util.ReferenceCountUtil;
+import io.reactorrdma.channel.internal.StreamOperations;
 import io.reactorrdma.verbs.internal.Loops;
 import reactor.netty.Connection;
 import reactor.netty.ConnectionObserver;
-import reactor.netty.NettyInbound;
-import reactor.netty.NettyOutbound;
 import reactor.netty.channel.ChannelOperations;
 
 /**
  * One loan of a pooled connection. Reactor Netty's own operations close the connection when the
  * handler completes, so its pool would never have one to reuse. Owned by the event loop.
  */
-final class PooledOperations extends ChannelOperations<NettyInbound, NettyOutbound> {
+final class PooledOperations extends StreamOperations {
   PooledOperations(Connection connection, ConnectionObserver observer) {
     super(connection, observer);
   }

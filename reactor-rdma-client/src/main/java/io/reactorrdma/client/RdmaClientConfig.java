@@ -46,7 +46,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
         connections,
         Map.of(ChannelOption.AUTO_READ, false),
         () -> new InetSocketAddress(NetUtil.LOCALHOST4, 6379));
-    auto = new AutoConnect();
+    auto = new AutoConnect(System::nanoTime);
   }
 
   RdmaClientConfig(RdmaClientConfig parent) {

@@ -1,13 +1,11 @@
 package io.reactorrdma.server;
 
+import io.reactorrdma.channel.internal.StreamOperations;
 import reactor.netty.Connection;
 import reactor.netty.ConnectionObserver;
-import reactor.netty.NettyInbound;
-import reactor.netty.NettyOutbound;
-import reactor.netty.channel.ChannelOperations;
 
 /** A server's connection, whose input can end before its output. Owned by its event loop. */
-final class ServerOperations extends ChannelOperations<NettyInbound, NettyOutbound> {
+final class ServerOperations extends StreamOperations {
   ServerOperations(Connection connection, ConnectionObserver observer) {
     super(connection, observer);
   }

@@ -74,10 +74,14 @@ abstract class ChurnContract {
     served.add(connection);
     accepted.incrementAndGet();
     AtomicBoolean over = new AtomicBoolean();
+    AtomicBoolean inside = new AtomicBoolean();
     Runnable end =
         () -> {
           if (over.getAndSet(true)) {
             findings.add("a second terminal signal");
+          }
+          if (inside.get()) {
+            findings.add("the server's end inside its onNext");
           }
           ends.incrementAndGet();
         };
@@ -90,7 +94,12 @@ abstract class ChurnContract {
               connection.channel().writeAndFlush(bytes.retain());
               Connection other = closeOthers ? served.poll() : null;
               if (other != null) {
+                inside.set(true);
                 other.dispose();
+                if (other.channel().hashCode() % 2 == 0) {
+                  connection.dispose();
+                }
+                inside.set(false);
               }
             },
             error -> end.run(),

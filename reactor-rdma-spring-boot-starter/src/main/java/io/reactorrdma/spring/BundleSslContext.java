@@ -1,6 +1,7 @@
 package io.reactorrdma.spring;
 
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
@@ -38,12 +39,22 @@ final class BundleSslContext extends SslContext {
         });
   }
 
-  static SslProvider forClient(SslBundles bundles, String name) {
+  /** {@code protocols} are offered by ALPN, if there are any. */
+  static SslProvider forClient(SslBundles bundles, String name, String... protocols) {
     return provider(
         bundles,
         name,
         bundle ->
-            SslContextBuilder.forClient().keyManager(bundle.getManagers().getKeyManagerFactory()));
+            SslContextBuilder.forClient()
+                .keyManager(bundle.getManagers().getKeyManagerFactory())
+                .applicationProtocolConfig(
+                    protocols.length == 0
+                        ? null
+                        : new ApplicationProtocolConfig(
+                            ApplicationProtocolConfig.Protocol.ALPN,
+                            ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
+                            ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
+                            protocols)));
   }
 
   private static SslProvider provider(

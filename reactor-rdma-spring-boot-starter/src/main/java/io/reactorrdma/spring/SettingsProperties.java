@@ -13,6 +13,7 @@ import org.springframework.util.unit.DataSize;
  * @param provider Provider to use whatever the address. By default a loopback address means shm,
  *     and any other disni.
  * @param windowMemory Memory that a connection pins for its data. Defaults to 256KB.
+ * @param slidingWindow Whether to give credit back in parts, with peers that can. Defaults to true.
  * @param queueDepth Sends that a connection may have in flight. Defaults to 128.
  * @param backlog Connection requests that may wait for an answer. Defaults to 1024.
  * @param maxConnections Connections that one listener may have. Defaults to 65536.
@@ -32,6 +33,7 @@ import org.springframework.util.unit.DataSize;
 record SettingsProperties(
     @Nullable Provider provider,
     @Nullable DataSize windowMemory,
+    @Nullable Boolean slidingWindow,
     @Nullable Integer queueDepth,
     @Nullable Integer backlog,
     @Nullable Integer maxConnections,
@@ -61,6 +63,7 @@ record SettingsProperties(
             (s, named) ->
                 s.withProvider(named == Provider.SHM ? RdmaProvider.shm() : RdmaProvider.disni()))
         .set("window-memory", windowMemory, (s, size) -> s.withWindowMemory(bytes(size)))
+        .set("sliding-window", slidingWindow, RdmaSettings::withSlidingWindow)
         .set("queue-depth", queueDepth, RdmaSettings::withQueueDepth)
         .set("backlog", backlog, RdmaSettings::withBacklog)
         .set("max-connections", maxConnections, RdmaSettings::withMaxConnections)

@@ -2,6 +2,7 @@ package io.reactorrdma.spring;
 
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.endpoint.RdmaSettings;
+import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -11,6 +12,7 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.http.client.reactive.ClientHttpConnector;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
+import reactor.netty.http.HttpProtocol;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.resources.ConnectionProvider;
 
@@ -42,16 +44,23 @@ final class WebClientConfiguration {
       @Qualifier("rdmaHttpConnections") ConnectionProvider pool,
       ObjectProvider<SslBundles> bundles,
       ObjectProvider<RdmaHttpClientCustomizer> customizers) {
-    HttpClient client =
-        new Applying<>(PREFIX, HttpClient.create(pool))
-            .set(
-                "ssl.bundle",
-                properties.ssl().bundle(),
-                (c, name) -> c.secure(BundleSslContext.forClient(bundles.getObject(), name)))
-            .result();
+    HttpClient client = HttpClient.create(pool);
     for (RdmaHttpClientCustomizer customizer : customizers.orderedStream().toList()) {
       client = customizer.customize(client);
     }
+    // After the customizers, since TLS must offer the protocols that they chose.
+    String[] offered =
+        List.of(client.configuration().protocols()).contains(HttpProtocol.H2)
+            ? new String[] {"h2", "http/1.1"}
+            : new String[0];
+    client =
+        new Applying<>(PREFIX, client)
+            .set(
+                "ssl.bundle",
+                properties.ssl().bundle(),
+                (c, name) ->
+                    c.secure(BundleSslContext.forClient(bundles.getObject(), name, offered)))
+            .result();
     return new ReactorClientHttpConnector(client.runOn(RdmaLoopResources.create(settings)));
   }
 }

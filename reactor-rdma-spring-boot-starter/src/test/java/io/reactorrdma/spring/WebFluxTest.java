@@ -133,6 +133,29 @@ class WebFluxTest {
         .isInstanceOf(WebClientRequestException.class);
   }
 
+  static class SecureHttp2 {
+    @Bean
+    RdmaHttpClientCustomizer http2() {
+      return client -> client.protocol(HttpProtocol.H2, HttpProtocol.HTTP11);
+    }
+  }
+
+  @Test
+  void aBundleOffersHttp2WhenTheClientIsToSpeakIt(@TempDir Path folder) throws Exception {
+    ConfigurableApplicationContext app =
+        apps.web(
+            List.of(Web.class, SecureHttp2.class),
+            Bundles.write(
+                folder,
+                "web",
+                ENABLED,
+                "server.ssl.bundle=web",
+                "server.http2.enabled=true",
+                "reactor.rdma.webclient.ssl.bundle=web"));
+    assertThat(get(rdma(app, "https"), "/").block(PATIENCE))
+        .isEqualTo("SHARED_MEMORY https HTTP/2.0");
+  }
+
   @Test
   void withNoWebServerThereIsNoListenerToBeDown() {
     ConfigurableApplicationContext app = apps.plain(List.of(), ENABLED);

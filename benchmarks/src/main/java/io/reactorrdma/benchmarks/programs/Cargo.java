@@ -1,7 +1,7 @@
 package io.reactorrdma.benchmarks.programs;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
+import io.netty.buffer.ByteBufAllocator;
 import java.util.Random;
 
 /** The bytes of a stream: a few random messages, over and over. */
@@ -22,7 +22,7 @@ public final class Cargo {
 
   Cargo() {
     new Random(1).nextBytes(bytes);
-    buffer = Unpooled.directBuffer(bytes.length).writeBytes(bytes);
+    buffer = ByteBufAllocator.DEFAULT.directBuffer(bytes.length).writeBytes(bytes);
   }
 
   ByteBuf message(long number) {

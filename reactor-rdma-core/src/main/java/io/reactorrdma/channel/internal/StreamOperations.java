@@ -1,44 +1,82 @@
 package io.reactorrdma.channel.internal;
 
-import io.netty.channel.ChannelHandlerContext;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Operators;
 import reactor.netty.Connection;
 import reactor.netty.ConnectionObserver;
 import reactor.netty.NettyInbound;
 import reactor.netty.NettyOutbound;
 import reactor.netty.channel.ChannelOperations;
+import reactor.util.context.Context;
 
 /**
- * A connection whose {@code dispose()}, if called from inside {@code onNext}, waits for that to
- * return. Reactor Netty's own would signal {@code onComplete} inside it. Owned by the loop.
+ * A connection whose input never ends inside {@code onNext}. Reactor Netty's own does, when the
+ * connection is disposed of from there. Owned by the loop.
  */
-final class StreamOperations extends ChannelOperations<NettyInbound, NettyOutbound> {
-  private boolean delivering;
-  private boolean disposeWanted;
-
-  StreamOperations(Connection connection, ConnectionObserver observer) {
+public class StreamOperations extends ChannelOperations<NettyInbound, NettyOutbound> {
+  public StreamOperations(Connection connection, ConnectionObserver observer) {
     super(connection, observer);
   }
 
   @Override
-  protected void onInboundNext(ChannelHandlerContext context, Object message) {
-    delivering = true;
-    try {
-      super.onInboundNext(context, message);
-    } finally {
-      delivering = false;
-      if (disposeWanted) {
-        disposeWanted = false;
-        super.dispose();
-      }
-    }
+  public final Flux<?> receiveObject() {
+    return Flux.<Object>from(super.receiveObject())
+        .transform(Operators.<Object, Object>lift((source, actual) -> new Unnested(actual)));
   }
 
-  @Override
-  public void dispose() {
-    if (delivering && channel().eventLoop().inEventLoop()) {
-      disposeWanted = true;
-    } else {
-      super.dispose();
+  private static final class Unnested implements CoreSubscriber<Object> {
+    private final CoreSubscriber<? super Object> actual;
+    private @Nullable Runnable heldEnd;
+    private boolean delivering;
+
+    Unnested(CoreSubscriber<? super Object> actual) {
+      this.actual = actual;
+    }
+
+    @Override
+    public Context currentContext() {
+      return actual.currentContext();
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      actual.onSubscribe(subscription);
+    }
+
+    @Override
+    public void onNext(Object message) {
+      delivering = true;
+      try {
+        actual.onNext(message);
+      } finally {
+        delivering = false;
+        Runnable end = heldEnd;
+        if (end != null) {
+          heldEnd = null;
+          end.run();
+        }
+      }
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      end(() -> actual.onError(error));
+    }
+
+    @Override
+    public void onComplete() {
+      end(actual::onComplete);
+    }
+
+    private void end(Runnable signal) {
+      if (delivering) {
+        heldEnd = signal;
+      } else {
+        signal.run();
+      }
     }
   }
 }

@@ -1,8 +1,10 @@
 package io.reactorrdma.verbs.shm;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.CompositeByteBuf;
 import io.reactorrdma.verbs.internal.BundledLibrary;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -25,20 +27,41 @@ final class StreamingCopy {
 
   private StreamingCopy() {}
 
-  /** The first long copy has the library loaded, on {@code control}. */
-  static void copy(ByteBuf source, int from, ByteBuf target, int to, int length, Executor control) {
-    if (length >= SHORTEST && source.hasMemoryAddress() && target.hasMemoryAddress()) {
-      if (loaded) {
-        Objects.checkFromIndexSize(from, length, source.capacity());
-        Objects.checkFromIndexSize(to, length, target.capacity());
-        copy(source.memoryAddress() + from, target.memoryAddress() + to, length);
-        return;
-      }
+  /**
+   * Copies and returns true, or leaves it to the caller. The first long copy has the library
+   * loaded, on {@code control}.
+   */
+  static boolean tryCopy(
+      ByteBuf source, int from, ByteBuffer target, int to, int length, Executor control) {
+    if (length < SHORTEST || !isPoolMemory(source)) {
+      return false;
+    }
+    if (!loaded) {
       if (!asked.getAndSet(true)) {
         control.execute(StreamingCopy::load);
       }
+      return false;
     }
-    source.getBytes(from, target, to, length);
+    Objects.checkFromIndexSize(from, length, source.capacity());
+    Objects.checkFromIndexSize(to, length, target.capacity());
+    copy(addressOf(source, from, length), address(target) + to, length);
+    return true;
+  }
+
+  /** Other memory may be a mapped file, which if cut short would crash native code. */
+  private static boolean isPoolMemory(ByteBuf buffer) {
+    return buffer.isDirect()
+        && buffer.alloc().isDirectBufferPooled()
+        && !(buffer instanceof CompositeByteBuf)
+        && buffer.nioBufferCount() == 1;
+  }
+
+  private static long addressOf(ByteBuf buffer, int from, int length) {
+    if (buffer.hasMemoryAddress()) {
+      return buffer.memoryAddress() + from;
+    }
+    ByteBuffer view = buffer.nioBuffer(from, length); // From Java 25, Netty may know no addresses.
+    return address(view) + view.position();
   }
 
   static boolean isLoaded() {
@@ -54,6 +77,8 @@ final class StreamingCopy {
       log.info("Long writes on shm will be slower, without their native library: {}", e.toString());
     }
   }
+
+  private static native long address(ByteBuffer direct);
 
   private static native void copy(long source, long target, int length);
 }

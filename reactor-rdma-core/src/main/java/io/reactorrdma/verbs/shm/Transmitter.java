@@ -111,7 +111,9 @@ final class Transmitter {
     if (!target.allows(peer.domain, RegionFile.REMOTE_WRITE, offset, length)) {
       return false;
     }
-    StreamingCopy.copy(source, index, target.buffer(), (int) offset, length, regions.control);
+    if (!StreamingCopy.tryCopy(source, index, target.data, (int) offset, length, regions.control)) {
+      source.getBytes(index, target.buffer(), (int) offset, length);
+    }
     return true;
   }
 

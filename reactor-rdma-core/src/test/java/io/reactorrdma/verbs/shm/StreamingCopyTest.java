@@ -7,10 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -24,11 +24,11 @@ class StreamingCopyTest {
 
   private final byte[] bytes = randomBytes(SIZE);
   private final ByteBuf source =
-      Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(SIZE).put(0, bytes));
-  private final ByteBuf target = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(SIZE));
+      ByteBufAllocator.DEFAULT.directBuffer(SIZE, SIZE).writeBytes(bytes);
+  private final ByteBuffer target = ByteBuffer.allocateDirect(SIZE);
 
-  private void copy(int from, int to, int length) {
-    StreamingCopy.copy(source, from, target, to, length, Runnable::run);
+  private boolean copy(int from, int to, int length) {
+    return StreamingCopy.tryCopy(source, from, target, to, length, Runnable::run);
   }
 
   @BeforeEach
@@ -45,11 +45,11 @@ class StreamingCopyTest {
         int length = StreamingCopy.SHORTEST + extra;
         byte[] expected = new byte[SIZE];
         System.arraycopy(bytes, from, expected, to, length);
-        target.setZero(0, SIZE);
+        target.put(0, new byte[SIZE]);
 
-        copy(from, to, length);
+        assertThat(copy(from, to, length)).isTrue();
 
-        assertThat(Arrays.mismatch(ByteBufUtil.getBytes(target), expected)).isEqualTo(-1);
+        assertThat(target.mismatch(ByteBuffer.wrap(expected))).isEqualTo(-1);
       }
     }
   }
@@ -58,5 +58,17 @@ class StreamingCopyTest {
   @CsvSource({"1,0", "0,1", "-1,0", "0,-1"})
   void aRangePastEitherBufferIsRefused(int from, int to) {
     assertThatThrownBy(() -> copy(from, to, SIZE)).isInstanceOf(IndexOutOfBoundsException.class);
+  }
+
+  @Test
+  void memoryThatMayBeAMappedFileIsLeftToTheJvm() {
+    ByteBuf foreign = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(SIZE));
+
+    assertThat(StreamingCopy.tryCopy(foreign, 0, target, 0, SIZE, Runnable::run)).isFalse();
+  }
+
+  @AfterEach
+  void release() {
+    source.release();
   }
 }
