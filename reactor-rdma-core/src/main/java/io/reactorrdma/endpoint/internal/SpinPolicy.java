@@ -11,6 +11,9 @@ final class SpinPolicy {
   /** So the spins that test the water delay under 1 wait in 100. */
   private static final int MOST_SKIPPED = 256;
 
+  /** Slow, so that a core that is taken for a moment costs little more than that moment. */
+  private static final int GROWTH = 2;
+
   private int misses;
   private int skipLength;
   private int skipsLeft;
@@ -26,14 +29,14 @@ final class SpinPolicy {
 
   void hit() {
     misses = 0;
-    skipLength = 0;
+    skipLength = Math.max(0, skipLength - 1);
   }
 
   void missed() {
     if (misses < MISSES_FORGIVEN) {
       misses++;
     } else {
-      skipLength = Math.min(MOST_SKIPPED, Math.max(2, 2 * skipLength));
+      skipLength = Math.min(MOST_SKIPPED, skipLength + GROWTH);
       skipsLeft = skipLength;
     }
   }

@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +26,10 @@ import org.jspecify.annotations.Nullable;
  * queue pair asks its peer for a wake-up whenever it is not scanned or this queue is armed.
  */
 final class ShmCompletionQueue implements CompletionQueue {
-  private static final int POLLS_BETWEEN_SWEEPS = 4096;
+  // Idle queue pairs are swept out after both of these, or on arming after that time.
+  private static final int POLLS_BETWEEN_SWEEPS = 256;
+  private static final int SCANS_BETWEEN_SWEEPS = 1 << 16;
+  private static final long NS_BETWEEN_SWEEPS = TimeUnit.MILLISECONDS.toNanos(100);
 
   /**
    * So few cost next to nothing to scan, and sparse messages then need no wake-up while spinning.
@@ -43,6 +47,8 @@ final class ShmCompletionQueue implements CompletionQueue {
     int sendsCompleted;
   }
 
+  final Naps peersNaps = new Naps();
+
   private final Census census;
   private final DeviceEvents events;
   private final EventLoop loop;
@@ -56,6 +62,7 @@ final class ShmCompletionQueue implements CompletionQueue {
   private boolean armed;
   private boolean overrun;
   private int polls;
+  private long sweptNs = System.nanoTime();
 
   ShmCompletionQueue(Census census, DeviceEvents events, EventLoop loop, int capacity) {
     this.events = events;
@@ -88,14 +95,18 @@ final class ShmCompletionQueue implements CompletionQueue {
   @Override
   public void arm() {
     if (!armed) {
+      if (scanned.size() > ALWAYS_SCANNED && System.nanoTime() - sweptNs > NS_BETWEEN_SWEEPS) {
+        dropIdle();
+      }
       setArmed(true);
     }
   }
 
   private void setArmed(boolean armed) {
     this.armed = armed;
+    int nap = armed ? Naps.next() : Naps.AWAKE;
     for (int i = 0; i < scanned.size(); i++) {
-      scanned.get(i).wantWakeUp(armed);
+      scanned.get(i).wantWakeUp(nap);
     }
   }
 
@@ -128,13 +139,14 @@ final class ShmCompletionQueue implements CompletionQueue {
       queuePair.scanned = true;
       scanned.add(queuePair);
       if (!armed) {
-        queuePair.wantWakeUp(false);
+        queuePair.wantWakeUp(Naps.AWAKE);
       }
     }
   }
 
   void forget(ShmQueuePair queuePair) {
     scanned.remove(queuePair);
+    fireLater(); // The one wake-up of this nap may have been on its socket.
   }
 
   void addSend(ShmQueuePair queuePair, long id, CompletionStatus status, int sendsCompleted) {
@@ -175,11 +187,10 @@ final class ShmCompletionQueue implements CompletionQueue {
 
   @Override
   public int poll(CompletionSink sink) throws IOException {
-    if (++polls == POLLS_BETWEEN_SWEEPS) {
-      polls = 0;
-      if (scanned.size() > ALWAYS_SCANNED) {
-        dropIdle();
-      }
+    if (scanned.size() > ALWAYS_SCANNED
+        && ++polls >= POLLS_BETWEEN_SWEEPS
+        && (long) polls * scanned.size() >= SCANS_BETWEEN_SWEEPS) {
+      dropIdle();
     }
     // Under a backlog, scanning on every poll would cost more than the batch that it returns.
     for (int i = 0, end = entries.size() < POLL_BATCH ? scanned.size() : 0; i < end; i++) {
@@ -212,6 +223,8 @@ final class ShmCompletionQueue implements CompletionQueue {
   }
 
   private void dropIdle() {
+    polls = 0;
+    sweptNs = System.nanoTime();
     int kept = 0;
     for (int i = 0; i < scanned.size(); i++) {
       ShmQueuePair queuePair = scanned.get(i);
@@ -229,7 +242,7 @@ final class ShmCompletionQueue implements CompletionQueue {
       queuePair.busy = false;
       return false;
     }
-    queuePair.wantWakeUp(true);
+    queuePair.wantWakeUp(Naps.UNWATCHED);
     queuePair.scanned = queuePair.harvest();
     return !queuePair.scanned;
   }

@@ -115,7 +115,16 @@ final class ShmQueuePair implements QueuePair {
         new RemoteRegions(
             loop(), provider.control(), key -> folder.regionFile(process, key), this::resume);
     transmitter =
-        new Transmitter(loop(), spec, own.domain, peer, peerShared, socket, regions, this::resume);
+        new Transmitter(
+            loop(),
+            spec,
+            own.domain,
+            peer,
+            peerShared,
+            socket,
+            nap -> completions.peersNaps.needsWakeUp(process, nap),
+            regions,
+            this::resume);
     if (shared != null) {
       Loops.offer(loop(), () -> startDrawingOn(shared));
     }
@@ -155,12 +164,14 @@ final class ShmQueuePair implements QueuePair {
     sendsPosted += count;
     for (int i = 0; i < count; i++) {
       Work work = batch.get(i);
+      if (work.opcode.usesReceive()) {
+        // A reply is likely, and it will come sooner to a queue pair that is being scanned.
+        completions.scan(this);
+      }
       if (!waiting.isEmpty() || !execute(work)) {
         waiting.add(work.copy());
       }
     }
-    // A reply is likely, and it will come sooner to a queue pair that is being scanned.
-    completions.scan(this);
   }
 
   @Override
@@ -315,8 +326,8 @@ final class ShmQueuePair implements QueuePair {
     handler.accept(event);
   }
 
-  void wantWakeUp(boolean wanted) {
-    own.wantWakeUp(wanted);
+  void wantWakeUp(int nap) {
+    own.wantWakeUp(nap);
   }
 
   void sendPolled(int completed) {

@@ -11,6 +11,7 @@ import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.Work;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Does a device's part: carries requests out on the peer's memory. Owned by the I/O loop. */
@@ -26,6 +27,7 @@ final class Transmitter {
   private final QueuePairSpec spec;
   private final int domain;
   private final PeerSocket socket;
+  private final IntPredicate needsWakeUp;
   private final RemoteRegions regions;
   private final Runnable onRetry;
 
@@ -49,6 +51,7 @@ final class Transmitter {
       QueueFile peer,
       @Nullable SharedQueueFile sharedQueue,
       PeerSocket socket,
+      IntPredicate needsWakeUp,
       RemoteRegions regions,
       Runnable onRetry) {
     this.loop = loop;
@@ -57,6 +60,7 @@ final class Transmitter {
     this.peer = peer;
     this.sharedQueue = sharedQueue;
     this.socket = socket;
+    this.needsWakeUp = needsWakeUp;
     this.regions = regions;
     this.onRetry = onRetry;
   }
@@ -222,7 +226,7 @@ final class Transmitter {
   }
 
   private void wakePeerIfAsleep() {
-    if (peer.takeWakeUpWanted()) {
+    if (needsWakeUp.test(peer.takeWakeUpWanted())) {
       wakePeer();
     }
   }

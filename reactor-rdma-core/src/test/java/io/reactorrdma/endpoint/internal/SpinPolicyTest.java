@@ -20,7 +20,7 @@ class SpinPolicyTest {
 
   @Test
   void spinsThatNeverPayBecomeRareButNeverStop() {
-    spinsInFruitlessWaits(1000);
+    spinsInFruitlessWaits(20_000);
 
     assertThat(spinsInFruitlessWaits(10_000)).isBetween(30, 50);
   }

@@ -64,7 +64,7 @@ class ShmVerbsTest extends VerbsContract {
   }
 
   @Test
-  void aQueuePairThatHasGoneIdleIsStillHeard() {
+  void aQueuePairThatHasBeenQuietIsStillHeard() {
     connect(SPEC);
     Region buffer = server.region(1, Access.LOCAL_WRITE);
     for (int id = 0; id < 3; id++) {
