@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -45,6 +46,15 @@ abstract class AftermathContract extends ChannelFixture {
         .atMost(PATIENCE)
         .during(Duration.ofSeconds(1))
         .until(() -> verbCalls() - last.getAndSet(verbCalls()) < 30);
+  }
+
+  private void tamperWithCompletions(UnaryOperator<CompletionSink> change) {
+    tap.intercept(
+        "poll",
+        (arguments, proceed) -> {
+          arguments[0] = change.apply((CompletionSink) arguments[0]);
+          return proceed.call();
+        });
   }
 
   private int verbCalls() {
@@ -89,16 +99,10 @@ abstract class AftermathContract extends ChannelFixture {
         server.channel.close();
       }
       case "bad peer" -> {
-        tap.intercept(
-            "poll",
-            (arguments, proceed) -> {
-              CompletionSink sink = (CompletionSink) arguments[0];
-              arguments[0] =
-                  (CompletionSink)
-                      (id, status, arrival, length, immediate, queuePair) ->
-                          sink.onCompletion(id, status, arrival, length, -1, queuePair);
-              return proceed.call();
-            });
+        tamperWithCompletions(
+            sink ->
+                (id, status, arrival, length, immediate, queuePair) ->
+                    sink.onCompletion(id, status, arrival, length, -1, queuePair));
         on(server.channel.eventLoop(), () -> "any poll that began before that has ended");
         client.send(new byte[1]);
       }
@@ -117,26 +121,19 @@ abstract class AftermathContract extends ChannelFixture {
     loops = Fabric.PLAIN_LOOP;
     AtomicLong lastReceive = new AtomicLong();
     AtomicLong stale = new AtomicLong(-1);
-    tap.intercept(
-        "poll",
-        (arguments, proceed) -> {
-          CompletionSink sink = (CompletionSink) arguments[0];
-          arguments[0] =
-              (CompletionSink)
-                  (id, status, arrival, length, immediate, queuePair) -> {
-                    if (status == CompletionStatus.SUCCESS
-                        && arrival == Opcode.WRITE_WITH_IMMEDIATE) {
-                      lastReceive.set(id);
-                      if (stale.get() != -1) {
-                        sink.onCompletion(stale.get(), status, arrival, 100, 100, queuePair);
-                        sink.onCompletion(
-                            stale.get(), CompletionStatus.FLUSHED, arrival, 0, 0, queuePair);
-                      }
-                    }
-                    sink.onCompletion(id, status, arrival, length, immediate, queuePair);
-                  };
-          return proceed.call();
-        });
+    tamperWithCompletions(
+        sink ->
+            (id, status, arrival, length, immediate, queuePair) -> {
+              if (status == CompletionStatus.SUCCESS && arrival == Opcode.WRITE_WITH_IMMEDIATE) {
+                lastReceive.set(id);
+                if (stale.get() != -1) {
+                  sink.onCompletion(stale.get(), status, arrival, 100, 100, queuePair);
+                  sink.onCompletion(
+                      stale.get(), CompletionStatus.FLUSHED, arrival, 0, 0, queuePair);
+                }
+              }
+              sink.onCompletion(id, status, arrival, length, immediate, queuePair);
+            });
     InetSocketAddress address = listen(QUIET.withProvider(tap.provider));
 
     // Slots are reused oldest first, so go on until one comes round again.

@@ -54,8 +54,19 @@ public final class Loops {
   /** Queues the task, and returns false if the loop has shut down and will never run it. */
   public static boolean offer(EventLoop loop, Runnable task) {
     try {
-      loop.execute(task);
-      return true;
+      if (loop.inEventLoop()) {
+        loop.execute(task);
+        return true;
+      }
+      // A loop that ends while another thread is adding a task may neither run nor reject it.
+      AtomicBoolean taken = new AtomicBoolean();
+      loop.execute(
+          () -> {
+            if (!taken.getAndSet(true)) {
+              task.run();
+            }
+          });
+      return !loop.isShutdown() || taken.getAndSet(true);
     } catch (RejectedExecutionException e) {
       return false;
     }
