@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
@@ -83,7 +84,8 @@ abstract class AftermathContract extends ChannelFixture {
   void noTimerOutlivesAConnectionWhateverEndedIt(String reason) throws InterruptedException {
     RdmaSettings restless = QUIET.withProvider(tap.provider).withKeepalive(Duration.ofMillis(20));
     InetSocketAddress address = listen(restless.withMaxConnections(1));
-    connect(address, QUIET);
+    // Two ends on one loop share a completion queue, which is tapped only if its maker is.
+    connect(address, QUIET.withProvider(tap.provider));
     assertThatBytesFlowBothWays();
 
     switch (reason) {
@@ -121,12 +123,14 @@ abstract class AftermathContract extends ChannelFixture {
     loops = Fabric.PLAIN_LOOP;
     AtomicLong lastReceive = new AtomicLong();
     AtomicLong stale = new AtomicLong(-1);
+    AtomicBoolean injected = new AtomicBoolean();
     tamperWithCompletions(
         sink ->
             (id, status, arrival, length, immediate, queuePair) -> {
               if (status == CompletionStatus.SUCCESS && arrival == Opcode.WRITE_WITH_IMMEDIATE) {
                 lastReceive.set(id);
                 if (stale.get() != -1) {
+                  injected.set(true);
                   sink.onCompletion(stale.get(), status, arrival, 100, 100, queuePair);
                   sink.onCompletion(
                       stale.get(), CompletionStatus.FLUSHED, arrival, 0, 0, queuePair);
@@ -139,7 +143,7 @@ abstract class AftermathContract extends ChannelFixture {
     // Slots are reused oldest first, so go on until one comes round again.
     Map<Long, Long> idsBySlot = new HashMap<>();
     for (boolean reused = false; !reused; ) {
-      connect(address, QUIET);
+      connect(address, QUIET.withProvider(tap.provider));
       client.send(new byte[] {1});
       server.awaitBytes(1);
       Long earlier = idsBySlot.put(lastReceive.get() >>> 44, lastReceive.get());
@@ -151,6 +155,7 @@ abstract class AftermathContract extends ChannelFixture {
       server.awaitClosedInOrder();
       assertThat(server.awaitBytes(0)).containsExactly(1, 2);
     }
+    assertThat(injected).isTrue();
   }
 
   /** libibverbs does not return from destroying a queue until its count of each is the same. */
