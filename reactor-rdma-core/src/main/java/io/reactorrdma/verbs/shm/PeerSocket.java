@@ -4,10 +4,14 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.EventLoop;
+import io.netty.channel.unix.Socket;
+import io.netty.channel.unix.UnixChannel;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import io.reactorrdma.verbs.internal.Loops;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -20,6 +24,7 @@ import org.slf4j.LoggerFactory;
  */
 final class PeerSocket extends ByteToMessageDecoder {
   private static final Logger log = LoggerFactory.getLogger(PeerSocket.class);
+  private static final ByteBuffer WAKE_UP = ByteBuffer.allocateDirect(1);
 
   private final Channel channel;
   private final EventLoop control;
@@ -32,6 +37,7 @@ final class PeerSocket extends ByteToMessageDecoder {
     this.channel = channel;
     this.control = control;
     this.onMessage = onMessage;
+    ReusedReadBuffer.install(channel);
     channel.pipeline().addLast(this);
     channel.closeFuture().addListener(closed -> control.execute(onEnd));
   }
@@ -74,9 +80,24 @@ final class PeerSocket extends ByteToMessageDecoder {
 
   void wakePeer() {
     // A socket too full to write to holds wake-ups enough.
-    if (channel.isWritable()) {
+    if (channel instanceof UnixChannel unix && isOursAndIdle()) {
+      try {
+        ((Socket) unix.fd()).send(WAKE_UP, 0, 1);
+      } catch (IOException e) {
+        log.debug("An shm socket ended", e); // Its reading side finds that too.
+      }
+    } else if (channel.isWritable()) {
       channel.writeAndFlush(channel.alloc().ioBuffer(1).writeByte(0), channel.voidPromise());
     }
+  }
+
+  /** Then nobody can close the descriptor meanwhile, and no message is half written. */
+  private boolean isOursAndIdle() {
+    if (!channel.isRegistered() || !channel.eventLoop().inEventLoop() || !channel.isActive()) {
+      return false;
+    }
+    ChannelOutboundBuffer unsent = channel.unsafe().outboundBuffer();
+    return unsent != null && unsent.totalPendingWriteBytes() == 0;
   }
 
   void close() {

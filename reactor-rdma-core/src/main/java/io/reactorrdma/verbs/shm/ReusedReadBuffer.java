@@ -1,0 +1,56 @@
+package io.reactorrdma.verbs.shm;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
+import org.jspecify.annotations.Nullable;
+
+/** Has a socket read into one small buffer, so that a wake-up allocates nothing. On its loop. */
+final class ReusedReadBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
+  private static final int SIZE = 512;
+
+  private final Channel socket;
+  private @Nullable ByteBuf kept;
+
+  private ReusedReadBuffer(Channel socket) {
+    this.socket = socket;
+  }
+
+  static void install(Channel socket) {
+    ReusedReadBuffer buffers = new ReusedReadBuffer(socket);
+    socket.config().setRecvByteBufAllocator(buffers);
+    socket.closeFuture().addListener(closed -> buffers.drop());
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Netty still declares this return type.
+  public Handle newHandle() {
+    return new MaxMessageHandle() {
+      @Override
+      public int guess() {
+        return SIZE;
+      }
+
+      @Override
+      public ByteBuf allocate(ByteBufAllocator allocator) {
+        if (!socket.isOpen()) {
+          return allocator.ioBuffer(SIZE); // Nothing would release one kept now.
+        }
+        // The decoder holds on to a buffer with part of a message in it.
+        if (kept == null || kept.refCnt() > 1) {
+          drop();
+          kept = allocator.ioBuffer(SIZE);
+        }
+        return kept.clear().retain();
+      }
+    };
+  }
+
+  private void drop() {
+    if (kept != null) {
+      kept.release();
+      kept = null;
+    }
+  }
+}
