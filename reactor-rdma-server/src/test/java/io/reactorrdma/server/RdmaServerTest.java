@@ -7,8 +7,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import ch.qos.logback.classic.Level;
-import ch.qos.logback.classic.spi.ILoggingEvent;
-import ch.qos.logback.core.AppenderBase;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ConnectTimeoutException;
@@ -22,15 +20,15 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.LoggerFactory;
-import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 import reactor.netty.ChannelBindException;
 import reactor.netty.Connection;
@@ -38,20 +36,8 @@ import reactor.netty.DisposableServer;
 import reactor.netty.resources.LoopResources;
 
 class RdmaServerTest {
-  private final RdmaServer echo =
-      RdmaServer.create().handle((in, out) -> out.send(in.receive().retain()));
-  private final Disposable.Composite open = reactor.core.Disposables.composite();
-
-  @AfterEach
-  void closeAll() {
-    open.dispose();
-  }
-
-  private DisposableServer bind(RdmaServer server) {
-    DisposableServer bound = server.bindNow();
-    open.add(bound::disposeNow);
-    return bound;
-  }
+  @RegisterExtension final Ends ends = new Ends();
+  private final RdmaServer echo = Ends.ECHO;
 
   private static String roundTrip(RdmaClient client, String text) {
     Connection connection = client.connectNow();
@@ -69,26 +55,14 @@ class RdmaServerTest {
     }
   }
 
-  private List<String> logOf(String category) {
-    var logger = (ch.qos.logback.classic.Logger) LoggerFactory.getLogger(category);
-    List<String> lines = new CopyOnWriteArrayList<>();
-    var appender =
-        new AppenderBase<ILoggingEvent>() {
-          @Override
-          protected void append(ILoggingEvent event) {
-            lines.add(event.getFormattedMessage());
-          }
-        };
-    appender.start();
-    logger.addAppender(appender);
-    logger.setLevel(Level.DEBUG);
-    open.add(() -> logger.detachAppender(appender));
-    return lines;
+  private Queue<String> logOf(String category) {
+    ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger(category)).setLevel(Level.DEBUG);
+    return ends.logOf(category);
   }
 
   @Test
   void byDefaultItServesOnLoopbackThroughSharedMemory() {
-    DisposableServer server = bind(echo);
+    DisposableServer server = ends.bind(echo);
 
     assertThat(server.address())
         .isEqualTo(new InetSocketAddress(NetUtil.LOCALHOST4, server.port()));
@@ -145,7 +119,7 @@ class RdmaServerTest {
   void aHandlerThatCompletesClosesItsConnectionAfterItsReply() {
     String reply = "x".repeat(1_000_000);
     DisposableServer server =
-        bind(RdmaServer.create().handle((in, out) -> out.sendString(Mono.just(reply))));
+        ends.bind(RdmaServer.create().handle((in, out) -> out.sendString(Mono.just(reply))));
     StringBuilder received = new StringBuilder();
 
     RdmaClient.create()
@@ -162,7 +136,7 @@ class RdmaServerTest {
   void aHandlerThatThrowsCostsOnlyItsConnection() {
     AtomicBoolean first = new AtomicBoolean(true);
     DisposableServer server =
-        bind(
+        ends.bind(
             RdmaServer.create()
                 .handle(
                     (in, out) -> {
@@ -202,7 +176,7 @@ class RdmaServerTest {
   void blockingInAHandlerFailsAtOnce() {
     CompletableFuture<Throwable> failure = new CompletableFuture<>();
     DisposableServer server =
-        bind(
+        ends.bind(
             echo.doOnConnection(
                 connection -> failure.complete(catchThrowable(() -> Mono.never().block()))));
 
@@ -215,7 +189,7 @@ class RdmaServerTest {
   void disposeNowWorksAgainstAPeerThatNeverReads() {
     Connection connection =
         RdmaClient.create()
-            .port(bind(RdmaServer.create().handle((in, out) -> Mono.never())).port())
+            .port(ends.bind(RdmaServer.create().handle((in, out) -> Mono.never())).port())
             .connectNow();
     ChannelFuture written =
         connection.channel().writeAndFlush(Unpooled.wrappedBuffer(new byte[1 << 20]));
@@ -227,10 +201,11 @@ class RdmaServerTest {
 
   @Test
   void wiretapLogsTheBytesOnBothSides() {
-    List<String> serverLog = logOf(RdmaServer.class.getName());
-    List<String> clientLog = logOf(RdmaClient.class.getName());
+    Queue<String> serverLog = logOf(RdmaServer.class.getName());
+    Queue<String> clientLog = logOf(RdmaClient.class.getName());
 
-    roundTrip(RdmaClient.create().wiretap(true).port(bind(echo.wiretap(true)).port()), "tapped");
+    roundTrip(
+        RdmaClient.create().wiretap(true).port(ends.bind(echo.wiretap(true)).port()), "tapped");
 
     assertThat(serverLog).anyMatch(line -> line.contains("READ") && line.contains("tapped"));
     assertThat(clientLog).anyMatch(line -> line.contains("WRITE") && line.contains("tapped"));
@@ -240,7 +215,7 @@ class RdmaServerTest {
   void aClientCanChooseItsSourceAddress() {
     CompletableFuture<SocketAddress> seen = new CompletableFuture<>();
     DisposableServer server =
-        bind(
+        ends.bind(
             echo.doOnConnection(connection -> seen.complete(connection.channel().remoteAddress())));
     InetSocketAddress source = new InetSocketAddress("127.0.0.9", 4242);
 
@@ -251,7 +226,7 @@ class RdmaServerTest {
 
   @Test
   void aPortInUseIsNamedInTheMessageItself() {
-    int port = bind(echo).port();
+    int port = ends.bind(echo).port();
 
     assertThatThrownBy(echo.port(port)::bindNow)
         .isInstanceOf(ChannelBindException.class)
@@ -267,9 +242,9 @@ class RdmaServerTest {
 
   @Test
   void aWildcardWarnsExactlyWhenOtherHostsCannotReachIt() {
-    List<String> log = logOf(Acceptor.class.getName());
+    Queue<String> log = logOf(Acceptor.class.getName());
 
-    assertThat(roundTrip(RdmaClient.create().port(bind(echo.host("0.0.0.0")).port()), "x"))
+    assertThat(roundTrip(RdmaClient.create().port(ends.bind(echo.host("0.0.0.0")).port()), "x"))
         .isEqualTo("x");
 
     assertThat(log.stream().anyMatch(line -> line.contains("other hosts cannot reach it")))
@@ -278,7 +253,7 @@ class RdmaServerTest {
 
   @Test
   void aConnectTimesOutWhenTheServerDoesNotAnswer() {
-    DisposableServer server = bind(echo);
+    DisposableServer server = ends.bind(echo);
     server
         .channel()
         .eventLoop()
