@@ -151,6 +151,7 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
               .childOption(RdmaChannelOption.SETTINGS, null);
     }
     listener.config.connections = connections;
+    listener.config.tcpSpinTime = config.settings().spinTime();
     return listener.bindListener();
   }
 

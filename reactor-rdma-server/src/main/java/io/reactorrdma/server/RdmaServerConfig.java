@@ -11,7 +11,9 @@ import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.TcpConnections;
 import io.reactorrdma.channel.internal.TransportDefaults;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.SocketSpinner;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.ChannelPipelineConfigurer;
@@ -30,6 +32,9 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
 
   /** Set only in the copy that a bind makes for each listener, whose mode is never AUTO. */
   @Nullable OpenConnections connections;
+
+  /** Set with {@link #connections}, since a TCP listener cannot keep the settings as an option. */
+  Duration tcpSpinTime = Duration.ZERO;
 
   RdmaServerConfig() {
     super(
@@ -86,6 +91,7 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
         sslProvider.addSslHandler(channel, remote, false);
       }
       if (mode == TransportMode.TCP) {
+        SocketSpinner.spinFor(channel, tcpSpinTime);
         TcpConnections.watch(channel);
       }
     };

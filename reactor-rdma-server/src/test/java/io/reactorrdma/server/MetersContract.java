@@ -80,7 +80,7 @@ abstract class MetersContract {
     eventually(() -> assertThat(change.getAsDouble()).isEqualTo(expected));
   }
 
-  private static void assertMovesByAtLeast(double least, DoubleSupplier change) {
+  static void assertMovesByAtLeast(double least, DoubleSupplier change) {
     eventually(() -> assertThat(change.getAsDouble()).isGreaterThanOrEqualTo(least));
   }
 

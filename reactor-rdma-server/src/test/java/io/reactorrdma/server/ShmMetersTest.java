@@ -1,18 +1,25 @@
 package io.reactorrdma.server;
 
+import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.endpoint.RdmaIoHandler;
 import io.reactorrdma.metrics.RdmaMetrics;
 import io.reactorrdma.metrics.internal.Meters;
 import io.reactorrdma.testing.Machine;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleSupplier;
 import org.junit.jupiter.api.Test;
+import reactor.netty.Connection;
 
 class ShmMetersTest extends MetersContract {
   ShmMetersTest() {
@@ -33,6 +40,22 @@ class ShmMetersTest extends MetersContract {
 
     assertThat(connections.getAsDouble()).isZero();
     assertThat(bytes.getAsDouble()).isZero();
+  }
+
+  @Test
+  void aServerSpinsForItsTcpConnectionsToo() {
+    DoubleSupplier seconds = change("loop.spin.time");
+    EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory());
+    ends.closeLater(() -> loop.shutdownGracefully(0, 1, TimeUnit.SECONDS));
+    RdmaServer server =
+        echo.mode(TransportMode.TCP)
+            .runOn(loop)
+            .settings(s -> s.withSpinTime(Duration.ofMillis(100)));
+    Connection connection = ends.connect(Ends.client(ends.bind(server), TransportMode.TCP));
+
+    Ends.echo(connection, "hello").block(PATIENCE);
+
+    assertMovesByAtLeast(0.05, seconds);
   }
 
   @Test

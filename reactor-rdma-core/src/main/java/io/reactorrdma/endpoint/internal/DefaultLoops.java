@@ -8,12 +8,13 @@ import reactor.core.scheduler.NonBlocking;
 
 /** The loops used when none are given: daemon threads, one a core, each started on first use. */
 public final class DefaultLoops {
+  /** A constant, so naming it does not yet make the loops. */
+  public static final String COUNT_PROPERTY = "reactor.rdma.ioWorkerCount";
+
   public static final EventLoopGroup GROUP =
       new MultiThreadIoEventLoopGroup(
           Math.max(
-              1,
-              Integer.getInteger(
-                  "reactor.rdma.ioWorkerCount", Runtime.getRuntime().availableProcessors())),
+              1, Integer.getInteger(COUNT_PROPERTY, Runtime.getRuntime().availableProcessors())),
           new DefaultThreadFactory("reactor-rdma-io", true) {
             @Override
             protected Thread newThread(Runnable task, String name) {

@@ -133,7 +133,7 @@ final class Poller implements CompletionSink {
     }
   }
 
-  private void changeSpinWish(long wishNs, int change) {
+  void changeSpinWish(long wishNs, int change) {
     count(spinWishesNs, wishNs, change);
     spinNs = spinWishesNs.isEmpty() ? 0 : spinWishesNs.lastKey();
   }

@@ -1,5 +1,8 @@
 package io.reactorrdma.endpoint.internal;
 
+import io.reactorrdma.verbs.internal.Count;
+import io.reactorrdma.verbs.internal.Counters;
+
 /**
  * Decides whether a loop should spin or sleep at once. A spin that finds nothing has wasted a core,
  * and where cores are short it has also kept the peer from answering. So after a few such spins in
@@ -25,6 +28,24 @@ final class SpinPolicy {
     }
     skipsLeft--;
     return false;
+  }
+
+  /** Counts a stretch of a spin that may last until {@code endNs}. Returns whether it goes on. */
+  boolean spun(long startNs, long nowNs, long endNs, boolean foundWork) {
+    Counters.Tally tally = Counters.LOOPS.mine();
+    tally.add(Count.SPIN_NS, nowNs - startNs);
+    if (foundWork) {
+      tally.add(Count.SPINS, 1);
+    }
+    // Work found after the time is up means that this thread lost its core meanwhile.
+    if (nowNs - endNs >= 0) {
+      missed();
+      return false;
+    }
+    if (foundWork) {
+      hit();
+    }
+    return !foundWork;
   }
 
   void hit() {

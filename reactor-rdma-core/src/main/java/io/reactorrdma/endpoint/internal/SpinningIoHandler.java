@@ -1,7 +1,5 @@
 package io.reactorrdma.endpoint.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.channel.EventLoop;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
@@ -12,7 +10,6 @@ import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.Loops;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Polls a loop's completion queues for a while after each piece of work, as long as that
@@ -27,6 +24,7 @@ public final class SpinningIoHandler implements IoHandler {
   private static final int POLLS_PER_CLOCK_READ = 8;
 
   private final IoHandler sockets;
+  private final SocketSpinner socketsAlone;
   private final Poller poller;
   private final Glance glance = new Glance();
   private final SpinPolicy policy = new SpinPolicy();
@@ -39,6 +37,7 @@ public final class SpinningIoHandler implements IoHandler {
     this.clockNs = clockNs;
     this.nextLookNs = clockNs.getAsLong();
     this.sockets = sockets;
+    this.socketsAlone = new SocketSpinner(sockets, clockNs);
     this.poller = new Poller(loop, true);
   }
 
@@ -59,7 +58,7 @@ public final class SpinningIoHandler implements IoHandler {
   @Override
   public int run(IoHandlerContext context) {
     if (!poller.hasQueues()) {
-      return sockets.run(context);
+      return socketsAlone.run(context, poller.spinNs());
     }
     long nowNs = clockNs.getAsLong();
     if (poller.takeActivity()) {
@@ -88,7 +87,6 @@ public final class SpinningIoHandler implements IoHandler {
   }
 
   private void beginWait(long nowNs) {
-
     spinning = poller.spinNs() > 0 && policy.shouldSpin();
     spinEndNs = nowNs + poller.spinNs();
   }
@@ -104,19 +102,7 @@ public final class SpinningIoHandler implements IoHandler {
         work = poller.poll();
       }
     }
-    Counters.Tally tally = Counters.LOOPS.mine();
-    tally.add(Count.SPIN_NS, nowNs - startNs);
-    if (work > 0) {
-      spinning = false;
-      tally.add(Count.SPINS, 1);
-    }
-    // Work found after the time is up means that this thread lost its core meanwhile.
-    if (nowNs - spinEndNs >= 0) {
-      spinning = false;
-      policy.missed();
-    } else if (work > 0) {
-      policy.hit();
-    }
+    spinning = policy.spun(startNs, nowNs, spinEndNs, work > 0);
     return work;
   }
 
@@ -155,30 +141,5 @@ public final class SpinningIoHandler implements IoHandler {
   @Override
   public boolean isCompatible(Class<? extends IoHandle> handleType) {
     return sockets.isCompatible(handleType);
-  }
-
-  /** The loop's context, but never allowing the handler to block. */
-  private static final class Glance implements IoHandlerContext {
-    private @Nullable IoHandlerContext context;
-
-    Glance at(IoHandlerContext context) {
-      this.context = context;
-      return this;
-    }
-
-    @Override
-    public boolean canBlock() {
-      return false;
-    }
-
-    @Override
-    public long delayNanos(long currentTimeNanos) {
-      return requireNonNull(context).delayNanos(currentTimeNanos);
-    }
-
-    @Override
-    public long deadlineNanos() {
-      return requireNonNull(context).deadlineNanos();
-    }
   }
 }
