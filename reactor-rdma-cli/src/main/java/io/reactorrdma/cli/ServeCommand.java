@@ -4,6 +4,7 @@ import io.netty.channel.ChannelOption;
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.endpoint.internal.DefaultLoops;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.Authenticator;
@@ -105,6 +106,9 @@ final class ServeCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     String password = Arguments.password(requirePass);
     Set<InetAddress> addresses = addresses(password != null);
+    if (addresses.stream().allMatch(InetAddress::isLoopbackAddress)) {
+      leaveCoresToClients();
+    }
     RespHandler handler = handler(password);
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(handler), "shutdown"));
 
@@ -152,6 +156,12 @@ final class ServeCommand implements Callable<Integer> {
       addresses.add(address);
     }
     return addresses;
+  }
+
+  /** A loop that shares a core with its client cannot spin, and slows that client down. */
+  private static void leaveCoresToClients() {
+    int half = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+    System.getProperties().putIfAbsent(DefaultLoops.COUNT_PROPERTY, Integer.toString(half));
   }
 
   private static InetAddress resolve(String option, String host) {

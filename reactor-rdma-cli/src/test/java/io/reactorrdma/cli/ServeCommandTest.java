@@ -13,6 +13,9 @@ import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -92,6 +95,43 @@ class ServeCommandTest {
               "127.0.0.1:" + server.port() + " (tcp)", "127.0.0.2:" + server.port() + " (tcp)")
           .contains("127.0.0.1:" + rdmaPort + " (shm)", "127.0.0.2:" + rdmaPort + " (shm)");
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "-XX:ActiveProcessorCount=6, 3",
+    "-XX:ActiveProcessorCount=1, 1",
+    "-Dreactor.rdma.ioWorkerCount=5, 5"
+  })
+  void onLoopbackHalfOfTheCoresAreLeftToClientsUnlessToldOtherwise(String option, int loops)
+      throws IOException {
+    try (ServerProcess server =
+        ServerProcess.serve(ServerProcess.launcher(List.of(option), "serve"))) {
+      // Each connection takes the next loop, and so starts its thread.
+      for (int i = 0; i < 12; i++) {
+        try (RawClient tcp = new RawClient(server)) {
+          assertThat(tcp.call("PING")).isEqualTo("+PONG");
+        }
+      }
+
+      assertThat(threadNames(server)).filteredOn("reactor-rdma-io"::equals).hasSize(loops);
+    }
+  }
+
+  /** Linux keeps the first 15 characters of each. */
+  private static List<String> threadNames(ServerProcess server) throws IOException {
+    List<String> names = new ArrayList<>();
+    try (var threads =
+        Files.newDirectoryStream(Path.of("/proc/" + server.child().process().pid() + "/task"))) {
+      for (Path thread : threads) {
+        try {
+          names.add(Files.readString(thread.resolve("comm")).strip());
+        } catch (IOException e) {
+          names.add("ended"); // Compiler threads come and go.
+        }
+      }
+    }
+    return names;
   }
 
   @Test
