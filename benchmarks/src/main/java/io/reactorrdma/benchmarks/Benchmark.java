@@ -27,13 +27,14 @@ record Benchmark(String name, Plan plan, Method method) {
           of("streaming", 5000, 1500, rig -> new TransportBenchmarks(rig).streaming()),
           of("connections", 6000, 1200, rig -> new TransportBenchmarks(rig).connections()),
           of("idle", 20_000, 3000, rig -> new TransportBenchmarks(rig).idle()),
-          of("crowded", 6000, 800, rig -> new TransportBenchmarks(rig).crowded()),
+          of("crowded", 15_000, 800, rig -> new TransportBenchmarks(rig).crowded()),
           of("client", 5000, 1000, rig -> new CacheBenchmarks(rig).client()),
-          of("valkey-tcp", 3000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(false)),
+          of("valkey-tcp", 4000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(false)),
           micro("codec", CodecBenchmark.class, "no transport"),
           micro("poller", PollerBenchmark.class, "shared memory"),
-          of("valkey-rdma", 15_000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(true)),
-          of("perftest", 6000, 2000, rig -> new BandwidthBenchmarks(rig).perftest()),
+          // On the lab's one emulated processor, the optimizing compiler needs this long.
+          of("valkey-rdma", 45_000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(true)),
+          of("perftest", 20_000, 2000, rig -> new BandwidthBenchmarks(rig).perftest()),
           of("window-stall", 10_000, 2000, rig -> new TransportBenchmarks(rig).windowStall()));
 
   static Benchmark named(String name) {
