@@ -23,7 +23,9 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,11 +76,19 @@ public final class DisniProvider implements VerbsProvider {
               + " 'rdma link add rxe0 type rxe netdev eth0'. A loopback address needs no device");
     }
     if (!Epoll.isAvailable()) {
-      throw new RdmaException(
-          "Real RDMA needs Netty's epoll transport. Add io.netty:netty-transport-native-epoll with"
-              + " the classifier for this machine",
-          Epoll.unavailabilityCause());
+      throw noEpoll(Epoll.unavailabilityCause());
     }
+  }
+
+  static RdmaException noEpoll(Throwable cause) {
+    boolean mixed =
+        Stream.iterate(cause, Objects::nonNull, Throwable::getCause)
+            .anyMatch(IncompatibleClassChangeError.class::isInstance);
+    String fix =
+        mixed
+            ? "Netty's jars differ in version: give them all the same one, as importing io.netty:netty-bom does"
+            : "Add io.netty:netty-transport-native-epoll with the classifier for this machine";
+    return new RdmaException("Real RDMA needs Netty's epoll transport. " + fix, cause);
   }
 
   @Override
