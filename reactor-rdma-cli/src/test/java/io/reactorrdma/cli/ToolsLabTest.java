@@ -43,6 +43,7 @@ class ToolsLabTest {
   void doctorFindsTheDeviceUsable() {
     assertThat(Invocation.of("doctor").exitedWith(0).out())
         .contains(
+            "libibverbs.so",
             "rxe0 port 1: ACTIVE",
             "RoCE v2",
             "Address " + Machine.labAddress(),

@@ -115,7 +115,7 @@ public final class Doctor {
     for (String library : List.of("libreactor-rdma", "libibverbs", "librdmacm")) {
       mapped.stream()
           .map(path -> path.replace(" (deleted)", ""))
-          .filter(path -> path.contains("/" + library))
+          .filter(path -> path.startsWith(library, path.lastIndexOf('/') + 1))
           .findFirst()
           .ifPresentOrElse(
               path -> note("libraries", Status.OK, Path.of(path).getFileName() + " is loaded"),
