@@ -6,8 +6,9 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * An in-memory cache with Valkey's commands for strings, hashes, keys and pub/sub. Thread-safe:
- * each command is atomic, whichever event loop runs it.
+ * An in-memory cache with Valkey's commands for strings, hashes, keys and pub/sub. Its methods may
+ * be called on any thread. Each command runs on its client's event loop and is atomic, except that
+ * {@code KEYS}, {@code SCAN} and {@code DBSIZE} look at one part of the keys at a time.
  *
  * <pre>{@code
  * RespHandler handler = RespHandler.builder().include(Cache.create()).build();
@@ -26,16 +27,16 @@ public final class Cache implements CommandSet {
     keys = new Keyspace(maxMemoryBytes);
   }
 
-  /** Creates a cache that may use a quarter of the heap. */
+  /** Creates an empty cache whose size is a quarter of the JVM's maximum heap. */
   public static Cache create() {
     return new Cache(HEAP_BYTES / 4);
   }
 
   /**
-   * Creates a cache of a given size, which counts keys, values and their overhead.
+   * Creates an empty cache of a given size, which counts keys, values and their overhead.
    *
-   * @throws IllegalArgumentException if that is over half of the heap, which would leave too little
-   *     for the connections and the garbage collector
+   * @throws IllegalArgumentException if the size is not positive, or is over half of the heap,
+   *     which would leave too little for the connections and the garbage collector
    */
   public static Cache create(long maxMemoryBytes) {
     if (maxMemoryBytes <= 0) {
@@ -53,16 +54,23 @@ public final class Cache implements CommandSet {
     return new Cache(maxMemoryBytes);
   }
 
-  /** Returns the size above which keys are evicted. */
+  /** Returns the size, in bytes, above which keys are evicted. */
   public long maxMemoryBytes() {
     return keys.maxBytes;
   }
 
-  /** Returns the size of the keys and values, with their overhead. */
+  /**
+   * Returns the bytes that the keys and values take, with their overhead. {@code INFO} reports the
+   * same figure as {@code used_memory}.
+   */
   public long usedMemoryBytes() {
     return keys.usedBytes();
   }
 
+  /**
+   * Adds the cache's commands, its {@code INFO} sections and its {@code CONFIG} parameters to a
+   * builder. Handlers that include the same cache share its keys and its subscriptions.
+   */
   @Override
   public void addTo(RespHandler.Builder builder) {
     builder
