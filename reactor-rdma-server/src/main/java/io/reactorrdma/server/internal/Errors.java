@@ -10,14 +10,14 @@ public final class Errors {
   private Errors() {}
 
   public static RespException syntax() {
-    return new RespException("ERR syntax error");
+    return RespException.syntaxError();
   }
 
   public static RespException notAnInteger() {
-    return new RespException("ERR value is not an integer or out of range");
+    return RespException.notAnInteger();
   }
 
   public static RespException arity(String command) {
-    return new RespException("ERR wrong number of arguments for '" + command + "' command");
+    return RespException.wrongNumberOfArguments(command);
   }
 }
