@@ -1,5 +1,10 @@
 package io.reactorrdma.cli;
 
+import io.reactorrdma.cli.client.CliCommand;
+import io.reactorrdma.cli.doctor.DoctorCommand;
+import io.reactorrdma.cli.options.ArgumentBytes;
+import io.reactorrdma.cli.perf.PerfCommand;
+import io.reactorrdma.cli.serve.ServeCommand;
 import io.reactorrdma.doctor.internal.Causes;
 import io.reactorrdma.resp.internal.Text;
 import java.util.Objects;
@@ -33,7 +38,7 @@ public final class Main {
 
   /** Runs the command, and exits. */
   public static void main(String[] arguments) {
-    System.exit(commandLine().execute(Arguments.recover(arguments)));
+    System.exit(commandLine().execute(ArgumentBytes.recover(arguments)));
   }
 
   static CommandLine commandLine() {
@@ -63,12 +68,7 @@ public final class Main {
 
   private static int failed(Exception error, CommandLine command, ParseResult parsed) {
     LoggerFactory.getLogger(Main.class).debug("Failed", error);
-    command.getErr().println("reactor-rdma: " + Text.printable(describe(error)));
+    command.getErr().println("reactor-rdma: " + Text.printable(Causes.describe(error)));
     return 1;
-  }
-
-  /** Returns an error's message, with whatever its root cause adds. */
-  static String describe(Throwable wrapped) {
-    return Causes.describe(wrapped);
   }
 }

@@ -8,9 +8,9 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 
 /** A command that has been run inside the test's JVM. */
-record Invocation(int status, String out, String err) {
+public record Invocation(int status, String out, String err) {
   /** Runs a command line whose words are parted by single spaces. */
-  static Invocation of(String line) {
+  public static Invocation of(String line) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
     int status =
@@ -21,12 +21,12 @@ record Invocation(int status, String out, String err) {
     return new Invocation(status, out.toString(), err.toString());
   }
 
-  Invocation exitedWith(int expected) {
+  public Invocation exitedWith(int expected) {
     assertThat(status).as(out + err).isEqualTo(expected);
     return this;
   }
 
-  JsonObject json() {
+  public JsonObject json() {
     return JsonParser.parseString(out).getAsJsonObject();
   }
 }

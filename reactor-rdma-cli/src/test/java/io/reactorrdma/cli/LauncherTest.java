@@ -54,7 +54,7 @@ class LauncherTest {
     }
 
     Path source =
-        copy.resolve("reactor-rdma-cli/src/main/java/io/reactorrdma/cli/ServeCommand.java");
+        copy.resolve("reactor-rdma-cli/src/main/java/io/reactorrdma/cli/serve/ServeCommand.java");
     Files.writeString(
         source, Files.readString(source).replace("Listen on RDMA only", "Changed text"));
     assertThat(run(launcher("serve", "--help"))).contains("building", "Changed text");

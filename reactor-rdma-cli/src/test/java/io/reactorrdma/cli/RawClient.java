@@ -13,24 +13,24 @@ import java.net.SocketException;
 import java.util.List;
 
 /** A TCP connection on which a test writes and reads bytes, one for each character. */
-final class RawClient implements AutoCloseable {
+public final class RawClient implements AutoCloseable {
   private final Socket socket;
   private final BufferedReader reader;
 
-  RawClient(ServerProcess server) throws IOException {
+  public RawClient(ServerProcess server) throws IOException {
     socket = new Socket(InetAddress.getLoopbackAddress(), server.port());
     socket.setSoTimeout((int) Machine.PATIENCE.toMillis());
     reader = new BufferedReader(new InputStreamReader(socket.getInputStream(), ISO_8859_1));
   }
 
-  static String command(List<String> words) {
+  public static String command(List<String> words) {
     StringBuilder wire = new StringBuilder("*" + words.size() + "\r\n");
     words.forEach(word -> wire.append("$" + word.length() + "\r\n" + word + "\r\n"));
     return wire.toString();
   }
 
   /** Sends bytes on a new connection, and returns all that comes back before the server closes. */
-  static String exchange(ServerProcess server, String wire) throws IOException {
+  public static String exchange(ServerProcess server, String wire) throws IOException {
     try (RawClient client = new RawClient(server)) {
       client.send(wire);
       return client.readToEnd();
@@ -38,7 +38,7 @@ final class RawClient implements AutoCloseable {
   }
 
   /** Returns false if the server has closed the connection. */
-  boolean send(String wire) throws IOException {
+  public boolean send(String wire) throws IOException {
     try {
       socket.getOutputStream().write(wire.getBytes(ISO_8859_1));
       return true;
@@ -48,16 +48,16 @@ final class RawClient implements AutoCloseable {
   }
 
   /** Sends an inline command, and returns the first line of the reply. */
-  String call(String line) throws IOException {
+  public String call(String line) throws IOException {
     send(line + "\r\n");
     return reader.readLine();
   }
 
-  void endOutput() throws IOException {
+  public void endOutput() throws IOException {
     socket.shutdownOutput();
   }
 
-  String readToEnd() throws IOException {
+  public String readToEnd() throws IOException {
     StringWriter received = new StringWriter();
     try {
       reader.transferTo(received);

@@ -1,5 +1,6 @@
 package io.reactorrdma.cli;
 
+import io.reactorrdma.cli.options.Password;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Machine;
 import java.util.ArrayList;
@@ -9,16 +10,17 @@ import java.util.regex.Pattern;
 import org.assertj.core.api.Assertions;
 
 /** A running {@code serve} or valkey-server. */
-record ServerProcess(Child child, int port) implements AutoCloseable {
+public record ServerProcess(Child child, int port) implements AutoCloseable {
   /** The jar's manifest gives the first; the class path that tests use has no manifest. */
-  static final List<String> JVM_OPTIONS = List.of("--add-exports=java.base/sun.nio.ch=ALL-UNNAMED");
+  public static final List<String> JVM_OPTIONS =
+      List.of("--add-exports=java.base/sun.nio.ch=ALL-UNNAMED");
 
   /** Starts {@code serve} on a free port, unless the options name one. */
-  static ServerProcess serve(String... options) {
+  public static ServerProcess serve(String... options) {
     return serve(launcher(List.of(), "serve", options));
   }
 
-  static ServerProcess serve(ProcessBuilder launcher) {
+  public static ServerProcess serve(ProcessBuilder launcher) {
     if (!launcher.command().contains("--port")) {
       launcher.command().addAll(List.of("--port", "0"));
     }
@@ -29,7 +31,7 @@ record ServerProcess(Child child, int port) implements AutoCloseable {
   }
 
   /** Starts valkey-server on a TCP port of the loopback address. Later options win. */
-  static ServerProcess valkey(int port, String... options) {
+  public static ServerProcess valkey(int port, String... options) {
     List<String> command = new ArrayList<>(List.of(Machine.valkey("valkey-server")));
     command.addAll(List.of("--bind", "127.0.0.1", "--port", "" + port, "--save", ""));
     command.addAll(List.of(options));
@@ -39,12 +41,13 @@ record ServerProcess(Child child, int port) implements AutoCloseable {
   }
 
   /** Returns the command line of {@code reactor-rdma}, with no password in its environment. */
-  static ProcessBuilder launcher(List<String> jvmOptions, String subcommand, String... options) {
+  public static ProcessBuilder launcher(
+      List<String> jvmOptions, String subcommand, String... options) {
     List<String> all = new ArrayList<>(JVM_OPTIONS);
     all.addAll(jvmOptions);
     ProcessBuilder launcher = new ProcessBuilder(Child.javaCommand(all, Main.class, subcommand));
     launcher.command().addAll(List.of(options));
-    launcher.environment().remove(Arguments.PASSWORD_VARIABLE);
+    launcher.environment().remove(Password.VARIABLE);
     return launcher;
   }
 

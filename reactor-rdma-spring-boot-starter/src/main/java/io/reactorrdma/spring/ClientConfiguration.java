@@ -3,6 +3,9 @@ package io.reactorrdma.spring;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.spring.internal.properties.Conditions;
+import io.reactorrdma.spring.internal.properties.PropertyApplier;
+import io.reactorrdma.spring.internal.ssl.BundleSslContext;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -15,7 +18,7 @@ import org.springframework.util.StringUtils;
 
 /** The client beans. Neither connects before it is used. */
 @Configuration(proxyBeanMethods = false)
-@Conditional(Switches.Client.class)
+@Conditional(Conditions.OnClient.class)
 @EnableConfigurationProperties(RespClientProperties.class)
 final class ClientConfiguration {
   private static final String PREFIX = RespClientProperties.PREFIX;
@@ -28,7 +31,7 @@ final class ClientConfiguration {
       ObjectProvider<SslBundles> bundles,
       ObjectProvider<RdmaClientCustomizer> customizers) {
     RdmaClient client =
-        new Applying<>(PREFIX, RdmaClient.create().settings(defaults -> settings))
+        new PropertyApplier<>(PREFIX, RdmaClient.create().settings(defaults -> settings))
             .set("host", properties.host(), RdmaClient::host)
             .set("port", properties.port(), RdmaClient::port)
             .set("mode", properties.mode(), RdmaClient::mode)
@@ -51,7 +54,7 @@ final class ClientConfiguration {
       RdmaClient transport,
       ObjectProvider<RespClientCustomizer> customizers) {
     RespClient.Builder builder =
-        new Applying<>(PREFIX, RespClient.builder(transport))
+        new PropertyApplier<>(PREFIX, RespClient.builder(transport))
             .set("database", properties.database(), RespClient.Builder::database)
             .set("name", properties.name(), RespClient.Builder::name)
             .set("timeout", properties.timeout(), RespClient.Builder::timeout)

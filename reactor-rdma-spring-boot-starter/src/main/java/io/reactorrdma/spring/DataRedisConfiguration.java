@@ -2,6 +2,9 @@ package io.reactorrdma.spring;
 
 import io.reactorrdma.client.lettuce.RdmaLettuce;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.spring.internal.properties.Conditions;
+import io.reactorrdma.spring.internal.properties.PropertyApplier;
+import io.reactorrdma.spring.internal.redis.RedisFactoryReplacer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +17,7 @@ import org.springframework.context.annotation.Configuration;
 
 /** Spring Data Redis over RDMA. */
 @Configuration(proxyBeanMethods = false)
-@Conditional(Switches.Redis.class)
+@Conditional(Conditions.OnRedis.class)
 @EnableConfigurationProperties(RedisProperties.class)
 final class DataRedisConfiguration {
   @Bean
@@ -25,7 +28,7 @@ final class DataRedisConfiguration {
   @Bean
   @ConditionalOnMissingBean
   RdmaLettuce rdmaLettuce(RedisProperties properties, RdmaSettings settings) {
-    return new Applying<>(
+    return new PropertyApplier<>(
             RedisProperties.PREFIX, RdmaLettuce.create().settings(defaults -> settings))
         .set("addresses", properties.addresses(), (lettuce, all) -> lettuce.addresses(table(all)))
         .result();

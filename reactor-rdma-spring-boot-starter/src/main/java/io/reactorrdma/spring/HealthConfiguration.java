@@ -1,6 +1,8 @@
 package io.reactorrdma.spring;
 
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.spring.internal.health.RdmaHealthIndicator;
+import io.reactorrdma.spring.internal.listener.Listener;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;

@@ -1,6 +1,7 @@
 package io.reactorrdma.spring;
 
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.spring.internal.properties.Conditions;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -10,7 +11,7 @@ import org.springframework.context.annotation.Import;
 
 /** Configures each part that a {@code reactor.rdma} property asks for, and otherwise nothing. */
 @AutoConfiguration
-@Conditional(Switches.Any.class)
+@Conditional(Conditions.OnAnyPart.class)
 @EnableConfigurationProperties(SettingsProperties.class)
 @Import({
   ServerConfiguration.class,

@@ -6,6 +6,11 @@ import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.resp.Authenticator;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.spring.internal.properties.Conditions;
+import io.reactorrdma.spring.internal.properties.PropertyApplier;
+import io.reactorrdma.spring.internal.server.ControllerCommands;
+import io.reactorrdma.spring.internal.server.RespListener;
+import io.reactorrdma.spring.internal.ssl.BundleSslContext;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -19,7 +24,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 
 /** The RESP server. */
 @Configuration(proxyBeanMethods = false)
-@Conditional(Switches.Server.class)
+@Conditional(Conditions.OnServer.class)
 @EnableConfigurationProperties(RespServerProperties.class)
 final class ServerConfiguration {
   private static final String PREFIX = RespServerProperties.PREFIX;
@@ -36,7 +41,7 @@ final class ServerConfiguration {
           PREFIX + ".max-reply-elements", properties.maxReplyElements(), "It must be at least 1");
     }
     RespHandler.Builder builder =
-        new Applying<>(PREFIX, RespHandler.builder())
+        new PropertyApplier<>(PREFIX, RespHandler.builder())
             .set(
                 "password",
                 properties.password(),
@@ -61,7 +66,7 @@ final class ServerConfiguration {
       ConfigurableEnvironment environment) {
     ClientAuth clientAuth = clientAuth(properties.ssl());
     RdmaServer server =
-        new Applying<>(PREFIX, RdmaServer.create().settings(defaults -> settings))
+        new PropertyApplier<>(PREFIX, RdmaServer.create().settings(defaults -> settings))
             .set("host", properties.host(), RdmaServer::host)
             .set("port", properties.port(), RdmaServer::port)
             .set("mode", properties.mode(), RdmaServer::mode)

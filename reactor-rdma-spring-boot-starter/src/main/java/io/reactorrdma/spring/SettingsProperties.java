@@ -1,6 +1,7 @@
 package io.reactorrdma.spring;
 
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.spring.internal.properties.PropertyApplier;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +57,7 @@ record SettingsProperties(
   }
 
   RdmaSettings toSettings() {
-    return new Applying<>(PREFIX, RdmaSettings.defaults())
+    return new PropertyApplier<>(PREFIX, RdmaSettings.defaults())
         .set(
             "provider",
             provider,

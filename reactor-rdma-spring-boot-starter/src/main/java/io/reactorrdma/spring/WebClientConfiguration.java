@@ -2,6 +2,9 @@ package io.reactorrdma.spring;
 
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.spring.internal.properties.Conditions;
+import io.reactorrdma.spring.internal.properties.PropertyApplier;
+import io.reactorrdma.spring.internal.ssl.BundleSslContext;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
@@ -21,14 +24,14 @@ import reactor.netty.resources.ConnectionProvider;
  * Boot would otherwise put every {@code WebClient} on RDMA, those for the outside world too.
  */
 @Configuration(proxyBeanMethods = false)
-@Conditional(Switches.Connector.class)
+@Conditional(Conditions.OnWebClient.class)
 @EnableConfigurationProperties(WebClientProperties.class)
 final class WebClientConfiguration {
   private static final String PREFIX = WebClientProperties.PREFIX;
 
   @Bean(defaultCandidate = false, destroyMethod = "dispose")
   ConnectionProvider rdmaHttpConnections(WebClientProperties properties) {
-    return new Applying<>(PREFIX, ConnectionProvider.builder("rdma"))
+    return new PropertyApplier<>(PREFIX, ConnectionProvider.builder("rdma"))
         .set(
             "max-connections",
             properties.maxConnections(),
@@ -54,7 +57,7 @@ final class WebClientConfiguration {
             ? new String[] {"h2", "http/1.1"}
             : new String[0];
     client =
-        new Applying<>(PREFIX, client)
+        new PropertyApplier<>(PREFIX, client)
             .set(
                 "ssl.bundle",
                 properties.ssl().bundle(),

@@ -16,7 +16,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Configuration;
 
 /** Starts Boot applications on loopback, and closes them when the test ends. */
-final class Apps implements AfterEachCallback {
+public final class Apps implements AfterEachCallback {
   private final Deque<AutoCloseable> toClose = new ArrayDeque<>();
 
   @Configuration(proxyBeanMethods = false)
@@ -24,15 +24,15 @@ final class Apps implements AfterEachCallback {
   static class Everything {}
 
   /** Starts an application with no web server, and no auto-configuration but the starter's. */
-  ConfigurableApplicationContext plain(List<Class<?>> beans, String... properties) {
+  public ConfigurableApplicationContext plain(List<Class<?>> beans, String... properties) {
     return start(WebApplicationType.NONE, Starter.class, beans, properties);
   }
 
-  ConfigurableApplicationContext full(List<Class<?>> beans, String... properties) {
+  public ConfigurableApplicationContext full(List<Class<?>> beans, String... properties) {
     return start(WebApplicationType.NONE, Everything.class, beans, properties);
   }
 
-  ConfigurableApplicationContext web(List<Class<?>> beans, String... properties) {
+  public ConfigurableApplicationContext web(List<Class<?>> beans, String... properties) {
     return start(WebApplicationType.REACTIVE, Everything.class, beans, properties);
   }
 
@@ -56,18 +56,18 @@ final class Apps implements AfterEachCallback {
             .run());
   }
 
-  static int port(ConfigurableApplicationContext app, String listener) {
+  public static int port(ConfigurableApplicationContext app, String listener) {
     return app.getEnvironment().getRequiredProperty("local." + listener + ".port", Integer.class);
   }
 
-  RespClient client(ConfigurableApplicationContext app) {
+  public RespClient client(ConfigurableApplicationContext app) {
     RespClient client =
         RespClient.builder(RdmaClient.create().port(port(app, "rdma.server"))).build();
     closeLater((AutoCloseable) client::dispose);
     return client;
   }
 
-  <T extends AutoCloseable> T closeLater(T resource) {
+  public <T extends AutoCloseable> T closeLater(T resource) {
     toClose.push(resource);
     return resource;
   }

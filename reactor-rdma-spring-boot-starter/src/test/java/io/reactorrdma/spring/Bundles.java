@@ -7,11 +7,11 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** Writes a PEM bundle whose certificate names 127.0.0.1, and which trusts its own authority. */
-final class Bundles {
+public final class Bundles {
   private Bundles() {}
 
   /** Returns the properties that define the bundle, followed by {@code more}. */
-  static String[] write(Path folder, String name, String... more) throws Exception {
+  public static String[] write(Path folder, String name, String... more) throws Exception {
     X509Bundle authority =
         new CertificateBuilder()
             .subject("CN=" + name)

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.reactorrdma.spring.internal.properties.Conditions;
 import io.reactorrdma.testing.Machine;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -151,9 +152,9 @@ class MisconfigurationTest {
         .allSatisfy(property -> assertThat(property.has("description")).as("%s", property).isTrue())
         .extracting(property -> property.get("name").asString())
         .contains(
-            Switches.SERVER,
-            Switches.WEBFLUX,
-            Switches.REDIS,
+            Conditions.SERVER,
+            Conditions.WEBFLUX,
+            Conditions.REDIS,
             "reactor.rdma.client.ssl.bundle",
             "reactor.rdma.settings.spin-time");
   }

@@ -1,0 +1,202 @@
+package io.reactorrdma.cli.perf;
+
+import io.reactorrdma.cli.options.ByteSize;
+import io.reactorrdma.cli.options.PortNumber;
+import io.reactorrdma.cli.options.TimeSpan;
+import io.reactorrdma.cli.output.Json;
+import io.reactorrdma.doctor.internal.Causes;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+import reactor.core.publisher.Mono;
+
+/**
+ * Runs a load against {@code perf server}, and prints what it measured. Owned by the main thread.
+ */
+@Command(name = "client", sortOptions = false, description = "Run a load against a perf server.")
+final class PerfClientCommand implements Callable<Integer> {
+  private static final int MAX_CONNECTIONS = 4096;
+
+  @Spec @Nullable CommandSpec spec;
+
+  @Option(
+      names = {"-h", "--host"},
+      paramLabel = "HOST",
+      description = "The server. Default: 127.0.0.1, which means shared memory.")
+  String host = "127.0.0.1";
+
+  @Option(
+      names = {"-p", "--port"},
+      paramLabel = "N",
+      converter = PortNumber.class,
+      description = "Its port. Default: " + PerfCommand.DEFAULT_PORT + ".")
+  int port = PerfCommand.DEFAULT_PORT;
+
+  @Option(
+      names = "--op",
+      paramLabel = "OP",
+      converter = PerfOp.Converter.class,
+      description = "send, read, write, send-invalidate, atomic or stream. Default: send.")
+  PerfOp op = PerfOp.SEND;
+
+  @Option(
+      names = "--size",
+      paramLabel = "SIZE",
+      converter = ByteSize.class,
+      description = "Bytes in an operation. Default: 4KiB, and 8 for atomic.")
+  @Nullable Long size;
+
+  @Option(
+      names = "--count",
+      paramLabel = "N",
+      description = "Operations on each connection. Default: 10000.")
+  long count = 10_000;
+
+  @Option(names = "--connections", paramLabel = "N", description = "Connections. Default: 1.")
+  int connections = 1;
+
+  @Option(
+      names = "--depth",
+      paramLabel = "N",
+      description = "Operations in flight on each connection, up to 256. Default: 16.")
+  int depth = 16;
+
+  @Option(
+      names = "--align",
+      paramLabel = "SIZE",
+      converter = ByteSize.class,
+      description = "Start each buffer at a multiple of this power of two. Default: 1.")
+  long align = 1;
+
+  @Option(
+      names = "--offset",
+      paramLabel = "SIZE",
+      converter = ByteSize.class,
+      description = "Put the bytes this far into their buffer. Default: 0.")
+  long offset;
+
+  @Option(names = "--huge", description = "Use huge pages, on both sides.")
+  boolean huge;
+
+  @Option(names = "--odp", description = "Use on-demand paging, on both sides.")
+  boolean odp;
+
+  @Option(names = "--source", paramLabel = "ADDR", description = "Local address to connect from.")
+  @Nullable String source;
+
+  @Option(
+      names = "--pattern",
+      paramLabel = "PATTERN",
+      description = "The bytes: random, counter, or hex to repeat such as 0xa5. Default: random.")
+  String pattern = PerfPattern.RANDOM.name();
+
+  @Option(names = "--verify", description = "Check every byte of every operation.")
+  boolean verify;
+
+  @Option(
+      names = "--wait",
+      paramLabel = "TIME",
+      converter = TimeSpan.class,
+      description =
+          "Wait this long, such as 2min, for a server that is not there yet or has stalled. Default: not at all for the first, and 30s for the second.")
+  Duration wait = Duration.ZERO;
+
+  @Option(
+      names = "--memlock",
+      paramLabel = "SIZE",
+      converter = ByteSize.class,
+      description = "Set the memlock limit and drop CAP_IPC_LOCK first. Real RDMA only.")
+  @Nullable Long memlock;
+
+  @Option(names = "--json", description = "Print the result as JSON.")
+  boolean json;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    CommandLine command = Objects.requireNonNull(spec).commandLine();
+    PerfPlan plan;
+    try {
+      plan = plan();
+    } catch (IllegalArgumentException e) {
+      throw new ParameterException(command, e.getMessage(), e);
+    }
+    PerfReport report;
+    try {
+      report = run(plan, command.getErr());
+    } catch (RuntimeException e) {
+      if (json) {
+        command.getOut().println(Json.of(Map.of("ok", false, "error", Causes.describe(e))));
+      }
+      throw e;
+    }
+    command.getOut().println(json ? report.toJson() : report.toText());
+    String failure = report.failure();
+    if (failure != null) {
+      throw new IOException(failure);
+    }
+    return 0;
+  }
+
+  private PerfPlan plan() {
+    PerfPlan.require(!(huge && odp), "Choose one of --huge and --odp");
+    PerfPlan.require(port != 0, "-p needs the port in the server's Ready line, not 0");
+    PerfPlan.require(
+        connections >= 1 && connections <= MAX_CONNECTIONS,
+        "--connections must be from 1 to " + MAX_CONNECTIONS);
+    RegionSpec.Backing backing =
+        huge
+            ? RegionSpec.Backing.HUGE_PAGES
+            : odp ? RegionSpec.Backing.ON_DEMAND : RegionSpec.Backing.PINNED;
+    long bytes = size != null ? size : op == PerfOp.ATOMIC ? Long.BYTES : 4096;
+    PerfPlan plan =
+        new PerfPlan(
+            op, backing, verify, bytes, depth, align, offset, count, new PerfPattern(pattern));
+    long heapBytes =
+        op == PerfOp.STREAM ? bytes * depth * connections : verify ? bytes * connections : bytes;
+    PerfPlan.require(
+        heapBytes <= Runtime.getRuntime().maxMemory() / 4,
+        "The payloads would take over a quarter of the heap; lower --size, --depth or --connections, or raise -Xmx in JAVA_OPTS");
+    return plan;
+  }
+
+  private PerfReport run(PerfPlan plan, PrintWriter progress) throws InterruptedException {
+    InetSocketAddress server = PerfCommand.address("-h", host, port);
+    if (memlock != null) {
+      PerfPlan.require(
+          !server.getAddress().isLoopbackAddress() && !server.getAddress().isAnyLocalAddress(),
+          "Shared memory pins nothing, so --memlock does not apply; give -h the address of an RDMA device");
+      limitPinning(memlock);
+    }
+    InetSocketAddress local = source == null ? null : PerfCommand.address("--source", source, 0);
+    try (PerfClient client = new PerfClient(plan, server, local, wait)) {
+      return client.run(connections, progress::println);
+    }
+  }
+
+  private static void limitPinning(long bytes) {
+    VerbsProvider provider = (VerbsProvider) RdmaProvider.disni();
+    Mono.fromFuture(
+            Loops.onControl(
+                provider,
+                () -> {
+                  provider.enforcePinLimit(bytes);
+                  return bytes;
+                }))
+        .block();
+  }
+}

@@ -1,0 +1,144 @@
+package io.reactorrdma.cli.client;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reactorrdma.cli.RawClient;
+import io.reactorrdma.cli.ServerProcess;
+import io.reactorrdma.testing.Child;
+import io.reactorrdma.testing.Machine;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class CliCommandTest {
+  @AutoClose private final ServerProcess server = ServerProcess.serve("--requirepass", "sesame");
+
+  @AutoClose
+  private final ServerProcess valkey =
+      ServerProcess.valkey(Machine.freePort(), "--enable-debug-command", "local");
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--raw", "--no-raw"})
+  void everyKindOfReplyLooksAsInValkeyCli(String style) throws IOException {
+    String script =
+        """
+        SET k "a\\x00\\n\\"é"
+        MGET k absent k k k k k k k k k
+        STRLEN k
+        NOPE
+        KEYS absent
+        HGETALL absent
+        EVAL "return {1,{2,{}},{map={a={1,2}}},{map={b={3}}}}" 0
+        DEBUG PROTOCOL double
+        DEBUG PROTOCOL true
+        DEBUG PROTOCOL map
+        DEBUG PROTOCOL set
+        DEBUG PROTOCOL verbatim
+        INFO cluster
+        """;
+    for (String[] options : new String[][] {{style}, {style, "-3"}}) {
+      ProcessBuilder theirs =
+          new ProcessBuilder(Machine.valkey("valkey-cli"), "-p", "" + valkey.port());
+      theirs.command().addAll(List.of(options));
+      ProcessBuilder ours =
+          ServerProcess.launcher(List.of(), "cli", "--tcp", "-p", "" + valkey.port());
+      ours.command().addAll(List.of(options));
+      assertThat(run(ours, script, 1).lines())
+          .containsExactlyElementsOf(run(theirs, script, 0).lines().toList());
+    }
+  }
+
+  @Test
+  void standardInputMayHaveABomCrlfAndBlankLinesAndABadLineCostsOnlyItself() throws IOException {
+    String script = "\357\273\277SET lines 1\r\n\r\n  \r\nINCR \"lines\r\nINCR lines";
+    assertThat(run(cli(), script, 1).lines())
+        .containsExactly(
+            "OK", "reactor-rdma: line 4 was skipped, as a quote in it is not closed", "2");
+  }
+
+  @Test
+  void theLastArgumentMayComeFromStandardInputAndOthersMayLookLikeOptions() throws IOException {
+    assertThat(run(cli("-n", "2", "-x", "MSET", "-p", "@pom.xml", "--x"), "\0\377\r\n", 0))
+        .isEqualTo("OK\n");
+    assertThat(RawClient.exchange(server, "AUTH sesame\nSELECT 2\nMGET -p --x\nQUIT\n"))
+        .contains("$8\r\n@pom.xml\r\n$4\r\n\0\377\r\n\r\n");
+  }
+
+  @Test
+  void argumentsKeepTheirBytesEvenInTheCLocale() throws IOException {
+    ProcessBuilder cli = cli("--no-raw", "ECHO");
+    cli.command()
+        .addAll(0, List.of("sh", "-c", "exec \"$@\" \"$(printf '\\303\\251\\377')\"", "sh"));
+    cli.environment().put("LC_ALL", "C");
+    assertThat(run(cli, "", 0)).isEqualTo("\"\\xc3\\xa9\\xff\"\n");
+  }
+
+  @Test
+  void onATerminalThereIsAPromptAndRepliesShowTheirTypes() throws IOException {
+    String line =
+        cli().command().stream().map(word -> "'" + word + "'").collect(Collectors.joining(" "));
+    ProcessBuilder terminal =
+        new ProcessBuilder("script", "--quiet", "--return", "--command", line, "/dev/null");
+    String prompt = "127.0.0.1:" + server.port();
+    assertThat(run(terminal, "SELECT 1\nINCR typed\nexit\n", 0))
+        .contains(prompt + "> OK", prompt + "[1]> (integer) 1");
+  }
+
+  @Test
+  void aSubscriptionPrintsMessagesAsTheyCome() throws IOException {
+    try (Child subscriber = Child.start(cli("-3", "--no-raw", "SUBSCRIBE", "news"))) {
+      subscriber.awaitLine("(integer) 1");
+      RawClient.exchange(server, "AUTH sesame\nPUBLISH news \"\\x1b[2J\"\nQUIT\n");
+      assertThat(subscriber.awaitLine("[2J")).isEqualTo("3) \"\\x1b[2J\"");
+    }
+  }
+
+  @Test
+  void aWrongPasswordIsOneLine() throws IOException {
+    assertThat(
+            run(
+                    ServerProcess.launcher(
+                        List.of(), "cli", "-p", "" + server.port(), "-a", "no", "PING"),
+                    "",
+                    1)
+                .lines())
+        .singleElement()
+        .asString()
+        .contains("WRONGPASS");
+  }
+
+  @Test
+  void itNeverFallsBackToTcpButSaysHowTo() throws IOException {
+    assertThat(
+            run(ServerProcess.launcher(List.of(), "cli", "-p", "" + valkey.port(), "PING"), "", 1)
+                .lines())
+        .singleElement()
+        .asString()
+        .contains("over RDMA", "--tcp");
+  }
+
+  private ProcessBuilder cli(String... arguments) {
+    List<String> all = new ArrayList<>(List.of("-p", "" + server.port(), "-a", "sesame"));
+    all.addAll(List.of(arguments));
+    return ServerProcess.launcher(List.of(), "cli", all.toArray(String[]::new));
+  }
+
+  private static String run(ProcessBuilder command, String input, int status) throws IOException {
+    try (Child child = Child.start(command)) {
+      try (OutputStream in = child.process().getOutputStream()) {
+        in.write(input.getBytes(ISO_8859_1));
+      }
+      assertThat(child.awaitExit()).as(child.output()).isEqualTo(status);
+      return child.output();
+    }
+  }
+}

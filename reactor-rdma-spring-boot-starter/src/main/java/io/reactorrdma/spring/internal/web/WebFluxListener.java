@@ -1,0 +1,141 @@
+package io.reactorrdma.spring.internal.web;
+
+import static java.util.Objects.requireNonNull;
+
+import io.reactorrdma.channel.RdmaLoopResources;
+import io.reactorrdma.channel.TransportKind;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.spring.internal.listener.Listener;
+import io.reactorrdma.spring.internal.properties.Conditions;
+import io.reactorrdma.spring.internal.properties.PropertyApplier;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
+import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
+import org.springframework.boot.reactor.netty.NettyRouteProvider;
+import org.springframework.boot.web.server.GracefulShutdownResult;
+import org.springframework.boot.web.server.WebServer;
+import org.springframework.boot.web.server.context.WebServerApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.http.client.ReactorResourceFactory;
+import org.springframework.http.server.reactive.HttpHandler;
+import reactor.netty.DisposableServer;
+
+/** A second web server, on RDMA, set up as the application's own is. Thread-safe. */
+public final class WebFluxListener extends Listener implements DisposableBean {
+  private static final Logger log = LoggerFactory.getLogger(WebFluxListener.class);
+
+  private final ConfigurableApplicationContext context;
+  private final @Nullable String host;
+  private final @Nullable Integer port;
+  private final RdmaSettings settings;
+  private volatile @Nullable WebServer webServer;
+
+  /**
+   * Takes the address to listen at. A null host or port means that of the application's web server.
+   */
+  public WebFluxListener(
+      ConfigurableApplicationContext context,
+      @Nullable String host,
+      @Nullable Integer port,
+      RdmaSettings settings) {
+    super("webflux", context.getEnvironment());
+    this.context = context;
+    this.host = host;
+    this.port = port;
+    this.settings = settings;
+  }
+
+  @Override
+  protected @Nullable DisposableServer bind() {
+    WebServer tcp = context instanceof WebServerApplicationContext web ? web.getWebServer() : null;
+    if (tcp == null) {
+      log.warn("{} is set, but this application has no web server", Conditions.WEBFLUX);
+      return null;
+    }
+    NettyReactiveWebServerFactory original =
+        context.getBeanProvider(NettyReactiveWebServerFactory.class).getIfUnique();
+    if (original == null) {
+      throw new InvalidConfigurationPropertyValueException(
+          Conditions.WEBFLUX,
+          true,
+          "It needs WebFlux on Reactor Netty, and the web server is a %s. Remove that server's starter"
+              .formatted(tcp.getClass().getSimpleName()));
+    }
+    NettyReactiveWebServerFactory factory = copyOnRdma(original);
+    InetSocketAddress address = address(original.getAddress(), tcp.getPort());
+    CompletableFuture<DisposableServer> bound = new CompletableFuture<>();
+    factory.addServerCustomizers(
+        server -> server.bindAddress(() -> address).doOnBound(bound::complete));
+    WebServer rdma = factory.getWebServer(context.getBean(HttpHandler.class));
+    try {
+      rdma.start();
+    } catch (RuntimeException e) {
+      throw cannotListen(e);
+    }
+    webServer = rdma;
+    DisposableServer server = bound.join();
+    if (TransportKind.of(server.channel()) == TransportKind.TCP) {
+      rdma.stop();
+      throw new IllegalStateException(
+          "WebFlux bound TCP where RDMA was asked for. Use the Spring Boot version that this starter was built for");
+    }
+    return server;
+  }
+
+  private NettyReactiveWebServerFactory copyOnRdma(NettyReactiveWebServerFactory original) {
+    NettyReactiveWebServerFactory copy = new NettyReactiveWebServerFactory();
+    copy.setSsl(original.getSsl());
+    copy.setSslBundles(original.getSslBundles());
+    copy.setHttp2(original.getHttp2());
+    copy.setCompression(original.getCompression());
+    copy.setServerHeader(original.getServerHeader());
+    copy.setForwardedRequestHeaders(original.getForwardedRequestHeaders());
+    copy.setShutdown(original.getShutdown());
+    copy.setServerCustomizers(original.getServerCustomizers());
+    context
+        .getBeanProvider(NettyRouteProvider.class)
+        .orderedStream()
+        .forEach(copy::addRouteProviders);
+    // Boot overrides a customizer's runOn with the loops of this factory.
+    ReactorResourceFactory resources = new ReactorResourceFactory();
+    resources.setUseGlobalResources(false);
+    resources.setLoopResources(RdmaLoopResources.create(settings));
+    copy.setResourceFactory(resources);
+    return copy;
+  }
+
+  private InetSocketAddress address(@Nullable InetAddress tcpHost, int tcpPort) {
+    InetSocketAddress likeTcp = new InetSocketAddress(tcpHost, Math.max(0, tcpPort));
+    return new PropertyApplier<>("reactor.rdma.webflux", likeTcp)
+        .set("port", port, (at, number) -> new InetSocketAddress(at.getAddress(), number))
+        .set("host", host, (at, name) -> new InetSocketAddress(name, at.getPort()))
+        .result();
+  }
+
+  @Override
+  protected void drain(DisposableServer server, Runnable done) {
+    WebServer running = requireNonNull(webServer);
+    running.shutDownGracefully(
+        result -> {
+          if (result == GracefulShutdownResult.IMMEDIATE) {
+            running.stop();
+          }
+          done.run();
+        });
+  }
+
+  /** Gives up on the requests that have outlasted the shutdown's time limit. */
+  @Override
+  public void destroy() {
+    WebServer running = webServer;
+    if (running != null) {
+      running.stop();
+    }
+  }
+}

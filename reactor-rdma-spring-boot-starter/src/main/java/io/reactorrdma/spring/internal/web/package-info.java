@@ -1,0 +1,5 @@
+/** Serves WebFlux on RDMA. Not API. */
+@NullMarked
+package io.reactorrdma.spring.internal.web;
+
+import org.jspecify.annotations.NullMarked;
