@@ -56,14 +56,21 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
 
   /**
    * Sets what to do with each connection, which is closed, or given back to its pool, when the
-   * returned publisher ends.
+   * returned publisher ends. If the peer closes first, the publisher is cancelled.
+   *
+   * <p>The handler is called on the connection's event loop, and must not block. As in Reactor
+   * Netty, a received buffer is released when {@code onNext} returns, so retain one to keep it or
+   * to send it on; a buffer that is sent is released by the connection.
    */
   public RdmaClient handle(
       BiFunction<? super NettyInbound, ? super NettyOutbound, ? extends Publisher<Void>> handler) {
     return doOnConnected(TransportDefaults.applying(handler));
   }
 
-  /** Changes the RDMA settings, as in {@code settings(s -> s.withWindowMemory(1 << 20))}. */
+  /**
+   * Changes the RDMA settings, as in {@code settings(s -> s.withWindowMemory(1 << 20))}. The
+   * function is called once, now, with the current settings.
+   */
   public RdmaClient settings(UnaryOperator<RdmaSettings> change) {
     return option(
         RdmaChannelOption.SETTINGS, requireNonNull(change.apply(config.settings()), "settings"));
@@ -89,6 +96,8 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
   /**
    * Sets how long {@link TransportMode#AUTO} waits for RDMA before it tries TCP. The default is 3
    * seconds. A definite failure, such as a refusal, does not wait.
+   *
+   * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
    */
   public RdmaClient fallbackAfter(Duration deadline) {
     if (deadline.compareTo(Duration.ofMillis(1)) < 0
@@ -104,14 +113,18 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
   /**
    * Requires TLS on every transport, as in {@code secure(spec -> spec.sslContext(context))}. The
    * server's certificate must name the {@code host}, unless the context turns that check off.
+   *
+   * @throws IllegalArgumentException if the context is a server's
    */
   public RdmaClient secure(Consumer<? super SslProvider.SslContextSpec> spec) {
     return secure(TransportDefaults.tls(spec));
   }
 
   /**
-   * Requires TLS on every transport. {@link SslProvider#defaultClientProvider} trusts as the JVM
-   * does.
+   * Requires TLS on every transport. {@link SslProvider#defaultClientProvider} trusts the
+   * certificates that the JVM trusts.
+   *
+   * @throws IllegalArgumentException if the provider's context is a server's
    */
   public RdmaClient secure(SslProvider provider) {
     if (!requireNonNull(provider, "provider").getSslContext().isClient()) {
@@ -123,6 +136,10 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
     return copy;
   }
 
+  /**
+   * Adds a callback that runs before each connect, on the thread that subscribes to {@link
+   * #connect}. It runs once, even when the mode tries two transports.
+   */
   @Override
   public RdmaClient doOnConnect(Consumer<? super RdmaClientConfig> callback) {
     requireNonNull(callback, "doOnConnect");
@@ -135,6 +152,11 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
         });
   }
 
+  /**
+   * Sets the server's port. The default is 6379.
+   *
+   * @throws IllegalArgumentException if the port is not from 1 to 65535
+   */
   @Override
   public RdmaClient port(int port) {
     if (port < 1 || port > 65535) {
@@ -143,6 +165,16 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
     return super.port(port);
   }
 
+  /**
+   * Returns a Mono that makes or borrows a connection for each subscriber, and signals it on the
+   * connection's event loop. Unless a {@linkplain #handle handler} is set, the subscriber must
+   * dispose of the connection.
+   *
+   * <p>The Mono fails with an {@link java.io.IOException} that names the cause if the server
+   * refuses, does not answer in time or fails the TLS handshake, or if there is no device for the
+   * address. Cancelling before the connection is signalled abandons the attempt and frees what it
+   * holds; cancelling afterwards does nothing.
+   */
   @Override
   public Mono<? extends Connection> connect() {
     return Mono.defer(
@@ -189,21 +221,35 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
         : (int) Math.min(config.settings().connectTimeout().toMillis(), Integer.MAX_VALUE);
   }
 
+  /**
+   * Connects as {@link #connect} does, and blocks for up to 45 seconds. Never call it on an event
+   * loop.
+   *
+   * @throws IllegalStateException if that time passes
+   */
   @Override
   public Connection connectNow() {
     return super.connectNow();
   }
 
+  /**
+   * Connects as {@link #connect} does, and blocks for up to {@code timeout}. Never call it on an
+   * event loop.
+   *
+   * @throws IllegalStateException if that time passes
+   */
   @Override
   public Connection connectNow(Duration timeout) {
     return super.connectNow(timeout);
   }
 
+  /** Returns the configuration of this client, for reading. */
   @Override
   public RdmaClientConfig configuration() {
     return config;
   }
 
+  /** Returns a copy with a configuration of its own, for a fluent method to change. */
   @Override
   protected RdmaClient duplicate() {
     return new RdmaClient(new RdmaClientConfig(config));

@@ -57,10 +57,12 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
     sslProvider = parent.sslProvider;
   }
 
+  /** Returns the transports that the client may use. */
   public TransportMode mode() {
     return mode;
   }
 
+  /** Returns how long {@link TransportMode#AUTO} waits for RDMA before it tries TCP. */
   public Duration fallbackAfter() {
     return fallbackAfter;
   }
@@ -70,7 +72,11 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
     return sslProvider;
   }
 
-  /** A pool must never lend a connection of another transport, or one that lacks TLS. */
+  /**
+   * Returns the hash by which a pool tells kinds of connection apart. It covers the transport and
+   * TLS, so that a pool never lends a connection of another transport, or one in clear for a secure
+   * client.
+   */
   @Override
   public int channelHash() {
     return Objects.hash(super.channelHash(), mode, attempt, sslProvider);
@@ -80,10 +86,12 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
     return !connectionProvider().equals(ConnectionProvider.newConnection());
   }
 
+  /** Returns the RDMA settings of each connection. */
   public RdmaSettings settings() {
     return TransportDefaults.settings(options());
   }
 
+  /** Returns what makes each connection's inbound and outbound. Reactor Netty calls this. */
   @Override
   public ChannelOperations.OnSetup channelOperationsProvider() {
     return isPooled()

@@ -31,6 +31,10 @@ public final class RdmaMetrics implements MeterBinder {
   /** Creates the binder. It loads no native library and opens no device. */
   public RdmaMetrics() {}
 
+  /**
+   * Registers every meter of the transport. It may be called from any thread, and for several
+   * registries. The meters are read on the registry's threads, and never wait for an event loop.
+   */
   @Override
   public void bindTo(MeterRegistry registry) {
     Scope process = new Scope(registry, Tags.empty());

@@ -14,66 +14,74 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A RESP value. Immutable, and not reference-counted.
+ * A RESP value. It is immutable, so any thread may use it, and there is nothing to release.
  *
  * <p>Build replies in RESP3's types: a RESP2 peer gets the nearest type that it knows. The {@code
  * as...} methods accept both forms, so code that uses them works with either version. They throw
  * {@link IllegalStateException} for a value that has no such form.
  */
 public sealed interface RespValue {
-  /** The simple string {@code OK}. */
+  /** Returns the simple string {@code OK}. */
   static RespValue ok() {
     return SimpleString.OK;
   }
 
-  /** The null value. */
+  /** Returns the null value. */
   static RespValue nil() {
     return Null.INSTANCE;
   }
 
-  /** A one-line status, such as {@code PONG}. Line breaks are sent as spaces. */
+  /** Returns a one-line status, such as {@code PONG}. Line breaks are sent as spaces. */
   static RespValue simple(String text) {
     return new SimpleString(text);
   }
 
-  /** An error, code first, such as {@code "ERR no such order"}. Line breaks are sent as spaces. */
+  /**
+   * Returns an error, code first, such as {@code "ERR no such order"}. Line breaks are sent as
+   * spaces.
+   */
   static RespValue error(String message) {
     return new SimpleError(message);
   }
 
-  /** A signed 64-bit integer. */
+  /** Returns a signed 64-bit integer. */
   static RespValue integer(long value) {
     return new Int(value);
   }
 
-  /** A binary-safe string, or nil for null. The array is not copied: do not change it later. */
+  /**
+   * Returns a binary-safe string, or nil for null. The array is not copied: do not change it later.
+   */
   static RespValue bulk(byte @Nullable [] bytes) {
     return bytes == null ? nil() : new BulkString(bytes);
   }
 
-  /** A string in UTF-8, or nil for null. */
+  /** Returns a string in UTF-8, or nil for null. */
   static RespValue bulk(@Nullable String text) {
     return text == null ? nil() : new BulkString(text.getBytes(UTF_8));
   }
 
-  /** An array. */
+  /** Returns an array of these elements, none of which may be null; use {@link #nil} for that. */
   static RespValue array(RespValue... elements) {
     return new Array(List.of(elements));
   }
 
-  /** An array. */
+  /** Returns an array with a copy of the list, in which no element may be null. */
   static RespValue array(List<? extends RespValue> elements) {
     return new Array(List.copyOf(elements));
   }
 
-  /** A map with string keys, in the order in which {@code entries} gives them. */
+  /** Returns a map with string keys, in the order in which {@code entries} gives them. */
   static RespValue map(Map<String, ? extends RespValue> entries) {
     List<Map.Entry<RespValue, RespValue>> pairs = new ArrayList<>(entries.size());
     entries.forEach((key, value) -> pairs.add(Map.entry(bulk(key), value)));
     return new MapValue(pairs);
   }
 
-  /** An out-of-band message. By convention its first element is a string that names its kind. */
+  /**
+   * Returns an out-of-band message. By convention its first element is a string that names its
+   * kind.
+   */
   static RespValue push(RespValue... elements) {
     return new Push(List.of(elements));
   }
@@ -189,40 +197,76 @@ public sealed interface RespValue {
         "This " + plain().getClass().getSimpleName() + " cannot be read as " + wanted);
   }
 
-  /** {@code +}: one line of text. */
+  /**
+   * One line of text, marked {@code +} on the wire.
+   *
+   * @param text the text, whose line breaks are sent as spaces
+   */
   record SimpleString(String text) implements RespValue {
     private static final SimpleString OK = new SimpleString("OK");
 
+    /** Creates a simple string, whose text must not be null. */
     public SimpleString {
       Objects.requireNonNull(text, "text");
     }
   }
 
-  /** {@code -}: an error on one line. */
+  /**
+   * An error on one line, marked {@code -} on the wire.
+   *
+   * @param message the text, code first, whose line breaks are sent as spaces
+   */
   record SimpleError(String message) implements RespValue {
+    /** Creates an error, whose message must not be null. */
     public SimpleError {
       Objects.requireNonNull(message, "message");
     }
   }
 
-  /** {@code !}: an error that may span lines. In RESP2, a simple error. */
+  /**
+   * An error that may span lines, marked {@code !} on the wire. RESP2 sends a simple error.
+   *
+   * @param message the text, code first
+   */
   record BulkError(String message) implements RespValue {
+    /** Creates an error, whose message must not be null. */
     public BulkError {
       Objects.requireNonNull(message, "message");
     }
   }
 
-  /** {@code :}: a signed 64-bit integer. */
+  /**
+   * A signed 64-bit integer, marked {@code :} on the wire.
+   *
+   * @param value the number
+   */
   record Int(long value) implements RespValue {}
 
-  /** {@code #}: true or false. In RESP2, 1 or 0. */
+  /**
+   * True or false, marked {@code #} on the wire. RESP2 sends 1 or 0.
+   *
+   * @param value the truth value
+   */
   record Bool(boolean value) implements RespValue {}
 
-  /** {@code ,}: a double. In RESP2, a bulk string. */
+  /**
+   * A double, marked by a comma on the wire. RESP2 sends a bulk string.
+   *
+   * @param value the number, which may be infinite or NaN
+   */
   record Real(double value) implements RespValue {}
 
-  /** {@code (}: an integer of any size, kept as its digits. In RESP2, a bulk string. */
+  /**
+   * An integer of any size, marked {@code (} on the wire. RESP2 sends a bulk string.
+   *
+   * @param digits the number in decimal, with an optional sign
+   */
   record BigNumber(String digits) implements RespValue {
+    /**
+     * Creates a big number.
+     *
+     * @throws NumberFormatException if the text is not an optional sign and then digits
+     */
     public BigNumber {
       if (!Numbers.isInteger(digits)) {
         throw new NumberFormatException("A big number is an optional sign and then digits");
@@ -235,13 +279,16 @@ public sealed interface RespValue {
     }
   }
 
-  /** {@code _}: no value. RESP2's null string and null array both decode to it. */
+  /**
+   * The absence of a value, marked {@code _} on the wire. RESP2's null string and null array both
+   * decode to it.
+   */
   enum Null implements RespValue {
     /** The only null. */
     INSTANCE
   }
 
-  /** {@code $}: any bytes. */
+  /** A string of any bytes, marked {@code $} on the wire. */
   final class BulkString implements RespValue {
     private final byte[] bytes;
 
@@ -250,29 +297,43 @@ public sealed interface RespValue {
       this.bytes = Objects.requireNonNull(bytes, "bytes");
     }
 
+    /** Returns the bytes themselves, not a copy. Do not change them. */
     @Override
     public byte[] asBytes() {
       return bytes;
     }
 
+    /** Tells whether the other is a bulk string with the same bytes. */
     @Override
     public boolean equals(@Nullable Object other) {
       return other instanceof BulkString bulk && Arrays.equals(bytes, bulk.bytes);
     }
 
+    /** Returns a hash of the bytes. */
     @Override
     public int hashCode() {
       return Arrays.hashCode(bytes);
     }
 
+    /** Returns the bytes in double quotes, with those that are not printable ASCII escaped. */
     @Override
     public String toString() {
       return Text.quote(bytes);
     }
   }
 
-  /** {@code =}: text to show as it is, with a format such as {@code txt}. In RESP2, its content. */
+  /**
+   * Text to show as it is, marked {@code =} on the wire. RESP2 sends the content alone.
+   *
+   * @param format three ASCII characters, such as {@code txt} or {@code mkd}
+   * @param content the text
+   */
   record Verbatim(String format, BulkString content) implements RespValue {
+    /**
+     * Creates a verbatim string.
+     *
+     * @throws IllegalArgumentException if the format is not three ASCII characters
+     */
     public Verbatim {
       Objects.requireNonNull(content, "content");
       if (format.length() != 3 || !format.chars().allMatch(c -> c < 0x80)) {
@@ -281,36 +342,62 @@ public sealed interface RespValue {
     }
   }
 
-  /** {@code *}: values in order. */
+  /**
+   * Values in order, marked {@code *} on the wire.
+   *
+   * @param elements the values, in a list that cannot be changed
+   */
   record Array(List<RespValue> elements) implements RespValue {
+    /** Creates an array with a copy of the list. */
     public Array {
       elements = List.copyOf(elements);
     }
   }
 
-  /** {@code ~}: values in no order. In RESP2, an array. */
+  /**
+   * Values in no order, marked {@code ~} on the wire. RESP2 sends an array.
+   *
+   * @param elements the values, which are not checked for duplicates
+   */
   record SetValue(List<RespValue> elements) implements RespValue {
+    /** Creates a set with a copy of the list. */
     public SetValue {
       elements = List.copyOf(elements);
     }
   }
 
-  /** {@code >}: a message that answers no command. In RESP2, an array. */
+  /**
+   * A message that answers no command, marked {@code >} on the wire. RESP2 sends an array.
+   *
+   * @param elements the values, of which the first names the kind of message
+   */
   record Push(List<RespValue> elements) implements RespValue {
+    /** Creates a push with a copy of the list. */
     public Push {
       elements = List.copyOf(elements);
     }
   }
 
-  /** {@code %}: pairs, in the order sent. In RESP2, an array of keys and values in turn. */
+  /**
+   * Pairs of values, marked {@code %} on the wire. RESP2 sends an array of keys and values in turn.
+   *
+   * @param entries the pairs, in the order in which they are sent
+   */
   record MapValue(List<Map.Entry<RespValue, RespValue>> entries) implements RespValue {
+    /** Creates a map with a copy of the list. */
     public MapValue {
       entries = List.copyOf(entries);
     }
   }
 
-  /** {@code |}: a value with side information. In RESP2, the value alone. */
+  /**
+   * A value with side information, marked {@code |} on the wire. RESP2 sends the value alone.
+   *
+   * @param attributes the side information
+   * @param value the value that it describes
+   */
   record Attributed(MapValue attributes, RespValue value) implements RespValue {
+    /** Attaches attributes to a value. Neither may be null. */
     public Attributed {
       Objects.requireNonNull(attributes, "attributes");
       Objects.requireNonNull(value, "value");

@@ -50,13 +50,23 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
     return new RdmaServer(new RdmaServerConfig());
   }
 
-  /** Sets what to do with each connection, which is closed when the returned publisher ends. */
+  /**
+   * Sets what to do with each connection, which is closed when the returned publisher completes or
+   * fails. If the peer closes first, the publisher is cancelled.
+   *
+   * <p>The handler is called on the connection's event loop, and must not block. As in Reactor
+   * Netty, a received buffer is released when {@code onNext} returns, so retain one to keep it or
+   * to send it on; a buffer that is sent is released by the connection.
+   */
   public RdmaServer handle(
       BiFunction<? super NettyInbound, ? super NettyOutbound, ? extends Publisher<Void>> handler) {
     return doOnConnection(TransportDefaults.applying(handler));
   }
 
-  /** Changes the RDMA settings, as in {@code settings(s -> s.withWindowMemory(1 << 20))}. */
+  /**
+   * Changes the RDMA settings, as in {@code settings(s -> s.withWindowMemory(1 << 20))}. The
+   * function is called once, now, with the current settings.
+   */
   public RdmaServer settings(UnaryOperator<RdmaSettings> change) {
     return option(
         RdmaChannelOption.SETTINGS, requireNonNull(change.apply(config.settings()), "settings"));
@@ -80,12 +90,18 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
   /**
    * Requires TLS on every transport, as in {@code secure(spec -> spec.sslContext(context))}. For
    * mutual TLS, build the context with {@code clientAuth(ClientAuth.REQUIRE)}.
+   *
+   * @throws IllegalArgumentException if the context is a client's
    */
   public RdmaServer secure(Consumer<? super SslProvider.SslContextSpec> spec) {
     return secure(TransportDefaults.tls(spec));
   }
 
-  /** Requires TLS on every transport. */
+  /**
+   * Requires TLS on every transport, as this provider configures it.
+   *
+   * @throws IllegalArgumentException if the provider's context is a client's
+   */
   public RdmaServer secure(SslProvider provider) {
     if (!requireNonNull(provider, "provider").getSslContext().isServer()) {
       throw new IllegalArgumentException(
@@ -96,6 +112,10 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
     return copy;
   }
 
+  /**
+   * Adds a callback that runs before each bind, on the thread that subscribes to {@link #bind}. It
+   * runs once, even when the mode opens two listeners.
+   */
   @Override
   public RdmaServer doOnBind(Consumer<? super RdmaServerConfig> callback) {
     requireNonNull(callback, "doOnBind");
@@ -108,6 +128,11 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
         });
   }
 
+  /**
+   * Sets the port to listen on. The default, 0, takes any free port.
+   *
+   * @throws IllegalArgumentException if the port is not from 0 to 65535
+   */
   @Override
   public RdmaServer port(int port) {
     if (port < 0 || port > 65535) {
@@ -116,6 +141,14 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
     return super.port(port);
   }
 
+  /**
+   * Returns a Mono that binds a new server for each subscriber, and signals it on an event loop.
+   * The subscriber owns the server, and stops it by disposing of it.
+   *
+   * <p>The Mono fails with a {@link ChannelBindException} whose message names the cause, such as a
+   * port in use or a missing device. Cancelling before the server is signalled closes its
+   * listeners; cancelling afterwards does nothing.
+   */
   @Override
   public Mono<? extends DisposableServer> bind() {
     return Mono.defer(
@@ -161,11 +194,13 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
         .onErrorMap(ChannelBindException.class, ExplainedBindException::new);
   }
 
+  /** Returns the configuration of this server, for reading. */
   @Override
   public RdmaServerConfig configuration() {
     return config;
   }
 
+  /** Returns a copy with a configuration of its own, for a fluent method to change. */
   @Override
   protected RdmaServer duplicate() {
     return new RdmaServer(new RdmaServerConfig(config));

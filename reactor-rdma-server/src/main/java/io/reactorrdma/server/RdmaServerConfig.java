@@ -49,6 +49,7 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
     sslProvider = parent.sslProvider;
   }
 
+  /** Returns the transports on which the server listens. */
   public TransportMode mode() {
     return mode;
   }
@@ -58,10 +59,12 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
     return sslProvider;
   }
 
+  /** Returns the RDMA settings of the listener and of the connections that it accepts. */
   public RdmaSettings settings() {
     return TransportDefaults.settings(options());
   }
 
+  /** Returns what makes each connection's inbound and outbound. Reactor Netty calls this. */
   @Override
   public ChannelOperations.OnSetup channelOperationsProvider() {
     return (connection, observer, message) -> new ServerOperations(connection, observer);

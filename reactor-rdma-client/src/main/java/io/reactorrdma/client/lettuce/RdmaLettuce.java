@@ -100,7 +100,12 @@ public final class RdmaLettuce {
     return new RdmaLettuce(settings, addresses, resources, requireNonNull(loops, "loops"));
   }
 
-  /** Returns a client for one server, or for those behind sentinels. */
+  /**
+   * Returns a client for one server, or for those behind sentinels. It has not connected yet, and
+   * the caller shuts it down.
+   *
+   * @throws IllegalArgumentException if the URI names a Unix domain socket
+   */
   public RedisClient client(RedisURI uri) {
     return new RedisClient(resources, checked(uri)) {
       @Override
@@ -115,7 +120,12 @@ public final class RdmaLettuce {
     };
   }
 
-  /** Returns a client for the cluster to which these nodes belong. */
+  /**
+   * Returns a client for the cluster to which these nodes belong. It has not connected yet, and the
+   * caller shuts it down.
+   *
+   * @throws IllegalArgumentException if there is no URI, or one names a Unix domain socket
+   */
   public RedisClusterClient clusterClient(List<RedisURI> seeds) {
     if (seeds.isEmpty()) {
       throw new IllegalArgumentException("A cluster client needs the URI of at least one node");

@@ -7,12 +7,12 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 
 /** The RESP3 pushes that arrive on the connection for commands. Thread-safe. */
-final class Pushes implements Link.Listener {
+final class Pushes implements ReconnectingConnection.Listener {
   private final List<FluxSink<RespValue>> sinks = new CopyOnWriteArrayList<>();
   private volatile boolean disposed;
 
   Flux<RespValue> flux(int capacity) {
-    return Fanout.bounded(
+    return Multicast.bounded(
         capacity,
         sink -> {
           sinks.add(sink);
@@ -29,7 +29,7 @@ final class Pushes implements Link.Listener {
       return false;
     }
     for (FluxSink<RespValue> sink : List.copyOf(sinks)) {
-      if (!Fanout.guarded(() -> sink.next(value))) {
+      if (!Multicast.guarded(() -> sink.next(value))) {
         sinks.remove(sink);
       }
     }
@@ -43,6 +43,6 @@ final class Pushes implements Link.Listener {
 
   void dispose() {
     disposed = true;
-    sinks.forEach(sink -> Fanout.guarded(sink::complete));
+    sinks.forEach(sink -> Multicast.guarded(sink::complete));
   }
 }

@@ -44,7 +44,7 @@ import reactor.netty.tcp.TcpClient;
 public final class RespClient implements Disposable {
   private final Settings settings;
   private final Pushes pushes = new Pushes();
-  private final Link commands;
+  private final ReconnectingConnection commands;
   private final Subscriptions subscriptions;
   private final ProbedCalls probed;
   private volatile @Nullable Channel channel;
@@ -53,7 +53,7 @@ public final class RespClient implements Disposable {
     this.probed = new ProbedCalls(probes, this::transport);
     this.settings = settings;
     this.commands =
-        new Link(
+        new ReconnectingConnection(
             settings.withConnector(
                 settings.connector().doOnNext(opened -> channel = opened.channel())),
             pushes);
@@ -73,12 +73,15 @@ public final class RespClient implements Disposable {
         });
   }
 
-  /** Starts a client that connects over TCP. */
+  /** Starts a client that connects over TCP, as {@code transport} does. */
   public static Builder builder(TcpClient transport) {
     return builder(Mono.defer(transport::connect));
   }
 
-  /** Starts a client that subscribes to {@code connector} each time that it needs a connection. */
+  /**
+   * Starts a client that subscribes to {@code connector} each time that it needs a connection. Each
+   * subscription must give a new connection, which the client then owns and closes.
+   */
   public static Builder builder(Mono<? extends Connection> connector) {
     Objects.requireNonNull(connector, "connector");
     return new Builder(timeout -> connector);
@@ -111,51 +114,72 @@ public final class RespClient implements Disposable {
     return probed.around(reply, command);
   }
 
-  /** Sends {@code GET}, and gives the value as UTF-8 text, or nothing if there is no such key. */
+  /**
+   * Sends {@code GET}, and gives the value as UTF-8 text, or nothing if there is no such key.
+   * Threads, cancelling and errors are as for {@link #call}.
+   */
   public Mono<String> get(String key) {
     return call("GET", key).mapNotNull(reply -> reply.isNil() ? null : reply.asString());
   }
 
-  /** Sends {@code SET}. The value is a string, a number or a byte array. */
+  /**
+   * Sends {@code SET}. The value is a string, a number or a byte array. Threads, cancelling and
+   * errors are as for {@link #call}.
+   */
   public Mono<Void> set(String key, Object value) {
     return call("SET", key, value).then();
   }
 
-  /** Sends {@code PUBLISH}, and gives the number of subscriptions that the message went to. */
+  /**
+   * Sends {@code PUBLISH}, and gives the number of subscriptions that the message went to. Threads,
+   * cancelling and errors are as for {@link #call}.
+   */
   public Mono<Long> publish(String channel, Object payload) {
     return call("PUBLISH", channel, payload).map(RespValue::asLong);
   }
 
   /**
-   * Gives a channel's messages until cancelled. The subscription is renewed after a lost
-   * connection; what was published meanwhile is missed. A subscriber that falls {@link
-   * Builder#maxBufferedMessages} behind gets those messages and then an overflow error.
+   * Gives a channel's messages until cancelled, on an event loop or, for messages that were
+   * buffered, on the thread that requests them. All subscriptions share one connection, apart from
+   * that for commands, and the last subscriber of a channel to cancel unsubscribes from it.
+   *
+   * <p>The subscription is renewed after a lost connection; what was published meanwhile is missed.
+   * A subscriber that falls {@link Builder#maxBufferedMessages} behind gets those messages and then
+   * an overflow error. The Flux also fails if the server refuses the subscription or the login, or
+   * has never been reached. It completes when the client is disposed of.
    */
   public Flux<Message> subscribe(String channel) {
     return subscribe(channel, () -> {});
   }
 
   /**
-   * As {@link #subscribe(String)}, and runs {@code onSubscribed}, on an event loop, each time the
-   * server confirms the subscription: at first, and after each gap.
+   * Subscribes as {@link #subscribe(String)} does, and runs {@code onSubscribed}, on an event loop,
+   * each time the server confirms the subscription: at first, and after each gap.
    */
   public Flux<Message> subscribe(String channel, Runnable onSubscribed) {
     return subscriptions.subscribe(topic(channel, false), onSubscribed);
   }
 
   /**
-   * As {@link #subscribe(String)}, for the channels that match a pattern such as {@code news.*}.
+   * Subscribes as {@link #subscribe(String)} does, to the channels that match a pattern such as
+   * {@code news.*}.
    */
   public Flux<Message> psubscribe(String pattern) {
     return psubscribe(pattern, () -> {});
   }
 
-  /** As {@link #subscribe(String, Runnable)}, for the channels that match a pattern. */
+  /**
+   * Subscribes as {@link #subscribe(String, Runnable)} does, to the channels that match a pattern.
+   */
   public Flux<Message> psubscribe(String pattern, Runnable onSubscribed) {
     return subscriptions.subscribe(topic(pattern, true), onSubscribed);
   }
 
-  /** Gives the RESP3 pushes that arrive among the replies to commands, from now on. */
+  /**
+   * Gives the RESP3 pushes that arrive among the replies to commands, from the subscription until
+   * it is cancelled. It opens no connection. Threads and the buffer are as for {@link
+   * #subscribe(String)}, and the Flux completes when the client is disposed of.
+   */
   public Flux<RespValue> pushes() {
     return pushes.flux(settings.maxBufferedMessages());
   }
@@ -168,7 +192,10 @@ public final class RespClient implements Disposable {
     return Optional.ofNullable(channel).filter(Channel::isActive).map(TransportKind::of);
   }
 
-  /** Closes the connections. Pending commands fail, and subscriptions complete. */
+  /**
+   * Closes the connections, without waiting for them. Pending commands fail, subscriptions
+   * complete, and later ones of both fail with an {@link IllegalStateException}.
+   */
   @Override
   public void dispose() {
     commands.dispose();
@@ -176,6 +203,7 @@ public final class RespClient implements Disposable {
     pushes.dispose();
   }
 
+  /** Tells whether {@link #dispose} has been called. */
   @Override
   public boolean isDisposed() {
     return commands.isDisposed();
@@ -201,7 +229,11 @@ public final class RespClient implements Disposable {
     };
   }
 
-  /** Collects a client's settings. Not thread-safe. */
+  /**
+   * Collects a client's settings. It is not thread-safe. A method throws {@link
+   * IllegalArgumentException} for a value out of range: a count must be positive, a database must
+   * not be negative, and a duration must be from 1 ms to 3,650 days.
+   */
   public static final class Builder {
     private static final Duration LONGEST = Duration.ofDays(3650);
 
@@ -231,12 +263,12 @@ public final class RespClient implements Disposable {
       return this;
     }
 
-    /** Logs in as the default user. */
+    /** Logs in as the default user, on every connection. By default the client does not log in. */
     public Builder password(String password) {
       return credentials("default", password);
     }
 
-    /** Logs in as a named user. */
+    /** Logs in as a named user, on every connection. */
     public Builder credentials(String user, String password) {
       this.user = Objects.requireNonNull(user, "user");
       this.password = Objects.requireNonNull(password, "password");

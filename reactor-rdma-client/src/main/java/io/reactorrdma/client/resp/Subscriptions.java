@@ -18,33 +18,33 @@ import reactor.core.publisher.FluxSink;
  * confirmation, which counts as its reply. Thread-safe. Commands are issued under the lock, so the
  * server sees them in the order in which the subscribers came and went.
  */
-final class Subscriptions implements Link.Listener {
+final class Subscriptions implements ReconnectingConnection.Listener {
   /** A channel, or a pattern of channels. */
   record Topic(String name, boolean pattern) {}
 
   private record Subscriber(FluxSink<Message> sink, Runnable onSubscribed) {}
 
   private final Settings settings;
-  private final Link link;
+  private final ReconnectingConnection connection;
   private final Map<Topic, List<Subscriber>> topics = new ConcurrentHashMap<>();
-  private @Nullable Wire wire;
+  private @Nullable CommandHandler handler;
   private boolean disposed;
 
   Subscriptions(Settings settings) {
     this.settings = settings;
-    this.link = new Link(settings, this);
+    this.connection = new ReconnectingConnection(settings, this);
   }
 
   Flux<Message> subscribe(Topic topic, Runnable onSubscribed) {
-    return Fanout.bounded(
+    return Multicast.bounded(
         settings.maxBufferedMessages(),
         sink -> {
           Subscriber subscriber = new Subscriber(sink, onSubscribed);
           if (add(topic, subscriber)) {
             sink.onDispose(() -> remove(topic, subscriber));
-            link.connectIfNeeded();
+            connection.connectIfNeeded();
           } else {
-            sink.error(Link.disposedError());
+            sink.error(ReconnectingConnection.disposedError());
           }
         });
   }
@@ -54,7 +54,7 @@ final class Subscriptions implements Link.Listener {
       disposed = true;
     }
     endAll(FluxSink::complete);
-    link.dispose();
+    connection.dispose();
   }
 
   @Override
@@ -73,7 +73,7 @@ final class Subscriptions implements Link.Listener {
     Message message = new Message(parts.get(last - 1).asString(), parts.get(last));
     Topic topic = new Topic(parts.get(1).asString(), pattern);
     for (Subscriber subscriber : topics.getOrDefault(topic, List.of())) {
-      if (!Fanout.guarded(() -> subscriber.sink.next(message))) {
+      if (!Multicast.guarded(() -> subscriber.sink.next(message))) {
         remove(topic, subscriber);
       }
     }
@@ -86,8 +86,8 @@ final class Subscriptions implements Link.Listener {
   }
 
   @Override
-  public synchronized void onReady(Wire opened) {
-    wire = opened;
+  public synchronized void onReady(CommandHandler opened) {
+    handler = opened;
     topics.forEach((topic, subscribers) -> request(opened, topic, List.copyOf(subscribers)));
   }
 
@@ -101,8 +101,8 @@ final class Subscriptions implements Link.Listener {
       return false;
     }
     topics.computeIfAbsent(topic, t -> new CopyOnWriteArrayList<>()).add(subscriber);
-    if (wire != null) {
-      request(wire, topic, List.of(subscriber));
+    if (handler != null) {
+      request(handler, topic, List.of(subscriber));
     }
     return true;
   }
@@ -111,31 +111,33 @@ final class Subscriptions implements Link.Listener {
     List<Subscriber> subscribers = topics.get(topic);
     if (subscribers != null && subscribers.remove(subscriber) && subscribers.isEmpty()) {
       topics.remove(topic);
-      if (wire != null && !disposed) {
+      if (handler != null && !disposed) {
         // If this fails, the connection has gone, and the subscription with it.
-        wire.call(topic.pattern ? "PUNSUBSCRIBE" : "UNSUBSCRIBE", topic.name)
+        handler
+            .call(topic.pattern ? "PUNSUBSCRIBE" : "UNSUBSCRIBE", topic.name)
             .onErrorComplete()
             .subscribe();
       }
     }
   }
 
-  private static void request(Wire wire, Topic topic, List<Subscriber> subscribers) {
-    wire.call(topic.pattern ? "PSUBSCRIBE" : "SUBSCRIBE", topic.name)
+  private static void request(CommandHandler handler, Topic topic, List<Subscriber> subscribers) {
+    handler
+        .call(topic.pattern ? "PSUBSCRIBE" : "SUBSCRIBE", topic.name)
         .subscribe(
             confirmation -> subscribers.forEach(Subscriptions::confirm),
             error -> {
               // After a lost connection, the next one subscribes again.
               if (error instanceof RespException || error instanceof TimeoutException) {
                 subscribers.forEach(
-                    subscriber -> Fanout.guarded(() -> subscriber.sink.error(error)));
+                    subscriber -> Multicast.guarded(() -> subscriber.sink.error(error)));
               }
             });
   }
 
   private static void confirm(Subscriber subscriber) {
     if (!subscriber.sink.isCancelled()) {
-      Fanout.guarded(subscriber.onSubscribed);
+      Multicast.guarded(subscriber.onSubscribed);
     }
   }
 
@@ -145,6 +147,6 @@ final class Subscriptions implements Link.Listener {
       topics.values().forEach(all::addAll);
       topics.clear();
     }
-    all.forEach(subscriber -> Fanout.guarded(() -> signal.accept(subscriber.sink)));
+    all.forEach(subscriber -> Multicast.guarded(() -> signal.accept(subscriber.sink)));
   }
 }

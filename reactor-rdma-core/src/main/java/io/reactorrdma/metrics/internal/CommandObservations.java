@@ -13,7 +13,10 @@ import reactor.util.context.ContextView;
  * Makes an observation of each command. Arguments, which may be secret, are left out. Immutable.
  */
 public final class CommandObservations implements CommandProbe {
+  /** The name of a server's observations. */
   public static final String SERVER = "reactor.rdma.server.command";
+
+  /** The name of a client's observations. */
   public static final String CLIENT = "reactor.rdma.client.command";
 
   /** Micrometer's key in a Reactor context. The class that declares it needs a further library. */
@@ -22,6 +25,7 @@ public final class CommandObservations implements CommandProbe {
   private final ObservationRegistry registry;
   private final String name;
 
+  /** Creates a probe whose observations have this name. */
   public CommandObservations(ObservationRegistry registry, String name) {
     this.registry = requireNonNull(registry, "registry");
     this.name = name;

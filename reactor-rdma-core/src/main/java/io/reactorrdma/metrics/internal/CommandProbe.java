@@ -45,6 +45,7 @@ public interface CommandProbe {
     }
   }
 
+  /** Starts to measure a command, whose parent observation may be in {@code context}. */
   Sample start(Subject subject, ContextView context);
 
   /** Reports how a Mono ends, once, before its subscriber hears. No value is an error. */

@@ -19,6 +19,7 @@ public final class CommandTimers implements CommandProbe {
   private final Meters meter;
   private final Map<Key, Timer> timers = new ConcurrentHashMap<>();
 
+  /** Creates a probe whose timers have this meter's name. Each is registered at its first use. */
   public CommandTimers(MeterRegistry registry, Meters meter) {
     this.registry = requireNonNull(registry, "registry");
     this.clock = registry.config().clock();

@@ -37,10 +37,12 @@ public enum Meters {
     return value.name().toLowerCase(Locale.ROOT);
   }
 
+  /** Returns the name under which the meter is registered. */
   public String id() {
     return id;
   }
 
+  /** Returns the help text that a registry shows for the meter. */
   public String description() {
     return description;
   }

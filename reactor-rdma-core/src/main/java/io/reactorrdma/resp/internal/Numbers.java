@@ -11,6 +11,7 @@ public final class Numbers {
 
   private Numbers() {}
 
+  /** Parses a whole array, as {@link #parseLong(byte[], int, int)} parses a part. */
   public static long parseLong(byte[] text) {
     return parseLong(text, 0, text.length);
   }
@@ -40,14 +41,17 @@ public final class Numbers {
     return negative ? -magnitude : magnitude;
   }
 
+  /** Tells whether the text is an optional sign and then any number of digits. */
   public static boolean isInteger(String text) {
     return INTEGER.matcher(text).matches();
   }
 
+  /** Tells whether the text is a decimal number, with an optional fraction and exponent. */
   public static boolean isDecimal(String text) {
     return DECIMAL.matcher(text).matches();
   }
 
+  /** Parses a decimal number, {@code inf} or {@code nan}, or throws NumberFormatException. */
   public static double parseDouble(String text) {
     if (isDecimal(text)) {
       return Double.parseDouble(text);
@@ -60,6 +64,7 @@ public final class Numbers {
     };
   }
 
+  /** Returns text that parses back to the same double, with no fraction for a whole number. */
   public static String format(double value) {
     if (Double.isNaN(value)) {
       return "nan";

@@ -41,7 +41,7 @@ public final class ReplyDecoder {
   private final long maxReplyBytes;
   private final Accumulator line = new Accumulator();
   private final Accumulator payload = new Accumulator();
-  private final Peek peek = new Peek();
+  private final Lookahead lookahead = new Lookahead();
   private final ArrayDeque<Frame> open = new ArrayDeque<>();
   private State state = State.LINE;
   private byte payloadType;
@@ -54,6 +54,7 @@ public final class ReplyDecoder {
     this(Runtime.getRuntime().maxMemory() / 4);
   }
 
+  /** Creates a decoder that refuses a reply which would take more heap than this. */
   public ReplyDecoder(long maxReplyBytes) {
     this.maxReplyBytes = maxReplyBytes;
   }
@@ -71,20 +72,20 @@ public final class ReplyDecoder {
 
   /** Returns OK, or a small string that has all arrived; or null, having consumed nothing. */
   private @Nullable RespValue readShort(ByteBuf in) {
-    if (maxReplyBytes < VALUE_OVERHEAD + Peek.CAPACITY) {
+    if (maxReplyBytes < VALUE_OVERHEAD + Lookahead.CAPACITY) {
       return null;
     }
-    peek.load(in);
-    int length = peek.header('$');
+    lookahead.load(in);
+    int length = lookahead.header('$');
     RespValue value;
-    if (length > 0 && peek.hasPayload(length)) {
-      value = RespValue.bulk(peek.payload(length));
-    } else if (length == 0 && peek.skipLine(OK)) {
+    if (length > 0 && lookahead.hasPayload(length)) {
+      value = RespValue.bulk(lookahead.payload(length));
+    } else if (length == 0 && lookahead.skipLine(OK)) {
       value = RespValue.ok();
     } else {
       return null;
     }
-    in.skipBytes(peek.position());
+    in.skipBytes(lookahead.position());
     return value;
   }
 

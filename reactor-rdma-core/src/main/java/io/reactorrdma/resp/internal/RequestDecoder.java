@@ -21,7 +21,7 @@ public final class RequestDecoder {
   private static final int WORD_OVERHEAD = 32;
 
   private static final int MAX_SHORT_WORDS = 16;
-  private static final int MAX_SHORT_BYTES = Peek.CAPACITY + MAX_SHORT_WORDS * WORD_OVERHEAD;
+  private static final int MAX_SHORT_BYTES = Lookahead.CAPACITY + MAX_SHORT_WORDS * WORD_OVERHEAD;
   private static final int MAX_REUSED_NAME_BYTES = 32;
   private static final short CRLF = '\r' << 8 | '\n';
   private static final long INCOMPLETE = Long.MIN_VALUE;
@@ -39,7 +39,7 @@ public final class RequestDecoder {
   private final long maxRequestBytes;
   private final Accumulator line = new Accumulator();
   private final Accumulator payload = new Accumulator();
-  private final Peek peek = new Peek();
+  private final Lookahead lookahead = new Lookahead();
   private State state = State.START;
   private boolean sawCarriageReturn;
   private byte[][] words = NO_WORDS;
@@ -49,6 +49,7 @@ public final class RequestDecoder {
   private long wordBytes;
   private byte[] lastName = {};
 
+  /** Creates a decoder that refuses a request which would take more heap than this. */
   public RequestDecoder(long maxRequestBytes) {
     this.maxRequestBytes = maxRequestBytes;
   }
@@ -80,28 +81,28 @@ public final class RequestDecoder {
 
   /** Returns a small command that has all arrived, or null, having consumed nothing. */
   private byte @Nullable [][] readShort(ByteBuf in) {
-    peek.load(in);
-    int count = peek.header('*');
+    lookahead.load(in);
+    int count = lookahead.header('*');
     if (count == 0 || count > MAX_SHORT_WORDS || maxRequestBytes < MAX_SHORT_BYTES) {
       return null;
     }
     byte[][] command = new byte[count][];
     for (int i = 0; i < count; i++) {
-      int length = peek.header('$');
-      if (length == 0 || !peek.hasPayload(length)) {
+      int length = lookahead.header('$');
+      if (length == 0 || !lookahead.hasPayload(length)) {
         return null;
       }
-      command[i] = i > 0 ? peek.payload(length) : peekName(length);
+      command[i] = i > 0 ? lookahead.payload(length) : peekName(length);
     }
-    in.skipBytes(peek.position());
+    in.skipBytes(lookahead.position());
     return command;
   }
 
   private byte[] peekName(int length) {
-    if (length == lastName.length && peek.skipLine(lastName)) {
+    if (length == lastName.length && lookahead.skipLine(lastName)) {
       return lastName;
     }
-    return remember(peek.payload(length));
+    return remember(lookahead.payload(length));
   }
 
   private byte @Nullable [][] readInSteps(ByteBuf in, boolean loggedIn) {

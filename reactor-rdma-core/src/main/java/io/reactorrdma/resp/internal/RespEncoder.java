@@ -42,6 +42,7 @@ public final class RespEncoder {
   private byte[] scratch = NONE;
   private int used;
 
+  /** Creates an encoder that hands its bytes to {@code sink}. */
   public RespEncoder(Sink sink) {
     this.sink = sink;
   }

@@ -2,6 +2,8 @@ package io.reactorrdma.resp.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.reactorrdma.resp.RespValue;
+
 /** Makes a peer's bytes safe to show in an error reply, a log or a terminal. */
 public final class Text {
   private Text() {}
@@ -41,6 +43,11 @@ public final class Text {
     return quoted.append('"').toString();
   }
 
+  /** Returns text that a client should show as it is, as Valkey sends {@code INFO}. */
+  public static RespValue verbatim(String text) {
+    return new RespValue.Verbatim("txt", new RespValue.BulkString(text.getBytes(UTF_8)));
+  }
+
   /** Compares bytes with an ASCII word, ignoring case and allocating nothing. */
   public static boolean equalsIgnoreCase(byte[] bytes, String word) {
     if (bytes.length != word.length()) {
@@ -54,6 +61,7 @@ public final class Text {
     return true;
   }
 
+  /** Returns an ASCII letter in lower case, and any other character as it is. */
   public static int lowerCase(int c) {
     return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c;
   }

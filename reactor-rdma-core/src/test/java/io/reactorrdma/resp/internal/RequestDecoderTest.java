@@ -54,7 +54,7 @@ class RequestDecoderTest {
 
   @Test
   void commandsAndRepliesAroundTheSizeOfAPeekAreReadAlike() {
-    for (int size = 1; size < 2 * Peek.CAPACITY; size++) {
+    for (int size = 1; size < 2 * Lookahead.CAPACITY; size++) {
       String value = "v".repeat(size);
       String bulk = "$" + size + "\r\n" + value + "\r\n";
       assertThat(Codec.requests(("*2\r\n$1\r\nA\r\n" + bulk).repeat(2)))

@@ -11,6 +11,7 @@ public final class Glob {
 
   private final byte[] pattern;
 
+  /** Wraps a pattern without copying it, or throws RespException if it is too long. */
   public Glob(byte[] pattern) {
     check(pattern);
     this.pattern = pattern;

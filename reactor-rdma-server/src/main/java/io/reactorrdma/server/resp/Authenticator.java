@@ -10,17 +10,22 @@ import reactor.core.publisher.Mono;
 @FunctionalInterface
 public interface Authenticator {
   /**
-   * Checks a login. Called on an event loop, so it must not block. The connection's later commands
-   * wait for the result.
+   * Checks a login. It is called on the connection's event loop, so it must not block; the result
+   * may be signalled on any thread. The connection's later commands wait for the result, and the
+   * Mono is cancelled if the client leaves.
    *
    * @param user the user's name, which is {@code default} if the client gave only a password
-   * @return true to accept; false, nothing or an error to refuse
+   * @param password the bytes that the client sent, which the authenticator may keep
+   * @return true to accept, and false or nothing to refuse with {@code WRONGPASS}. An error refuses
+   *     too, and is reported as a command handler's error is
    */
   Mono<Boolean> authenticate(String user, byte[] password);
 
   /**
    * Accepts the user {@code default} with this password, as Valkey's {@code requirepass} does. The
    * time that a check takes says nothing about the password, not even its length.
+   *
+   * @throws IllegalArgumentException if the password is empty
    */
   static Authenticator password(String password) {
     if (password.isEmpty()) {

@@ -1,5 +1,6 @@
 package io.reactorrdma.server.resp;
 
+import io.reactorrdma.resp.internal.HandshakeErrors;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -40,7 +41,7 @@ final class Clients {
   synchronized @Nullable String admit(RespConnection connection) {
     if (closed || connections.size() >= limits.maxClients()) {
       rejected.increment();
-      return closed ? "ERR server is shutting down" : "ERR max number of clients reached";
+      return closed ? HandshakeErrors.SHUTTING_DOWN : HandshakeErrors.TOO_MANY_CLIENTS;
     }
     connections.add(connection);
     return null;

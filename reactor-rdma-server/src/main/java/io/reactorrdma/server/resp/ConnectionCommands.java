@@ -8,7 +8,7 @@ import static io.reactorrdma.resp.RespValue.ok;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
-import io.reactorrdma.server.internal.Errors;
+import io.reactorrdma.resp.internal.HandshakeErrors;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -70,7 +70,7 @@ final class ConnectionCommands implements CommandSet {
       throw new RespException("ERR Protocol version is not an integer or out of range");
     }
     if (number != 2 && number != 3) {
-      throw new RespException("NOPROTO unsupported protocol version");
+      throw new RespException(HandshakeErrors.NO_PROTOCOL);
     }
     return number == 2 ? RespVersion.RESP2 : RespVersion.RESP3;
   }
@@ -87,8 +87,8 @@ final class ConnectionCommands implements CommandSet {
     }
     session.version = version;
     Map<String, RespValue> fields = new LinkedHashMap<>();
-    fields.put("server", bulk(ServerCommands.SERVER_NAME));
-    fields.put("version", bulk(ServerCommands.COMPATIBLE_VERSION));
+    fields.put("server", bulk(InfoCommand.SERVER_NAME));
+    fields.put("version", bulk(InfoCommand.COMPATIBLE_VERSION));
     fields.put("proto", integer(version.number()));
     fields.put("id", integer(session.id()));
     fields.put("mode", bulk("standalone"));
@@ -99,7 +99,7 @@ final class ConnectionCommands implements CommandSet {
 
   private Mono<RespValue> auth(Request request) {
     if (request.size() > 3) {
-      throw Errors.syntax();
+      throw RespException.syntaxError();
     } else if (request.size() == 2 && authenticator == null) {
       throw new RespException(
           "ERR AUTH <password> called without any password configured for the default user. Are"
@@ -130,7 +130,7 @@ final class ConnectionCommands implements CommandSet {
 
   private static RespValue ping(Request request) {
     if (request.size() > 2) {
-      throw Errors.arity(request.name());
+      throw RespException.wrongNumberOfArguments(request.name());
     } else if (request.session().subscribed && request.session().version() == RespVersion.RESP2) {
       return array(bulk("pong"), request.size() == 2 ? bulk(request.bytes(1)) : bulk(""));
     }

@@ -2,7 +2,7 @@ package io.reactorrdma.server.resp;
 
 import io.netty.channel.ChannelHandlerContext;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Outbox;
+import io.reactorrdma.resp.internal.OutboundBuffer;
 import io.reactorrdma.resp.internal.RespEncoder;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
@@ -21,11 +21,11 @@ final class Output {
   private final RespConnection connection;
   private final ChannelHandlerContext context;
   private final Limits limits;
-  private final Mailbox mailbox;
-  private final Outbox outbox;
+  private final PushQueue pushes;
+  private final OutboundBuffer outbound;
   private final RespEncoder encoder;
 
-  /** The outbox's size, for other threads. */
+  /** The outbound buffer's size, for other threads. */
   private volatile long backlogBytes;
 
   private @Nullable Future<?> stallCheck;
@@ -34,21 +34,21 @@ final class Output {
     this.connection = connection;
     this.context = context;
     this.limits = limits;
-    this.mailbox = new Mailbox(connection.account);
-    this.outbox = new Outbox(context, this::onBacklogChange);
-    this.encoder = new RespEncoder(outbox);
+    this.pushes = new PushQueue(connection.account);
+    this.outbound = new OutboundBuffer(context, this::onBacklogChange);
+    this.encoder = new RespEncoder(outbound);
   }
 
   /** Queues a push whose sender can be made to wait. Any thread. */
   void post(RespValue value) {
     if (!connection.account.isClosed()) {
-      mailbox.add(value);
+      pushes.add(value);
     }
   }
 
   /** Queues a push whose sender cannot wait, so too much unread output is fatal. Any thread. */
   boolean offer(RespValue value) {
-    if (backlogBytes + mailbox.bytes() > limits.maxOutputBytes()) {
+    if (backlogBytes + pushes.bytes() > limits.maxOutputBytes()) {
       connection.drop(
           "it reads pushes too slowly, and is over maxOutputBytes, " + limits.maxOutputBytes());
     }
@@ -67,8 +67,8 @@ final class Output {
 
   /** Writes the pushes that are queued now. A busy sender cannot keep the loop here. */
   void writePushes() {
-    for (long left = mailbox.bytes(); left > 0; left -= Mailbox.VALUE_OVERHEAD) {
-      RespValue push = mailbox.poll();
+    for (long left = pushes.bytes(); left > 0; left -= PushQueue.VALUE_OVERHEAD) {
+      RespValue push = pushes.poll();
       if (push == null) {
         return;
       }
@@ -77,11 +77,11 @@ final class Output {
   }
 
   boolean isFull() {
-    return outbox.backlogBytes() >= limits.maxOutputBytes();
+    return outbound.backlogBytes() >= limits.maxOutputBytes();
   }
 
   boolean isEmpty() {
-    return outbox.backlogBytes() == 0;
+    return outbound.backlogBytes() == 0;
   }
 
   /** Ends a turn of writing. */
@@ -90,7 +90,7 @@ final class Output {
   }
 
   void flush() {
-    outbox.flush();
+    outbound.flush();
   }
 
   void replenishStreams() {
@@ -106,16 +106,16 @@ final class Output {
     if (stallCheck != null || !connection.waitsForPeer()) {
       return;
     }
-    long writtenBefore = outbox.writtenBytes();
+    long writtenBefore = outbound.writtenBytes();
     Runnable check =
         () -> {
           stallCheck = null;
-          if (connection.waitsForPeer() && outbox.writtenBytes() == writtenBefore) {
+          if (connection.waitsForPeer() && outbound.writtenBytes() == writtenBefore) {
             connection.drop(
                 "it has read nothing for "
                     + limits.stallTimeout().toMillis()
                     + " ms with "
-                    + outbox.backlogBytes()
+                    + outbound.backlogBytes()
                     + " bytes of replies waiting; it must read replies as it sends");
           } else {
             watchForStall();
@@ -130,12 +130,12 @@ final class Output {
       stallCheck.cancel(false);
     }
     streams.forEach(PushStream::dispose);
-    mailbox.clear();
-    outbox.clear();
+    pushes.clear();
+    outbound.clear();
   }
 
   private void onBacklogChange(long change) {
-    backlogBytes = outbox.backlogBytes();
+    backlogBytes = outbound.backlogBytes();
     connection.account.add(change);
     if (change > 0 && connection.account.isClosed()) {
       // One reply can be far larger than the heap, so stop in the middle of it.

@@ -6,7 +6,6 @@ import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.Numbers;
 import io.reactorrdma.resp.internal.Text;
-import io.reactorrdma.server.internal.Errors;
 
 /**
  * One command from a client. Its words are numbered as in Valkey: 0 is the command's name, and 1
@@ -21,6 +20,9 @@ public final class Request {
    * are for {@code SUBSCRIBE}. Nothing is sent for it.
    */
   public static final RespValue NO_REPLY = RespValue.push();
+
+  /** How much of an argument an error repeats. */
+  static final int MAX_ECHO_BYTES = 128;
 
   private final Session session;
   final Route route;
@@ -47,27 +49,36 @@ public final class Request {
     return words.length;
   }
 
-  /** Returns a word. The array is not a copy, and the handler may keep it. */
+  /**
+   * Returns a word as the client sent it. The array is not a copy, and the handler may keep it.
+   *
+   * @throws RespException if the client sent no such word
+   */
   public byte[] bytes(int index) {
     // Requests share the array that holds their name.
     return index == 0 ? words[0].clone() : word(index);
   }
 
-  /** Returns a word read as UTF-8. */
+  /**
+   * Returns a word read as UTF-8, in which malformed bytes become U+FFFD.
+   *
+   * @throws RespException if the client sent no such word
+   */
   public String string(int index) {
     return new String(word(index), UTF_8);
   }
 
   /**
-   * Returns a word read as a decimal integer.
+   * Returns a word read as a signed 64-bit decimal integer, as strictly as Valkey reads one.
    *
-   * @throws RespException with Valkey's usual text, if it is not one
+   * @throws RespException {@link RespException#notAnInteger} if it is not one, or another if the
+   *     client sent no such word
    */
   public long integer(int index) {
     try {
       return Numbers.parseLong(word(index));
     } catch (NumberFormatException e) {
-      throw Errors.notAnInteger();
+      throw RespException.notAnInteger();
     }
   }
 
@@ -76,9 +87,14 @@ public final class Request {
     return index < words.length && Text.equalsIgnoreCase(words[index], keyword);
   }
 
-  /** Returns the start of a word with no control characters, fit for an error message or a log. */
+  /**
+   * Returns the first 128 bytes of a word, with control characters as spaces, so that it is fit for
+   * an error message or a log.
+   *
+   * @throws RespException if the client sent no such word
+   */
   public String printable(int index) {
-    return Text.printable(word(index), Errors.MAX_ECHO_BYTES);
+    return Text.printable(word(index), MAX_ECHO_BYTES);
   }
 
   /** Names the command but not its arguments, which may be secret. */
@@ -89,7 +105,7 @@ public final class Request {
 
   private byte[] word(int index) {
     if (index >= words.length) {
-      throw Errors.arity(name());
+      throw RespException.wrongNumberOfArguments(name());
     }
     return words[index];
   }

@@ -56,7 +56,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
   private @Nullable Request waiting;
 
   /** The error to send after the last reply. */
-  private @Nullable String farewell;
+  private @Nullable String closingError;
 
   private volatile boolean stopping;
   private Phase phase = Phase.SERVING;
@@ -77,8 +77,8 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
   public void handlerAdded(ChannelHandlerContext context) {
     this.context = context;
     output = new Output(this, context, clients.limits);
-    farewell = clients.admit(this);
-    stopping = farewell != null;
+    closingError = clients.admit(this);
+    stopping = closingError != null;
     // Later, because a close can be reported from inside a flush.
     channel.closeFuture().addListener(closed -> onLoop(this::release));
     turn(true);
@@ -221,7 +221,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
       waiting = null;
       input.discard();
       if (inFlight.isEmpty()) {
-        output.reply(farewell == null ? Request.NO_REPLY : RespValue.error(farewell));
+        output.reply(closingError == null ? Request.NO_REPLY : RespValue.error(closingError));
         phase = Phase.DRAINING;
       }
     }
@@ -250,7 +250,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
       return words == null ? null : new Request(session, router.route(words, session), words);
     } catch (RespProtocolException e) {
       log.debug("Closing {}: {}", session, e.getMessage());
-      farewell = "ERR " + e.getMessage();
+      closingError = "ERR " + e.getMessage();
       stopping = true;
       return null;
     }

@@ -54,7 +54,10 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     Builder all =
         builder()
             .include(new ConnectionCommands(builder.authenticator))
-            .include(new ServerCommands(clients, this::router, builder.sections, builder.config));
+            .include(new InfoCommand(clients, builder.sections))
+            .include(new ConfigCommand(clients.limits, builder.config))
+            .include(new ClientListCommands(clients))
+            .include(new IntrospectionCommands(this::router));
     all.routes.putAll(builder.routes);
     router = new Router(all.routes.values(), builder.probes());
   }
@@ -64,7 +67,12 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     return new Builder();
   }
 
-  /** Serves one connection until it closes. The server calls this. */
+  /**
+   * Serves one connection until it closes. The server calls this, on the connection's event loop.
+   * The handler takes over the connection's input and releases every buffer that it reads.
+   *
+   * @return a publisher that never ends by itself; the handler closes the connection
+   */
   @Override
   public Publisher<Void> apply(NettyInbound inbound, NettyOutbound outbound) {
     inbound.withConnection(
@@ -79,11 +87,12 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
 
   /**
    * Refuses new clients and new commands, answers the commands that have started, and closes each
-   * connection. It leaves the listeners alone: dispose of them first.
+   * connection. The listeners stay open, so dispose of them first. It may be called from any
+   * thread.
    *
    * @return a Mono that does this when subscribed to, and completes when every connection has
-   *     closed; cancelling it, as a timeout does, closes the rest without waiting for their
-   *     handlers
+   *     closed, on the event loop of the last one. Cancelling it, as a timeout does, closes the
+   *     remaining connections without waiting for their handlers
    */
   public Mono<Void> shutdown() {
     return Flux.defer(() -> Flux.fromIterable(clients.close()))
@@ -117,7 +126,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
 
     private final Map<String, Route> routes = new LinkedHashMap<>();
-    private final List<ServerCommands.Section> sections = new ArrayList<>();
+    private final List<InfoCommand.Section> sections = new ArrayList<>();
     private final Map<String, String> config = new LinkedHashMap<>();
     private @Nullable Authenticator authenticator;
     private @Nullable CommandProbe timers;
@@ -134,6 +143,9 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     /**
      * Adds a command that may take time. The connection's next command starts only when this one
      * has its reply. If the client leaves, the Mono is cancelled.
+     *
+     * @throws IllegalArgumentException if the name is malformed or already has a route, or if the
+     *     arity is too small to count the name
      */
     public Builder command(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
@@ -144,49 +156,76 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     /**
      * Adds a command that may run beside the concurrent commands next to it on its connection.
      * Replies keep their order, and any other command waits for all those before it.
+     *
+     * @throws IllegalArgumentException if the name is malformed or already has a route, or if the
+     *     arity is too small to count the name
      */
     public Builder concurrent(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
       return add(new Route.Deferred(routeName(name), arity, true, Objects.requireNonNull(handler)));
     }
 
-    /** Adds a command whose reply is ready at once. This is the fastest kind: it uses no Mono. */
+    /**
+     * Adds a command whose reply is ready at once. This is the fastest kind: it uses no Mono.
+     *
+     * @throws IllegalArgumentException if the name is malformed or already has a route, or if the
+     *     arity is too small to count the name
+     */
     public Builder immediate(
         String name, int arity, Function<Request, ? extends RespValue> handler) {
       return add(new Route.Immediate(routeName(name), arity, Objects.requireNonNull(handler)));
     }
 
-    /** Adds a set of commands, such as a {@code Cache}. */
+    /**
+     * Adds a set of commands, such as a {@code Cache}, by calling its {@link CommandSet#addTo} now.
+     */
     public Builder include(CommandSet commands) {
       commands.addTo(this);
       return this;
     }
 
-    /** Adds fields to a section of {@code INFO}. The supplier is called on an event loop. */
+    /**
+     * Adds fields to a section of {@code INFO}, which is created if it is new. The supplier is
+     * called on an event loop for each such command, so it must be thread-safe and must not block.
+     */
     public Builder info(String section, Supplier<? extends Map<String, ?>> fields) {
-      sections.add(new ServerCommands.Section(section, Objects.requireNonNull(fields)));
+      sections.add(new InfoCommand.Section(section, Objects.requireNonNull(fields)));
       return this;
     }
 
-    /** Adds a parameter for {@code CONFIG GET} to report. */
+    /**
+     * Adds a parameter for {@code CONFIG GET} to report, or replaces a built-in one. It changes
+     * nothing else about the server.
+     */
     public Builder config(String name, String value) {
       config.put(name.toLowerCase(Locale.ROOT), Objects.requireNonNull(value));
       return this;
     }
 
-    /** Makes clients log in first. By default they need not. */
+    /**
+     * Makes clients log in before any command but {@code AUTH}, {@code HELLO}, {@code QUIT} and
+     * {@code RESET}. By default they need not.
+     */
     public Builder authenticator(Authenticator authenticator) {
       this.authenticator = Objects.requireNonNull(authenticator);
       return this;
     }
 
-    /** Sets how many clients may be connected; others get an error. The default is 10,000. */
+    /**
+     * Sets how many clients may be connected; others get an error. The default is 10,000.
+     *
+     * @throws IllegalArgumentException if the value is not positive
+     */
     public Builder maxClients(int count) {
       maxClients = (int) positive("maxClients", count);
       return this;
     }
 
-    /** Sets how many concurrent commands a connection may have unanswered. The default is 128. */
+    /**
+     * Sets how many concurrent commands a connection may have unanswered. The default is 128.
+     *
+     * @throws IllegalArgumentException if the value is not positive
+     */
     public Builder maxInFlight(int count) {
       maxInFlight = (int) positive("maxInFlight", count);
       return this;
@@ -195,6 +234,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     /**
      * Sets the size of the largest request; a larger one gets an error, and its connection closes.
      * The default is an eighth of the heap, and at most 1 GiB.
+     *
+     * @throws IllegalArgumentException if the value is not positive
      */
     public Builder maxRequestBytes(long bytes) {
       maxRequestBytes = positive("maxRequestBytes", bytes);
@@ -204,6 +245,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     /**
      * Sets how much unread output a client may have before its commands stop being read. The
      * default is a sixth of the heap, and at most 128 MiB.
+     *
+     * @throws IllegalArgumentException if the value is not positive
      */
     public Builder maxOutputBytes(long bytes) {
       maxOutputBytes = positive("maxOutputBytes", bytes);
@@ -213,6 +256,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     /**
      * Sets how much all clients together may hold in requests and unread output. Past it, the one
      * that holds most is disconnected. The default is a third of the heap.
+     *
+     * @throws IllegalArgumentException if the value is not positive
      */
     public Builder maxBufferedBytes(long bytes) {
       maxBufferedBytes = positive("maxBufferedBytes", bytes);
@@ -222,6 +267,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     /**
      * Sets how long a client may read nothing, while its output is full or its connection is
      * closing, before it is disconnected. The default is 10 seconds.
+     *
+     * @throws IllegalArgumentException if the value is not positive
      */
     public Builder stallTimeout(Duration timeout) {
       positive("stallTimeout", timeout.toNanos());

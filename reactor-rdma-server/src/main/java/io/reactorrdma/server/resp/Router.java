@@ -4,8 +4,8 @@ import io.reactorrdma.metrics.internal.CommandProbe;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
+import io.reactorrdma.resp.internal.HandshakeErrors;
 import io.reactorrdma.resp.internal.Text;
-import io.reactorrdma.server.internal.Errors;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -105,7 +105,7 @@ final class Router {
     if (route == null) {
       return unknownSubcommand;
     } else if (!route.accepts(words.length)) {
-      return refusal(REFUSED, request -> Errors.arity(route.name()));
+      return refusal(REFUSED, request -> RespException.wrongNumberOfArguments(route.name()));
     } else if (session.subscribed
         && session.version() == RespVersion.RESP2
         && !WHILE_SUBSCRIBED.contains(command.name)) {
@@ -162,13 +162,14 @@ final class Router {
 
   private static RespException unknownCommand(Request request) {
     StringBuilder arguments = new StringBuilder();
-    int room = Errors.MAX_ECHO_BYTES;
+    int room = Request.MAX_ECHO_BYTES;
     for (int i = 1; i < request.size() && room > 0; i++) {
       arguments.append('\'').append(Text.printable(request.bytes(i), room)).append("' ");
       room -= Math.min(room, request.bytes(i).length) + 3;
     }
     return new RespException(
-        "ERR unknown command '"
+        HandshakeErrors.UNKNOWN_COMMAND
+            + " '"
             + request.printable(0)
             + "', with args beginning with: "
             + arguments);

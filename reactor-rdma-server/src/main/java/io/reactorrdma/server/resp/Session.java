@@ -11,7 +11,10 @@ import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
 
-/** One client's connection, as a command handler sees it. Thread-safe. */
+/**
+ * One client's connection, as a command handler sees it. A handler may keep it, also after the
+ * client has left, and may call its methods from any thread. None of them blocks.
+ */
 public final class Session {
   static final String DEFAULT_USER = "default";
 
@@ -87,9 +90,12 @@ public final class Session {
 
   /**
    * Pushes every value of a publisher, asking for values only as fast as the client reads them.
+   * Values are requested on the event loop, so a publisher that blocks needs {@code subscribeOn}.
    *
-   * @return a Mono that starts the stream when subscribed to, and ends as the publisher does; if
-   *     the client leaves or sends {@code RESET}, the publisher is cancelled and the Mono completes
+   * @return a Mono that starts the stream when subscribed to, and ends as the publisher does, on
+   *     the publisher's thread. If the client leaves or sends {@code RESET}, the publisher is
+   *     cancelled and the Mono completes. Cancelling the Mono cancels the publisher, and the values
+   *     that were already queued are still sent
    */
   public Mono<Void> pushAll(Publisher<? extends RespValue> values) {
     return Mono.create(
@@ -119,8 +125,9 @@ public final class Session {
   }
 
   /**
-   * Runs {@code action} once, on the event loop, when the client sends {@code RESET} or leaves. If
-   * it has left already, runs it now.
+   * Runs {@code action} once, on the event loop, when the client sends {@code RESET} or leaves.
+   * What it throws there is logged. If the client has left already, it runs now, on the calling
+   * thread.
    */
   public void onReset(Runnable action) {
     synchronized (resetActions) {
@@ -132,11 +139,15 @@ public final class Session {
     action.run();
   }
 
-  /** Answers the commands that have started, this one included, and then closes the connection. */
+  /**
+   * Answers the commands that have started, including the one whose handler calls this, and then
+   * closes the connection. It returns at once.
+   */
   public void close() {
     owner.closeGracefully();
   }
 
+  /** Returns the client's id and address, for a log. */
   @Override
   public String toString() {
     return "client " + id + " at " + owner.channel.remoteAddress();

@@ -7,17 +7,17 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Pushes on their way to a connection's event loop. Any thread adds; that loop takes. */
-final class Mailbox {
+final class PushQueue {
   /** About the heap that a value costs beyond its bytes. */
   static final int VALUE_OVERHEAD = 40;
 
-  private record Letter(RespValue value, long size) {}
+  private record Entry(RespValue value, long size) {}
 
-  private final Queue<Letter> letters = new ConcurrentLinkedQueue<>();
+  private final Queue<Entry> entries = new ConcurrentLinkedQueue<>();
   private final AtomicLong bytes = new AtomicLong();
   private final Clients.Account account;
 
-  Mailbox(Clients.Account account) {
+  PushQueue(Clients.Account account) {
     this.account = account;
   }
 
@@ -28,22 +28,22 @@ final class Mailbox {
   void add(RespValue value) {
     long size = sizeOf(value);
     bytes.addAndGet(size);
-    letters.add(new Letter(value, size));
+    entries.add(new Entry(value, size));
     account.add(size);
   }
 
   @Nullable RespValue poll() {
-    Letter letter = letters.poll();
-    if (letter == null) {
+    Entry entry = entries.poll();
+    if (entry == null) {
       return null;
     }
-    bytes.addAndGet(-letter.size);
-    account.add(-letter.size);
-    return letter.value;
+    bytes.addAndGet(-entry.size);
+    account.add(-entry.size);
+    return entry.value;
   }
 
   void clear() {
-    letters.clear();
+    entries.clear();
   }
 
   private static long sizeOf(RespValue value) {

@@ -8,7 +8,7 @@ import java.util.Arrays;
  * its reference count at each byte, which costs more than to copy a small message. It recognises
  * only what is whole and well-formed, and leaves all else unread. Owned by its decoder's thread.
  */
-final class Peek {
+final class Lookahead {
   static final int CAPACITY = 256;
   private static final int MAX_DIGITS = 3;
 

@@ -10,7 +10,7 @@ import java.util.function.LongConsumer;
  * values by reference, so a slow peer pins little direct memory. Its owner bounds it, through the
  * meter. Owned by the channel's event loop.
  */
-public final class Outbox implements RespEncoder.Sink {
+public final class OutboundBuffer implements RespEncoder.Sink {
   private static final int SLICE_BYTES = 64 * 1024;
   private static final int PIECE_OVERHEAD = 32;
 
@@ -23,8 +23,8 @@ public final class Outbox implements RespEncoder.Sink {
   private boolean unflushed;
   private boolean flushing;
 
-  /** Creates an outbox that tells {@code meter}, which may throw, of each change in its size. */
-  public Outbox(ChannelHandlerContext context, LongConsumer meter) {
+  /** Creates a buffer that tells {@code meter}, which may throw, of each change in its size. */
+  public OutboundBuffer(ChannelHandlerContext context, LongConsumer meter) {
     this.context = context;
     this.meter = meter;
   }

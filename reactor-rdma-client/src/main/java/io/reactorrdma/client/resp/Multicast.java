@@ -8,10 +8,10 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 
 /** Passes what a server sends unasked to subscribers, so that none of them can harm another. */
-final class Fanout {
+final class Multicast {
   private static final Logger log = LoggerFactory.getLogger(RespClient.class);
 
-  private Fanout() {}
+  private Multicast() {}
 
   /** Returns a Flux whose subscriber gets its buffered values and an error if it falls behind. */
   static <T> Flux<T> bounded(int capacity, Consumer<FluxSink<T>> onSubscribe) {

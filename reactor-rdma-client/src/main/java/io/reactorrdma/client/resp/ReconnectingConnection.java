@@ -21,14 +21,14 @@ import reactor.core.scheduler.Schedulers;
 import reactor.netty.Connection;
 
 /**
- * A connection that comes back: it opens a {@link Wire} when there is work, and holds the calls
+ * A connection that is opened when there is work, and again after it is lost. It holds the calls
  * that have not been sent. Thread-safe. No caller's code runs under its lock.
  */
-final class Link {
+final class ReconnectingConnection {
   private static final Logger log = LoggerFactory.getLogger(RespClient.class);
   private static final long MAX_TICK_NS = TimeUnit.MILLISECONDS.toNanos(250);
 
-  /** What differs between the link for commands and the link for subscriptions. */
+  /** What differs between the connection for commands and the one for subscriptions. */
   interface Listener {
     /** Takes a value that answers no command, or returns false. Called on the event loop. */
     boolean consume(RespValue value);
@@ -36,7 +36,7 @@ final class Link {
     /** Tells whether to stay connected even with no call waiting. Takes no lock. */
     boolean wantsConnection();
 
-    default void onReady(Wire wire) {}
+    default void onReady(CommandHandler handler) {}
 
     /** Reports that connecting failed, and will not be tried again until there is new work. */
     default void onGiveUp(Throwable cause) {}
@@ -51,7 +51,7 @@ final class Link {
   private final AtomicInteger pending = new AtomicInteger();
 
   private final ArrayDeque<Call> waiting = new ArrayDeque<>();
-  private @Nullable Wire wire;
+  private @Nullable CommandHandler handler;
   private @Nullable Throwable lastFailure;
   private boolean connecting;
   private boolean everConnected;
@@ -60,7 +60,7 @@ final class Link {
   private int failures;
   private long connectedNs;
 
-  Link(Settings settings, Listener listener) {
+  ReconnectingConnection(Settings settings, Listener listener) {
     this.settings = settings;
     this.listener = listener;
   }
@@ -71,9 +71,9 @@ final class Link {
 
   void submit(Call call) {
     RuntimeException refusal = null;
-    Wire current;
+    CommandHandler current;
     synchronized (this) {
-      current = wire;
+      current = handler;
       if (disposed) {
         refusal = disposedError();
       } else if (pending.get() >= settings.maxPending()) {
@@ -97,10 +97,10 @@ final class Link {
     }
   }
 
-  /** Hands the next call to a wire, if that is the one in use. It is never handed out again. */
+  /** Hands the next call to a handler, if that is the one in use. It is never handed out again. */
   @SuppressWarnings("ReferenceEquality")
-  synchronized @Nullable Call take(Wire taker) {
-    while (taker == wire && !waiting.isEmpty()) {
+  synchronized @Nullable Call take(CommandHandler taker) {
+    while (taker == handler && !waiting.isEmpty()) {
       Call call = waiting.removeFirst();
       if (!call.isDisposed()) {
         return call;
@@ -110,7 +110,7 @@ final class Link {
     return null;
   }
 
-  /** Counts a call that a wire makes for itself, so that it times out as the others do. */
+  /** Counts a call that a handler makes for itself, so that it times out as the others do. */
   synchronized void countOwnCall() {
     pending.incrementAndGet();
     startTicking();
@@ -125,7 +125,7 @@ final class Link {
     synchronized (this) {
       if (disposed
           || connecting
-          || wire != null
+          || handler != null
           || (waiting.isEmpty() && !listener.wantsConnection())) {
         return;
       }
@@ -133,19 +133,19 @@ final class Link {
       delayNs = backoffNs();
     }
     // Never on the caller's thread, which may be an event loop: a first connect loads libraries.
-    Mono<Wire> connect =
+    Mono<CommandHandler> connect =
         Mono.delay(Duration.ofNanos(delayNs), Schedulers.boundedElastic())
             .then(Mono.defer(this::open));
     attempt.replace(connect.subscribe(this::onReady, this::onFailure));
   }
 
   @SuppressWarnings("ReferenceEquality")
-  void onLost(Wire lost) {
+  void onLost(CommandHandler lost) {
     synchronized (this) {
-      if (lost != wire) {
+      if (lost != handler) {
         return;
       }
-      wire = null;
+      handler = null;
       // A server that accepts and then closes at once must not be dialled in a tight loop.
       boolean lasted = System.nanoTime() - connectedNs > settings.maxBackoff().toNanos();
       failures = lasted ? 0 : failures + 1;
@@ -154,10 +154,10 @@ final class Link {
   }
 
   void dispose() {
-    Wire current;
+    CommandHandler current;
     synchronized (this) {
       disposed = true;
-      current = wire;
+      current = handler;
     }
     attempt.dispose();
     if (current != null) {
@@ -170,7 +170,7 @@ final class Link {
     return disposed;
   }
 
-  private Mono<Wire> open() {
+  private Mono<CommandHandler> open() {
     String late = "No connection within " + settings.timeout().toMillis() + " ms";
     return settings
         .connector()
@@ -179,15 +179,15 @@ final class Link {
         .timeout(settings.timeout(), Mono.error(() -> new TimeoutException(late)));
   }
 
-  private Mono<Wire> shakeHands(Connection connection) {
-    Wire opened = new Wire(this, connection.channel());
+  private Mono<CommandHandler> shakeHands(Connection connection) {
+    CommandHandler opened = new CommandHandler(this, connection.channel());
     connection.markPersistent(false).addHandlerLast("resp", opened);
     return Handshake.run(opened, settings)
-        .onErrorMap(ConnectionLostException.class, Link::lostWhileConnecting)
+        .onErrorMap(ConnectionLostException.class, ReconnectingConnection::lostWhileConnecting)
         .doOnError(error -> opened.close())
         .doOnCancel(opened::close)
         .thenReturn(opened)
-        .doOnDiscard(Wire.class, Wire::close);
+        .doOnDiscard(CommandHandler.class, CommandHandler::close);
   }
 
   /** No caller's command was sent, so this must not say that one may have run. */
@@ -199,7 +199,7 @@ final class Link {
         cause);
   }
 
-  private void onReady(Wire opened) {
+  private void onReady(CommandHandler opened) {
     boolean unwanted;
     synchronized (this) {
       unwanted = disposed;
@@ -207,7 +207,7 @@ final class Link {
       everConnected = true;
       connectedNs = System.nanoTime();
       lastFailure = null;
-      wire = opened;
+      handler = opened;
     }
     if (unwanted || !opened.isOpen()) {
       opened.close();
@@ -271,7 +271,7 @@ final class Link {
 
   private void tick() {
     List<Call> late = new ArrayList<>();
-    Wire current;
+    CommandHandler current;
     Throwable cause;
     synchronized (this) {
       long nowNs = System.nanoTime();
@@ -279,7 +279,7 @@ final class Link {
         late.add(waiting.removeFirst());
       }
       release(late.size());
-      current = wire;
+      current = handler;
       cause = lastFailure;
       ticking = false;
       if (pending.get() > 0 && !disposed) {

@@ -6,7 +6,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Outbox;
+import io.reactorrdma.resp.internal.OutboundBuffer;
 import io.reactorrdma.resp.internal.ReplyDecoder;
 import io.reactorrdma.resp.internal.RespEncoder;
 import io.reactorrdma.resp.internal.Text;
@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
- * One connection: it sends its link's calls, and pairs replies with them in order. If that order is
- * ever in doubt, it closes. Owned by the channel's event loop, except where a method says
- * otherwise.
+ * The Netty handler of one connection: it sends its owner's calls, and pairs replies with them in
+ * order. If that order is ever in doubt, it closes. Owned by the channel's event loop, except where
+ * a method says otherwise.
  */
-final class Wire extends ChannelInboundHandlerAdapter {
+final class CommandHandler extends ChannelInboundHandlerAdapter {
   /** After this many timeouts with a command unanswered and nothing heard, the server is lost. */
   private static final int SILENT_TIMEOUTS = 3;
 
@@ -32,7 +32,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
   /** Fewer calls than this are not worth a flush of their own in the middle of a read. */
   private static final int MIN_EARLY_CALLS = 32;
 
-  private final Link link;
+  private final ReconnectingConnection owner;
   private final Channel channel;
   private final ReplyDecoder decoder = new ReplyDecoder();
   private final ArrayDeque<Call> sent = new ArrayDeque<>();
@@ -40,7 +40,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
   private final Runnable onWake = this::onWake;
 
   @SuppressWarnings("NullAway.Init") // Set when added to the pipeline, before any other use.
-  private Outbox outbox;
+  private OutboundBuffer outbound;
 
   @SuppressWarnings("NullAway.Init")
   private RespEncoder encoder;
@@ -56,22 +56,23 @@ final class Wire extends ChannelInboundHandlerAdapter {
 
   private long lastHeardNs = System.nanoTime();
 
-  Wire(Link link, Channel channel) {
-    this.link = link;
+  CommandHandler(ReconnectingConnection owner, Channel channel) {
+    this.owner = owner;
     this.channel = channel;
   }
 
   @Override
   public void handlerAdded(ChannelHandlerContext context) {
-    // Calls are taken only while the outbox is empty, so it holds little more than one command.
-    outbox = new Outbox(context, change -> {});
-    encoder = new RespEncoder(outbox);
+    // Calls are taken only while the outbound buffer is empty, so it holds little more than one
+    // command.
+    outbound = new OutboundBuffer(context, change -> {});
+    encoder = new RespEncoder(outbound);
     channel.config().setAutoRead(true);
     // Later, because a close can be reported from inside a flush.
     channel.closeFuture().addListener(closed -> onLoop(this::end));
   }
 
-  /** Sends a command on this connection, ahead of the link's calls. Any thread. */
+  /** Sends a command on this connection, ahead of the owner's calls. Any thread. */
   Mono<RespValue> call(String command, Object... arguments) {
     return Mono.create(
         sink -> {
@@ -82,7 +83,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
                 if (ended || !channel.isActive()) {
                   call.fail(new ConnectionLostException(failure));
                 } else {
-                  link.countOwnCall();
+                  owner.countOwnCall();
                   sent.addLast(call);
                   encoder.writeCommand(call.takeWords());
                   drain();
@@ -91,7 +92,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
         });
   }
 
-  /** Asks the loop to send the link's calls. Any thread. */
+  /** Asks the loop to send the owner's calls. Any thread. */
   void wake() {
     if (channel.eventLoop().inEventLoop() && reading && !draining) {
       wokenByRead = true;
@@ -173,7 +174,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
   }
 
   private void receive(RespValue value) {
-    if (link.listener.consume(value)) {
+    if (owner.listener.consume(value)) {
       return;
     }
     Call call = sent.pollFirst();
@@ -183,7 +184,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
               ? "the server said, unasked: " + Text.printable(value.asString())
               : "the server sent a reply that no command asked for");
     }
-    link.release(1);
+    owner.release(1);
     call.complete(value);
   }
 
@@ -204,14 +205,14 @@ final class Wire extends ChannelInboundHandlerAdapter {
     try {
       int taken = 0;
       for (Call call;
-          taken < MAX_CALLS_PER_FLUSH && hasRoom() && (call = link.take(this)) != null;
+          taken < MAX_CALLS_PER_FLUSH && hasRoom() && (call = owner.take(this)) != null;
           taken++) {
         sent.addLast(call);
         encoder.writeCommand(call.takeWords());
       }
       boolean cutShort = taken == MAX_CALLS_PER_FLUSH || !hasRoom();
       encoder.finish();
-      outbox.flush();
+      outbound.flush();
       if (cutShort && hasRoom()) {
         wake();
       }
@@ -226,7 +227,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
     return failure == null
         && channel.isActive()
         && channel.isWritable()
-        && outbox.backlogBytes() == 0;
+        && outbound.backlogBytes() == 0;
   }
 
   private void abort(Throwable error) {
@@ -241,9 +242,9 @@ final class Wire extends ChannelInboundHandlerAdapter {
       return;
     }
     ended = true;
-    outbox.clear();
-    link.release(sent.size());
-    link.onLost(this);
+    outbound.clear();
+    owner.release(sent.size());
+    owner.onLost(this);
     ConnectionLostException lost = new ConnectionLostException(failure);
     while (!sent.isEmpty()) {
       sent.removeFirst().fail(lost);
@@ -254,7 +255,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
     try {
       channel.eventLoop().execute(task);
     } catch (RejectedExecutionException e) {
-      link.onLost(this);
+      owner.onLost(this);
     }
   }
 }
