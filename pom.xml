@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<project xmlns="http://maven.apache.org/POM/4.0.0">
+<project xmlns="http://maven.apache.org/POM/4.0.0" child.project.url.inherit.append.path="false">
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>io.reactorrdma</groupId>
@@ -9,6 +9,7 @@
 
   <name>reactor-rdma</name>
   <description>A reactive network server framework for the JVM whose channels run over RDMA</description>
+  <url>${repository.url}</url>
 
   <licenses>
     <license>
@@ -17,8 +18,23 @@
     </license>
   </licenses>
 
+  <developers>
+    <developer>
+      <name>The reactor-rdma maintainers</name>
+    </developer>
+  </developers>
+
+  <scm child.scm.connection.inherit.append.path="false"
+       child.scm.developerConnection.inherit.append.path="false"
+       child.scm.url.inherit.append.path="false">
+    <connection>scm:git:${repository.url}.git</connection>
+    <developerConnection>scm:git:${repository.url}.git</developerConnection>
+    <url>${repository.url}</url>
+  </scm>
+
   <modules>
     <module>test-support</module>
+    <module>reactor-rdma-bom</module>
     <module>reactor-rdma-core</module>
     <module>reactor-rdma-client</module>
     <module>reactor-rdma-server</module>
@@ -31,12 +47,20 @@
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The time of every entry in every jar, so that two builds give the same bytes. -->
+    <project.build.outputTimestamp>2026-12-26T00:00:00Z</project.build.outputTimestamp>
+    <!-- The project has no public address yet. This domain is reserved; a publisher sets the real one. -->
+    <repository.url>https://example.org/reactor-rdma</repository.url>
     <maven.compiler.release>17</maven.compiler.release>
     <spring-boot.version>4.2.0</spring-boot.version>
     <!-- JUnit tags that Surefire leaves out. bin/test runs "lab" in the guest, and "full" on request. -->
     <excludedGroups>lab,full</excludedGroups>
-    <!-- Modules that are not libraries set this, and get no sources or Javadoc jar. -->
+    <!-- Modules that are not published set this, and get no sources or Javadoc jar. -->
     <documentation.skip>false</documentation.skip>
+    <!-- Outside a release only "install" packs those jars, so that "package" and "verify" stay quick. -->
+    <documentation.phase>install</documentation.phase>
+    <!-- Each published jar sets its name on the module path. -->
+    <module.name/>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF</errorprone.flags>
   </properties>
 
@@ -116,6 +140,13 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+          <configuration>
+            <archive>
+              <manifestEntries>
+                <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
+              </manifestEntries>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
@@ -133,6 +164,17 @@
           <groupId>org.codehaus.mojo</groupId>
           <artifactId>exec-maven-plugin</artifactId>
           <version>3.6.4</version>
+        </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>flatten-maven-plugin</artifactId>
+          <!-- Later versions need Maven 3.9. -->
+          <version>1.8.0</version>
+          <configuration>
+            <flattenMode>ossrh</flattenMode>
+            <outputDirectory>${project.build.directory}</outputDirectory>
+            <flattenedPomFilename>published.pom</flattenedPomFilename>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -163,14 +205,13 @@
         </plugin>
       </plugins>
     </pluginManagement>
-    <!-- Sources and Javadoc are packed by "install", so that "package" and "verify" stay quick. -->
     <plugins>
       <plugin>
         <artifactId>maven-source-plugin</artifactId>
         <version>3.4.0</version>
         <executions>
           <execution>
-            <phase>install</phase>
+            <phase>${documentation.phase}</phase>
             <goals>
               <goal>jar-no-fork</goal>
             </goals>
@@ -185,14 +226,17 @@
         <version>3.12.0</version>
         <executions>
           <execution>
-            <phase>install</phase>
+            <phase>${documentation.phase}</phase>
             <goals>
               <goal>jar</goal>
             </goals>
             <configuration>
               <skip>${documentation.skip}</skip>
               <doclint>all,-missing</doclint>
-              <excludePackageNames>*.internal</excludePackageNames>
+              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
+              <!-- The jars name their modules but have no descriptors, so Javadoc needs the class path. -->
+              <legacyMode>true</legacyMode>
+              <locale>en</locale>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>
             </configuration>
@@ -274,6 +318,58 @@
                   <compilerArgs combine.children="append">
                     <arg>${errorprone.flags} -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=io.reactorrdma</arg>
                   </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- What Maven Central asks for, but for signatures. bin/test-release checks the result. -->
+    <profile>
+      <id>release</id>
+      <properties>
+        <documentation.phase>package</documentation.phase>
+      </properties>
+      <build>
+        <plugins>
+          <!-- Each published POM stands alone, with its versions and addresses written out. -->
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>published-pom</id>
+                <phase>process-resources</phase>
+                <goals>
+                  <goal>flatten</goal>
+                </goals>
+                <configuration>
+                  <skip>${documentation.skip}</skip>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-resources-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>own-license</id>
+                <phase>process-resources</phase>
+                <goals>
+                  <goal>copy-resources</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.outputDirectory}/META-INF</outputDirectory>
+                  <resources>
+                    <resource>
+                      <directory>${maven.multiModuleProjectDirectory}</directory>
+                      <includes>
+                        <include>LICENSE</include>
+                        <include>NOTICE</include>
+                      </includes>
+                    </resource>
+                  </resources>
                 </configuration>
               </execution>
             </executions>

@@ -9,10 +9,11 @@
   </parent>
 
   <artifactId>reactor-rdma-cli</artifactId>
+  <name>reactor-rdma-cli</name>
   <description>The reactor-rdma command</description>
 
   <properties>
-    <documentation.skip>true</documentation.skip>
+    <module.name>io.reactorrdma.cli</module.name>
   </properties>
 
   <dependencies>
@@ -126,4 +127,77 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The jar that bundles the dependencies carries their notices, and is published as "all". -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>license-maven-plugin</artifactId>
+            <!-- Later versions need Maven 3.9. -->
+            <version>2.7.1</version>
+            <executions>
+              <execution>
+                <id>list-bundled-libraries</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>add-third-party</goal>
+                </goals>
+                <configuration>
+                  <includedScopes>compile,runtime</includedScopes>
+                  <failOnMissing>true</failOnMissing>
+                  <force>true</force>
+                  <fileTemplate>${project.basedir}/src/license/third-party.ftl</fileTemplate>
+                  <outputDirectory>${project.build.outputDirectory}/META-INF</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>copy-bundled-notices</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>unpack-dependencies</goal>
+                </goals>
+                <configuration>
+                  <includeScope>runtime</includeScope>
+                  <excludeGroupIds>io.reactorrdma</excludeGroupIds>
+                  <includes>**/*LICENSE*,**/*NOTICE*,**/COPYING*,**/license*/**</includes>
+                  <excludes>**/*.class</excludes>
+                  <useSubDirectoryPerArtifact>true</useSubDirectoryPerArtifact>
+                  <outputDirectory>${project.build.outputDirectory}/META-INF/third-party</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <version>3.6.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>attach-artifact</goal>
+                </goals>
+                <configuration>
+                  <artifacts>
+                    <artifact>
+                      <file>${project.build.directory}/reactor-rdma.jar</file>
+                      <classifier>all</classifier>
+                    </artifact>
+                  </artifacts>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

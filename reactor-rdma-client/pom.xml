@@ -9,7 +9,12 @@
   </parent>
 
   <artifactId>reactor-rdma-client</artifactId>
+  <name>reactor-rdma-client</name>
   <description>RdmaClient and the reactive RESP client</description>
+
+  <properties>
+    <module.name>io.reactorrdma.client</module.name>
+  </properties>
 
   <dependencies>
     <dependency>

@@ -9,9 +9,11 @@
   </parent>
 
   <artifactId>reactor-rdma-core</artifactId>
+  <name>reactor-rdma-core</name>
   <description>Verbs, their publishers, the Netty channel and the RESP codec</description>
 
   <properties>
+    <module.name>io.reactorrdma.core</module.name>
     <!-- Whether the build fails when it cannot make the native library. -->
     <native.required>false</native.required>
   </properties>

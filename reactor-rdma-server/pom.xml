@@ -9,7 +9,12 @@
   </parent>
 
   <artifactId>reactor-rdma-server</artifactId>
+  <name>reactor-rdma-server</name>
   <description>RdmaServer, RESP command routing and the in-memory cache</description>
+
+  <properties>
+    <module.name>io.reactorrdma.server</module.name>
+  </properties>
 
   <dependencies>
     <dependency>
