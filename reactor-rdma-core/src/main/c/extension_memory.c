@@ -9,8 +9,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define HUGE_2MB (21 << MAP_HUGE_SHIFT)
-
 /* Maps over a reservation. MAP_SYNC fails unless the file is on persistent memory. */
 static int map_file(JNIEnv *env, jbyteArray name, void *address, size_t length) {
   jbyte *path = (*env)->GetByteArrayElements(env, name, NULL);
@@ -53,7 +51,7 @@ EXTENSION(jlong, mapMemory, jint size, jint alignment, jboolean huge, jbyteArray
   }
   int error = file ? map_file(env, file, memory, length) : 0;
   if (huge && mmap(memory, length, PROT_READ | PROT_WRITE,
-                   anonymous | MAP_HUGETLB | HUGE_2MB | MAP_FIXED, -1, 0) == MAP_FAILED) {
+                   anonymous | MAP_HUGETLB | MAP_FIXED, -1, 0) == MAP_FAILED) {
     error = negated_errno();
   }
   if (error) {

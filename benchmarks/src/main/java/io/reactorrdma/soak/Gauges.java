@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufAllocatorMetricProvider;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.File;
 import java.io.IOException;
@@ -43,16 +43,16 @@ final class Gauges {
     readings.add(new Reading("heap after GC, KiB", heap / 1024, 4 * 1024));
     readings.add(new Reading("direct memory, KiB", directBytes() / 1024, 32 * 1024));
     readings.add(new Reading("resident memory, KiB", status("VmRSS"), 96 * 1024));
-    Census census = ((VerbsProvider) provider).census();
-    readings.add(new Reading(REGISTERED, census.pinnedBytes() / 1024, 0));
+    ResourceTracker tracker = ((VerbsProvider) provider).tracker();
+    readings.add(new Reading(REGISTERED, tracker.pinnedBytes() / 1024, 0));
     readings.add(new Reading("pinned memory (VmPin), KiB", status("VmPin"), 0));
     try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
       readings.add(new Reading("descriptors", descriptors.count(), 0));
     }
     readings.add(new Reading("threads", ManagementFactory.getThreadMXBean().getThreadCount(), 0));
-    for (Census.Kind kind : Census.Kind.values()) {
+    for (ResourceTracker.Kind kind : ResourceTracker.Kind.values()) {
       String name = "handles: " + kind.name().toLowerCase(Locale.ROOT).replace('_', ' ');
-      readings.add(new Reading(name, census.snapshot().getOrDefault(kind, 0), 0));
+      readings.add(new Reading(name, tracker.snapshot().getOrDefault(kind, 0), 0));
     }
     readings.addAll(kernel);
     return readings;

@@ -7,7 +7,7 @@ import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
 import io.netty.util.AttributeKey;
 import io.netty.util.NetUtil;
-import io.reactorrdma.channel.internal.Fallback;
+import io.reactorrdma.channel.internal.transport.Fallback;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -3,7 +3,7 @@ package io.reactorrdma.client;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.util.ReferenceCountUtil;
-import io.reactorrdma.channel.internal.StreamOperations;
+import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.verbs.internal.Loops;
 import reactor.netty.Connection;
 import reactor.netty.ConnectionObserver;

@@ -5,7 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.netty.channel.ChannelOption;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.TransportDefaults;
+import io.reactorrdma.channel.internal.transport.StreamOperations;
+import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.time.Duration;
@@ -64,7 +65,7 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
    */
   public RdmaClient handle(
       BiFunction<? super NettyInbound, ? super NettyOutbound, ? extends Publisher<Void>> handler) {
-    return doOnConnected(TransportDefaults.applying(handler));
+    return doOnConnected(StreamOperations.handledBy(handler));
   }
 
   /**
@@ -117,7 +118,7 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
    * @throws IllegalArgumentException if the context is a server's
    */
   public RdmaClient secure(Consumer<? super SslProvider.SslContextSpec> spec) {
-    return secure(TransportDefaults.tls(spec));
+    return secure(TransportOptions.tls(spec));
   }
 
   /**

@@ -9,8 +9,10 @@ import io.netty.resolver.AddressResolverGroup;
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.TcpConnections;
-import io.reactorrdma.channel.internal.TransportDefaults;
+import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
+import io.reactorrdma.channel.internal.transport.StreamOperations;
+import io.reactorrdma.channel.internal.transport.TcpConnections;
+import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -31,7 +33,9 @@ import reactor.netty.transport.NameResolverProvider;
 /** The configuration of an {@link RdmaClient}, as its {@code doOnConnect} callback sees it. */
 public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConfig> {
   private static final AddressResolverGroup<?> RESOLVER =
-      NameResolverProvider.builder().build().newNameResolverGroup(TransportDefaults.LOOPS, true);
+      NameResolverProvider.builder()
+          .build()
+          .newNameResolverGroup(DefaultLoopResources.INSTANCE, true);
 
   final AutoConnect auto;
   TransportMode mode = TransportMode.RDMA;
@@ -88,7 +92,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
 
   /** Returns the RDMA settings of each connection. */
   public RdmaSettings settings() {
-    return TransportDefaults.settings(options());
+    return TransportOptions.settings(options());
   }
 
   /** Returns what makes each connection's inbound and outbound. Reactor Netty calls this. */
@@ -96,14 +100,14 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
   public ChannelOperations.OnSetup channelOperationsProvider() {
     return isPooled()
         ? (connection, observer, message) -> new PooledOperations(connection, observer)
-        : TransportDefaults.operations();
+        : StreamOperations.ON_SETUP;
   }
 
   @Override
   protected ChannelFactory<? extends Channel> connectionFactory(
       EventLoopGroup group, boolean isDomainSocket) {
     return attempt == TransportMode.TCP
-        ? TransportDefaults.sockets(channelType(isDomainSocket), group)
+        ? DefaultLoopResources.sockets(channelType(isDomainSocket), group)
         : RdmaSocketChannel::new;
   }
 
@@ -136,12 +140,12 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
 
   @Override
   protected LoggingHandler defaultLoggingHandler() {
-    return TransportDefaults.wiretap(RdmaClient.class);
+    return TransportOptions.wiretap(RdmaClient.class);
   }
 
   @Override
   protected LoopResources defaultLoopResources() {
-    return TransportDefaults.LOOPS;
+    return DefaultLoopResources.INSTANCE;
   }
 
   @Override

@@ -7,7 +7,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.DefaultLoops;
+import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.resources.LoopResources;
@@ -29,11 +29,13 @@ public final class RdmaLoopResources implements LoopResources {
   private static final int CALLERS_EXAMINED = 8;
 
   private final RdmaSettings settings;
-  private final EventLoopGroup loops;
 
-  private RdmaLoopResources(RdmaSettings settings, EventLoopGroup loops) {
+  /** Null for the shared loops, which are looked up at each use. */
+  private final @Nullable EventLoopGroup loops;
+
+  private RdmaLoopResources(RdmaSettings settings, @Nullable EventLoopGroup loops) {
     this.settings = requireNonNull(settings, "settings");
-    this.loops = requireNonNull(loops, "loops");
+    this.loops = loops;
   }
 
   /** Returns resources with the default settings, on the loops that this library shares. */
@@ -43,7 +45,7 @@ public final class RdmaLoopResources implements LoopResources {
 
   /** Returns resources with these settings, on the loops that this library shares. */
   public static RdmaLoopResources create(RdmaSettings settings) {
-    return create(settings, DefaultLoops.GROUP);
+    return new RdmaLoopResources(settings, null);
   }
 
   /**
@@ -51,17 +53,17 @@ public final class RdmaLoopResources implements LoopResources {
    * made with {@link io.reactorrdma.endpoint.RdmaIoHandler}.
    */
   public static RdmaLoopResources create(RdmaSettings settings, EventLoopGroup loops) {
-    return new RdmaLoopResources(settings, loops);
+    return new RdmaLoopResources(settings, requireNonNull(loops, "loops"));
   }
 
   @Override
   public EventLoopGroup onServer(boolean useNative) {
-    return loops;
+    return loops == null ? DefaultLoops.group() : loops;
   }
 
   @Override
   public boolean daemon() {
-    return loops == DefaultLoops.GROUP;
+    return loops == null;
   }
 
   @Override
@@ -109,7 +111,7 @@ public final class RdmaLoopResources implements LoopResources {
   public boolean equals(@Nullable Object other) {
     return other instanceof RdmaLoopResources that
         && settings.equals(that.settings)
-        && loops.equals(that.loops);
+        && Objects.equals(loops, that.loops);
   }
 
   @Override

@@ -8,10 +8,11 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.ServerSocketChannelConfig;
-import io.reactorrdma.endpoint.internal.Acceptor;
-import io.reactorrdma.endpoint.internal.Incoming;
-import io.reactorrdma.endpoint.internal.Providers;
+import io.reactorrdma.endpoint.internal.connection.Acceptor;
+import io.reactorrdma.endpoint.internal.connection.PendingRequest;
+import io.reactorrdma.endpoint.internal.connection.Providers;
 import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.LoopShutdownHook;
 import io.reactorrdma.verbs.internal.Loops;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -37,7 +38,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
   private volatile boolean open = true;
 
   // The loop's.
-  private final ArrayDeque<Incoming> waiting = new ArrayDeque<>();
+  private final ArrayDeque<PendingRequest> waiting = new ArrayDeque<>();
   private Runnable cancelShutdownHook = () -> {};
   private @Nullable CompletableFuture<Acceptor> binding;
   private boolean readRequested;
@@ -101,7 +102,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
     bound.onLost(cause -> close());
   }
 
-  private void requested(Incoming request) {
+  private void requested(PendingRequest request) {
     if (!open) {
       request.reject("the server is closing");
       return;
@@ -109,7 +110,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
     // Those that timed out or gave up no longer count against the backlog, so they must not pile
     // up.
     if (waiting.size() >= config.settings().backlog()) {
-      waiting.removeIf(Incoming::isClaimed);
+      waiting.removeIf(PendingRequest::isClaimed);
     }
     waiting.add(request);
     acceptNextTurn();
@@ -182,7 +183,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
                   request.reject("the server is closing");
                 }
               });
-      cancelShutdownHook = Loops.onShutdown(loop, () -> unsafe().close(unsafe().voidPromise()));
+      cancelShutdownHook = LoopShutdownHook.add(loop, () -> unsafe().close(unsafe().voidPromise()));
       binding.whenComplete(
           (bound, failure) -> {
             Runnable finish =

@@ -14,10 +14,11 @@ import io.netty.channel.IoEventLoop;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
+import io.reactorrdma.channel.internal.ByteStream;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.Incoming;
-import io.reactorrdma.endpoint.internal.Link;
-import io.reactorrdma.endpoint.internal.Providers;
+import io.reactorrdma.endpoint.internal.connection.PendingRequest;
+import io.reactorrdma.endpoint.internal.connection.Providers;
+import io.reactorrdma.endpoint.internal.connection.RcConnection;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.VerbsProvider;
@@ -47,7 +48,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
 
   private final StreamConfig config = new StreamConfig(this);
-  private final @Nullable Incoming request;
+  private final @Nullable PendingRequest request;
   private volatile @Nullable ByteStream stream;
   private volatile @Nullable InetSocketAddress source;
   private volatile boolean open = true;
@@ -64,7 +65,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     this.request = null;
   }
 
-  RdmaSocketChannel(RdmaServerSocketChannel parent, Incoming request, RdmaSettings settings) {
+  RdmaSocketChannel(RdmaServerSocketChannel parent, PendingRequest request, RdmaSettings settings) {
     super(parent);
     this.request = request;
     config.setOption(RdmaChannelOption.SETTINGS, settings);
@@ -74,7 +75,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   public @Nullable RdmaProvider provider() {
     ByteStream current = stream;
     return current != null
-        ? current.link().provider()
+        ? current.connection().provider()
         : request != null ? request.provider() : null;
   }
 
@@ -108,7 +109,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     ByteStream current = stream;
     return request != null
         ? request.localAddress()
-        : current != null ? current.link().localAddress() : null;
+        : current != null ? current.connection().localAddress() : null;
   }
 
   @Override
@@ -116,7 +117,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     if (request != null) {
       return request.remoteAddress();
     }
-    return connected ? requireNonNull(stream).link().remoteAddress() : null;
+    return connected ? requireNonNull(stream).connection().remoteAddress() : null;
   }
 
   @Override
@@ -132,7 +133,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   @Override
   protected boolean isCompatible(EventLoop loop) {
     ByteStream current = stream;
-    return current == null ? loop instanceof IoEventLoop : loop == current.link().loop();
+    return current == null ? loop instanceof IoEventLoop : loop == current.connection().loop();
   }
 
   @Override
@@ -151,11 +152,11 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     }
   }
 
-  private Link start(VerbsProvider provider, InetSocketAddress remote) {
+  private RcConnection start(VerbsProvider provider, InetSocketAddress remote) {
     ByteStream started =
         new ByteStream(this, provider, remote, config.settings(), (StreamUnsafe) unsafe());
     stream = started;
-    return started.link();
+    return started.connection();
   }
 
   @Override
@@ -207,7 +208,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     open = false;
     ByteStream current = stream;
     if (current != null) {
-      current.link().end(null);
+      current.connection().end(null);
     } else if (request != null) {
       request.reject("the server closed the connection");
     }

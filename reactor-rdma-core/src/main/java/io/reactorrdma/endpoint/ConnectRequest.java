@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.NetUtil;
-import io.reactorrdma.endpoint.internal.Incoming;
-import io.reactorrdma.endpoint.internal.Reasons;
+import io.reactorrdma.endpoint.internal.connection.PendingRequest;
+import io.reactorrdma.endpoint.internal.connection.RejectReason;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CmId;
 import java.net.InetSocketAddress;
@@ -16,11 +16,11 @@ import reactor.core.publisher.Mono;
  * timeout. Thread-safe.
  */
 public final class ConnectRequest {
-  private final Incoming incoming;
+  private final PendingRequest incoming;
   private final RdmaSettings settings;
   private final EventLoopGroup loops;
 
-  ConnectRequest(Incoming incoming, RdmaSettings settings, EventLoopGroup loops) {
+  ConnectRequest(PendingRequest incoming, RdmaSettings settings, EventLoopGroup loops) {
     this.incoming = incoming;
     this.settings = settings;
     this.loops = loops;
@@ -55,11 +55,11 @@ public final class ConnectRequest {
         incoming.remoteAddress(),
         settings,
         true,
-        link -> {
+        connection -> {
           if (incoming.claim()) {
-            link.adopt(incoming);
+            connection.adopt(incoming);
           } else {
-            link.end(tooLate());
+            connection.end(tooLate());
           }
         });
   }
@@ -67,7 +67,7 @@ public final class ConnectRequest {
   /** Rejects. The client's error quotes the first 148 bytes of {@code reason}. */
   public Mono<Void> reject(String reason) {
     requireNonNull(reason, "reason");
-    return reject(Reasons.encode(reason));
+    return reject(RejectReason.encode(reason));
   }
 
   /**

@@ -1,7 +1,7 @@
 package io.reactorrdma.endpoint;
 
-import io.reactorrdma.endpoint.internal.Lease;
-import io.reactorrdma.endpoint.internal.Link;
+import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.RegionSpec;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -18,13 +18,13 @@ public final class MemoryRegion implements AutoCloseable {
   private static final VarHandle LONG =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
-  final Link link;
+  final RcConnection connection;
   final Lease lease;
   final RegionSpec spec;
   private final ByteBuffer memory;
 
-  MemoryRegion(Link link, Lease lease, RegionSpec spec) {
-    this.link = link;
+  MemoryRegion(RcConnection connection, Lease lease, RegionSpec spec) {
+    this.connection = connection;
     this.lease = lease;
     this.spec = spec;
     this.memory = lease.region().memory();

@@ -3,9 +3,10 @@ package io.reactorrdma.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
-import io.reactorrdma.endpoint.internal.Lease;
-import io.reactorrdma.endpoint.internal.Link;
-import io.reactorrdma.endpoint.internal.LinkListener;
+import io.reactorrdma.endpoint.internal.connection.ConnectionListener;
+import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.endpoint.internal.keepalive.KeepaliveTimer;
+import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
@@ -41,11 +42,12 @@ import reactor.core.publisher.Sinks;
 public final class RdmaEndpoint {
   private static final int REMEMBERED_EVENTS = 16;
 
-  private final Link link;
+  private final RcConnection connection;
   private final boolean passive;
   private volatile byte[] acceptData = {};
   private final WorkQueues queues;
-  private final Prober prober;
+  private final KeepaliveTimer keepalive;
+  private final boolean probes;
   private final Sinks.Many<CmEvent> events =
       Sinks.unsafe().many().replay().limit(REMEMBERED_EVENTS);
   private final CompletableFuture<RdmaEndpoint> ready;
@@ -59,10 +61,14 @@ public final class RdmaEndpoint {
       RdmaSettings settings,
       boolean passive,
       CompletableFuture<RdmaEndpoint> ready) {
-    this.link = new Link(loop, provider, remote, settings, settings.queueDepth(), new Listener());
+    this.connection =
+        new RcConnection(loop, provider, remote, settings, settings.queueDepth(), new Listener());
     this.passive = passive;
-    this.queues = new WorkQueues(link, settings.queueDepth());
-    this.prober = new Prober(this, queues, settings);
+    this.queues = new WorkQueues(connection, settings.queueDepth());
+    this.keepalive = new KeepaliveTimer(connection, settings, new EndpointProbes(this, queues));
+    // On shm the sender does the peer's part, so a probe tells nothing; the socket tells at once.
+    this.probes =
+        !provider.name().equals(RdmaProvider.shm().name()) && !settings.keepalive().isZero();
     this.ready = ready;
   }
 
@@ -72,7 +78,7 @@ public final class RdmaEndpoint {
       InetSocketAddress remote,
       RdmaSettings settings,
       boolean passive,
-      Consumer<Link> start) {
+      Consumer<RcConnection> start) {
     return Handoff.of(
         () -> {
           CompletableFuture<RdmaEndpoint> ready = new CompletableFuture<>();
@@ -84,7 +90,7 @@ public final class RdmaEndpoint {
                 }
                 RdmaEndpoint endpoint =
                     new RdmaEndpoint(loop, provider, remote, settings, passive, ready);
-                start.accept(endpoint.link);
+                start.accept(endpoint.connection);
                 ready.whenComplete(
                     (value, failure) -> {
                       if (failure != null) {
@@ -134,7 +140,7 @@ public final class RdmaEndpoint {
     return Handoff.of(
         () -> {
           CompletableFuture<RdmaEndpoint> result = new CompletableFuture<>();
-          if (!Loops.offer(link.loop(), () -> handshake(data, result))) {
+          if (!Loops.offer(connection.loop(), () -> handshake(data, result))) {
             result.completeExceptionally(new RdmaException("The event loop has shut down"));
           }
           return result;
@@ -152,7 +158,7 @@ public final class RdmaEndpoint {
   }
 
   private void handshake(byte[] privateData, CompletableFuture<RdmaEndpoint> result) {
-    if (!link.handshake(privateData) && !link.isEnding()) {
+    if (!connection.handshake(privateData) && !connection.isEnding()) {
       result.completeExceptionally(new IllegalStateException("An endpoint connects only once"));
       return;
     }
@@ -160,7 +166,7 @@ public final class RdmaEndpoint {
         (endpoint, failure) -> {
           if (failure != null) {
             release().thenRun(() -> result.completeExceptionally(failure));
-          } else if (link.isEnding()) {
+          } else if (connection.isEnding()) {
             result.completeExceptionally(new RdmaException("The connection is closed"));
           } else {
             result.complete(endpoint);
@@ -202,8 +208,8 @@ public final class RdmaEndpoint {
   /** Allocates memory as the spec says and registers it, for use on this endpoint alone. */
   public Mono<MemoryRegion> register(RegionSpec spec) {
     requireNonNull(spec, "spec");
-    return Handoff.of(() -> link.allocate(spec), lease -> lease.thenAccept(Lease::close))
-        .map(lease -> new MemoryRegion(link, lease, spec));
+    return Handoff.of(() -> connection.allocate(spec), lease -> lease.thenAccept(Lease::close))
+        .map(lease -> new MemoryRegion(connection, lease, spec));
   }
 
   /**
@@ -218,7 +224,7 @@ public final class RdmaEndpoint {
     boolean writes = rights.remove(Access.LOCAL_WRITE);
     Set<Access> needed =
         writes ? Set.of(Access.WINDOWS, Access.LOCAL_WRITE) : Set.of(Access.WINDOWS);
-    if (region.link != link
+    if (region.connection != connection
         || !region.spec.access().containsAll(needed)
         || rights.contains(Access.WINDOWS)) {
       throw new IllegalArgumentException(
@@ -232,7 +238,7 @@ public final class RdmaEndpoint {
                 window,
                 RemoteRegion.of(address, length, window.remoteKey(), rights, RemoteRegion.WINDOW));
     return Handoff.of(
-            () -> link.allocateWindow(region.lease, offset, length, rights, wrap),
+            () -> connection.allocateWindow(region.lease, offset, length, rights, wrap),
             window -> window.thenAccept(MemoryWindow::close))
         .flatMap(
             window ->
@@ -277,15 +283,15 @@ public final class RdmaEndpoint {
   }
 
   public RdmaProvider provider() {
-    return link.provider();
+    return connection.provider();
   }
 
   public InetSocketAddress localAddress() {
-    return requireNonNull(link.localAddress());
+    return requireNonNull(connection.localAddress());
   }
 
   public InetSocketAddress remoteAddress() {
-    return link.remoteAddress();
+    return connection.remoteAddress();
   }
 
   /** Disconnects at once, flushing unfinished work, and frees the queue pair and all regions. */
@@ -294,11 +300,11 @@ public final class RdmaEndpoint {
   }
 
   private CompletableFuture<?> release() {
-    Loops.offer(link.loop(), () -> link.end(null));
-    return closed.thenCompose(unused -> link.closeLeases());
+    Loops.offer(connection.loop(), () -> connection.end(null));
+    return closed.thenCompose(unused -> connection.closeLeases());
   }
 
-  private final class Listener implements LinkListener {
+  private final class Listener implements ConnectionListener {
     @Override
     public void onEvent(CmEvent event) {
       events.tryEmitNext(event);
@@ -306,8 +312,8 @@ public final class RdmaEndpoint {
 
     @Override
     public void onReady() {
-      link.then(
-          link.allocate(RegionSpec.of(queues.depth * Long.BYTES, Access.LOCAL_WRITE)),
+      connection.then(
+          connection.allocate(RegionSpec.of(queues.depth * Long.BYTES, Access.LOCAL_WRITE)),
           words -> {
             queues.useWords(words.region());
             ready.complete(RdmaEndpoint.this);
@@ -318,14 +324,17 @@ public final class RdmaEndpoint {
     public void onEstablished(CmEvent event) {
       acceptData = event.privateData();
       queues.post();
-      if (!link.isEnding()) { // Otherwise that post failed, and the close will say why.
-        prober.start();
+      if (!connection.isEnding()) { // Otherwise that post failed, and the close will say why.
+        if (probes) {
+          keepalive.start();
+        }
         established.complete(RdmaEndpoint.this);
       }
     }
 
     @Override
     public void onSend(int tag, CompletionStatus status) {
+      keepalive.confirmed();
       queues.onSend(tag, status);
     }
 
@@ -342,7 +351,7 @@ public final class RdmaEndpoint {
 
     @Override
     public void onDrained(@Nullable IOException cause) {
-      prober.stop();
+      keepalive.stop();
       queues.report();
     }
 

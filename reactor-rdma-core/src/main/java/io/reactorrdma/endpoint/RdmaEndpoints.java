@@ -3,9 +3,10 @@ package io.reactorrdma.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoopGroup;
-import io.reactorrdma.endpoint.internal.DefaultLoops;
-import io.reactorrdma.endpoint.internal.Providers;
+import io.reactorrdma.endpoint.internal.connection.Providers;
+import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import java.net.InetSocketAddress;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
@@ -20,18 +21,18 @@ import reactor.core.publisher.Mono;
  */
 public final class RdmaEndpoints {
   private final RdmaSettings settings;
-  private final EventLoopGroup loops;
+  private final Supplier<EventLoopGroup> loops;
   private final @Nullable InetSocketAddress source;
 
   private RdmaEndpoints(
-      RdmaSettings settings, EventLoopGroup loops, @Nullable InetSocketAddress source) {
+      RdmaSettings settings, Supplier<EventLoopGroup> loops, @Nullable InetSocketAddress source) {
     this.settings = settings;
     this.loops = loops;
     this.source = source;
   }
 
   public static RdmaEndpoints create() {
-    return new RdmaEndpoints(RdmaSettings.defaults(), DefaultLoops.GROUP, null);
+    return new RdmaEndpoints(RdmaSettings.defaults(), DefaultLoops::group, null);
   }
 
   /** Changes the settings. Those that speak of a channel have no effect on endpoints. */
@@ -41,7 +42,8 @@ public final class RdmaEndpoints {
 
   /** Sets the loops on which endpoints poll and signal. */
   public RdmaEndpoints runOn(EventLoopGroup loops) {
-    return new RdmaEndpoints(settings, requireNonNull(loops, "loops"), source);
+    requireNonNull(loops, "loops");
+    return new RdmaEndpoints(settings, () -> loops, source);
   }
 
   /** Sets the local address from which to connect. */
@@ -52,7 +54,7 @@ public final class RdmaEndpoints {
   /** Listens. Port 0 picks a free port. */
   public Mono<RdmaListener> listen(InetSocketAddress address) {
     return Mono.fromCallable(() -> Providers.checked(address))
-        .flatMap(checked -> RdmaListener.bind(checked, settings, loops));
+        .flatMap(checked -> RdmaListener.bind(checked, settings, loops.get()));
   }
 
   /**
@@ -64,11 +66,11 @@ public final class RdmaEndpoints {
         .flatMap(
             checked ->
                 RdmaEndpoint.open(
-                    loops.next(),
+                    loops.get().next(),
                     Providers.of(checked, settings),
                     checked,
                     settings,
                     false,
-                    link -> link.resolve(source)));
+                    connection -> connection.resolve(source)));
   }
 }

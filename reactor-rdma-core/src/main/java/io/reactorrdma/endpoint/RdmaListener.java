@@ -2,9 +2,10 @@ package io.reactorrdma.endpoint;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
-import io.reactorrdma.endpoint.internal.Acceptor;
+import io.reactorrdma.endpoint.internal.connection.Acceptor;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.LoopShutdownHook;
 import io.reactorrdma.verbs.internal.Loops;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -27,7 +28,7 @@ public final class RdmaListener {
     this.loop = loop;
     this.requests = requests;
     this.cancelShutdownHook =
-        Loops.onShutdown(
+        LoopShutdownHook.add(
             loop,
             () -> {
               endRequests();

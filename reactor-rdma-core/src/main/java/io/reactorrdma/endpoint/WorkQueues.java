@@ -2,8 +2,8 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.endpoint.internal.Lease;
-import io.reactorrdma.endpoint.internal.Link;
+import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
@@ -57,7 +57,7 @@ final class WorkQueues {
     int nextTag;
   }
 
-  final Link link;
+  final RcConnection connection;
   final int depth;
 
   private final Side sends = new Side();
@@ -80,8 +80,8 @@ final class WorkQueues {
   private boolean closed;
   private @Nullable IOException cause;
 
-  WorkQueues(Link link, int depth) {
-    this.link = link;
+  WorkQueues(RcConnection connection, int depth) {
+    this.connection = connection;
     this.depth = depth;
   }
 
@@ -92,7 +92,7 @@ final class WorkQueues {
 
   /** Queues a request for {@link #post}, or throws if it cannot be carried out here. */
   void add(WorkStream stream, WorkRequest request) {
-    if (request.local != null && request.local.link != link) {
+    if (request.local != null && request.local.connection != connection) {
       throw new IllegalArgumentException("A region can be used only on the endpoint that made it");
     }
     Operation operation = new Operation(stream, request);
@@ -112,20 +112,21 @@ final class WorkQueues {
 
   /** Posts as much as there is room for, in one call to each queue. */
   void post() {
-    if (link.isEnding()) {
+    if (connection.isEnding()) {
       return;
     }
     boolean any = false;
     for (Operation next; (next = take(receives)) != null; any = true) {
       WorkRequest request = next.request;
-      link.poster()
+      connection
+          .poster()
           .addReceive(
               next.tag, request.region().lease.region(), request.offset(), request.length());
     }
     if (any) {
-      link.poster().postReceives();
+      connection.poster().postReceives();
     }
-    if (link.isEstablished()) {
+    if (connection.isEstablished()) {
       postSends();
     }
   }
@@ -141,14 +142,15 @@ final class WorkQueues {
       add(operation, !operation.stream.quiet || next == null || count % (depth / 2) == 0);
     }
     if (count > 0) {
-      link.poster().postSends();
+      connection.poster().postSends();
     }
   }
 
   private void add(Operation operation, boolean signalled) {
     WorkRequest request = operation.request;
     Work work =
-        link.poster()
+        connection
+            .poster()
             .addSend(requireNonNull(request.opcode), operation.tag, signalled)
             .remote(request.remoteAddress, request.remoteKey)
             .immediate(request.immediate);
@@ -172,7 +174,7 @@ final class WorkQueues {
         operation.releaseMemory();
         continue;
       }
-      operation.tag = side.nextTag++ & Link.TAG_MASK;
+      operation.tag = side.nextTag++ & RcConnection.TAG_MASK;
       side.posted.add(operation);
       return operation;
     }

@@ -120,7 +120,7 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
   }
 
   private void schedule() {
-    if (!Loops.run(queues.link.loop(), drain)) {
+    if (!Loops.run(queues.connection.loop(), drain)) {
       fail(new RdmaException("The event loop has shut down"));
       requireNonNull(upstream).cancel();
     }

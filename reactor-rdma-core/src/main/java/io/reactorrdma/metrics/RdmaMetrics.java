@@ -9,15 +9,15 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.BaseUnits;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.reactorrdma.channel.TransportKind;
-import io.reactorrdma.channel.internal.Fallback;
-import io.reactorrdma.channel.internal.TcpConnections;
+import io.reactorrdma.channel.internal.transport.Fallback;
+import io.reactorrdma.channel.internal.transport.TcpConnections;
 import io.reactorrdma.metrics.internal.Meters;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Counters;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -57,15 +57,15 @@ public final class RdmaMetrics implements MeterBinder {
   }
 
   private static void bind(Scope scope, RdmaProvider provider) {
-    Census census = ((VerbsProvider) provider).census();
-    Counters counts = census.counters();
+    ResourceTracker tracker = ((VerbsProvider) provider).tracker();
+    Counters counts = tracker.counters();
     scope.counter(Meters.CONNECTIONS_OPENED, counts, Count.CONNECTIONS_OPENED);
     scope.gauge(Meters.CONNECTIONS_ACTIVE, null, () -> activeConnections(counts));
     scope.counter(Meters.QUEUE_PAIRS_OPENED, counts, Count.QUEUE_PAIRS_CREATED);
     scope.gauge(
         Meters.QUEUE_PAIRS_ACTIVE,
         null,
-        () -> census.snapshot().getOrDefault(Census.Kind.QUEUE_PAIR, 0));
+        () -> tracker.snapshot().getOrDefault(ResourceTracker.Kind.QUEUE_PAIR, 0));
     scope.counter(Meters.HANDSHAKE_ERRORS, counts, Count.HANDSHAKE_ERRORS);
     scope.with("direction", "sent").counter(Meters.BYTES, counts, Count.BYTES_SENT);
     scope.with("direction", "received").counter(Meters.BYTES, counts, Count.BYTES_RECEIVED);
@@ -74,7 +74,7 @@ public final class RdmaMetrics implements MeterBinder {
     scope.counter(Meters.CREDIT_STALLS, counts, Count.CREDIT_STALLS);
     scope.seconds(Meters.CREDIT_STALL_TIME, counts, Count.CREDIT_STALL_NS);
     scope.counter(Meters.POOL_WAITS, counts, Count.POOL_WAITS);
-    scope.gauge(Meters.PINNED, BaseUnits.BYTES, census::pinnedBytes);
+    scope.gauge(Meters.PINNED, BaseUnits.BYTES, tracker::pinnedBytes);
     for (CompletionStatus status : CompletionStatus.values()) {
       scope.with("status", tag(status)).counter(Meters.COMPLETIONS, () -> counts.total(status));
     }

@@ -1,7 +1,5 @@
 package io.reactorrdma.verbs;
 
-import io.reactorrdma.verbs.disni.DisniProvider;
-import io.reactorrdma.verbs.shm.ShmProvider;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 
@@ -14,12 +12,12 @@ import reactor.core.publisher.Flux;
 public interface RdmaProvider {
   /** Returns the provider that connects one user's processes on one host through shared memory. */
   static RdmaProvider shm() {
-    return ShmProvider.INSTANCE;
+    return ProviderLoader.named("shm");
   }
 
   /** Returns the provider for real RDMA devices. Its native library is loaded on first use. */
   static RdmaProvider disni() {
-    return DisniProvider.INSTANCE;
+    return ProviderLoader.named("disni");
   }
 
   /** Returns {@code "shm"} or {@code "disni"}. */

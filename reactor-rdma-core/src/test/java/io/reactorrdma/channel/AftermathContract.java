@@ -11,9 +11,9 @@ import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.verbs.CompletionStatus;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CompletionSink;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
@@ -112,7 +112,7 @@ abstract class AftermathContract extends ChannelFixture {
     }
 
     assertThat(server.inactive).succeedsWithin(PATIENCE);
-    await().atMost(PATIENCE).until(() -> fabric.open(Census.Kind.QUEUE_PAIR) == 0);
+    await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.QUEUE_PAIR) == 0);
     int callsAtTheEnd = verbCalls();
     Thread.sleep(200);
     assertThat(verbCalls()).as("verbs called, ten keepalives later").isEqualTo(callsAtTheEnd);
@@ -173,7 +173,8 @@ abstract class AftermathContract extends ChannelFixture {
     done(client.channel.close());
 
     server.awaitClosedInOrder();
-    assertThat(on(fabric.provider.control(), () -> fabric.open(Census.Kind.COMPLETION_QUEUE)))
+    assertThat(
+            on(fabric.provider.control(), () -> fabric.open(ResourceTracker.Kind.COMPLETION_QUEUE)))
         .isZero();
   }
 }

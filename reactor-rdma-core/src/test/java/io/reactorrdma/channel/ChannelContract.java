@@ -20,7 +20,7 @@ import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
 import io.reactorrdma.endpoint.RdmaIoHandler;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.SendPool;
+import io.reactorrdma.endpoint.internal.memory.SendPool;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.testing.Child;

@@ -11,7 +11,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoopGroup;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.DefaultLoops;
+import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.fixtures.Fabric;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -31,7 +31,7 @@ abstract class ChannelFixture {
 
   @RegisterExtension final Fabric fabric;
   final BlockingQueue<Side> accepted = new LinkedTransferQueue<>();
-  EventLoopGroup loops = DefaultLoops.GROUP;
+  EventLoopGroup loops = DefaultLoops.group();
   byte[] greeting;
   Side client;
   Side server;

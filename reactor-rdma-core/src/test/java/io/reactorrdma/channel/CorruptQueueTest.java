@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.channel.ChannelOption;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.DefaultLoops;
+import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.QueuePair;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.shm.Damage;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -31,7 +31,7 @@ class CorruptQueueTest extends ChannelFixture {
 
   CorruptQueueTest() {
     super(Fabric.shm());
-    loops = DefaultLoops.GROUP.next();
+    loops = DefaultLoops.group().next();
   }
 
   private void start(boolean shared) {
@@ -126,7 +126,7 @@ class CorruptQueueTest extends ChannelFixture {
     connectAgain();
 
     assertThat(Damage.sharedQueueOf(newestQueuePair)).isNotEqualTo(first);
-    assertThat(fabric.open(Census.Kind.SHARED_RECEIVE_QUEUE)).isEqualTo(2);
+    assertThat(fabric.open(ResourceTracker.Kind.SHARED_RECEIVE_QUEUE)).isEqualTo(2);
     assertThatTheBystanderCanSend(10);
   }
 }

@@ -31,7 +31,7 @@ abstract class CountsContract extends ChannelFixture {
   abstract int systemCallsPerPost();
 
   private long total(Count count) {
-    return fabric.provider.census().counters().total(count);
+    return fabric.provider.tracker().counters().total(count);
   }
 
   @ParameterizedTest

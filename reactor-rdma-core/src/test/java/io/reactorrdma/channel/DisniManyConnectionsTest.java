@@ -10,7 +10,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.DefaultLoops;
+import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Guest;
 import io.reactorrdma.testing.Child;
@@ -38,7 +38,7 @@ class DisniManyConnectionsTest extends ManyConnectionsContract {
           RdmaSettings.defaults().withSharedPool(1 << 20).withWindowMemory(48 * 1024);
       for (int port : new int[] {7401, 7402}) {
         new ServerBootstrap()
-            .group(DefaultLoops.GROUP)
+            .group(DefaultLoops.group())
             .channel(RdmaServerSocketChannel.class)
             .option(RdmaChannelOption.SETTINGS, port == 7401 ? RdmaSettings.defaults() : shared)
             .childHandler(

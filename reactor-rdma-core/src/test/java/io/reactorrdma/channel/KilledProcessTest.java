@@ -9,7 +9,7 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.DefaultLoops;
+import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.testing.Child;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -42,7 +42,7 @@ class KilledProcessTest {
       Peer peer = new Peer();
       if (arguments[0].equals("server")) {
         new ServerBootstrap()
-            .group(DefaultLoops.GROUP)
+            .group(DefaultLoops.group())
             .channel(RdmaServerSocketChannel.class)
             .option(RdmaChannelOption.SETTINGS, SETTINGS)
             .childHandler(peer)
@@ -51,7 +51,7 @@ class KilledProcessTest {
       } else {
         for (int i = 0; i < CONNECTIONS; i++) {
           new Bootstrap()
-              .group(DefaultLoops.GROUP)
+              .group(DefaultLoops.group())
               .channel(RdmaSocketChannel.class)
               .option(RdmaChannelOption.SETTINGS, SETTINGS)
               .handler(peer)

@@ -12,12 +12,12 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.SendPool;
+import io.reactorrdma.endpoint.internal.memory.SendPool;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.verbs.DeviceEvent;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.net.InetSocketAddress;
@@ -61,7 +61,7 @@ abstract class ManyConnectionsContract extends ChannelFixture {
     assertThatBytesFlowBothWays();
 
     done(first.channel.close());
-    await().atMost(PATIENCE).until(() -> fabric.open(Census.Kind.QUEUE_PAIR) == 2);
+    await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.QUEUE_PAIR) == 2);
     on(fabric.provider.control(), () -> null);
     await().atMost(PATIENCE).ignoreExceptions().untilAsserted(() -> connect(address, QUIET));
   }
@@ -94,7 +94,7 @@ abstract class ManyConnectionsContract extends ChannelFixture {
     await()
         .atMost(PATIENCE)
         .during(Duration.ofMillis(200))
-        .until(() -> fabric.open(Census.Kind.ID) >= 40);
+        .until(() -> fabric.open(ResourceTracker.Kind.ID) >= 40);
 
     listener.config().setAutoRead(true);
 
@@ -106,17 +106,17 @@ abstract class ManyConnectionsContract extends ChannelFixture {
   void inSharedModeAConnectionPinsOnlyItsWindow() {
     InetSocketAddress address = listen(SHARED.withWindowMemory(8192));
     connect(address, SHARED.withWindowMemory(8192));
-    long pinned = fabric.provider.census().pinnedBytes();
+    long pinned = fabric.provider.tracker().pinnedBytes();
 
     connect(address, SHARED.withWindowMemory(8192));
 
     assertThatBytesFlowBothWays();
-    assertThat(fabric.provider.census().pinnedBytes() - pinned).isEqualTo(2 * 4096);
+    assertThat(fabric.provider.tracker().pinnedBytes() - pinned).isEqualTo(2 * 4096);
     assertThat(
             Stream.of(
-                    Census.Kind.DOMAIN,
-                    Census.Kind.SHARED_RECEIVE_QUEUE,
-                    Census.Kind.COMPLETION_QUEUE)
+                    ResourceTracker.Kind.DOMAIN,
+                    ResourceTracker.Kind.SHARED_RECEIVE_QUEUE,
+                    ResourceTracker.Kind.COMPLETION_QUEUE)
                 .map(fabric::open))
         .containsOnly(1);
   }
@@ -200,7 +200,7 @@ abstract class ManyConnectionsContract extends ChannelFixture {
     server = survivors.get(1);
     assertThatBytesFlowBothWays();
     assertThat(reaped).succeedsWithin(PATIENCE);
-    await().atMost(PATIENCE).until(() -> fabric.open(Census.Kind.QUEUE_PAIR) == 2);
+    await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.QUEUE_PAIR) == 2);
   }
 
   @Tag("full")

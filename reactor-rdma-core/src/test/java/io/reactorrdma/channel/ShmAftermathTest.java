@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.testing.Machine;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -32,7 +32,7 @@ class ShmAftermathTest extends AftermathContract {
     InetSocketAddress full = listen(QUIET.withMaxConnections(1).withWindowMemory(2));
     connect(full, QUIET);
     InetSocketAddress nobody = fabric.address(Machine.freePort());
-    Map<Census.Kind, Integer> handles = fabric.provider.census().snapshot();
+    Map<ResourceTracker.Kind, Integer> handles = fabric.provider.tracker().snapshot();
     long descriptors = descriptors();
 
     for (int i = 0; i < 1000; i++) {
@@ -47,7 +47,7 @@ class ShmAftermathTest extends AftermathContract {
         .atMost(PATIENCE)
         .untilAsserted(
             () -> {
-              assertThat(fabric.provider.census().snapshot()).isEqualTo(handles);
+              assertThat(fabric.provider.tracker().snapshot()).isEqualTo(handles);
               assertThat(descriptors()).isLessThan(descriptors + 10);
             });
   }

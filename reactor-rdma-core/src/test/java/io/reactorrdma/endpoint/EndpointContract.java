@@ -12,7 +12,7 @@ import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.CompletionStatus;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.time.Duration;
@@ -196,7 +196,7 @@ abstract class EndpointContract extends EndpointFixture {
 
     attempt.dispose();
 
-    await().atMost(PATIENCE).until(() -> fabric.open(Census.Kind.QUEUE_PAIR) == 0);
+    await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.QUEUE_PAIR) == 0);
     assertThat(failureOf(request.accept())).isInstanceOf(IOException.class);
   }
 
@@ -292,14 +292,14 @@ abstract class EndpointContract extends EndpointFixture {
     // Work on one endpoint is taken in order, so after this the receive has been posted.
     server.completions(Mono.empty()).blockLast(PATIENCE);
 
-    int regions = fabric.open(Census.Kind.REGION);
+    int regions = fabric.open(ResourceTracker.Kind.REGION);
     inbox.close();
     assertThat(failureOf(server.completions(Mono.just(receive)))).hasMessageContaining("closed");
-    assertThat(fabric.open(Census.Kind.REGION)).isEqualTo(regions);
+    assertThat(fabric.open(ResourceTracker.Kind.REGION)).isEqualTo(regions);
     client.completions(Mono.just(WorkRequest.send(outbox, 0, 8))).blockLast(PATIENCE);
 
     assertThat(received).succeedsWithin(PATIENCE);
-    await().atMost(PATIENCE).until(() -> fabric.open(Census.Kind.REGION) == regions - 1);
+    await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.REGION) == regions - 1);
   }
 
   @Test
@@ -315,6 +315,6 @@ abstract class EndpointContract extends EndpointFixture {
     assertThat(failureOf(client.connect())).hasMessageContaining("only once");
     assertThat(failureOf(client.completions(Mono.just(WorkRequest.send(memory, 0, 8)))))
         .hasMessageContaining("endpoint that made it");
-    assertThat(fabric.open(Census.Kind.QUEUE_PAIR)).isEqualTo(2);
+    assertThat(fabric.open(ResourceTracker.Kind.QUEUE_PAIR)).isEqualTo(2);
   }
 }

@@ -84,7 +84,7 @@ abstract class RandomCallsContract {
         .untilAsserted(
             () -> {
               assertThat(chaos.closeAll()).as("calls that have not ended").isEmpty();
-              assertThat(fabric.provider.census().snapshot()).as("open handles").isEmpty();
+              assertThat(fabric.provider.tracker().snapshot()).as("open handles").isEmpty();
             });
   }
 

@@ -19,7 +19,7 @@ import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -282,7 +282,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     int outside = fabric.provider == RdmaProvider.shm() ? 57 : SIZE;
     if (fault.equals("closed")) {
       window.close();
-      await().atMost(PATIENCE).until(() -> fabric.open(Census.Kind.WINDOW) == 0);
+      await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.WINDOW) == 0);
       Fabric.on(fabric.provider.control(), () -> null);
     }
 
@@ -335,7 +335,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
   @Test
   void aCancelledOperationKeepsItsMemoryUntilTheDeviceIsDone() {
     open(LOCAL_WRITE);
-    int regions = fabric.open(Census.Kind.REGION);
+    int regions = fabric.open(ResourceTracker.Kind.REGION);
     // It cannot finish before the peer posts a receive.
     Disposable send = client.execute(WorkRequest.send(mine, 0, SIZE)).subscribe();
     client.executeAll(Mono.empty()).block(PATIENCE);
@@ -344,10 +344,10 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     mine.close();
 
     Fabric.on(fabric.provider.control(), () -> null);
-    assertThat(fabric.open(Census.Kind.REGION)).isEqualTo(regions);
+    assertThat(fabric.open(ResourceTracker.Kind.REGION)).isEqualTo(regions);
     server.execute(WorkRequest.receive(theirs, 0, SIZE)).block(PATIENCE);
     assertThat(theirs.get(0, SIZE)).isEqualTo(randomBytes(SIZE));
-    await().atMost(PATIENCE).until(() -> fabric.open(Census.Kind.REGION) == regions - 1);
+    await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.REGION) == regions - 1);
   }
 
   @Test

@@ -12,7 +12,7 @@ import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -152,7 +152,7 @@ class SetUpFaultsTest extends EndpointFixture {
     stallIn(stall, tapped).cancel(false);
     resume.countDown();
 
-    quickly().untilAsserted(() -> assertThat(fabric.provider.census().snapshot()).isEmpty());
+    quickly().untilAsserted(() -> assertThat(fabric.provider.tracker().snapshot()).isEmpty());
   }
 
   @ParameterizedTest
@@ -256,7 +256,7 @@ class SetUpFaultsTest extends EndpointFixture {
 
     assertThat(client.events().then().onErrorComplete().toFuture()).succeedsWithin(PATIENCE);
     assertThat(failureOf(client.completions(Mono.empty()))).hasMessageContaining("shut down");
-    quickly().until(() -> fabric.open(Census.Kind.QUEUE_PAIR) == 0);
+    quickly().until(() -> fabric.open(ResourceTracker.Kind.QUEUE_PAIR) == 0);
   }
 
   @Test

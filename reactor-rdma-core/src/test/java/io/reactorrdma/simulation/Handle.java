@@ -1,7 +1,7 @@
 package io.reactorrdma.simulation;
 
 import io.netty.channel.EventLoop;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 
 /** A handle of the simulated device, which knows when it is misused. */
 abstract class Handle {
@@ -9,15 +9,15 @@ abstract class Handle {
   final World world;
   boolean closed;
 
-  private final Census.Kind kind;
+  private final ResourceTracker.Kind kind;
   private final int serial;
 
-  Handle(SimProvider provider, Census.Kind kind) {
+  Handle(SimProvider provider, ResourceTracker.Kind kind) {
     this.provider = provider;
     this.world = provider.world;
     this.kind = kind;
     this.serial = world.nextSerial();
-    provider.census().opened(kind);
+    provider.tracker().opened(kind);
     useOn(provider.control());
   }
 
@@ -29,7 +29,7 @@ abstract class Handle {
   final void free() {
     useOn(provider.control());
     closed = true;
-    provider.census().closed(kind);
+    provider.tracker().closed(kind);
   }
 
   /** So that the order of a hash table is the seed's too. */

@@ -1,10 +1,10 @@
 package io.reactorrdma.simulation;
 
 import io.reactorrdma.verbs.CompletionStatus;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -31,7 +31,7 @@ final class SimCompletionQueue extends Handle implements CompletionQueue {
   private boolean armed;
 
   SimCompletionQueue(SimProvider provider, SimLoop loop, int capacity) {
-    super(provider, Census.Kind.COMPLETION_QUEUE);
+    super(provider, ResourceTracker.Kind.COMPLETION_QUEUE);
     this.loop = loop;
     this.capacity = capacity;
     emptyWakeUpsLeft = world.oneOf(0, 0, 3, 20);

@@ -2,9 +2,9 @@ package io.reactorrdma.simulation;
 
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Window;
 import io.reactorrdma.verbs.internal.Work;
@@ -21,7 +21,7 @@ final class SimDomain extends Handle implements ProtectionDomain {
   int members;
 
   SimDomain(SimProvider provider) {
-    super(provider, Census.Kind.DOMAIN);
+    super(provider, ResourceTracker.Kind.DOMAIN);
   }
 
   @Override
@@ -55,7 +55,7 @@ final class SimDomain extends Handle implements ProtectionDomain {
     final boolean remotelyWritable;
 
     Memory(SimDomain domain, RegionSpec spec) {
-      super(domain.provider, Census.Kind.REGION);
+      super(domain.provider, ResourceTracker.Kind.REGION);
       this.domain = domain;
       this.bytes = new byte[spec.length()];
       this.remotelyWritable = spec.access().contains(Access.REMOTE_WRITE);
@@ -93,7 +93,7 @@ final class SimDomain extends Handle implements ProtectionDomain {
     private final int depth;
 
     Receives(SimProvider provider, int depth) {
-      super(provider, Census.Kind.SHARED_RECEIVE_QUEUE);
+      super(provider, ResourceTracker.Kind.SHARED_RECEIVE_QUEUE);
       this.depth = depth;
     }
 

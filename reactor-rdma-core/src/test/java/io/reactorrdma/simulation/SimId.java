@@ -2,13 +2,13 @@ package io.reactorrdma.simulation;
 
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -30,7 +30,7 @@ final class SimId extends Handle implements CmId {
   private boolean answered;
 
   SimId(SimProvider provider) {
-    super(provider, Census.Kind.ID);
+    super(provider, ResourceTracker.Kind.ID);
     world.addThread(() -> !inbox.isEmpty(), () -> provider.control().raise(inbox.remove()));
   }
 

@@ -4,12 +4,12 @@ import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -37,7 +37,7 @@ final class SimProvider implements VerbsProvider, Device {
   String failed;
 
   private final SimLoop control;
-  private final Census census = new Census();
+  private final ResourceTracker tracker = new ResourceTracker();
 
   SimProvider(World world) {
     this.world = world;
@@ -70,8 +70,8 @@ final class SimProvider implements VerbsProvider, Device {
   }
 
   @Override
-  public Census census() {
-    return census;
+  public ResourceTracker tracker() {
+    return tracker;
   }
 
   @Override

@@ -3,10 +3,10 @@ package io.reactorrdma.simulation;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
@@ -44,7 +44,7 @@ final class SimQueuePair extends Handle implements QueuePair {
 
   SimQueuePair(
       SimDomain domain, SimCompletionQueue queue, SimDomain.Receives common, QueuePairSpec spec) {
-    super(domain.provider, Census.Kind.QUEUE_PAIR);
+    super(domain.provider, ResourceTracker.Kind.QUEUE_PAIR);
     this.domain = domain;
     this.completions = queue;
     this.spec = spec;

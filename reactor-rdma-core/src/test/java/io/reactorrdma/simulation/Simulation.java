@@ -14,8 +14,8 @@ import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.SendPool;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.endpoint.internal.memory.SendPool;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -209,9 +209,9 @@ public final class Simulation {
     users.forEach(User::checkTheEnd);
     world.check(connects.stream().allMatch(ChannelFuture::isDone), "a connect had no outcome");
     world.check(!hasTimers(), "a timer outlived its connection");
-    Census census = provider.census();
-    world.check(census.snapshot().isEmpty(), "handles are left: " + census.snapshot());
-    world.check(census.pinnedBytes() == 0, "memory is still counted as pinned");
+    ResourceTracker tracker = provider.tracker();
+    world.check(tracker.snapshot().isEmpty(), "handles are left: " + tracker.snapshot());
+    world.check(tracker.pinnedBytes() == 0, "memory is still counted as pinned");
     world.check(buffers.made.stream().allMatch(each -> each.refCnt() == 0), "a buffer leaked");
     world.throwFinding();
   }

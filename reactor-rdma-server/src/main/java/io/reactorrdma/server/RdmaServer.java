@@ -4,7 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.TransportDefaults;
+import io.reactorrdma.channel.internal.transport.StreamOperations;
+import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.util.function.BiFunction;
@@ -60,7 +61,7 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
    */
   public RdmaServer handle(
       BiFunction<? super NettyInbound, ? super NettyOutbound, ? extends Publisher<Void>> handler) {
-    return doOnConnection(TransportDefaults.applying(handler));
+    return doOnConnection(StreamOperations.handledBy(handler));
   }
 
   /**
@@ -94,7 +95,7 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
    * @throws IllegalArgumentException if the context is a client's
    */
   public RdmaServer secure(Consumer<? super SslProvider.SslContextSpec> spec) {
-    return secure(TransportDefaults.tls(spec));
+    return secure(TransportOptions.tls(spec));
   }
 
   /**

@@ -8,10 +8,11 @@ import io.netty.handler.logging.LoggingHandler;
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.TcpConnections;
-import io.reactorrdma.channel.internal.TransportDefaults;
+import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
+import io.reactorrdma.channel.internal.transport.TcpConnections;
+import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.SocketSpinner;
+import io.reactorrdma.endpoint.internal.loop.SocketSpinner;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Map;
@@ -61,7 +62,7 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
 
   /** Returns the RDMA settings of the listener and of the connections that it accepts. */
   public RdmaSettings settings() {
-    return TransportDefaults.settings(options());
+    return TransportOptions.settings(options());
   }
 
   /** Returns what makes each connection's inbound and outbound. Reactor Netty calls this. */
@@ -74,7 +75,7 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
   protected ChannelFactory<? extends Channel> connectionFactory(
       EventLoopGroup group, boolean isDomainSocket) {
     return mode == TransportMode.TCP
-        ? TransportDefaults.sockets(channelType(isDomainSocket), group)
+        ? DefaultLoopResources.sockets(channelType(isDomainSocket), group)
         : RdmaServerSocketChannel::new;
   }
 
@@ -102,12 +103,12 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
 
   @Override
   protected LoggingHandler defaultLoggingHandler() {
-    return TransportDefaults.wiretap(RdmaServer.class);
+    return TransportOptions.wiretap(RdmaServer.class);
   }
 
   @Override
   protected LoopResources defaultLoopResources() {
-    return TransportDefaults.LOOPS;
+    return DefaultLoopResources.INSTANCE;
   }
 
   @Override

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.Fallback;
+import io.reactorrdma.channel.internal.transport.Fallback;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;

@@ -1,6 +1,6 @@
 package io.reactorrdma.server;
 
-import io.reactorrdma.channel.internal.StreamOperations;
+import io.reactorrdma.channel.internal.transport.StreamOperations;
 import reactor.netty.Connection;
 import reactor.netty.ConnectionObserver;
 

@@ -10,7 +10,7 @@ import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -56,8 +56,8 @@ abstract class ChurnContract {
 
   abstract RdmaProvider provider();
 
-  private Map<Census.Kind, Integer> handles() {
-    return ((VerbsProvider) provider()).census().snapshot();
+  private Map<ResourceTracker.Kind, Integer> handles() {
+    return ((VerbsProvider) provider()).tracker().snapshot();
   }
 
   @BeforeEach
@@ -234,7 +234,7 @@ abstract class ChurnContract {
     await().atMost(PATIENCE).until(() -> echoed.get() > before + 200);
   }
 
-  private void awaitEnds(int connections, Map<Census.Kind, Integer> baseline) {
+  private void awaitEnds(int connections, Map<ResourceTracker.Kind, Integer> baseline) {
     await()
         .atMost(PATIENCE)
         .untilAsserted(
@@ -247,7 +247,7 @@ abstract class ChurnContract {
   @Test
   @Tag("full")
   void fiftyBusyClientsKilledAtOnceEachEndOnceTimeAfterTime() {
-    Map<Census.Kind, Integer> baseline = handles();
+    Map<ResourceTracker.Kind, Integer> baseline = handles();
 
     for (int round = 1; round <= 2; round++) {
       try (Child clients =
@@ -265,7 +265,7 @@ abstract class ChurnContract {
 
   @Test
   void fiftyBusyConnectionsClosedFromOneAnothersHandlersEachEndOnce() {
-    Map<Census.Kind, Integer> baseline = handles();
+    Map<ResourceTracker.Kind, Integer> baseline = handles();
     BusyClients.start(host(), server.port());
     awaitBusy(50);
 

@@ -14,7 +14,7 @@ import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.Acceptor;
+import io.reactorrdma.endpoint.internal.connection.Acceptor;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -7,7 +7,6 @@ import io.reactorrdma.cli.output.Json;
 import io.reactorrdma.doctor.internal.Causes;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -191,8 +190,7 @@ final class PerfClientCommand implements Callable<Integer> {
   private static void limitPinning(long bytes) {
     VerbsProvider provider = (VerbsProvider) RdmaProvider.disni();
     Mono.fromFuture(
-            Loops.onControl(
-                provider,
+            provider.submit(
                 () -> {
                   provider.enforcePinLimit(bytes);
                   return bytes;

@@ -8,7 +8,7 @@ import io.reactorrdma.cli.options.ByteSize;
 import io.reactorrdma.cli.options.Password;
 import io.reactorrdma.cli.options.PortNumber;
 import io.reactorrdma.doctor.internal.Causes;
-import io.reactorrdma.endpoint.internal.DefaultLoops;
+import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.Authenticator;

@@ -1,4 +1,4 @@
-/** What the server and the client share. Internal: it may change in any release. */
+/** Valkey Over RDMA, the wire protocol of a channel. Internal. */
 @NullMarked
 package io.reactorrdma.channel.internal;
 

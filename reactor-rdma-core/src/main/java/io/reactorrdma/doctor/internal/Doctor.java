@@ -6,7 +6,6 @@ import io.reactorrdma.doctor.internal.DoctorReport.Memlock;
 import io.reactorrdma.doctor.internal.DoctorReport.PortFacts;
 import io.reactorrdma.doctor.internal.DoctorReport.Status;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Port;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.net.InetAddress;
@@ -212,7 +211,7 @@ public final class Doctor {
   }
 
   private <T> T onControl(Callable<T> verb) {
-    return Objects.requireNonNull(Mono.fromFuture(Loops.onControl(provider, verb)).block(PATIENCE));
+    return Objects.requireNonNull(Mono.fromFuture(provider.submit(verb)).block(PATIENCE));
   }
 
   private void note(String name, Status status, String detail) {

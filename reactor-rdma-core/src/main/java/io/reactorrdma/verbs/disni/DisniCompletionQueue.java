@@ -6,14 +6,15 @@ import com.ibm.disni.verbs.IbvCQ;
 import com.ibm.disni.verbs.IbvCompChannel;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CompletionStatus;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.DescriptorWatch;
+import io.reactorrdma.verbs.internal.IoHandlers;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,7 @@ final class DisniCompletionQueue implements CompletionQueue {
     this.descriptor = descriptor;
     this.queue = queue;
     this.handle = Native.handle(queue);
-    provider.census().opened(Census.Kind.COMPLETION_QUEUE);
+    provider.tracker().opened(ResourceTracker.Kind.COMPLETION_QUEUE);
   }
 
   long handle() {
@@ -56,7 +57,7 @@ final class DisniCompletionQueue implements CompletionQueue {
   /** I/O loop: counts a call on this queue or on one of its queue pairs. */
   void countNativeCall() {
     if (tally == null) {
-      tally = provider.census().counters().mine();
+      tally = provider.tracker().counters().mine();
     }
     tally.add(Count.NATIVE_CALLS, 1);
   }
@@ -72,7 +73,7 @@ final class DisniCompletionQueue implements CompletionQueue {
     Runnable fired = this::fired;
     watch =
         DescriptorWatch.start(
-            Loops.watcher(loop, provider.control()),
+            IoHandlers.watcher(loop, provider.control()),
             descriptor,
             () -> {
               if (Native.takeCompletionEvent(Native.handle(channel))) {
@@ -143,7 +144,7 @@ final class DisniCompletionQueue implements CompletionQueue {
 
   @Override
   public void close() {
-    provider.census().closed(Census.Kind.COMPLETION_QUEUE);
+    provider.tracker().closed(ResourceTracker.Kind.COMPLETION_QUEUE);
     Errors.release("a completion queue", queue::destroyCQ);
     Errors.release("a completion channel", channel::destroyCompChannel);
   }

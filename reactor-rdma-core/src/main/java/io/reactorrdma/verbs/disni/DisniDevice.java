@@ -111,7 +111,7 @@ final class DisniDevice implements Device {
 
   @Override
   public ProtectionDomain allocateDomain() throws IOException {
-    DisniDomain domain = new DisniDomain(provider.census(), this, context.allocPd());
+    DisniDomain domain = new DisniDomain(provider.tracker(), this, context.allocPd());
     domains++;
     return domain;
   }

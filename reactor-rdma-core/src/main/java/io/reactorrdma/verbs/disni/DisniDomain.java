@@ -7,9 +7,10 @@ import com.ibm.disni.verbs.impl.NatIbvMr;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.Pages;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
@@ -18,18 +19,18 @@ import java.util.Set;
 
 /** An {@code ibv_pd}. Owned by the control thread. */
 final class DisniDomain implements ProtectionDomain {
-  private static final int HUGE_PAGE = 2 << 20;
+
   private static final int ACCESS_ON_DEMAND = 1 << 6;
 
-  private final Census census;
+  private final ResourceTracker tracker;
   private final DisniDevice device;
   private final IbvPd domain;
 
-  DisniDomain(Census census, DisniDevice device, IbvPd domain) {
-    this.census = census;
+  DisniDomain(ResourceTracker tracker, DisniDevice device, IbvPd domain) {
+    this.tracker = tracker;
     this.device = device;
     this.domain = domain;
-    census.opened(Census.Kind.DOMAIN);
+    tracker.opened(ResourceTracker.Kind.DOMAIN);
   }
 
   long handle() {
@@ -45,7 +46,7 @@ final class DisniDomain implements ProtectionDomain {
       flags |= ACCESS_ON_DEMAND;
     }
     boolean huge = spec.backing() == RegionSpec.Backing.HUGE_PAGES;
-    int size = huge ? (spec.length() + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE : spec.length();
+    int size = huge ? (int) Pages.HOST.mapped(spec) : spec.length();
     long address = map(spec, size, huge);
     try {
       int[] keys = new int[3];
@@ -54,7 +55,7 @@ final class DisniDomain implements ProtectionDomain {
               Native.registerMemory(handle(), address, size, flags, keys),
               "pin " + size + " bytes");
       return new DisniRegion(
-          census,
+          tracker,
           new NatIbvMr(
               region, domain.getContext(), address, size, flags, keys[0], keys[1], keys[2]),
           spec.length());
@@ -69,7 +70,7 @@ final class DisniDomain implements ProtectionDomain {
     long address =
         Native.mapMemory(
             size,
-            Math.max(spec.alignment(), huge ? HUGE_PAGE : 1),
+            Math.max(spec.alignment(), huge ? Pages.HOST.hugeSize() : 1),
             huge,
             file == null ? null : (file + "\0").getBytes(UTF_8));
     if (file != null) {
@@ -110,20 +111,20 @@ final class DisniDomain implements ProtectionDomain {
         Errors.check(
             Native.createWindow(handle(), key),
             "create a memory window, which not every device can");
-    return new DisniWindow(census, window, key[0], flags(access));
+    return new DisniWindow(tracker, window, key[0], flags(access));
   }
 
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(int depth) throws IOException {
     return new DisniSharedQueue(
-        census,
+        tracker,
         Errors.checkPinning(
             Native.createSharedQueue(handle(), depth), "create a shared receive queue"));
   }
 
   @Override
   public void close() {
-    census.closed(Census.Kind.DOMAIN);
+    tracker.closed(ResourceTracker.Kind.DOMAIN);
     Errors.release("a protection domain", domain::deallocPd);
     device.domainClosed();
   }

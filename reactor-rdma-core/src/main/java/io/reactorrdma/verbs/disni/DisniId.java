@@ -158,7 +158,7 @@ final class DisniId implements CmId {
     limitReads(device.maxReadsIn(), device.maxReadsOut());
     queuePair =
         new DisniQueuePair(
-            provider.census(),
+            provider.tracker(),
             device.events,
             handle,
             (DisniDomain) domain,
@@ -230,7 +230,7 @@ final class DisniId implements CmId {
   public void close() {
     // A port that the user chose may be wanted again at once.
     if (connected && !holdsChosenPort) {
-      provider.lingering.add(this);
+      provider.disconnecting.add(this);
     } else {
       destroy();
     }

@@ -9,13 +9,13 @@ import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
+import io.reactorrdma.verbs.internal.ControlThread;
 import io.reactorrdma.verbs.internal.DescriptorWatch;
 import io.reactorrdma.verbs.internal.DeviceEvents;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Port;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -34,23 +34,23 @@ import reactor.core.publisher.Mono;
 
 /** The provider for real RDMA. Internal. Its state belongs to its control thread. */
 public final class DisniProvider implements VerbsProvider {
-  public static final DisniProvider INSTANCE = new DisniProvider();
 
   private static final Logger log = LoggerFactory.getLogger(DisniProvider.class);
 
   private static final CmEventType[] EVENT_TYPES = CmEventType.values();
 
-  private final EventLoop control = Loops.newControlLoop("disni");
-  private final Census census = new Census();
-  final DeviceEvents published = new DeviceEvents(control, census.counters());
+  private final ControlThread control = new ControlThread("disni");
+  private final ResourceTracker tracker = new ResourceTracker();
+  final DeviceEvents published = new DeviceEvents(this::control, tracker.counters());
   // DiSNI's channel has such a map too, but never forgets an identifier, so ours are kept out of
   // it.
   private final Map<Long, DisniId> ids = new HashMap<>();
   final DeviceList devices = new DeviceList(this);
-  final Lingering lingering = new Lingering(control);
+  final DisconnectingIds disconnecting = new DisconnectingIds(this::control);
   private @Nullable RdmaEventChannel events;
 
-  private DisniProvider() {}
+  /** For {@link java.util.ServiceLoader}. It starts nothing. */
+  public DisniProvider() {}
 
   @Override
   public String name() {
@@ -93,12 +93,12 @@ public final class DisniProvider implements VerbsProvider {
 
   @Override
   public EventLoop control() {
-    return control;
+    return control.loop();
   }
 
   @Override
-  public Census census() {
-    return census;
+  public ResourceTracker tracker() {
+    return tracker;
   }
 
   @Override
@@ -139,7 +139,7 @@ public final class DisniProvider implements VerbsProvider {
   public Flux<DeviceEvent> deviceEvents() {
     return Flux.merge(
         published.asFlux(),
-        Mono.fromFuture(() -> Loops.onControl(this, this::openDevices), true).then(Mono.empty()));
+        Mono.fromFuture(() -> submit(this::openDevices), true).then(Mono.empty()));
   }
 
   // Privileges belong to a thread, and all pinning is done by the one that calls these two.
@@ -159,13 +159,13 @@ public final class DisniProvider implements VerbsProvider {
 
   void forget(long handle) {
     ids.remove(handle);
-    census.closed(Census.Kind.ID);
+    tracker.closed(ResourceTracker.Kind.ID);
   }
 
   private DisniId adopt(long handle) throws IOException {
     DisniId id = new DisniId(this, events(), handle);
     ids.put(handle, id);
-    census.opened(Census.Kind.ID);
+    tracker.opened(ResourceTracker.Kind.ID);
     return id;
   }
 
@@ -183,7 +183,7 @@ public final class DisniProvider implements VerbsProvider {
       }
       long handle = Native.handle(channel);
       int descriptor = (int) Errors.check(Native.eventDescriptor(handle), "watch RDMA events");
-      DescriptorWatch.start(control, descriptor, () -> takeEvent(handle));
+      DescriptorWatch.start(control(), descriptor, () -> takeEvent(handle));
       events = channel;
     }
     return events;

@@ -6,9 +6,9 @@ import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvSendWR;
 import com.ibm.disni.verbs.impl.NatIbvQP;
 import io.reactorrdma.verbs.DeviceEvent;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
@@ -21,7 +21,7 @@ final class DisniQueuePair implements QueuePair {
   /** A device does not say how much it can send inline, so these are tried in turn. */
   private static final int[] INLINE_SIZES = {188, 32, 0};
 
-  private final Census census;
+  private final ResourceTracker tracker;
   private final IbvQP queuePair;
   private final long handle;
   private final QueuePairSpec spec;
@@ -37,7 +37,7 @@ final class DisniQueuePair implements QueuePair {
   private Consumer<DeviceEvent> handler = event -> {};
 
   DisniQueuePair(
-      Census census,
+      ResourceTracker tracker,
       AsyncEvents events,
       long id,
       DisniDomain domain,
@@ -62,7 +62,7 @@ final class DisniQueuePair implements QueuePair {
               inline);
     }
     this.handle = Errors.checkPinning(result, "create a queue pair");
-    this.census = census;
+    this.tracker = tracker;
     this.events = events;
     this.queuePair = new NatIbvQP(handle, null);
     this.spec = spec;
@@ -72,7 +72,7 @@ final class DisniQueuePair implements QueuePair {
     this.port = Native.portOf(id);
     this.number = Native.queuePairNumber(handle);
     events.queuePairs.add(this);
-    census.opened(Census.Kind.QUEUE_PAIR);
+    tracker.opened(ResourceTracker.Kind.QUEUE_PAIR);
   }
 
   @Override
@@ -203,7 +203,7 @@ final class DisniQueuePair implements QueuePair {
   public void close() {
     queuePair.close();
     events.queuePairs.remove(this);
-    census.closed(Census.Kind.QUEUE_PAIR);
+    tracker.closed(ResourceTracker.Kind.QUEUE_PAIR);
     Errors.release("a queue pair", () -> Native.destroyQueuePair(handle));
   }
 }

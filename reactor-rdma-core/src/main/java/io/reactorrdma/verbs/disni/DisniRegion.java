@@ -1,21 +1,21 @@
 package io.reactorrdma.verbs.disni;
 
 import com.ibm.disni.verbs.IbvMr;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.nio.ByteBuffer;
 
 /** An {@code ibv_mr} and the pages under it. */
 final class DisniRegion implements Region {
-  private final Census census;
+  private final ResourceTracker tracker;
   private final IbvMr region;
   private final ByteBuffer memory;
 
-  DisniRegion(Census census, IbvMr region, int length) {
-    this.census = census;
+  DisniRegion(ResourceTracker tracker, IbvMr region, int length) {
+    this.tracker = tracker;
     this.region = region;
     this.memory = Native.wrapMemory(region.getAddr(), length);
-    census.opened(Census.Kind.REGION);
+    tracker.opened(ResourceTracker.Kind.REGION);
   }
 
   @Override
@@ -43,7 +43,7 @@ final class DisniRegion implements Region {
 
   @Override
   public void close() {
-    census.closed(Census.Kind.REGION);
+    tracker.closed(ResourceTracker.Kind.REGION);
     Errors.release(
         "registered memory",
         () -> {

@@ -1,6 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
@@ -9,13 +9,13 @@ import java.io.IOException;
 final class DisniSharedQueue implements SharedReceiveQueue {
   final long handle;
 
-  private final Census census;
+  private final ResourceTracker tracker;
   private final long[] records = new long[WorkBatch.CAPACITY * Native.RECEIVE_WORDS];
 
-  DisniSharedQueue(Census census, long handle) {
-    this.census = census;
+  DisniSharedQueue(ResourceTracker tracker, long handle) {
+    this.tracker = tracker;
     this.handle = handle;
-    census.opened(Census.Kind.SHARED_RECEIVE_QUEUE);
+    tracker.opened(ResourceTracker.Kind.SHARED_RECEIVE_QUEUE);
   }
 
   @Override
@@ -25,7 +25,7 @@ final class DisniSharedQueue implements SharedReceiveQueue {
 
   @Override
   public void close() {
-    census.closed(Census.Kind.SHARED_RECEIVE_QUEUE);
+    tracker.closed(ResourceTracker.Kind.SHARED_RECEIVE_QUEUE);
     Errors.release("a shared receive queue", () -> Native.destroySharedQueue(handle));
   }
 }

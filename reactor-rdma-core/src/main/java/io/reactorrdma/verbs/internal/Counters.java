@@ -14,7 +14,8 @@ import java.util.concurrent.atomic.AtomicReference;
  * Running totals, for metrics and benchmarks. Each thread adds to a {@link Tally} of its own, so
  * counting costs one plain addition; a reader, on any thread, sums them.
  *
- * <p>A provider's are in its {@link Census}, which also knows the open handles and pinned bytes.
+ * <p>A provider's are in its {@link ResourceTracker}, which also knows the open handles and pinned
+ * bytes.
  */
 @SuppressWarnings("EnumOrdinal") // The ordinals are indexes, and never leave this class.
 public final class Counters {

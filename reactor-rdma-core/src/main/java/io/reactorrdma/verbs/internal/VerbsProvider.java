@@ -7,6 +7,8 @@ import io.reactorrdma.verbs.RdmaProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 
 /**
@@ -21,8 +23,32 @@ public interface VerbsProvider extends RdmaProvider {
   /** Returns the thread for slow verbs. Any thread may call this. */
   EventLoop control();
 
+  /** Any thread: runs a slow verb on the control thread. */
+  default <T> CompletableFuture<T> submit(Callable<T> verb) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    Runnable finished = tracker().owners().add(() -> {});
+    control()
+        .execute(
+            () -> {
+              try {
+                result.complete(verb.call());
+              } catch (Throwable e) {
+                result.completeExceptionally(e);
+              } finally {
+                finished.run();
+              }
+            });
+    return result;
+  }
+
+  /**
+   * Any thread: has the control thread release what the provider itself holds, and then end.
+   * Nothing may {@linkplain Owners own} a handle. The next use starts a new thread.
+   */
+  default void stop() {}
+
   /** Returns the counts of open handles. Any thread may call this. */
-  Census census();
+  ResourceTracker tracker();
 
   /** Returns how many bytes the system lets this provider pin, or the largest long for no limit. */
   default long pinLimit() {

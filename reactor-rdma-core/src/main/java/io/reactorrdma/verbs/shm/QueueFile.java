@@ -12,7 +12,7 @@ import java.nio.file.Path;
  *
  * <pre>
  *   0  depth u32 | domain u32 | failed u32 | left u32 | shared queue u32    rarely written
- * 128  wake-up wanted u32: see {@link Naps}                owner sets, sender takes
+ * 128  wake-up wanted u32: see {@link ArmSequence}                owner sets, sender takes
  * 256  receives posted u32                                owner writes
  * 384  receive wanted u32                                 sender sets, owner takes
  * 512  depth notices:  sequence u32 | ticket u24, outcome u8 | length u32 | immediate u32    sender writes
@@ -54,7 +54,10 @@ final class QueueFile {
   static QueueFile create(Path path, int depth, int domain, int sharedQueue) throws IOException {
     MappedFile file = MappedFile.create(path, (int) size(depth, sharedQueue));
     file.memory.putInt(SHARED_QUEUE, sharedQueue);
-    file.memory.putInt(DEPTH, depth).putInt(DOMAIN, domain).putInt(WAKE_UP_WANTED, Naps.UNWATCHED);
+    file.memory
+        .putInt(DEPTH, depth)
+        .putInt(DOMAIN, domain)
+        .putInt(WAKE_UP_WANTED, ArmSequence.UNWATCHED);
     return new QueueFile(file);
   }
 
@@ -101,8 +104,8 @@ final class QueueFile {
   // Each side stores its own word and then loads the other's, both with volatile order, so at
   // least one of them sees the other: either the work is found, or the wake-up is sent.
 
-  void wantWakeUp(int nap) {
-    INT.setVolatile(memory, WAKE_UP_WANTED, nap);
+  void wantWakeUp(int arming) {
+    INT.setVolatile(memory, WAKE_UP_WANTED, arming);
   }
 
   int takeWakeUpWanted() {

@@ -5,6 +5,7 @@ import io.netty.buffer.Unpooled;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Pages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -62,7 +63,7 @@ final class RegionFile {
   }
 
   static RegionFile create(Path path, int key, int domain, RegionSpec spec) throws IOException {
-    int alignment = Math.max(HEADER, spec.alignment());
+    int alignment = Math.max(Math.max(HEADER, Pages.HOST.size()), spec.alignment());
     int size = alignment + spec.length();
     MappedFile file =
         spec.backing() == RegionSpec.Backing.HUGE_PAGES

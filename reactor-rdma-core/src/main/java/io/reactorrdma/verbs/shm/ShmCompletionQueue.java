@@ -6,12 +6,12 @@ import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
 import io.reactorrdma.verbs.internal.DeviceEvents;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -47,9 +47,9 @@ final class ShmCompletionQueue implements CompletionQueue {
     int sendsCompleted;
   }
 
-  final Naps peersNaps = new Naps();
+  final ArmSequence peersArmings = new ArmSequence();
 
-  private final Census census;
+  private final ResourceTracker tracker;
   private final DeviceEvents events;
   private final EventLoop loop;
   private final ArrayDeque<Entry> entries = new ArrayDeque<>();
@@ -64,12 +64,12 @@ final class ShmCompletionQueue implements CompletionQueue {
   private int polls;
   private long sweptNs = System.nanoTime();
 
-  ShmCompletionQueue(Census census, DeviceEvents events, EventLoop loop, int capacity) {
+  ShmCompletionQueue(ResourceTracker tracker, DeviceEvents events, EventLoop loop, int capacity) {
     this.events = events;
-    this.census = census;
+    this.tracker = tracker;
     this.loop = loop;
     this.capacity = capacity;
-    census.opened(Census.Kind.COMPLETION_QUEUE);
+    tracker.opened(ResourceTracker.Kind.COMPLETION_QUEUE);
   }
 
   EventLoop loop() {
@@ -104,9 +104,9 @@ final class ShmCompletionQueue implements CompletionQueue {
 
   private void setArmed(boolean armed) {
     this.armed = armed;
-    int nap = armed ? Naps.next() : Naps.AWAKE;
+    int arming = armed ? ArmSequence.next() : ArmSequence.AWAKE;
     for (int i = 0; i < scanned.size(); i++) {
-      scanned.get(i).wantWakeUp(nap);
+      scanned.get(i).wantWakeUp(arming);
     }
   }
 
@@ -139,14 +139,14 @@ final class ShmCompletionQueue implements CompletionQueue {
       queuePair.scanned = true;
       scanned.add(queuePair);
       if (!armed) {
-        queuePair.wantWakeUp(Naps.AWAKE);
+        queuePair.wantWakeUp(ArmSequence.AWAKE);
       }
     }
   }
 
   void forget(ShmQueuePair queuePair) {
     scanned.remove(queuePair);
-    fireLater(); // The one wake-up of this nap may have been on its socket.
+    fireLater(); // The one wake-up of this arming may have been on its socket.
   }
 
   void addSend(ShmQueuePair queuePair, long id, CompletionStatus status, int sendsCompleted) {
@@ -242,13 +242,13 @@ final class ShmCompletionQueue implements CompletionQueue {
       queuePair.busy = false;
       return false;
     }
-    queuePair.wantWakeUp(Naps.UNWATCHED);
+    queuePair.wantWakeUp(ArmSequence.UNWATCHED);
     queuePair.scanned = queuePair.harvest();
     return !queuePair.scanned;
   }
 
   @Override
   public void close() {
-    census.closed(Census.Kind.COMPLETION_QUEUE);
+    tracker.closed(ResourceTracker.Kind.COMPLETION_QUEUE);
   }
 }

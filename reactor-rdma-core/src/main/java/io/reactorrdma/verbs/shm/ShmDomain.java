@@ -3,9 +3,9 @@ package io.reactorrdma.verbs.shm;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
@@ -15,7 +15,7 @@ import java.util.Set;
 /** A protection domain: a number that regions and queues carry. Owned by the control thread. */
 record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
   ShmDomain {
-    provider.census().opened(Census.Kind.DOMAIN);
+    provider.tracker().opened(ResourceTracker.Kind.DOMAIN);
   }
 
   @Override
@@ -27,7 +27,7 @@ record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
               .formatted(spec.file() == null ? "on-demand paging" : "persistent memory"));
     }
     int key = provider.nextNumber();
-    return new ShmRegion(provider.census(), RegionFile.create(path(key), key, number, spec));
+    return new ShmRegion(provider.tracker(), RegionFile.create(path(key), key, number, spec));
   }
 
   @Override
@@ -35,7 +35,7 @@ record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
       throws IOException {
     int key = provider.nextNumber();
     RegionFile file = ((ShmRegion) region).file().createWindow(path(key), key, offset, length);
-    return new ShmWindow(provider.census(), file, access);
+    return new ShmWindow(provider.tracker(), file, access);
   }
 
   private Path path(int key) throws IOException {
@@ -50,6 +50,6 @@ record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
 
   @Override
   public void close() {
-    provider.census().closed(Census.Kind.DOMAIN);
+    provider.tracker().closed(ResourceTracker.Kind.DOMAIN);
   }
 }

@@ -8,14 +8,14 @@ import io.netty.util.concurrent.Future;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
-import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.IoHandlers;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -59,7 +59,7 @@ final class ShmId implements CmId {
 
   ShmId(ShmProvider provider) {
     this.provider = provider;
-    provider.census().opened(Census.Kind.ID);
+    provider.tracker().opened(ResourceTracker.Kind.ID);
   }
 
   /** Gives {@code listener} an identifier for a newly accepted socket, if a request comes on it. */
@@ -178,7 +178,7 @@ final class ShmId implements CmId {
   }
 
   private EventLoop watcher() {
-    return Loops.watcher(requireNonNull(queuePair).loop(), provider.control());
+    return IoHandlers.watcher(requireNonNull(queuePair).loop(), provider.control());
   }
 
   @Override
@@ -284,6 +284,6 @@ final class ShmId implements CmId {
     if (socket != null) {
       socket.close();
     }
-    provider.census().closed(Census.Kind.ID);
+    provider.tracker().closed(ResourceTracker.Kind.ID);
   }
 }

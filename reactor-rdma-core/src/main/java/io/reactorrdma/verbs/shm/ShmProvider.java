@@ -4,14 +4,14 @@ import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
+import io.reactorrdma.verbs.internal.ControlThread;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.DeviceEvents;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -24,22 +24,22 @@ import reactor.core.publisher.Flux;
 
 /** The provider for shared memory. Internal. Its state belongs to its control thread. */
 public final class ShmProvider implements VerbsProvider, Device {
-  public static final ShmProvider INSTANCE = new ShmProvider();
 
   private static final int MAX_COMPLETIONS = 1 << 24;
   private static final int FIRST_EPHEMERAL_PORT = 32768;
   private static final int LAST_EPHEMERAL_PORT = 60999;
 
-  private final EventLoop control = Loops.newControlLoop("shm");
-  private final Census census = new Census();
-  final DeviceEvents published = new DeviceEvents(control, census.counters());
+  private final ControlThread control = new ControlThread("shm");
+  private final ResourceTracker tracker = new ResourceTracker();
+  final DeviceEvents published = new DeviceEvents(this::control, tracker.counters());
   private @Nullable ShmFolder folder;
   // A random start keeps a key meant for another process from happening to work here.
   private int lastNumber = ThreadLocalRandom.current().nextInt();
   private int lastPort =
       ThreadLocalRandom.current().nextInt(FIRST_EPHEMERAL_PORT, LAST_EPHEMERAL_PORT);
 
-  private ShmProvider() {}
+  /** For {@link java.util.ServiceLoader}. It starts nothing. */
+  public ShmProvider() {}
 
   @Override
   public String name() {
@@ -58,12 +58,12 @@ public final class ShmProvider implements VerbsProvider, Device {
 
   @Override
   public EventLoop control() {
-    return control;
+    return control.loop();
   }
 
   @Override
-  public Census census() {
-    return census;
+  public ResourceTracker tracker() {
+    return tracker;
   }
 
   @Override
@@ -96,12 +96,12 @@ public final class ShmProvider implements VerbsProvider, Device {
 
   @Override
   public CompletionQueue createCompletionQueue(EventLoop loop, int entries, int vector) {
-    return new ShmCompletionQueue(census, published, loop, entries);
+    return new ShmCompletionQueue(tracker, published, loop, entries);
   }
 
   ShmFolder folder() throws IOException {
     if (folder == null || !folder.exists()) {
-      folder = ShmFolder.create(control);
+      folder = ShmFolder.create(control());
     }
     return folder;
   }

@@ -7,11 +7,11 @@ import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
@@ -76,7 +76,7 @@ final class ShmQueuePair implements QueuePair {
             shared == null ? spec.receiveDepth() : shared.depth,
             domain.number(),
             shared == null ? 0 : shared.number);
-    provider.census().opened(Census.Kind.QUEUE_PAIR);
+    provider.tracker().opened(ResourceTracker.Kind.QUEUE_PAIR);
   }
 
   long process() {
@@ -122,7 +122,7 @@ final class ShmQueuePair implements QueuePair {
             peer,
             peerShared,
             socket,
-            nap -> completions.peersNaps.needsWakeUp(process, nap),
+            arming -> completions.peersArmings.needsWakeUp(process, arming),
             regions,
             this::resume);
     if (shared != null) {
@@ -326,8 +326,8 @@ final class ShmQueuePair implements QueuePair {
     handler.accept(event);
   }
 
-  void wantWakeUp(int nap) {
-    own.wantWakeUp(nap);
+  void wantWakeUp(int arming) {
+    own.wantWakeUp(arming);
   }
 
   void sendPolled(int completed) {
@@ -394,6 +394,6 @@ final class ShmQueuePair implements QueuePair {
     if (connected != null) {
       connected.close();
     }
-    provider.census().closed(Census.Kind.QUEUE_PAIR);
+    provider.tracker().closed(ResourceTracker.Kind.QUEUE_PAIR);
   }
 }

@@ -1,13 +1,13 @@
 package io.reactorrdma.verbs.shm;
 
-import io.reactorrdma.verbs.internal.Census;
 import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.nio.ByteBuffer;
 
 /** A region that this process owns. */
-record ShmRegion(Census census, RegionFile file) implements Region {
+record ShmRegion(ResourceTracker tracker, RegionFile file) implements Region {
   ShmRegion {
-    census.opened(Census.Kind.REGION);
+    tracker.opened(ResourceTracker.Kind.REGION);
   }
 
   @Override
@@ -29,6 +29,6 @@ record ShmRegion(Census census, RegionFile file) implements Region {
   public void close() {
     file.revoke();
     file.close();
-    census.closed(Census.Kind.REGION);
+    tracker.closed(ResourceTracker.Kind.REGION);
   }
 }

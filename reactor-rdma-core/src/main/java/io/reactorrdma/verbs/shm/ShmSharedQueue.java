@@ -3,7 +3,7 @@ package io.reactorrdma.verbs.shm;
 import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
@@ -24,7 +24,7 @@ final class ShmSharedQueue implements SharedReceiveQueue {
   /** Those to wake when a sender waits. */
   final Set<ShmQueuePair> users = new HashSet<>();
 
-  private final Census census;
+  private final ResourceTracker tracker;
   private final SharedQueueFile file;
   private final long[] ids;
   private final BitSet posted = new BitSet();
@@ -41,11 +41,11 @@ final class ShmSharedQueue implements SharedReceiveQueue {
     ShmFolder folder = provider.folder();
     this.number = provider.nextNumber();
     this.depth = depth;
-    this.census = provider.census();
+    this.tracker = provider.tracker();
     this.file = SharedQueueFile.create(folder.queueFile(folder.name(), number), depth);
     this.ids = new long[depth];
     this.places = new int[depth];
-    census.opened(Census.Kind.SHARED_RECEIVE_QUEUE);
+    tracker.opened(ResourceTracker.Kind.SHARED_RECEIVE_QUEUE);
   }
 
   @Override
@@ -103,6 +103,6 @@ final class ShmSharedQueue implements SharedReceiveQueue {
   @Override
   public void close() {
     file.close();
-    census.closed(Census.Kind.SHARED_RECEIVE_QUEUE);
+    tracker.closed(ResourceTracker.Kind.SHARED_RECEIVE_QUEUE);
   }
 }

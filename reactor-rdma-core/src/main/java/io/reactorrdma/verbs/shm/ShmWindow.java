@@ -1,14 +1,14 @@
 package io.reactorrdma.verbs.shm;
 
 import io.reactorrdma.verbs.Access;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Window;
 import java.util.Set;
 
 /** A memory window: a file with no data of its own, which points into a region's. */
-record ShmWindow(Census census, RegionFile file, Set<Access> access) implements Window {
+record ShmWindow(ResourceTracker tracker, RegionFile file, Set<Access> access) implements Window {
   ShmWindow {
-    census.opened(Census.Kind.WINDOW);
+    tracker.opened(ResourceTracker.Kind.WINDOW);
   }
 
   @Override
@@ -24,6 +24,6 @@ record ShmWindow(Census census, RegionFile file, Set<Access> access) implements 
   public void close() {
     file.revoke();
     file.close();
-    census.closed(Census.Kind.WINDOW);
+    tracker.closed(ResourceTracker.Kind.WINDOW);
   }
 }

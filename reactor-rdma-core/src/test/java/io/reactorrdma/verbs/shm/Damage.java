@@ -1,6 +1,7 @@
 package io.reactorrdma.verbs.shm;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.verbs.RdmaProvider;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Random;
@@ -10,7 +11,10 @@ public final class Damage {
   private Damage() {}
 
   private static Path path(int number) {
-    ShmFolder folder = Fabric.on(ShmProvider.INSTANCE.control(), ShmProvider.INSTANCE::folder);
+    ShmFolder folder =
+        Fabric.on(
+            ((ShmProvider) RdmaProvider.shm()).control(),
+            ((ShmProvider) RdmaProvider.shm())::folder);
     return folder.queueFile(folder.name(), number);
   }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.VerbsContract;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
@@ -84,7 +85,8 @@ class ShmVerbsTest extends VerbsContract {
   void filesAreTheOwnersAloneAndGoWithTheirConnection() throws IOException {
     connect(SPEC);
     server.region(64);
-    ShmFolder folder = Fabric.on(fabric.provider.control(), ShmProvider.INSTANCE::folder);
+    ShmFolder folder =
+        Fabric.on(fabric.provider.control(), ((ShmProvider) RdmaProvider.shm())::folder);
     Path own = folder.queueFile(folder.name(), 0).getParent();
 
     assertThat(Files.getPosixFilePermissions(folder.root()))

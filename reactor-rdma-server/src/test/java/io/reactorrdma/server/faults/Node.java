@@ -11,14 +11,14 @@ import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RdmaEndpoints;
 import io.reactorrdma.endpoint.RdmaListener;
-import io.reactorrdma.endpoint.internal.DefaultLoops;
+import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Machine;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.internal.Census;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -89,7 +89,7 @@ final class Node {
 
   private static void listenForBlocks(String name, int port) {
     new ServerBootstrap()
-        .group(DefaultLoops.GROUP)
+        .group(DefaultLoops.group())
         .channel(RdmaServerSocketChannel.class)
         .childHandler(
             new ChannelInitializer<>() {
@@ -110,8 +110,8 @@ final class Node {
         }
       }
       case "handles" -> {
-        Census census = ((VerbsProvider) RdmaProvider.disni()).census();
-        return new TreeMap<>(census.snapshot()) + ", pinned " + census.pinnedBytes();
+        ResourceTracker tracker = ((VerbsProvider) RdmaProvider.disni()).tracker();
+        return new TreeMap<>(tracker.snapshot()) + ", pinned " + tracker.pinnedBytes();
       }
       case "blocks" -> {
         return Blocks.CHECKED;
@@ -139,7 +139,7 @@ final class Node {
   private void dial(int port, Blocks blocks) {
     Channel channel =
         new Bootstrap()
-            .group(DefaultLoops.GROUP)
+            .group(DefaultLoops.group())
             .channel(RdmaSocketChannel.class)
             .handler(blocks)
             .connect(peer, port)

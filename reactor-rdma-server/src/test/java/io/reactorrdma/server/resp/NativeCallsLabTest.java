@@ -25,7 +25,7 @@ class NativeCallsLabTest {
   @Test
   void atADepthOf64EachEndMakesUnderOneNativeCallInTenRequests() {
     String host = Machine.labAddress();
-    Counters counters = ((VerbsProvider) RdmaProvider.disni()).census().counters();
+    Counters counters = ((VerbsProvider) RdmaProvider.disni()).tracker().counters();
     DisposableServer server =
         RdmaServer.create().host(host).handle(RespHandler.builder().build()).bindNow(PATIENCE);
     RespClient client =

@@ -1,0 +1,78 @@
+package io.reactorrdma.channel.internal;
+
+/**
+ * The arithmetic of the window that the peer writes to. It fills from its start to its last byte,
+ * and is granted again only when all of it has been delivered. A sliding window is a ring instead,
+ * whose delivered bytes are renewed a part at a time.
+ */
+final class ReceiveWindow {
+  private final int length;
+
+  // Positions in the stream.
+  private long limit;
+  private long received;
+  private long delivered;
+
+  private int readOffset;
+
+  ReceiveWindow(int length) {
+    this.length = length;
+  }
+
+  int length() {
+    return length;
+  }
+
+  /** Returns how many more bytes the peer may write. */
+  int credit() {
+    return (int) (limit - received);
+  }
+
+  /** Takes an immediate, which is unsigned, and returns false if it runs past the window. */
+  boolean receive(int immediate) {
+    if (Integer.toUnsignedLong(immediate) > credit()) {
+      return false;
+    }
+    received += immediate;
+    return true;
+  }
+
+  int readable() {
+    return (int) (received - delivered);
+  }
+
+  int readOffset() {
+    return readOffset;
+  }
+
+  void deliver(int bytes) {
+    delivered += bytes;
+    readOffset += readOffset + bytes < length ? bytes : bytes - length;
+  }
+
+  /** Returns whether a grant is due. One sent any sooner would race with the peer's writes. */
+  boolean needsGrant() {
+    return delivered == limit;
+  }
+
+  void grant() {
+    limit += length;
+  }
+
+  /** Returns whether the peer has been offered the window at all. */
+  boolean isGranted() {
+    return limit > 0;
+  }
+
+  /** Returns whether a quarter of a sliding window has been delivered and not renewed. */
+  boolean needsRenewal() {
+    return 4 * (delivered + length - limit) >= length;
+  }
+
+  /** Returns how many bytes that gives back to the peer. */
+  int renew() {
+    int bytes = (int) (delivered + length - limit);
+    limit += bytes;
+    return bytes;
+  }
+}

@@ -1,0 +1,90 @@
+package io.reactorrdma.channel.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.reactorrdma.endpoint.internal.memory.SendPool;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a stream stages what it sends: memory of its own, or a segment borrowed from the shared
+ * pool while it has anything in flight. Owned by the loop.
+ *
+ * <pre>
+ * | grant | feature message | staging ring |
+ * </pre>
+ */
+final class SendArea {
+  static final int GRANT = 0;
+  static final int FEATURES = ControlMessage.SIZE;
+  static final int RING = 2 * ControlMessage.SIZE;
+
+  final int ringSize;
+
+  private final @Nullable SendPool pool;
+  private final IntConsumer onTurn;
+  private @Nullable Integer segment;
+  private long bytesThisTurn;
+
+  /** An area of the stream's own, at {@code offset}. */
+  SendArea(int offset, int ringSize) {
+    this.ringSize = ringSize;
+    this.pool = null;
+    this.onTurn = unused -> {};
+    this.segment = offset;
+  }
+
+  /**
+   * A borrowed area. {@code resume} is called when one that had to wait has been given a segment.
+   */
+  SendArea(SendPool pool, Runnable resume) {
+    this.ringSize = SendPool.SEGMENT - RING;
+    this.pool = pool;
+    this.onTurn =
+        given -> {
+          segment = given;
+          resume.run();
+        };
+  }
+
+  boolean isBorrowed() {
+    return pool != null;
+  }
+
+  /** Returns whether more may be staged now. While others wait, a turn is one segment's worth. */
+  boolean acquire() {
+    if (pool == null) {
+      return true;
+    }
+    if (segment == null) {
+      segment = pool.borrow(onTurn);
+    }
+    return segment != null && (bytesThisTurn < ringSize || !pool.isContended());
+  }
+
+  int offset() {
+    return requireNonNull(segment);
+  }
+
+  void count(int bytes) {
+    bytesThisTurn += segment == null ? 0 : bytes;
+  }
+
+  /** Gives a borrowed segment back, and returns whether there was one. Nothing may be in flight. */
+  boolean release() {
+    Integer held = segment;
+    if (pool == null || held == null) {
+      return false;
+    }
+    segment = null;
+    bytesThisTurn = 0;
+    pool.giveBack(held);
+    return true;
+  }
+
+  void stopWaiting() {
+    if (pool != null) {
+      pool.stopWaiting(onTurn);
+    }
+  }
+}

@@ -1,0 +1,186 @@
+package io.reactorrdma.endpoint.internal.connection;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.util.NetUtil;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.verbs.CmEvent;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.CmId;
+import io.reactorrdma.verbs.internal.CmListener;
+import io.reactorrdma.verbs.internal.Count;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Listens at one address, on each provider that the address means. Thread-safe. */
+public final class Acceptor {
+  private static final Logger log = LoggerFactory.getLogger(Acceptor.class);
+  private static final int COMMON_PORT_ATTEMPTS = 16;
+
+  private record Bound(VerbsProvider provider, CmListener listener) {}
+
+  private final RdmaSettings settings;
+  private final Consumer<PendingRequest> handler;
+  private final List<Bound> bound = new CopyOnWriteArrayList<>();
+  private final Set<PendingRequest> unanswered = ConcurrentHashMap.newKeySet();
+  private final CompletableFuture<Void> closed = new CompletableFuture<>();
+  private final AtomicInteger connections = new AtomicInteger();
+  private final CompletableFuture<IOException> lost = new CompletableFuture<>();
+  private final AtomicBoolean closing = new AtomicBoolean();
+
+  private Acceptor(RdmaSettings settings, Consumer<PendingRequest> handler) {
+    this.settings = settings;
+    this.handler = handler;
+  }
+
+  /** Listens. The handler is called on control threads, with at most a backlog unanswered. */
+  public static CompletableFuture<Acceptor> bind(
+      InetSocketAddress address, RdmaSettings settings, Consumer<PendingRequest> handler) {
+    CompletableFuture<Acceptor> result = new CompletableFuture<>();
+    new Acceptor(settings, handler).bind(address, COMMON_PORT_ATTEMPTS, result);
+    return result;
+  }
+
+  private void bind(InetSocketAddress address, int attempts, CompletableFuture<Acceptor> result) {
+    boolean everywhere = settings.provider() == null && address.getAddress().isAnyLocalAddress();
+    VerbsProvider first = Providers.of(address, settings);
+    first
+        .submit(() -> listen(first, address))
+        .thenCompose(
+            local -> everywhere ? addRealRdma(local) : CompletableFuture.completedFuture(local))
+        .whenComplete(
+            (local, failure) -> {
+              if (failure == null) {
+                result.complete(this);
+                return;
+              }
+              Throwable cause =
+                  failure instanceof CompletionException
+                      ? requireNonNull(failure.getCause())
+                      : failure;
+              // The port that the first provider chose may be in use on the second.
+              boolean retry =
+                  everywhere
+                      && address.getPort() == 0
+                      && cause instanceof BindException
+                      && attempts > 1;
+              close()
+                  .thenRun(
+                      () -> {
+                        if (retry) {
+                          new Acceptor(settings, handler).bind(address, attempts - 1, result);
+                        } else {
+                          result.completeExceptionally(cause);
+                        }
+                      });
+            });
+  }
+
+  private CompletableFuture<InetSocketAddress> addRealRdma(InetSocketAddress address) {
+    VerbsProvider disni = (VerbsProvider) RdmaProvider.disni();
+    return disni.submit(
+        () -> {
+          Throwable missing = disni.unavailabilityCause();
+          if (missing == null) {
+            return listen(disni, address);
+          }
+          log.warn(
+              "{} listens on shm only, so other hosts cannot reach it over RDMA. {}",
+              NetUtil.toSocketAddressString(address),
+              missing.getMessage());
+          return address;
+        });
+  }
+
+  private InetSocketAddress listen(VerbsProvider provider, InetSocketAddress address)
+      throws IOException {
+    CmListener listener =
+        provider.listen(address, settings.backlog(), (id, event) -> requested(provider, id, event));
+    bound.add(new Bound(provider, listener));
+    listener.onLost(
+        () -> {
+          String message =
+              "The RDMA device of the listener at "
+                  + NetUtil.toSocketAddressString(address)
+                  + " was removed";
+          log.error(message);
+          lost.complete(new RdmaException(message));
+        });
+    return listener.localAddress();
+  }
+
+  private void requested(VerbsProvider provider, CmId id, CmEvent event) {
+    PendingRequest request;
+    try {
+      request =
+          new PendingRequest(provider, id, event, unanswered::remove, connections::decrementAndGet);
+    } catch (IOException e) {
+      log.warn("Dropping a connection request that has no address", e);
+      id.close();
+      return;
+    }
+    unanswered.add(request);
+    int count = connections.incrementAndGet();
+    if (closing.get()) {
+      refuse(request, "the server is closing");
+    } else if (count > settings.maxConnections()) {
+      refuse(
+          request,
+          "the server is at its limit of "
+              + settings.maxConnections()
+              + " connections (maxConnections)");
+    } else if (unanswered.size() > settings.backlog()) {
+      refuse(request, "the server's backlog of " + settings.backlog() + " requests is full");
+    } else {
+      request.awaitAnswer(settings.connectTimeout());
+      handler.accept(request);
+    }
+  }
+
+  private static void refuse(PendingRequest request, String reason) {
+    request.provider().tracker().counters().mine().add(Count.HANDSHAKE_ERRORS, 1);
+    request.reject(reason);
+  }
+
+  public InetSocketAddress localAddress() {
+    return bound.get(0).listener().localAddress();
+  }
+
+  /** Calls the handler, which should close this, if the device is removed. */
+  public void onLost(Consumer<IOException> handler) {
+    lost.thenAccept(handler);
+  }
+
+  public List<RdmaProvider> providers() {
+    return bound.stream().<RdmaProvider>map(Bound::provider).toList();
+  }
+
+  /** Stops listening. Requests that the handler has been given stay its to answer. */
+  public CompletableFuture<Void> close() {
+    if (closing.compareAndSet(false, true)) {
+      CompletableFuture.allOf(
+              bound.stream()
+                  .map(
+                      each ->
+                          CompletableFuture.runAsync(
+                              each.listener()::close, each.provider().control()))
+                  .toArray(CompletableFuture<?>[]::new))
+          .whenComplete((done, failure) -> closed.complete(null));
+    }
+    return closed.copy();
+  }
+}

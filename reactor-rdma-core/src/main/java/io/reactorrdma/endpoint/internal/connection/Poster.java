@@ -1,0 +1,120 @@
+package io.reactorrdma.endpoint.internal.connection;
+
+import io.netty.buffer.ByteBuf;
+import io.reactorrdma.endpoint.internal.queue.Poller;
+import io.reactorrdma.endpoint.internal.queue.WorkIds;
+import io.reactorrdma.verbs.internal.Count;
+import io.reactorrdma.verbs.internal.Counters;
+import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.QueuePair;
+import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.Work;
+import io.reactorrdma.verbs.internal.WorkBatch;
+import java.io.IOException;
+
+/**
+ * Posts a connection's work in batches, and counts the completions still due. Owned by its loop.
+ */
+public final class Poster {
+  private final RcConnection connection;
+  private final Poller poller;
+  private final QueuePair queuePair;
+  private final long idBase;
+  private int awaited;
+
+  Poster(RcConnection connection, Poller poller, QueuePair queuePair, long idBase) {
+    this.connection = connection;
+    this.poller = poller;
+    this.queuePair = queuePair;
+    this.idBase = idBase;
+  }
+
+  /** Says that the peer's memory with this key will be used. */
+  public void expect(int remoteKey) {
+    queuePair.expect(remoteKey);
+  }
+
+  /** Copies straight into the peer's memory, if {@linkplain QueuePair#place the provider can}. */
+  public boolean place(ByteBuf source, int index, int length, long remoteAddress, int remoteKey) {
+    boolean placed = queuePair.place(source, index, length, remoteAddress, remoteKey);
+    connection.tally().add(Count.BYTES_SENT, placed ? length : 0);
+    return placed;
+  }
+
+  /** Adds a send, to be filled in, to the batch that {@link #postSends} posts. */
+  public Work addSend(Opcode opcode, int tag, boolean signalled) {
+    if (poller.batch.isFull()) {
+      postSends();
+    }
+    if (signalled) {
+      awaited++;
+      connection.tally().add(Count.SIGNALLED_SENDS, 1);
+    }
+    return poller.batch.addSend(WorkIds.send(idBase, tag, signalled), opcode, signalled);
+  }
+
+  public void addReceive(int tag, Region region, int offset, int length) {
+    if (poller.batch.isFull()) {
+      postReceives();
+    }
+    awaited++;
+    connection.tally().add(Count.RECEIVES, 1);
+    poller.batch.addReceive(WorkIds.receive(idBase, tag), region, offset, length);
+  }
+
+  /**
+   * Posts what was added. It never calls the listener: a failure ends the connection a moment
+   * later.
+   */
+  public void postSends() {
+    poller.posted();
+    post(true);
+  }
+
+  public void postReceives() {
+    post(false);
+  }
+
+  private void post(boolean sends) {
+    try {
+      if (connection.isEnding()) {
+        poller.batch.take();
+      } else if (sends) {
+        countSends(poller.batch);
+        queuePair.postSends(poller.batch);
+      } else {
+        queuePair.postReceives(poller.batch);
+      }
+    } catch (IOException | RuntimeException e) {
+      poller.batch.take();
+      connection.postFailed(e);
+    }
+  }
+
+  private void countSends(WorkBatch batch) {
+    Counters.Tally tally = connection.tally();
+    tally.add(Count.SEND_POSTS, 1);
+    tally.add(Count.SENDS, batch.size());
+    for (int i = 0; i < batch.size(); i++) {
+      Work work = batch.get(i);
+      if (work.window == null) {
+        tally.add(
+            work.opcode == Opcode.READ ? Count.BYTES_RECEIVED : Count.BYTES_SENT, work.length);
+      }
+    }
+  }
+
+  void completed(long id) {
+    if (WorkIds.isSignalled(id) && WorkIds.baseOf(id) != WorkIds.SHARED) {
+      awaited--;
+    }
+  }
+
+  boolean awaitsCompletions() {
+    return awaited != 0;
+  }
+
+  void detach() {
+    queuePair.detach();
+  }
+}

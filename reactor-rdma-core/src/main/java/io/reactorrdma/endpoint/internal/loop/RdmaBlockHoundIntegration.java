@@ -1,0 +1,42 @@
+package io.reactorrdma.endpoint.internal.loop;
+
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Set;
+import java.util.function.Predicate;
+import reactor.blockhound.BlockHound;
+import reactor.blockhound.integration.BlockHoundIntegration;
+
+/** Tells BlockHound, where it is in use, that spinning does not block and that slow verbs do. */
+public final class RdmaBlockHoundIntegration implements BlockHoundIntegration {
+  private static final Set<String> QUICK_NATIVE_CALLS =
+      Set.of("postSends", "postReceives", "poll", "arm", "takeCompletionEvent", "errorText");
+
+  @Override
+  public void applyTo(BlockHound.Builder builder) {
+    builder.allowBlockingCallsInside(SpinningIoHandler.class.getName(), "pause");
+    mark(
+        builder,
+        "io.reactorrdma.verbs.disni.Native",
+        method ->
+            Modifier.isNative(method.getModifiers())
+                && !QUICK_NATIVE_CALLS.contains(method.getName()));
+    mark(builder, "io.reactorrdma.verbs.shm.MappedFile", method -> !method.isSynthetic());
+  }
+
+  private static void mark(BlockHound.Builder builder, String type, Predicate<Method> blocks) {
+    try {
+      ClassLoader loader = RdmaBlockHoundIntegration.class.getClassLoader();
+      for (Method method : Class.forName(type, false, loader).getDeclaredMethods()) {
+        if (blocks.test(method)) {
+          MethodType signature =
+              MethodType.methodType(method.getReturnType(), method.getParameterTypes());
+          builder.markAsBlocking(type, method.getName(), signature.toMethodDescriptorString());
+        }
+      }
+    } catch (ClassNotFoundException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}

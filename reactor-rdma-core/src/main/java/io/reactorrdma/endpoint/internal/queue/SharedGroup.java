@@ -1,0 +1,96 @@
+package io.reactorrdma.endpoint.internal.queue;
+
+import io.netty.channel.EventLoop;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.memory.PinnedBudget;
+import io.reactorrdma.endpoint.internal.memory.SendPool;
+import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.ProtectionDomain;
+import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.SharedReceiveQueue;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * What a loop's shared-mode connections on one device have in common: a protection domain, a
+ * receive queue and a send pool. Made and released on the control thread.
+ */
+public final class SharedGroup {
+  static final int RECEIVES = 2048;
+
+  /** The size of each receive: that of a channel's control message. */
+  public static final int RECEIVE_SIZE = 32;
+
+  /** A group that has lost this many takes no more connections, and goes with its last. */
+  private static final int MAX_LOST_RECEIVES = 256;
+
+  private record Key(EventLoop loop, Device device, int vector, int poolBytes) {}
+
+  private static final Map<Key, SharedGroup> GROUPS = new ConcurrentHashMap<>();
+
+  public final ProtectionDomain domain;
+  public final SharedReceiveQueue queue;
+  final SharedReceives receives;
+
+  private final Key key;
+  private final PinnedBudget budget;
+  private final RegionSpec spec;
+  private final Region region;
+  private final SendPool pool;
+  private int users;
+
+  private SharedGroup(Key key, PinnedBudget budget) throws IOException {
+    this.key = key;
+    this.budget = budget;
+    this.spec = RegionSpec.of(RECEIVES * RECEIVE_SIZE + key.poolBytes(), Access.LOCAL_WRITE);
+    this.domain = key.device().allocateDomain();
+    Region allocated = null;
+    try {
+      allocated = budget.allocate(domain, spec);
+      this.queue = domain.createSharedReceiveQueue(RECEIVES);
+    } catch (IOException | RuntimeException e) {
+      if (allocated != null) {
+        budget.free(allocated, spec);
+      }
+      domain.close();
+      throw e;
+    }
+    this.region = allocated;
+    this.receives = new SharedReceives(queue, region);
+    this.pool = new SendPool(RECEIVES * RECEIVE_SIZE, key.poolBytes(), budget.counters());
+  }
+
+  public static SharedGroup join(
+      EventLoop loop, Device device, RdmaSettings settings, PinnedBudget budget)
+      throws IOException {
+    Key key = new Key(loop, device, settings.completionVector(), settings.sharedPool());
+    SharedGroup group = GROUPS.get(key);
+    if (group == null || group.queue.lostReceives() >= MAX_LOST_RECEIVES) {
+      group = new SharedGroup(key, budget);
+      GROUPS.put(key, group);
+    }
+    group.users++;
+    return group;
+  }
+
+  /** Returns the memory: the receives, each at its tag times their size, and then the pool. */
+  public Region region() {
+    return region;
+  }
+
+  public SendPool pool() {
+    return pool;
+  }
+
+  public void leave() {
+    if (--users == 0) {
+      GROUPS.remove(key, this);
+      queue.close();
+      budget.free(region, spec);
+      domain.close();
+    }
+  }
+}
