@@ -14,6 +14,7 @@
   <properties>
     <maven.deploy.skip>true</maven.deploy.skip>
     <documentation.skip>true</documentation.skip>
+    <commonmark.version>0.33.0</commonmark.version>
   </properties>
 
   <dependencies>
@@ -32,6 +33,18 @@
     <dependency>
       <groupId>io.reactorrdma</groupId>
       <artifactId>reactor-rdma-test-support</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.commonmark</groupId>
+      <artifactId>commonmark</artifactId>
+      <version>${commonmark.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.commonmark</groupId>
+      <artifactId>commonmark-ext-heading-anchor</artifactId>
+      <version>${commonmark.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -71,7 +71,7 @@ class ShmMetersTest extends MetersContract {
   void everyMeterIsBoundAndInTheManual() throws IOException {
     MeterRegistry registry = new SimpleMeterRegistry();
     new RdmaMetrics().bindTo(registry);
-    String manual = Files.readString(Machine.projectRoot().resolve("docs/metrics.md"));
+    String manual = Files.readString(Machine.projectRoot().resolve("docs/operations/metrics.md"));
 
     for (Meters meter : Meters.values()) {
       assertThat(manual).contains("`" + meter.id().substring("reactor.rdma.".length()) + "`");
