@@ -56,16 +56,23 @@ public final class RdmaLoopResources implements LoopResources {
     return new RdmaLoopResources(settings, requireNonNull(loops, "loops"));
   }
 
+  /** Returns the loops, which serve clients too. {@code useNative} has no effect. */
   @Override
   public EventLoopGroup onServer(boolean useNative) {
     return loops == null ? DefaultLoops.group() : loops;
   }
 
+  /** Returns whether the loops are the shared ones, whose threads do not keep the JVM alive. */
   @Override
   public boolean daemon() {
     return loops == null;
   }
 
+  /**
+   * Returns a new RDMA channel with these settings, or an ordinary socket for the DNS resolver.
+   *
+   * @throws IllegalArgumentException if anyone else asks for a datagram or Unix domain channel
+   */
   @Override
   public <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
     if (isForDns()) {
@@ -76,6 +83,11 @@ public final class RdmaLoopResources implements LoopResources {
     return type.cast(channel);
   }
 
+  /**
+   * Returns the class of the RDMA channel that stands in for {@code type}.
+   *
+   * @throws IllegalArgumentException for a datagram or Unix domain channel
+   */
   @Override
   public <C extends Channel> Class<? extends C> onChannelClass(
       Class<C> type, EventLoopGroup group) {
@@ -106,7 +118,10 @@ public final class RdmaLoopResources implements LoopResources {
                     .anyMatch(frame -> frame.getClassName().equals(resolver)));
   }
 
-  /** Reactor Netty keeps a connection pool and a resolver for each distinct value. */
+  /**
+   * Compares the settings and the loops, since Reactor Netty keeps a connection pool and a resolver
+   * for each distinct value.
+   */
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof RdmaLoopResources that

@@ -44,6 +44,10 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
   private boolean readRequested;
   private boolean acceptScheduled;
 
+  /**
+   * Creates an unbound channel. It needs an epoll or NIO event loop, and the address to which it is
+   * bound picks its providers.
+   */
   public RdmaServerSocketChannel() {
     // Netty's own bind is synchronous and final, and binding here waits for the control thread.
     pipeline().addFirst("rdma-bind", new Binder());

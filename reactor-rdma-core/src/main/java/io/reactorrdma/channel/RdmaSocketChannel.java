@@ -60,6 +60,12 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   private boolean readRequested;
   private boolean ended;
 
+  /**
+   * Creates an unconnected channel, which takes no RDMA resources until it connects. As with a
+   * socket, any thread may call it, it signals on its event loop, it releases the buffers that are
+   * written to it, and the pipeline releases those that are read. Cancelling a connect closes the
+   * channel.
+   */
   public RdmaSocketChannel() {
     super(null);
     this.request = null;
@@ -214,11 +220,13 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     }
   }
 
+  /** Returns whether the channel is inactive, since both directions end together. */
   @Override
   public boolean isInputShutdown() {
     return !isActive();
   }
 
+  /** Returns whether the channel is inactive, since both directions end together. */
   @Override
   public boolean isOutputShutdown() {
     return !isActive();
@@ -229,31 +237,55 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     return !isActive();
   }
 
+  /**
+   * Fails the future, since the protocol has no half-close: on an active channel with an {@link
+   * UnsupportedOperationException}. Use {@code close()}.
+   */
   @Override
   public ChannelFuture shutdownInput() {
     return shutdown();
   }
 
+  /**
+   * Fails the promise, since the protocol has no half-close: on an active channel with an {@link
+   * UnsupportedOperationException}. Use {@code close()}.
+   */
   @Override
   public ChannelFuture shutdownInput(ChannelPromise promise) {
     return shutdown(promise);
   }
 
+  /**
+   * Fails the future, since the protocol has no half-close: on an active channel with an {@link
+   * UnsupportedOperationException}. Use {@code close()}.
+   */
   @Override
   public ChannelFuture shutdownOutput() {
     return shutdown();
   }
 
+  /**
+   * Fails the promise, since the protocol has no half-close: on an active channel with an {@link
+   * UnsupportedOperationException}. Use {@code close()}.
+   */
   @Override
   public ChannelFuture shutdownOutput(ChannelPromise promise) {
     return shutdown(promise);
   }
 
+  /**
+   * Fails the future, since the protocol has no half-close: on an active channel with an {@link
+   * UnsupportedOperationException}. Use {@code close()}.
+   */
   @Override
   public ChannelFuture shutdown() {
     return shutdown(newPromise());
   }
 
+  /**
+   * Fails the promise, since the protocol has no half-close: on an active channel with an {@link
+   * UnsupportedOperationException}. Use {@code close()}.
+   */
   @Override
   public ChannelFuture shutdown(ChannelPromise promise) {
     if (!isActive()) {

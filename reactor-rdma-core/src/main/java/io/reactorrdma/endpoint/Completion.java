@@ -17,6 +17,9 @@ public final class Completion {
     this.value = value;
   }
 
+  /**
+   * Returns the request that has completed. Its region and offset tell where received bytes are.
+   */
   public WorkRequest request() {
     return request;
   }
@@ -26,7 +29,10 @@ public final class Completion {
     return length;
   }
 
-  /** For a receive, returns the immediate value that came with the peer's send or write. */
+  /**
+   * For a receive, returns the immediate value that came with the peer's send or write. It is empty
+   * if there was none.
+   */
   public OptionalInt immediate() {
     return arrival.hasImmediate() ? OptionalInt.of((int) value) : OptionalInt.empty();
   }
@@ -36,14 +42,21 @@ public final class Completion {
     return arrival == Opcode.WRITE_WITH_IMMEDIATE;
   }
 
-  /** For a receive, returns the key of the window that the peer's send invalidated. */
+  /**
+   * For a receive, returns the key of the window that the peer's send invalidated. It is empty if
+   * there was none.
+   */
   public OptionalInt invalidatedKey() {
     return arrival == Opcode.SEND_WITH_INVALIDATE
         ? OptionalInt.of((int) value)
         : OptionalInt.empty();
   }
 
-  /** Returns what the remote word held before a compare-and-swap or a fetch-and-add. */
+  /**
+   * Returns what the remote word held before a compare-and-swap or a fetch-and-add.
+   *
+   * @throws IllegalStateException for any other request
+   */
   public long previousValue() {
     if (!request.returnsValue()) {
       throw new IllegalStateException("A " + request + " fetches no value");

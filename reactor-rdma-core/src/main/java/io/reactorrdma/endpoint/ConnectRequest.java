@@ -26,19 +26,23 @@ public final class ConnectRequest {
     this.loops = loops;
   }
 
+  /** Returns the client's address. */
   public InetSocketAddress remoteAddress() {
     return incoming.remoteAddress();
   }
 
-  /** Returns what the client sent with its request. It may be padded with zeros. */
+  /** Returns a copy of what the client sent with its request. It may be padded with zeros. */
   public byte[] privateData() {
     return incoming.request().privateData();
   }
 
   /**
-   * Accepts, and emits the endpoint when the connection is established. A client may give up at any
-   * moment, so handle errors for each request: one that reaches {@link RdmaListener#requests()}
-   * cancels it.
+   * Accepts, and emits the endpoint on its event loop when the connection is established. The
+   * subscriber closes the endpoint; cancelling before it is emitted closes it too.
+   *
+   * <p>It fails with an {@link RdmaException} if the request has been answered already, has timed
+   * out or was withdrawn. A client may give up at any moment, so handle errors for each request:
+   * one that reaches {@link RdmaListener#requests()} cancels it.
    */
   public Mono<RdmaEndpoint> accept() {
     return prepare().flatMap(RdmaEndpoint::accept);
@@ -46,7 +50,11 @@ public final class ConnectRequest {
 
   /**
    * Makes the endpoint without accepting yet, so that memory can be registered and receives posted
-   * first. Follow with {@link RdmaEndpoint#accept()}; closing the endpoint instead rejects.
+   * first. Follow with {@link RdmaEndpoint#accept()}; closing the endpoint instead rejects, and so
+   * does cancelling before it is emitted.
+   *
+   * <p>It signals on the event loop of the endpoint, and fails with an {@link RdmaException} if the
+   * request has been answered already, has timed out or was withdrawn.
    */
   public Mono<RdmaEndpoint> prepare() {
     return RdmaEndpoint.open(
@@ -64,14 +72,21 @@ public final class ConnectRequest {
         });
   }
 
-  /** Rejects. The client's error quotes the first 148 bytes of {@code reason}. */
+  /**
+   * Rejects, when subscribed to. The client's error quotes the first 148 bytes of {@code reason}.
+   * Cancelling does not take the answer back. It fails with an {@link RdmaException} if the request
+   * has been answered already, has timed out or was withdrawn.
+   */
   public Mono<Void> reject(String reason) {
     requireNonNull(reason, "reason");
     return reject(RejectReason.encode(reason));
   }
 
   /**
-   * Rejects with up to 148 bytes, which the client finds in a {@link ConnectionRejectedException}.
+   * Rejects as {@link #reject(String)} does, with bytes that the client finds in a {@link
+   * ConnectionRejectedException}.
+   *
+   * @throws IllegalArgumentException if there are more than 148 bytes
    */
   public Mono<Void> reject(byte[] privateData) {
     byte[] data = RdmaEndpoint.checkedCopy(privateData, CmId.MAX_REJECT_DATA);

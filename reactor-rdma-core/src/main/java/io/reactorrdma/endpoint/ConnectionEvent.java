@@ -2,6 +2,7 @@ package io.reactorrdma.endpoint;
 
 /** The milestones of a connection. */
 public enum ConnectionEvent {
+  /** The handshake is complete, and both ends may send. */
   ESTABLISHED,
   /** One side or the other closed it. */
   CLOSED,

@@ -8,12 +8,13 @@ public final class ConnectionRejectedException extends ConnectException {
 
   private final byte[] privateData;
 
+  /** Creates an exception that holds a copy of what the server sent. */
   public ConnectionRejectedException(String message, byte[] privateData) {
     super(message);
     this.privateData = privateData.clone();
   }
 
-  /** Returns what the server sent with its refusal. It may be padded with zeros. */
+  /** Returns a copy of what the server sent with its refusal. It may be padded with zeros. */
   public byte[] privateData() {
     return privateData.clone();
   }

@@ -11,8 +11,10 @@ import java.util.Objects;
 
 /**
  * Registered memory, outside the heap. Bytes are copied in and out, so that no reference can
- * outlive it. Thread-safe, but it does not order accesses: do not touch bytes that unfinished work
- * names.
+ * outlive the memory. Any thread may call any method, but accesses are not ordered: do not touch
+ * bytes that unfinished work names.
+ *
+ * <p>The caller frees a region by closing it. Closing its endpoint closes it too.
  */
 public final class MemoryRegion implements AutoCloseable {
   private static final VarHandle LONG =
@@ -30,6 +32,7 @@ public final class MemoryRegion implements AutoCloseable {
     this.memory = lease.region().memory();
   }
 
+  /** Returns the length in bytes. */
   public int length() {
     return memory.capacity();
   }
@@ -44,7 +47,13 @@ public final class MemoryRegion implements AutoCloseable {
         spec.file() == null ? 0 : RemoteRegion.PERSISTENT);
   }
 
-  /** Reads a word in one piece, as atomic operations see it. The offset is a multiple of 8. */
+  /**
+   * Reads a word in one piece, as atomic operations see it, in this machine's byte order.
+   *
+   * @throws IllegalArgumentException if the offset is not a multiple of 8
+   * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
+   * @throws IllegalStateException if the region or its endpoint is closed
+   */
   public long getLong(int offset) {
     checkAligned(offset);
     acquire();
@@ -55,7 +64,14 @@ public final class MemoryRegion implements AutoCloseable {
     }
   }
 
-  /** Writes a word in one piece, as atomic operations see it. The offset is a multiple of 8. */
+  /**
+   * Writes a word in one piece, as atomic operations see it, in this machine's byte order. Returns
+   * this region.
+   *
+   * @throws IllegalArgumentException if the offset is not a multiple of 8
+   * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
+   * @throws IllegalStateException if the region or its endpoint is closed
+   */
   public MemoryRegion putLong(int offset, long value) {
     checkAligned(offset);
     acquire();
@@ -73,12 +89,23 @@ public final class MemoryRegion implements AutoCloseable {
     }
   }
 
-  /** Copies {@code source} to {@code offset}. */
+  /**
+   * Copies {@code source} to {@code offset}, and returns this region.
+   *
+   * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
+   * @throws IllegalStateException if the region or its endpoint is closed
+   */
   public MemoryRegion put(int offset, byte[] source) {
     return put(offset, ByteBuffer.wrap(source));
   }
 
-  /** Copies the remaining bytes of {@code source} to {@code offset}, and advances it. */
+  /**
+   * Copies the remaining bytes of {@code source} to {@code offset}, advances {@code source}, and
+   * returns this region.
+   *
+   * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
+   * @throws IllegalStateException if the region or its endpoint is closed
+   */
   public MemoryRegion put(int offset, ByteBuffer source) {
     acquire();
     try {
@@ -90,7 +117,12 @@ public final class MemoryRegion implements AutoCloseable {
     return this;
   }
 
-  /** Returns a copy of some bytes. */
+  /**
+   * Returns a copy of {@code length} bytes from {@code offset}.
+   *
+   * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
+   * @throws IllegalStateException if the region or its endpoint is closed
+   */
   public byte[] get(int offset, int length) {
     Objects.checkFromIndexSize(offset, length, length());
     byte[] copy = new byte[length];
@@ -98,7 +130,13 @@ public final class MemoryRegion implements AutoCloseable {
     return copy;
   }
 
-  /** Fills what remains of {@code target} with the bytes from {@code offset}, and advances it. */
+  /**
+   * Fills what remains of {@code target} with the bytes from {@code offset}, and advances {@code
+   * target}.
+   *
+   * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
+   * @throws IllegalStateException if the region or its endpoint is closed
+   */
   public void get(int offset, ByteBuffer target) {
     acquire();
     try {
@@ -115,7 +153,10 @@ public final class MemoryRegion implements AutoCloseable {
     }
   }
 
-  /** Allows no further use, and frees the memory once unfinished work on it has ended. */
+  /**
+   * Allows no further use, and frees the memory once unfinished work on it has ended. It does not
+   * block, and a second call does nothing.
+   */
   @Override
   public void close() {
     lease.close();

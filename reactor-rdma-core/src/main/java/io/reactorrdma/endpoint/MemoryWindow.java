@@ -23,7 +23,10 @@ public final class MemoryWindow implements AutoCloseable {
     return descriptor;
   }
 
-  /** Destroys the window, a moment later. Its region stays registered until then. */
+  /**
+   * Destroys the window a moment later, without blocking. Its region stays registered until then. A
+   * second call does nothing.
+   */
   @Override
   public void close() {
     lease.close();

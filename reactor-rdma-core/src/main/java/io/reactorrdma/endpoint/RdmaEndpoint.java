@@ -107,24 +107,46 @@ public final class RdmaEndpoint {
         });
   }
 
-  /** Connects. If that fails or is cancelled, the endpoint is closed. */
+  /**
+   * Connects, and emits this endpoint when the connection is established. If that fails or is
+   * cancelled, the endpoint is closed: to try again, resolve a new one.
+   *
+   * <p>It fails with a {@link ConnectionRejectedException} if the server refuses, and with another
+   * {@link java.net.ConnectException} if nobody listens or answers in time.
+   *
+   * @throws IllegalStateException if this endpoint was prepared for a request
+   */
   public Mono<RdmaEndpoint> connect() {
     return connect(new byte[0]);
   }
 
-  /** Connects, sending up to 56 bytes with the request. */
+  /**
+   * Connects as {@link #connect()} does, and sends bytes that the server finds in {@link
+   * ConnectRequest#privateData()}.
+   *
+   * @throws IllegalArgumentException if there are more than 56 bytes
+   */
   public Mono<RdmaEndpoint> connect(byte[] privateData) {
     return handshake(false, privateData, CmId.MAX_CONNECT_DATA);
   }
 
   /**
-   * Accepts the request that this was prepared for. If that fails or is cancelled, it is closed.
+   * Accepts the request that this endpoint was prepared for, and emits this endpoint when the
+   * connection is established. If that fails, as when the client has given up, or is cancelled, the
+   * endpoint is closed.
+   *
+   * @throws IllegalStateException if this endpoint was resolved, and so has no request
    */
   public Mono<RdmaEndpoint> accept() {
     return accept(new byte[0]);
   }
 
-  /** Accepts, sending up to 196 bytes, which the client finds in {@link #acceptData()}. */
+  /**
+   * Accepts as {@link #accept()} does, and sends bytes that the client finds in {@link
+   * #acceptData()}.
+   *
+   * @throws IllegalArgumentException if there are more than 196 bytes
+   */
   public Mono<RdmaEndpoint> accept(byte[] privateData) {
     return handshake(true, privateData, CmId.MAX_ACCEPT_DATA);
   }
@@ -200,12 +222,23 @@ public final class RdmaEndpoint {
     return acceptData.clone();
   }
 
-  /** Allocates zeroed memory and registers it, for use on this endpoint alone. */
+  /**
+   * Allocates zeroed, pinned memory and registers it, as {@link #register(RegionSpec)} does.
+   *
+   * @throws IllegalArgumentException if the length is not from 1 byte to 1 GiB
+   */
   public Mono<MemoryRegion> register(int length, Access... access) {
     return register(RegionSpec.of(length, access));
   }
 
-  /** Allocates memory as the spec says and registers it, for use on this endpoint alone. */
+  /**
+   * Allocates memory as the spec says and registers it, for use on this endpoint alone. Each
+   * subscriber gets a region of its own, which lasts until the region or the endpoint is closed.
+   * Cancelling before the region is emitted frees it.
+   *
+   * <p>It fails with an {@link IOException} if the connection has ended, if the pinned budget or
+   * the memlock limit is reached, or if the device or the system lacks what the spec asks for.
+   */
   public Mono<MemoryRegion> register(RegionSpec spec) {
     requireNonNull(spec, "spec");
     return Handoff.of(() -> connection.allocate(spec), lease -> lease.thenAccept(Lease::close))
@@ -214,7 +247,12 @@ public final class RdmaEndpoint {
 
   /**
    * Opens part of a region, registered with {@link Access#WINDOWS}, to the peer under a key of its
-   * own. It waits for the connection to be established.
+   * own. It waits for the connection to be established. The subscriber closes the window;
+   * cancelling before it is emitted closes it too. It fails with an {@link IOException} if the
+   * device has no windows or the connection ends.
+   *
+   * @throws IllegalArgumentException if the region is another endpoint's or lacks the rights
+   * @throws IndexOutOfBoundsException if the part does not lie in the region
    */
   public Mono<MemoryWindow> bindWindow(
       MemoryRegion region, int offset, int length, Access... access) {
@@ -282,19 +320,26 @@ public final class RdmaEndpoint {
     return Flux.from(subscriber -> new WorkStream(queues, subscriber, false).start(work));
   }
 
+  /** Returns the provider that carries this connection. */
   public RdmaProvider provider() {
     return connection.provider();
   }
 
+  /** Returns the address of this end. */
   public InetSocketAddress localAddress() {
     return requireNonNull(connection.localAddress());
   }
 
+  /** Returns the peer's address. */
   public InetSocketAddress remoteAddress() {
     return connection.remoteAddress();
   }
 
-  /** Disconnects at once, flushing unfinished work, and frees the queue pair and all regions. */
+  /**
+   * Disconnects at once when subscribed to, flushes unfinished work, and frees the queue pair and
+   * all regions and windows. It completes when that is done, and may be subscribed to again.
+   * Cancelling does not stop the close.
+   */
   public Mono<Void> close() {
     return Mono.fromFuture(this::release, true).then();
   }

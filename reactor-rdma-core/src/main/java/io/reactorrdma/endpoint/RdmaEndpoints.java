@@ -31,35 +31,54 @@ public final class RdmaEndpoints {
     this.source = source;
   }
 
+  /** Returns an instance with the default settings, on the event loops that this library shares. */
   public static RdmaEndpoints create() {
     return new RdmaEndpoints(RdmaSettings.defaults(), DefaultLoops::group, null);
   }
 
-  /** Changes the settings. Those that speak of a channel have no effect on endpoints. */
+  /**
+   * Returns a copy with changed settings. Those that speak of a channel have no effect on
+   * endpoints.
+   */
   public RdmaEndpoints settings(UnaryOperator<RdmaSettings> change) {
     return new RdmaEndpoints(requireNonNull(change.apply(settings), "settings"), loops, source);
   }
 
-  /** Sets the loops on which endpoints poll and signal. */
+  /**
+   * Returns a copy whose listeners and endpoints poll and signal on these loops. The caller shuts
+   * the loops down, which closes whatever still runs on them.
+   */
   public RdmaEndpoints runOn(EventLoopGroup loops) {
     requireNonNull(loops, "loops");
     return new RdmaEndpoints(settings, () -> loops, source);
   }
 
-  /** Sets the local address from which to connect. */
+  /** Returns a copy that connects from this local address. */
   public RdmaEndpoints source(InetSocketAddress source) {
     return new RdmaEndpoints(settings, loops, requireNonNull(source, "source"));
   }
 
-  /** Listens. Port 0 picks a free port. */
+  /**
+   * Listens, anew for each subscriber, and emits the listener on its event loop. Port 0 picks a
+   * free port. The subscriber closes the listener; cancelling before it is emitted closes it too.
+   *
+   * <p>It fails with an {@link java.io.IOException} if the address is unresolved, in use or not
+   * local, or if the provider is unavailable.
+   */
   public Mono<RdmaListener> listen(InetSocketAddress address) {
     return Mono.fromCallable(() -> Providers.checked(address))
         .flatMap(checked -> RdmaListener.bind(checked, settings, loops.get()));
   }
 
   /**
-   * Resolves the address and the route, and makes a queue pair. Memory can then be registered and
-   * receives posted, before {@link RdmaEndpoint#connect()}.
+   * Resolves the address and the route, makes a queue pair, and emits the endpoint on its event
+   * loop. Memory can then be registered and receives posted, before {@link RdmaEndpoint#connect()}.
+   * Each subscriber gets an endpoint of its own and closes it; cancelling before it is emitted
+   * closes it too.
+   *
+   * <p>It fails with a {@link java.net.ConnectException} if the peer cannot be reached in time, or
+   * an {@link io.reactorrdma.verbs.RdmaException} if the provider is unavailable or lacks
+   * resources.
    */
   public Mono<RdmaEndpoint> resolve(InetSocketAddress remote) {
     return Mono.fromCallable(() -> Providers.checked(remote))

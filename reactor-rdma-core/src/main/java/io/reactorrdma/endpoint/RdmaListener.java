@@ -124,7 +124,11 @@ public final class RdmaListener {
     return acceptor.providers();
   }
 
-  /** Stops listening, when subscribed to. Endpoints already accepted go on. */
+  /**
+   * Stops listening when subscribed to, rejects the requests that still wait, and completes when
+   * the port is free. Endpoints already accepted go on. It may be subscribed to again, and
+   * cancelling does not stop the close.
+   */
   public Mono<Void> close() {
     return Mono.fromFuture(this::stop, true);
   }

@@ -13,8 +13,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How connections are set up and tuned. Immutable: each {@code with} method returns a copy, and
- * throws {@link IllegalArgumentException} for a value out of range.
+ * How connections are set up and tuned. It is immutable: each {@code with} method returns a copy,
+ * and throws {@link IllegalArgumentException} for a value out of range, with a message that gives
+ * the range. A duration may be from zero to 24 days.
  */
 public final class RdmaSettings implements Cloneable {
   private static final RdmaSettings DEFAULTS = new RdmaSettings();
@@ -41,6 +42,7 @@ public final class RdmaSettings implements Cloneable {
 
   private RdmaSettings() {}
 
+  /** Returns the default settings, from which all others are made. */
   public static RdmaSettings defaults() {
     return DEFAULTS;
   }
@@ -58,6 +60,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.provider = provider);
   }
 
+  /** Returns the bytes that a channel pins for its stream. */
   public int windowMemory() {
     return windowMemory;
   }
@@ -70,6 +73,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.windowMemory = inRange("windowMemory", bytes, 2, 1 << 30));
   }
 
+  /** Returns whether a channel may agree to give credit back a part at a time. */
   public boolean slidingWindow() {
     return slidingWindow;
   }
@@ -83,6 +87,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.slidingWindow = enabled);
   }
 
+  /** Returns how many sends, and on an endpoint how many receives, may be in flight. */
   public int queueDepth() {
     return queueDepth;
   }
@@ -92,6 +97,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.queueDepth = inRange("queueDepth", depth, 4, 16384));
   }
 
+  /** Returns how many connection requests may await an answer. */
   public int backlog() {
     return backlog;
   }
@@ -101,6 +107,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.backlog = inRange("backlog", requests, 1, 1 << 16));
   }
 
+  /** Returns how many connections a listener may have at once. */
   public int maxConnections() {
     return maxConnections;
   }
@@ -114,6 +121,7 @@ public final class RdmaSettings implements Cloneable {
         copy -> copy.maxConnections = inRange("maxConnections", count, 1, Integer.MAX_VALUE));
   }
 
+  /** Returns the limit on registered memory in bytes, or 0 for what the system allows. */
   public long pinnedBudget() {
     return pinnedBudget;
   }
@@ -130,6 +138,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.pinnedBudget = bytes);
   }
 
+  /** Returns the bytes of shared mode's pool, or 0 if that mode is off. */
   public int sharedPool() {
     return sharedPool;
   }
@@ -146,6 +155,7 @@ public final class RdmaSettings implements Cloneable {
                 bytes == 0 ? 0 : inRange("sharedPool", bytes, SendPool.SEGMENT, 1 << 29));
   }
 
+  /** Returns how often the device repeats a send that is not acknowledged. */
   public int retryCount() {
     return retryCount;
   }
@@ -158,6 +168,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.retryCount = inRange("retryCount", count, 0, 7));
   }
 
+  /** Returns how often the device repeats a send that found no receive posted; 7 means for ever. */
   public int rnrRetryCount() {
     return rnrRetryCount;
   }
@@ -170,6 +181,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.rnrRetryCount = inRange("rnrRetryCount", count, 0, 7));
   }
 
+  /** Returns which of the device's interrupt vectors signals completions. */
   public int completionVector() {
     return completionVector;
   }
@@ -179,6 +191,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.completionVector = inRange("completionVector", vector, 0, 65535));
   }
 
+  /** Returns the IP traffic class, or 0 if it is left to the fabric. */
   public int trafficClass() {
     return trafficClass;
   }
@@ -188,6 +201,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.trafficClass = inRange("trafficClass", trafficClass, 0, 255));
   }
 
+  /** Returns how long a loop keeps polling after its last work. */
   public Duration spinTime() {
     return spinTime;
   }
@@ -200,6 +214,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.spinTime = inRange("spinTime", time));
   }
 
+  /** Returns how long setting a connection up may take, or zero for no limit. */
   public Duration connectTimeout() {
     return connectTimeout;
   }
@@ -211,6 +226,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.connectTimeout = inRange("connectTimeout", timeout));
   }
 
+  /** Returns how long a connection is quiet before it probes its peer, or zero for never. */
   public Duration keepalive() {
     return keepalive;
   }
@@ -223,6 +239,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.keepalive = inRange("keepalive", quietTime));
   }
 
+  /** Returns how long the peer's device may take to acknowledge, or zero for no limit. */
   public Duration deadPeerTimeout() {
     return deadPeerTimeout;
   }
@@ -235,6 +252,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.deadPeerTimeout = inRange("deadPeerTimeout", timeout));
   }
 
+  /** Returns how long a closing channel waits for a peer that takes nothing. */
   public Duration closeTimeout() {
     return closeTimeout;
   }

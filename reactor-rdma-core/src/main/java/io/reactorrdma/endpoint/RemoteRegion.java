@@ -43,7 +43,11 @@ public final class RemoteRegion implements Serializable {
     this.flags = flags;
   }
 
-  /** Describes memory that a peer has announced in a format of its own. */
+  /**
+   * Describes memory that a peer has announced in a format of its own.
+   *
+   * @throws IllegalArgumentException if the length is negative
+   */
   public static RemoteRegion of(long address, long length, int key, Access... access) {
     return of(address, length, key, Arrays.asList(access), 0);
   }
@@ -64,7 +68,11 @@ public final class RemoteRegion implements Serializable {
     };
   }
 
-  /** Reads a descriptor from the start of {@code bytes}, and ignores what follows it. */
+  /**
+   * Reads a descriptor from the start of {@code bytes}, and ignores what follows it.
+   *
+   * @throws IllegalArgumentException if the bytes do not start with what {@link #toBytes()} makes
+   */
   public static RemoteRegion fromBytes(byte[] bytes) {
     if (bytes.length < BYTES || bytes[0] != FORMAT) {
       throw new IllegalArgumentException(
@@ -75,6 +83,10 @@ public final class RemoteRegion implements Serializable {
     return new RemoteRegion(in.getLong(8), in.getLong(16), in.getInt(4), in.get(1));
   }
 
+  /**
+   * Returns {@link #BYTES} bytes to send to the peer, which reads them with {@link #fromBytes}.
+   * They hold the key.
+   */
   public byte[] toBytes() {
     byte[] bytes = new byte[BYTES];
     ByteBuffer.wrap(bytes)
@@ -87,14 +99,17 @@ public final class RemoteRegion implements Serializable {
     return bytes;
   }
 
+  /** Returns the address of the first byte, as the owner's device knows it. */
   public long address() {
     return address;
   }
 
+  /** Returns the length in bytes. */
   public long length() {
     return length;
   }
 
+  /** Returns the remote key (rkey), which grants the access. Keep it out of logs. */
   public int key() {
     return key;
   }

@@ -5,7 +5,10 @@ import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A work request has failed, and its connection has ended. */
+/**
+ * A work request has failed, and its connection has ended. The cause, where there is one, tells why
+ * the connection ended.
+ */
 public final class WorkFailedException extends RdmaException {
   private static final long serialVersionUID = 1L;
 
@@ -20,6 +23,7 @@ public final class WorkFailedException extends RdmaException {
     this.status = status;
   }
 
+  /** Returns how the request ended, which is never {@link CompletionStatus#SUCCESS}. */
   public CompletionStatus status() {
     return status;
   }

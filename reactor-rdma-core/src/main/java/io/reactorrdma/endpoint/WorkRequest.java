@@ -56,7 +56,11 @@ public final class WorkRequest {
         .with(immediate);
   }
 
-  /** Sends the bytes, and gives up the peer's window: its key stops working as they arrive. */
+  /**
+   * Sends the bytes, and gives up the peer's window: its key stops working as they arrive.
+   *
+   * @throws IllegalArgumentException if {@code window} describes a whole region
+   */
   public static WorkRequest sendWithInvalidate(
       MemoryRegion region, int offset, int length, RemoteRegion window) {
     if (!window.isWindow()) {
@@ -69,20 +73,26 @@ public final class WorkRequest {
 
   /**
    * Takes one message of up to {@code length} bytes, or one write with an immediate. A longer
-   * message ends the connection.
+   * message ends the connection. The region needs {@link Access#LOCAL_WRITE}.
    */
   public static WorkRequest receive(MemoryRegion region, int offset, int length) {
     return new WorkRequest(null, writable(region, "receive"), offset, length);
   }
 
-  /** Copies bytes from the peer's memory, without the peer's program taking part. */
+  /**
+   * Copies bytes from the peer's memory, without the peer's program taking part. The local region
+   * needs {@link Access#LOCAL_WRITE}, and the remote one {@link Access#REMOTE_READ}.
+   */
   public static WorkRequest read(
       MemoryRegion region, int offset, int length, RemoteRegion from, long fromOffset) {
     return new WorkRequest(Opcode.READ, writable(region, "read"), offset, length)
         .at(from, fromOffset, Access.REMOTE_READ);
   }
 
-  /** Copies bytes to the peer's memory, without the peer's program taking part. */
+  /**
+   * Copies bytes to the peer's memory, without the peer's program taking part. The remote region
+   * needs {@link Access#REMOTE_WRITE}.
+   */
   public static WorkRequest write(
       MemoryRegion region, int offset, int length, RemoteRegion to, long toOffset) {
     return new WorkRequest(Opcode.WRITE, requireNonNull(region), offset, length)
@@ -186,7 +196,11 @@ public final class WorkRequest {
     return opcode == Opcode.COMPARE_AND_SWAP || opcode == Opcode.FETCH_AND_ADD;
   }
 
-  /** Returns the local region. An atomic operation or a flush has none, and then this throws. */
+  /**
+   * Returns the local region.
+   *
+   * @throws IllegalStateException for an atomic operation or a flush, which has none
+   */
   public MemoryRegion region() {
     if (local == null) {
       throw new IllegalStateException("A " + this + " uses no local region");
@@ -194,10 +208,12 @@ public final class WorkRequest {
     return local;
   }
 
+  /** Returns where the bytes start in the local region. */
   public int offset() {
     return offset;
   }
 
+  /** Returns how many bytes the request moves, or for a receive how many it has room for. */
   public int length() {
     return length;
   }

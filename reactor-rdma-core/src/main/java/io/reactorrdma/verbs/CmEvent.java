@@ -9,12 +9,14 @@ public final class CmEvent {
   private final byte[] privateData;
   private final long nanoTime = System.nanoTime();
 
+  /** Creates an event that is stamped with the present time, and copies {@code privateData}. */
   public CmEvent(CmEventType type, int status, byte[] privateData) {
     this.type = requireNonNull(type, "type");
     this.status = status;
     this.privateData = privateData.clone();
   }
 
+  /** Returns what happened. */
   public CmEventType type() {
     return type;
   }
@@ -27,7 +29,10 @@ public final class CmEvent {
     return status;
   }
 
-  /** Returns what the peer sent with a request, accept or reject. It may be padded with zeros. */
+  /**
+   * Returns a copy of what the peer sent with a request, an accept or a reject. It may be padded
+   * with zeros.
+   */
   public byte[] privateData() {
     return privateData.clone();
   }

@@ -6,8 +6,9 @@ import static java.util.Objects.requireNonNull;
 public final class DeviceEvent {
   /** What happened. */
   public enum Type {
+    /** A port has become active. */
     PORT_UP,
-    /** Its connections are ended. */
+    /** A port has lost its link. Its connections are ended. */
     PORT_DOWN,
     /** A queue pair failed, most often at a bad request from its peer. Its connection is ended. */
     QUEUE_PAIR_ERROR,
@@ -25,12 +26,14 @@ public final class DeviceEvent {
   private final String device;
   private final String description;
 
+  /** Creates an event of the named device. {@link #toString()} quotes the description. */
   public DeviceEvent(Type type, String device, String description) {
     this.type = requireNonNull(type, "type");
     this.device = requireNonNull(device, "device");
     this.description = requireNonNull(description, "description");
   }
 
+  /** Returns what happened. */
   public Type type() {
     return type;
   }

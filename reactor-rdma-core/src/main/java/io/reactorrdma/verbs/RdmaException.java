@@ -7,10 +7,12 @@ import org.jspecify.annotations.Nullable;
 public class RdmaException extends IOException {
   private static final long serialVersionUID = 1L;
 
+  /** Creates an exception with no cause. */
   public RdmaException(String message) {
     super(message);
   }
 
+  /** Creates an exception with a cause, which may be null. */
   public RdmaException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }

@@ -8,16 +8,23 @@ import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What memory to register. Immutable. */
+/**
+ * What memory to register. It is immutable: each method that changes something returns a copy. Of
+ * {@link #onHugePages}, {@link #onDemand} and {@link #persistentIn}, the last one called counts.
+ */
 public final class RegionSpec {
   private static final int MAX_LENGTH = 1 << 30;
   private static final int MAX_ALIGNMENT = 1 << 29;
 
   /** Where the pages come from. */
   public enum Backing {
+    /** Ordinary pages, which stay in memory while they are registered. This is the default. */
     PINNED,
+    /** Pinned huge pages. See {@link RegionSpec#onHugePages()}. */
     HUGE_PAGES,
+    /** Pages that the device faults in when it needs them. See {@link RegionSpec#onDemand()}. */
     ON_DEMAND,
+    /** A file on persistent memory. See {@link RegionSpec#persistentIn}. */
     PERSISTENT
   }
 
@@ -36,7 +43,12 @@ public final class RegionSpec {
     this.file = file;
   }
 
-  /** Returns a spec for ordinary pinned memory, aligned to a page. */
+  /**
+   * Returns a spec for ordinary pinned memory, aligned to a page. With no rights, the memory can
+   * only be the source of sends and writes.
+   *
+   * @throws IllegalArgumentException if the length is not from 1 byte to 1 GiB
+   */
   public static RegionSpec of(int length, Access... access) {
     if (length < 1 || length > MAX_LENGTH) {
       throw new IllegalArgumentException("A region has from 1 byte to 1 GiB, not " + length);
@@ -51,7 +63,11 @@ public final class RegionSpec {
     return new RegionSpec(length, Collections.unmodifiableSet(rights), 1, Backing.PINNED, null);
   }
 
-  /** Puts the first byte at a multiple of {@code bytes}, a power of two. */
+  /**
+   * Puts the first byte at a multiple of {@code bytes}.
+   *
+   * @throws IllegalArgumentException if that is not a power of two up to 512 MiB
+   */
   public RegionSpec alignedTo(int bytes) {
     if (Integer.bitCount(bytes) != 1 || bytes < 0 || bytes > MAX_ALIGNMENT) {
       throw new IllegalArgumentException(
@@ -80,6 +96,7 @@ public final class RegionSpec {
         length, access, alignment, Backing.PERSISTENT, requireNonNull(file, "file"));
   }
 
+  /** Returns the length in bytes. */
   public int length() {
     return length;
   }
@@ -89,10 +106,12 @@ public final class RegionSpec {
     return access;
   }
 
+  /** Returns the alignment asked for with {@link #alignedTo}, in bytes, or 1 if none was. */
   public int alignment() {
     return alignment;
   }
 
+  /** Returns where the pages come from. */
   public Backing backing() {
     return backing;
   }
