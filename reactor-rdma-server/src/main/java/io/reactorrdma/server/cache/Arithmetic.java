@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * so the digits agree with it: with doubles, 0.1 plus 0.2 would not be 0.3.
  */
 final class Arithmetic {
-  static final String NOT_A_FLOAT = "ERR value is not a valid float";
+  static final String NOT_A_FLOAT = RespException.notAFloat().getMessage();
 
   private static final int MANTISSA_BITS = 64;
   private static final int MAX_FLOAT_BYTES = 5 * 1024;

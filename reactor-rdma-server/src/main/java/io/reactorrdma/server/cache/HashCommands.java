@@ -9,7 +9,6 @@ import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
 import io.reactorrdma.server.cache.Hash.Field;
-import io.reactorrdma.server.internal.Errors;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
@@ -101,7 +100,7 @@ final class HashCommands implements CommandSet {
 
   private int setAll(Request request, Supplier<Hash> source) {
     if (request.size() % 2 != 0) {
-      throw Errors.arity(request.name());
+      throw RespException.wrongNumberOfArguments(request.name());
     }
     Hash hash = source.get();
     long growth = 0;
@@ -218,7 +217,7 @@ final class HashCommands implements CommandSet {
     long count = request.size() == 2 ? 1 : request.integer(2);
     boolean withValues = request.size() == 4 && request.is(3, "WITHVALUES");
     if (request.size() > 3 && !withValues) {
-      throw Errors.syntax();
+      throw RespException.syntaxError();
     } else if (count < -MAX_RANDOM_FIELDS) {
       throw new RespException(
           "ERR value is out of range, the least count is -" + MAX_RANDOM_FIELDS);

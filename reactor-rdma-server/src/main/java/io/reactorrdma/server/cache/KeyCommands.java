@@ -6,7 +6,6 @@ import static io.reactorrdma.resp.RespValue.ok;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.cache.Keyspace.KeyCommand;
-import io.reactorrdma.server.internal.Errors;
 import io.reactorrdma.server.internal.Glob;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
@@ -153,7 +152,7 @@ final class KeyCommands implements CommandSet {
   private RespValue flush(Request request, Consumer<Shard> clear) {
     if (request.size() > 2
         || (request.size() == 2 && !request.is(1, "SYNC") && !request.is(1, "ASYNC"))) {
-      throw Errors.syntax();
+      throw RespException.syntaxError();
     }
     keys.lockingAll(clear);
     return ok();

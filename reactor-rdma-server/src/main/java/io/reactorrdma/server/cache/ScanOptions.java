@@ -2,7 +2,6 @@ package io.reactorrdma.server.cache;
 
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.server.internal.Errors;
 import io.reactorrdma.server.internal.Glob;
 import io.reactorrdma.server.resp.Request;
 import java.util.List;
@@ -40,7 +39,7 @@ record ScanOptions(long count, @Nullable Glob pattern, @Nullable String type, bo
           throw new RespException("ERR unknown type name '" + request.printable(i) + "'");
         }
       } else if (!request.is(i, "NOVALUES")) {
-        throw Errors.syntax();
+        throw RespException.syntaxError();
       } else if (ofHash) {
         values = false;
       } else {

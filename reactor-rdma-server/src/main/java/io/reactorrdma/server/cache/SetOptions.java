@@ -1,6 +1,6 @@
 package io.reactorrdma.server.cache;
 
-import io.reactorrdma.server.internal.Errors;
+import io.reactorrdma.resp.RespException;
 import io.reactorrdma.server.resp.Request;
 
 /**
@@ -48,7 +48,7 @@ record SetOptions(
         expiry = named;
         timeWord = ++i;
       } else {
-        throw Errors.syntax();
+        throw RespException.syntaxError();
       }
     }
     long timeMs = expiry == null ? Entry.NEVER : expiry.parsePositive(request, timeWord);

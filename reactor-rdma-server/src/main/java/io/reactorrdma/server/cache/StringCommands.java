@@ -9,7 +9,6 @@ import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.RequestDecoder;
 import io.reactorrdma.server.cache.Keyspace.KeyCommand;
-import io.reactorrdma.server.internal.Errors;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
@@ -163,7 +162,7 @@ final class StringCommands implements CommandSet {
   }
 
   private static KeyCommand increment(ToLongFunction<Request> amount) {
-    String notAnInteger = Errors.notAnInteger().getMessage();
+    String notAnInteger = RespException.notAnInteger().getMessage();
     return (request, shard, hash, entry) -> {
       long by = amount.applyAsLong(request);
       long old =
@@ -199,7 +198,7 @@ final class StringCommands implements CommandSet {
 
   private RespValue setAll(Request request, boolean ifAllAbsent) {
     if (request.size() % 2 == 0) {
-      throw Errors.arity(request.name());
+      throw RespException.wrongNumberOfArguments(request.name());
     }
     long bytes = 0;
     for (int word = 1; word < request.size(); word += 2) {
