@@ -14,3 +14,13 @@ ${library.groupId}:${library.artifactId}:${library.version}
   Licence: ${license.name}<#if license.url??>, ${license.url}</#if>
 </#list>
 </#list>
+<#-- No POM tells of these. bin/test-release fails if the jar has a renamed package that is not named here. -->
+
+Some of those libraries carry a copy of another, in a renamed package:
+
+io/netty/util/internal/shaded holds org.jctools:jctools-core and org.jctools:jctools-core-jdk11
+  Licence: Apache-2.0, https://www.apache.org/licenses/LICENSE-2.0
+io/prometheus/metrics/shaded holds com.google.protobuf:protobuf-java
+  Licence: BSD-3-Clause, https://opensource.org/licenses/BSD-3-Clause
+reactor/netty/internal/shaded holds io.projectreactor.addons:reactor-pool
+  Licence: Apache-2.0, https://www.apache.org/licenses/LICENSE-2.0

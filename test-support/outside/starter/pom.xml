@@ -4,7 +4,7 @@
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>outside</groupId>
-  <artifactId>outside</artifactId>
+  <artifactId>starter</artifactId>
   <version>1</version>
 
   <properties>
@@ -36,4 +36,22 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- An application on an older Spring Boot gets that version's Netty and Reactor. -->
+    <profile>
+      <id>boot</id>
+      <dependencyManagement>
+        <dependencies>
+          <dependency>
+            <groupId>org.springframework.boot</groupId>
+            <artifactId>spring-boot-dependencies</artifactId>
+            <version>${boot.version}</version>
+            <type>pom</type>
+            <scope>import</scope>
+          </dependency>
+        </dependencies>
+      </dependencyManagement>
+    </profile>
+  </profiles>
 </project>
