@@ -43,6 +43,7 @@
     <module>examples</module>
     <module>examples/spring-boot</module>
     <module>benchmarks</module>
+    <module>compatibility</module>
   </modules>
 
   <properties>
