@@ -16,7 +16,7 @@ import java.util.Optional;
 
 /** Compares a module's public and protected API in two builds, with japicmp. */
 final class ApiComparison {
-  /** What docs/architecture.md says is not promised. A package includes those below it. */
+  /** What docs/internals/architecture.md does not promise. A package includes those below it. */
   private static final List<String> NOT_PROMISED =
       List.of(
           "*.internal",
