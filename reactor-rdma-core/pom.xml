@@ -14,8 +14,8 @@
 
   <properties>
     <module.name>io.reactorrdma.core</module.name>
-    <!-- Whether the build fails when it cannot make the native library. -->
-    <native.required>false</native.required>
+    <!-- One of the modes of src/main/c/build.sh. -->
+    <native.mode>optional</native.mode>
   </properties>
 
   <dependencies>
@@ -37,6 +37,12 @@
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-transport-classes-epoll</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-epoll</artifactId>
+      <classifier>linux-aarch_64</classifier>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
@@ -105,7 +111,7 @@
     <profile>
       <id>release</id>
       <properties>
-        <native.required>true</native.required>
+        <native.mode>release</native.mode>
       </properties>
       <build>
         <plugins>
@@ -156,7 +162,7 @@
                     <argument>src/main/c/build.sh</argument>
                     <argument>${java.home}</argument>
                     <argument>${project.build.outputDirectory}/META-INF/native/reactor-rdma</argument>
-                    <argument>${native.required}</argument>
+                    <argument>${native.mode}</argument>
                   </arguments>
                 </configuration>
               </execution>

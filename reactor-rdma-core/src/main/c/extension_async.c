@@ -17,6 +17,12 @@ EXTENSION(jlong, openDevices, jlongArray out) {
 
 EXTENSION(void, closeDevices, jlong list) { rdma_free_devices(pointer(list)); }
 
+EXTENSION(jlong, openContext, jlong shared) {
+  return handle_or_errno(ibv_open_device(((struct ibv_context *)pointer(shared))->device));
+}
+
+EXTENSION(jint, closeContext, jlong context) { return status_of(ibv_close_device(pointer(context))); }
+
 EXTENSION(jstring, deviceName, jlong context) {
   return (*env)->NewStringUTF(env, ibv_get_device_name(((struct ibv_context *)pointer(context))->device));
 }

@@ -20,8 +20,10 @@ static int map_file(JNIEnv *env, jbyteArray name, void *address, size_t length) 
   if (error) {
     return error;
   }
-  struct stat found;
-  if (fstat(file, &found) != 0 || (S_ISREG(found.st_mode) && (size_t)found.st_size < length)) {
+  /* Not fstat, which needs glibc 2.33 when it is built against a new one. */
+  struct statx found;
+  if (statx(file, "", AT_EMPTY_PATH, STATX_TYPE | STATX_SIZE, &found) != 0 ||
+      (S_ISREG(found.stx_mode) && found.stx_size < length)) {
     error = -EINVAL;
   } else if (mmap(address, length, PROT_READ | PROT_WRITE,
                   MAP_SHARED_VALIDATE | MAP_SYNC | MAP_FIXED, file, 0) == MAP_FAILED) {

@@ -1,30 +1,9 @@
-/* Loading the library, and its small helpers. */
+/* The small helpers that support.h declares. */
 #include "support.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
-
-/*
- * DiSNI calls System.loadLibrary("disni"), which cannot find a file unpacked from a jar. But if the
- * process has a global symbol of this name, the JVM takes "disni" to be linked in already.
- */
-JNIEXPORT jint JNICALL JNI_OnLoad_disni(JavaVM *vm UNUSED, void *reserved UNUSED) {
-  return JNI_VERSION_1_8;
-}
-
-JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm UNUSED, void *reserved UNUSED) {
-  static const char marker = 0;
-  Dl_info self;
-  if (!dladdr(&marker, &self) || !dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL)) {
-    return JNI_ERR;
-  }
-  /* On older kernels, fork() would move registered pages away from under the device. This fails
-   * only if other code in the process has used the verbs first, and then that code's choice holds. */
-  (void)ibv_fork_init();
-  return JNI_VERSION_1_8;
-}
 
 void throw_if(JNIEnv *env, int error, const char *call) {
   if (error == 0) {

@@ -8,6 +8,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* The function serves. The macro of this name would need rdma-core 28, for flags that we never set. */
+#undef ibv_reg_mr
+
 #define UNUSED __attribute__((unused))
 
 /* Defines a method of com.ibm.disni.verbs.impl.NativeDispatcher, named without its underscore. */

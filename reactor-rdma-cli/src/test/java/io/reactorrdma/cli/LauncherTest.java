@@ -9,6 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -58,5 +60,17 @@ class LauncherTest {
     Files.writeString(
         source, Files.readString(source).replace("Listen on RDMA only", "Changed text"));
     assertThat(run(launcher("serve", "--help"))).contains("building", "Changed text");
+
+    // The user follows the advice, and installs what the build lacked.
+    ProcessBuilder withCompiler = launcher("--version");
+    withCompiler.environment().remove("CC");
+    assertThat(run(withCompiler)).contains("building");
+    assertThat(run(withCompiler)).doesNotContain("building");
+    try (JarFile jar =
+        new JarFile(copy.resolve("reactor-rdma-cli/target/reactor-rdma.jar").toFile())) {
+      assertThat(jar.stream().map(JarEntry::getName))
+          .anyMatch(name -> name.matches(".*/libreactor-rdma-[^-]+[.]so"))
+          .noneMatch(name -> name.endsWith("missing.txt"));
+    }
   }
 }

@@ -1,18 +1,31 @@
 package io.reactorrdma.cli;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 class LayersTest {
   private static final List<String> TOP_DOWN =
       List.of(
-          "cli", "server", "client", "metrics", "doctor", "resp", "channel", "endpoint", "verbs");
+          "cli",
+          "server",
+          "client",
+          "metrics",
+          "doctor",
+          "resp",
+          "channel",
+          "endpoint",
+          "verbs",
+          "internal");
 
   private static JavaClasses product;
 
@@ -46,6 +59,53 @@ class LayersTest {
   }
 
   @Test
+  void theProvidersAndTheirInterfaceFormNoCycle() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.reactorrdma.verbs")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.reactorrdma.verbs.*..")
+        .check(product);
+    forbid(List.of("verbs.internal"), "..verbs.disni..", "..verbs.shm..");
+  }
+
+  @Test
+  void theFoldersOfTheEndpointLayerFormNoCycle() {
+    slices()
+        .matching("io.reactorrdma.endpoint.internal.(*)..")
+        .should()
+        .beFreeOfCycles()
+        .check(product);
+  }
+
+  @Test
+  void theLibraryStartsNoThreadOfReactorsThatAShutdownWouldLeave() {
+    Set<String> timed = Set.of("delay", "delayElement", "delayElements", "interval", "timeout");
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.reactorrdma.cli..")
+        .should()
+        .callMethodWhere(
+            DescribedPredicate.describe(
+                "it uses one of Reactor's shared schedulers",
+                call -> {
+                  String owner = call.getTargetOwner().getSimpleName();
+                  List<String> parameters =
+                      call.getTarget().getRawParameterTypes().stream()
+                          .map(JavaClass::getSimpleName)
+                          .toList();
+                  return owner.equals("Schedulers")
+                      ? Set.of("parallel", "single", "boundedElastic").contains(call.getName())
+                      : Set.of("Mono", "Flux").contains(owner)
+                          && timed.contains(call.getName())
+                          && parameters.contains("Duration")
+                          && !parameters.contains("Scheduler");
+                }))
+        .check(product);
+  }
+
+  @Test
   void respKnowsNothingOfRdma() {
     forbid(List.of("resp"), packages(List.of("channel", "endpoint", "verbs")));
   }
@@ -53,7 +113,7 @@ class LayersTest {
   @Test
   void onlyTheProvidersKnowHowTheyWork() {
     forbid(
-        TOP_DOWN.subList(0, TOP_DOWN.size() - 1),
+        TOP_DOWN.subList(0, TOP_DOWN.indexOf("verbs")),
         "com.ibm.disni..",
         "..verbs.disni..",
         "..verbs.shm..");

@@ -28,14 +28,9 @@ import reactor.netty.resources.ConnectionProvider;
 import reactor.netty.resources.LoopResources;
 import reactor.netty.tcp.SslProvider;
 import reactor.netty.transport.ClientTransportConfig;
-import reactor.netty.transport.NameResolverProvider;
 
 /** The configuration of an {@link RdmaClient}, as its {@code doOnConnect} callback sees it. */
 public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConfig> {
-  private static final AddressResolverGroup<?> RESOLVER =
-      NameResolverProvider.builder()
-          .build()
-          .newNameResolverGroup(DefaultLoopResources.INSTANCE, true);
 
   final AutoConnect auto;
   TransportMode mode = TransportMode.RDMA;
@@ -135,7 +130,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
 
   @Override
   protected AddressResolverGroup<?> defaultAddressResolverGroup() {
-    return RESOLVER;
+    return DefaultLoopResources.resolver();
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
+import io.reactorrdma.internal.LibrarySchedulers;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.resources.LoopResources;
@@ -27,6 +28,9 @@ import reactor.netty.transport.NameResolverProvider;
 public final class RdmaLoopResources implements LoopResources {
   /** This class, the caller, and room for resources that wrap these, as the global ones do. */
   private static final int CALLERS_EXAMINED = 8;
+
+  /** Keeps Reactor Netty from reusing a resolver whose loop a shutdown has ended. */
+  private final int shutdownsBefore = LibrarySchedulers.shutdowns();
 
   private final RdmaSettings settings;
 
@@ -126,11 +130,12 @@ public final class RdmaLoopResources implements LoopResources {
   public boolean equals(@Nullable Object other) {
     return other instanceof RdmaLoopResources that
         && settings.equals(that.settings)
-        && Objects.equals(loops, that.loops);
+        && Objects.equals(loops, that.loops)
+        && shutdownsBefore == that.shutdownsBefore;
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(settings, loops);
+    return Objects.hash(settings, loops, shutdownsBefore);
   }
 }

@@ -104,6 +104,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
     }
     acceptor = bound;
     bound.onLost(cause -> close());
+    bound.onShutdown(() -> Loops.offer(eventLoop(), this::close));
   }
 
   private void requested(PendingRequest request) {
@@ -153,9 +154,19 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
     readRequested = false;
     int accepted = 0;
     do {
-      pipeline().fireChannelRead(new RdmaSocketChannel(this, waiting.remove(), config.settings()));
+      deliver(waiting.remove());
     } while (++accepted < ACCEPTS_PER_TURN && config.isAutoRead() && !waiting.isEmpty());
     pipeline().fireChannelReadComplete();
+  }
+
+  /** A failure here must not keep the burst from completing, which is what asks for the next. */
+  private void deliver(PendingRequest request) {
+    try {
+      pipeline().fireChannelRead(new RdmaSocketChannel(this, request, config.settings()));
+    } catch (Throwable e) {
+      request.reject("the server failed to take the request");
+      pipeline().fireExceptionCaught(e);
+    }
   }
 
   @Override

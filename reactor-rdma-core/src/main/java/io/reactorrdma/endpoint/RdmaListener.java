@@ -34,6 +34,7 @@ public final class RdmaListener {
               endRequests();
               acceptor.close();
             });
+    acceptor.onShutdown(this::stop);
     acceptor.onLost(
         cause -> {
           Loops.offer(loop, () -> requests.tryEmitError(cause));

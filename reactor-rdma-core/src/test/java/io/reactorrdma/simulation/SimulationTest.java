@@ -90,12 +90,12 @@ class SimulationTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "a lost wake-up | endpoint/internal/Poller | arm\\(\\);\\s+if \\(poll\\(\\) == 0\\) | arm(); if (true) | stalled;needed a timeout",
-        "a wake-up lost by a loop that spins | endpoint/internal/SpinningIoHandler | raises no event.\\s+work = poller.poll\\(\\); | raises no event. | stalled;needed a timeout",
-        "an early grant | channel/ReceiveWindow | return delivered == limit; | return received == limit; | not a prefix;ahead of its reader",
-        "an early renewal | channel/ReceiveWindow | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
-        "a send slot not counted | channel/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
-        "staging freed too soon | channel/SendLedger | staged - unconfirmed | staged | not a prefix"
+        "a lost wake-up | endpoint/internal/queue/Poller | arm\\(\\);\\s+if \\(poll\\(\\) == 0\\) | arm(); if (true) | stalled;needed a timeout",
+        "a wake-up lost by a loop that spins | endpoint/internal/loop/SpinningIoHandler | raises no event.\\s+work = poller.poll\\(\\); | raises no event. | stalled;needed a timeout",
+        "an early grant | channel/internal/ReceiveWindow | return delivered == limit; | return received == limit; | not a prefix;ahead of its reader",
+        "an early renewal | channel/internal/ReceiveWindow | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
+        "a send slot not counted | channel/internal/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
+        "staging freed too soon | channel/internal/SendLedger | staged - unconfirmed | staged | not a prefix"
       })
   void itCatchesAFaultPutInOnPurpose(
       String fault,

@@ -1,6 +1,7 @@
 package io.reactorrdma.server;
 
 import io.netty.channel.Channel;
+import io.reactorrdma.internal.LibrarySchedulers;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -99,8 +100,10 @@ final class BoundServer implements DisposableServer {
                     "The server at %s has not stopped listening. Is its event loop blocked?"
                         .formatted(address())));
     Mono.when(
-            onDispose().timeout(STUCK.plusNanos(timeoutNs), stuck),
-            connections.drain(timeoutNs).timeout(LAST_WAIT.plusNanos(timeoutNs), Mono.empty()))
+            onDispose().timeout(STUCK.plusNanos(timeoutNs), stuck, LibrarySchedulers.PARALLEL),
+            connections
+                .drain(timeoutNs)
+                .timeout(LAST_WAIT.plusNanos(timeoutNs), Mono.empty(), LibrarySchedulers.PARALLEL))
         .block();
   }
 }

@@ -1,6 +1,7 @@
 package io.reactorrdma.spring;
 
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.spring.internal.lifecycle.ResourcesHolder;
 import io.reactorrdma.spring.internal.properties.Conditions;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -24,6 +25,11 @@ import org.springframework.context.annotation.Import;
 })
 public final class RdmaAutoConfiguration {
   RdmaAutoConfiguration() {}
+
+  @Bean
+  static ResourcesHolder rdmaResourcesHolder() {
+    return new ResourcesHolder();
+  }
 
   @Bean
   @ConditionalOnMissingBean

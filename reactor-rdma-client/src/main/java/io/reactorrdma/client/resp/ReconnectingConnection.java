@@ -1,5 +1,6 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.resp.RespValue;
 import java.io.IOException;
 import java.time.Duration;
@@ -17,7 +18,6 @@ import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 import reactor.netty.Connection;
 
 /**
@@ -134,7 +134,7 @@ final class ReconnectingConnection {
     }
     // Never on the caller's thread, which may be an event loop: a first connect loads libraries.
     Mono<CommandHandler> connect =
-        Mono.delay(Duration.ofNanos(delayNs), Schedulers.boundedElastic())
+        Mono.delay(Duration.ofNanos(delayNs), LibrarySchedulers.BLOCKING)
             .then(Mono.defer(this::open));
     attempt.replace(connect.subscribe(this::onReady, this::onFailure));
   }
@@ -176,7 +176,10 @@ final class ReconnectingConnection {
         .connector()
         .single()
         .flatMap(this::shakeHands)
-        .timeout(settings.timeout(), Mono.error(() -> new TimeoutException(late)));
+        .timeout(
+            settings.timeout(),
+            Mono.error(() -> new TimeoutException(late)),
+            LibrarySchedulers.PARALLEL);
   }
 
   private Mono<CommandHandler> shakeHands(Connection connection) {
@@ -265,7 +268,7 @@ final class ReconnectingConnection {
     if (!ticking) {
       ticking = true;
       long periodNs = Math.min(MAX_TICK_NS, settings.timeout().toNanos() / 8);
-      Schedulers.parallel().schedule(this::tick, periodNs, TimeUnit.NANOSECONDS);
+      LibrarySchedulers.PARALLEL.schedule(this::tick, periodNs, TimeUnit.NANOSECONDS);
     }
   }
 

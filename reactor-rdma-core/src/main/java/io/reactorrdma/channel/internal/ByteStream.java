@@ -93,7 +93,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     StreamMemory.allocate(
         connection,
         settings.windowMemory(),
-        () -> Loops.offer(connection.loop(), this::flush),
+        () -> connection.later(this::flush),
         memory -> {
           protocol = new StreamProtocol(connection, memory, settings, channel.parent() != null);
           reader = new StreamReader(channel, protocol, owner::takeDemand);
@@ -174,7 +174,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     }
     try {
       reader.read(false);
-    } catch (RuntimeException | OutOfMemoryError e) {
+    } catch (Throwable e) {
       connection.end(new RdmaException("Cannot read from " + peer() + ": " + e, e));
     }
   }
@@ -186,7 +186,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     }
     try {
       writer.flush();
-    } catch (Exception e) {
+    } catch (Throwable e) {
       // Part of a message may have gone, so the stream cannot go on.
       connection.end(e instanceof IOException io ? io : new RdmaException("Cannot write: " + e, e));
       queue.remove(e);
@@ -255,7 +255,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     }
     restartCloseTimeout();
     // Later, since this may be a call from inside a read or a write.
-    Loops.offer(connection.loop(), this::afterCompletions);
+    connection.later(this::afterCompletions);
   }
 
   private void restartCloseTimeout() {
@@ -304,7 +304,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
       if (reader != null) {
         reader.read(true);
       }
-    } catch (RuntimeException | OutOfMemoryError e) {
+    } catch (Throwable e) {
       channel.pipeline().fireExceptionCaught(e);
     } finally {
       memoryGone = true;

@@ -64,6 +64,10 @@ final class AsyncEvents {
         0);
   }
 
+  void close() {
+    watch.close();
+  }
+
   private void tell(DeviceEvent event, long element) {
     DeviceEvent.Type type = event.type();
     if (type == DeviceEvent.Type.DEVICE_REMOVED

@@ -47,6 +47,7 @@ final class DeviceList {
         .filter(context -> !found.contains(context))
         .forEach(this::retire);
     if (removed.values().stream().noneMatch(DisniDevice::isInUse)) {
+      removed.values().forEach(DisniDevice::close);
       if (found.isEmpty()) {
         // librdmacm does not notice that the last device has gone, and would hold it for ever.
         for (long context : removed.keySet()) {
@@ -65,12 +66,20 @@ final class DeviceList {
     for (long context : contexts) {
       if (context != 0 && !removed.containsKey(context)) {
         if (!present.containsKey(context)) {
-          present.put(context, new DisniDevice(provider, context));
+          present.put(context, DisniDevice.open(provider, context));
         }
         devices.add(present.get(context));
       }
     }
     return devices;
+  }
+
+  /** Lets go of every device, none of which may be in use. */
+  void close() {
+    present.values().forEach(DisniDevice::close);
+    present.clear();
+    heldLists.forEach(Native::closeDevices);
+    heldLists.clear();
   }
 
   void removed(long context) {

@@ -2,6 +2,7 @@ package io.reactorrdma.verbs.disni;
 
 import io.netty.channel.EventLoop;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -39,6 +40,10 @@ final class DisconnectingIds {
             destroy(id);
           }
         });
+  }
+
+  void destroyAll() {
+    List.copyOf(deadlines.keySet()).forEach(this::destroy);
   }
 
   private void destroy(DisniId id) {

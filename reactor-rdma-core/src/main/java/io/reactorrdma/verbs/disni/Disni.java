@@ -11,6 +11,9 @@ public final class Disni {
    * Loads the native library in place of {@code libdisni.so}. Call it before any use of DiSNI.
    * reactor-rdma's own servers and clients need neither this call nor the flag that it checks.
    *
+   * <p>Any thread that may block can call this. The JVM lets only one class loader use DiSNI's own
+   * API in this way, and the library then stays loaded until the process ends.
+   *
    * @throws RdmaException if the library cannot be loaded, or the JVM lacks the flag DiSNI needs
    */
   public static void load() throws RdmaException {
@@ -21,5 +24,8 @@ public final class Disni {
               + (disni.isNamed() ? disni.getName() : "ALL-UNNAMED"));
     }
     NativeLibrary.load();
+    if (!Native.standInForLibdisni()) {
+      throw new RdmaException("Cannot put the native library in the place of libdisni.so");
+    }
   }
 }

@@ -2,10 +2,9 @@ package io.reactorrdma.verbs.disni;
 
 import static java.util.Objects.requireNonNull;
 
-import com.ibm.disni.verbs.IbvCQ;
-import com.ibm.disni.verbs.IbvCompChannel;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
 import io.reactorrdma.verbs.internal.Count;
@@ -29,9 +28,9 @@ final class DisniCompletionQueue implements CompletionQueue {
   private final long[] polled = new long[POLL_BATCH * Native.COMPLETION_WORDS];
   private final DisniProvider provider;
   private final EventLoop loop;
-  private final IbvCompChannel channel;
+  private final DisniVerbs.Handle channel;
   private final int descriptor;
-  private final IbvCQ queue;
+  private final DisniVerbs.Handle queue;
   private final long handle;
 
   private @Nullable DescriptorWatch watch;
@@ -40,13 +39,17 @@ final class DisniCompletionQueue implements CompletionQueue {
   private Counters.@Nullable Tally tally;
 
   DisniCompletionQueue(
-      DisniProvider provider, EventLoop loop, IbvCompChannel channel, int descriptor, IbvCQ queue) {
+      DisniProvider provider,
+      EventLoop loop,
+      DisniVerbs.Handle channel,
+      int descriptor,
+      DisniVerbs.Handle queue) {
     this.provider = provider;
     this.loop = loop;
     this.channel = channel;
     this.descriptor = descriptor;
     this.queue = queue;
-    this.handle = Native.handle(queue);
+    this.handle = queue.address();
     provider.tracker().opened(ResourceTracker.Kind.COMPLETION_QUEUE);
   }
 
@@ -76,7 +79,7 @@ final class DisniCompletionQueue implements CompletionQueue {
             IoHandlers.watcher(loop, provider.control()),
             descriptor,
             () -> {
-              if (Native.takeCompletionEvent(Native.handle(channel))) {
+              if (Native.takeCompletionEvent(channel.address())) {
                 Loops.run(loop, fired);
               }
             });
@@ -145,7 +148,7 @@ final class DisniCompletionQueue implements CompletionQueue {
   @Override
   public void close() {
     provider.tracker().closed(ResourceTracker.Kind.COMPLETION_QUEUE);
-    Errors.release("a completion queue", queue::destroyCQ);
-    Errors.release("a completion channel", channel::destroyCompChannel);
+    Errors.release("a completion queue", queue::destroy);
+    Errors.release("a completion channel", channel::destroy);
   }
 }

@@ -1,11 +1,8 @@
 package io.reactorrdma.verbs.disni;
 
-import com.ibm.disni.verbs.IbvCQ;
-import com.ibm.disni.verbs.IbvCompChannel;
-import com.ibm.disni.verbs.IbvContext;
-import com.ibm.disni.verbs.impl.NatIbvContext;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.Port;
@@ -15,10 +12,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
-/** An {@code ibv_context}, which librdmacm keeps open. Owned by the control thread. */
+/**
+ * An {@code ibv_context} of our own. librdmacm's is shared by the whole process, where another user
+ * of the verbs would take some of our device events, and it cannot be closed. Owned by the control
+ * thread.
+ */
 final class DisniDevice implements Device {
   private final DisniProvider provider;
-  private final IbvContext context;
+  private final long context;
   private final int maxCompletions;
   private final int maxDepth;
   private final int vectors;
@@ -29,12 +30,24 @@ final class DisniDevice implements Device {
   private final String name;
   final AsyncEvents events;
   private int domains;
+  private boolean closed;
 
-  DisniDevice(DisniProvider provider, long handle) throws IOException {
+  /** Opens the device that librdmacm knows by the context {@code shared}. */
+  static DisniDevice open(DisniProvider provider, long shared) throws IOException {
+    long context = Errors.check(Native.openContext(shared), "open the RDMA device");
+    try {
+      return new DisniDevice(provider, context, shared);
+    } catch (IOException | RuntimeException e) {
+      Native.closeContext(context);
+      throw e;
+    }
+  }
+
+  private DisniDevice(DisniProvider provider, long handle, long shared) throws IOException {
     int[] limits = new int[7];
     Errors.check(Native.queryDevice(handle, limits), "query the RDMA device");
     this.provider = provider;
-    this.context = new NatIbvContext(handle, null);
+    this.context = handle;
     this.maxCompletions = limits[0];
     this.maxDepth = limits[1];
     this.vectors = limits[2];
@@ -49,7 +62,7 @@ final class DisniDevice implements Device {
             provider.published,
             handle,
             name,
-            () -> provider.devices.removed(handle));
+            () -> provider.devices.removed(shared));
   }
 
   @Override
@@ -75,11 +88,20 @@ final class DisniDevice implements Device {
     return domains > 0;
   }
 
+  /** Closes the context, which nothing may be using. A second call does nothing. */
+  void close() {
+    if (!closed) {
+      closed = true;
+      events.close();
+      Errors.release("a device", () -> Native.closeContext(context));
+    }
+  }
+
   List<Port> ports() {
     List<Port> found = new ArrayList<>();
     for (int number = 1; number <= ports; number++) {
       int[] fields = new int[2];
-      String state = Native.queryPort(Native.handle(context), number, fields);
+      String state = Native.queryPort(context, number, fields);
       if (state != null) {
         found.add(
             new Port(
@@ -111,7 +133,8 @@ final class DisniDevice implements Device {
 
   @Override
   public ProtectionDomain allocateDomain() throws IOException {
-    DisniDomain domain = new DisniDomain(provider.tracker(), this, context.allocPd());
+    DisniDomain domain =
+        new DisniDomain(provider.tracker(), this, NativeLibrary.verbs().allocateDomain(context));
     domains++;
     return domain;
   }
@@ -124,14 +147,15 @@ final class DisniDevice implements Device {
           "The device has no completion vector %d. Set completionVector to at most %d"
               .formatted(vector, vectors - 1));
     }
-    IbvCompChannel channel = context.createCompChannel();
+    DisniVerbs.Handle channel = NativeLibrary.verbs().createCompletionChannel(context);
     try {
       long descriptor =
-          Errors.check(Native.completionDescriptor(Native.handle(channel)), "watch completions");
-      IbvCQ queue = context.createCQ(channel, entries, vector);
+          Errors.check(Native.completionDescriptor(channel.address()), "watch completions");
+      DisniVerbs.Handle queue =
+          NativeLibrary.verbs().createCompletionQueue(context, channel, entries, vector);
       return new DisniCompletionQueue(provider, loop, channel, (int) descriptor, queue);
     } catch (IOException e) {
-      Errors.release("a completion channel", channel::destroyCompChannel);
+      Errors.release("a completion channel", channel::destroy);
       throw new RdmaException(e.getMessage() + Errors.memlockAdvice(), e);
     }
   }

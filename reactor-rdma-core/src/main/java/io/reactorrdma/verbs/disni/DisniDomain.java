@@ -2,11 +2,10 @@ package io.reactorrdma.verbs.disni;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.ibm.disni.verbs.IbvPd;
-import com.ibm.disni.verbs.impl.NatIbvMr;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.Pages;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
@@ -24,9 +23,9 @@ final class DisniDomain implements ProtectionDomain {
 
   private final ResourceTracker tracker;
   private final DisniDevice device;
-  private final IbvPd domain;
+  private final DisniVerbs.Handle domain;
 
-  DisniDomain(ResourceTracker tracker, DisniDevice device, IbvPd domain) {
+  DisniDomain(ResourceTracker tracker, DisniDevice device, DisniVerbs.Handle domain) {
     this.tracker = tracker;
     this.device = device;
     this.domain = domain;
@@ -34,7 +33,7 @@ final class DisniDomain implements ProtectionDomain {
   }
 
   long handle() {
-    return Native.handle(domain);
+    return domain.address();
   }
 
   // DiSNI's own regMr would make every user pass a JVM flag, for the sake of a scratch buffer.
@@ -56,9 +55,12 @@ final class DisniDomain implements ProtectionDomain {
               "pin " + size + " bytes");
       return new DisniRegion(
           tracker,
-          new NatIbvMr(
-              region, domain.getContext(), address, size, flags, keys[0], keys[1], keys[2]),
-          spec.length());
+          region,
+          address,
+          size,
+          keys[0],
+          keys[1],
+          Native.wrapMemory(address, spec.length()));
     } catch (IOException e) {
       Native.unmapMemory(address, size);
       throw e;
@@ -125,7 +127,7 @@ final class DisniDomain implements ProtectionDomain {
   @Override
   public void close() {
     tracker.closed(ResourceTracker.Kind.DOMAIN);
-    Errors.release("a protection domain", domain::deallocPd);
+    Errors.release("a protection domain", domain::destroy);
     device.domainClosed();
   }
 }

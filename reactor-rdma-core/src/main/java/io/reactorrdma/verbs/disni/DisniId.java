@@ -2,13 +2,11 @@ package io.reactorrdma.verbs.disni;
 
 import static java.util.Objects.requireNonNull;
 
-import com.ibm.disni.verbs.RdmaCmId;
-import com.ibm.disni.verbs.RdmaEventChannel;
-import com.ibm.disni.verbs.impl.NatCmaIdPrivate;
 import io.netty.util.NetUtil;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
@@ -28,7 +26,7 @@ final class DisniId implements CmId {
   private static final int EIO = 5;
 
   private final DisniProvider provider;
-  private final RdmaCmId id;
+  private final DisniVerbs.Id id;
   private final long handle;
 
   private Consumer<CmEvent> handler = event -> {};
@@ -39,9 +37,9 @@ final class DisniId implements CmId {
   private boolean connected;
   private boolean holdsChosenPort;
 
-  DisniId(DisniProvider provider, RdmaEventChannel channel, long handle) throws IOException {
+  DisniId(DisniProvider provider, DisniVerbs.Handle channel, long handle) throws IOException {
     this.provider = provider;
-    this.id = new NatCmaIdPrivate(handle, channel, null);
+    this.id = NativeLibrary.verbs().adoptId(channel, handle);
     this.handle = handle;
   }
 
@@ -58,11 +56,11 @@ final class DisniId implements CmId {
       }
 
       @Override
-      public void onLost(Runnable lost) {
+      public void onLost(Consumer<String> lost) {
         handler =
             event -> {
               if (event.type() == CmEventType.DEVICE_REMOVAL) {
-                lost.run();
+                lost.accept("Its RDMA device was removed");
               }
             };
       }
@@ -238,6 +236,6 @@ final class DisniId implements CmId {
 
   void destroy() {
     provider.forget(handle);
-    Errors.release("an RDMA identifier", id::destroyId);
+    Errors.release("an RDMA identifier", id::destroy);
   }
 }

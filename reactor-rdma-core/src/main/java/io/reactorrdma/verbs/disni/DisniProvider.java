@@ -2,13 +2,13 @@ package io.reactorrdma.verbs.disni;
 
 import static java.util.Objects.requireNonNull;
 
-import com.ibm.disni.verbs.RdmaEventChannel;
 import io.netty.channel.EventLoop;
 import io.netty.channel.epoll.Epoll;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.ControlThread;
@@ -23,9 +23,8 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,7 +46,8 @@ public final class DisniProvider implements VerbsProvider {
   private final Map<Long, DisniId> ids = new HashMap<>();
   final DeviceList devices = new DeviceList(this);
   final DisconnectingIds disconnecting = new DisconnectingIds(this::control);
-  private @Nullable RdmaEventChannel events;
+  private DisniVerbs.@Nullable Handle events;
+  private @Nullable DescriptorWatch eventWatch;
 
   /** For {@link java.util.ServiceLoader}. It starts nothing. */
   public DisniProvider() {}
@@ -70,30 +70,32 @@ public final class DisniProvider implements VerbsProvider {
   private static void checkAvailable() throws RdmaException {
     NativeLibrary.load();
     if (Native.deviceCount() == 0) {
-      throw new RdmaException(
-          "No RDMA device was found. Load the card's driver and install ibverbs-providers, pass"
-              + " /dev/infiniband into the container, or add Soft-RoCE with"
-              + " 'rdma link add rxe0 type rxe netdev eth0'. A loopback address needs no device");
+      throw LoadFailures.noDevice();
     }
     if (!Epoll.isAvailable()) {
-      throw noEpoll(Epoll.unavailabilityCause());
+      throw LoadFailures.noEpoll(Epoll.unavailabilityCause());
     }
-  }
-
-  static RdmaException noEpoll(Throwable cause) {
-    boolean mixed =
-        Stream.iterate(cause, Objects::nonNull, Throwable::getCause)
-            .anyMatch(IncompatibleClassChangeError.class::isInstance);
-    String fix =
-        mixed
-            ? "Netty's jars differ in version: give them all the same one, as importing io.netty:netty-bom does"
-            : "Add io.netty:netty-transport-native-epoll with the classifier for this machine";
-    return new RdmaException("Real RDMA needs Netty's epoll transport. " + fix, cause);
   }
 
   @Override
   public EventLoop control() {
     return control.loop();
+  }
+
+  @Override
+  public CompletableFuture<Void> stop() {
+    return control.stop(this::release);
+  }
+
+  private void release() {
+    disconnecting.destroyAll();
+    if (events != null) {
+      requireNonNull(eventWatch).close();
+      Errors.release("the event channel", events::destroy);
+      events = null;
+    }
+    devices.close();
+    published.end();
   }
 
   @Override
@@ -103,9 +105,8 @@ public final class DisniProvider implements VerbsProvider {
 
   @Override
   public DisniId newId() throws IOException {
-    RdmaEventChannel channel = events();
-    return adopt(
-        Errors.check(Native.createId(Native.handle(channel)), "create an RDMA identifier"));
+    DisniVerbs.Handle channel = events();
+    return adopt(Errors.check(Native.createId(channel.address()), "create an RDMA identifier"));
   }
 
   @Override
@@ -169,21 +170,21 @@ public final class DisniProvider implements VerbsProvider {
     return id;
   }
 
-  private RdmaEventChannel events() throws IOException {
+  private DisniVerbs.Handle events() throws IOException {
     if (events == null) {
       checkAvailable();
-      RdmaEventChannel channel;
+      DisniVerbs.Handle channel;
       try {
-        channel = RdmaEventChannel.createEventChannel();
+        channel = NativeLibrary.verbs().createEventChannel();
       } catch (IOException e) {
         throw new RdmaException(
             "Cannot open /dev/infiniband/rdma_cm (%s). Run 'modprobe rdma_ucm', and check its rights"
                 .formatted(e.getMessage()),
             e);
       }
-      long handle = Native.handle(channel);
+      long handle = channel.address();
       int descriptor = (int) Errors.check(Native.eventDescriptor(handle), "watch RDMA events");
-      DescriptorWatch.start(control(), descriptor, () -> takeEvent(handle));
+      eventWatch = DescriptorWatch.start(control(), descriptor, () -> takeEvent(handle));
       events = channel;
     }
     return events;
@@ -217,7 +218,7 @@ public final class DisniProvider implements VerbsProvider {
       } else {
         id.happened(event);
       }
-    } catch (IOException | RuntimeException e) {
+    } catch (Throwable e) {
       log.error("Cannot handle an event of the RDMA connection manager", e);
     }
   }

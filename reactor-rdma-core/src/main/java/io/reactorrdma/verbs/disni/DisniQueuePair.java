@@ -2,9 +2,7 @@ package io.reactorrdma.verbs.disni;
 
 import static java.util.Objects.requireNonNull;
 
-import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvSendWR;
-import com.ibm.disni.verbs.impl.NatIbvQP;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
@@ -22,7 +20,7 @@ final class DisniQueuePair implements QueuePair {
   private static final int[] INLINE_SIZES = {188, 32, 0};
 
   private final ResourceTracker tracker;
-  private final IbvQP queuePair;
+
   private final long handle;
   private final QueuePairSpec spec;
   private final int maxInline;
@@ -64,7 +62,7 @@ final class DisniQueuePair implements QueuePair {
     this.handle = Errors.checkPinning(result, "create a queue pair");
     this.tracker = tracker;
     this.events = events;
-    this.queuePair = new NatIbvQP(handle, null);
+
     this.spec = spec;
     this.maxInline = inline;
     this.records = queue.postRecords;
@@ -201,7 +199,7 @@ final class DisniQueuePair implements QueuePair {
 
   @Override
   public void close() {
-    queuePair.close();
+
     events.queuePairs.remove(this);
     tracker.closed(ResourceTracker.Kind.QUEUE_PAIR);
     Errors.release("a queue pair", () -> Native.destroyQueuePair(handle));

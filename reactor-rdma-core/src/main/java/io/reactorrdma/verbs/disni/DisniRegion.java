@@ -1,20 +1,36 @@
 package io.reactorrdma.verbs.disni;
 
-import com.ibm.disni.verbs.IbvMr;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.nio.ByteBuffer;
 
-/** An {@code ibv_mr} and the pages under it. */
+/**
+ * An {@code ibv_mr} and the pages under it, of which {@code memory} is the part that was asked for.
+ */
 final class DisniRegion implements Region {
   private final ResourceTracker tracker;
-  private final IbvMr region;
+  private final long handle;
+  private final long address;
+  private final int mappedBytes;
+  private final int localKey;
+  private final int remoteKey;
   private final ByteBuffer memory;
 
-  DisniRegion(ResourceTracker tracker, IbvMr region, int length) {
+  DisniRegion(
+      ResourceTracker tracker,
+      long handle,
+      long address,
+      int mappedBytes,
+      int localKey,
+      int remoteKey,
+      ByteBuffer memory) {
     this.tracker = tracker;
-    this.region = region;
-    this.memory = Native.wrapMemory(region.getAddr(), length);
+    this.handle = handle;
+    this.address = address;
+    this.mappedBytes = mappedBytes;
+    this.localKey = localKey;
+    this.remoteKey = remoteKey;
+    this.memory = memory;
     tracker.opened(ResourceTracker.Kind.REGION);
   }
 
@@ -25,20 +41,20 @@ final class DisniRegion implements Region {
 
   @Override
   public long address() {
-    return region.getAddr();
+    return address;
   }
 
   long handle() {
-    return Native.handle(region);
+    return handle;
   }
 
   int localKey() {
-    return region.getLkey();
+    return localKey;
   }
 
   @Override
   public int remoteKey() {
-    return region.getRkey();
+    return remoteKey;
   }
 
   @Override
@@ -48,8 +64,8 @@ final class DisniRegion implements Region {
         "registered memory",
         () -> {
           // If this throws the device may still use the pages, so they stay mapped.
-          region.deregMr().execute().free();
-          Native.unmapMemory(region.getAddr(), region.getLength());
+          NativeLibrary.verbs().deregister(handle);
+          Native.unmapMemory(address, mappedBytes);
           return 0;
         });
   }

@@ -1,6 +1,5 @@
 package io.reactorrdma.verbs.disni;
 
-import com.ibm.disni.verbs.impl.NatObject;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +14,8 @@ final class Native {
 
   private Native() {}
 
-  /** Returns the native pointer behind one of DiSNI's objects. */
-  static long handle(Object object) {
-    return ((NatObject) object).getObjId();
-  }
+  /** Lets DiSNI's own {@code System.loadLibrary} find this library, and returns whether it can. */
+  static native boolean standInForLibdisni();
 
   static native String errorText(int errorNumber);
 
@@ -40,6 +37,11 @@ final class Native {
 
   /** Ends the kernel's side of a removed device's context, and leaves librdmacm's side valid. */
   static native int abandonDevice(long context);
+
+  /** Opens the device of one of librdmacm's contexts again, and returns the new context. */
+  static native long openContext(long shared);
+
+  static native int closeContext(long context);
 
   static native String deviceName(long context);
 

@@ -1,59 +1,59 @@
 package io.reactorrdma.verbs.disni;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RdmaUnavailableException;
+import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.BundledLibrary;
-import java.io.IOException;
-import java.io.InputStream;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
-/** Unpacks the JNI library from the jar and loads it, once. Thread-safe. */
+/** Unpacks the JNI library from the jar and loads it, once. It blocks. Thread-safe. */
 final class NativeLibrary {
+  private static final BundledLibrary LIBRARY = BundledLibrary.named("reactor-rdma");
+
   private static boolean loaded;
+  private static volatile @Nullable DisniVerbs verbs;
 
   private NativeLibrary() {}
 
-  static synchronized void load() throws RdmaException {
-    if (loaded) {
+  /** Makes {@link Native} and {@link #verbs} usable. */
+  static synchronized void load() throws RdmaUnavailableException {
+    if (verbs != null) {
       return;
     }
     String system = System.getProperty("os.name");
     if (!system.equals("Linux")) {
-      throw new RdmaException("Real RDMA needs Linux, and this is " + system);
+      throw LoadFailures.notLinux(system);
     }
-    String name = BundledLibrary.fileName("reactor-rdma");
+    if (!LIBRARY.isInJar()) {
+      throw LoadFailures.notInJar(
+          LIBRARY.fileName(), BundledLibrary.processor(), BundledLibrary.missingAtBuild());
+    }
     try {
-      if (!BundledLibrary.load(name)) {
-        throw notBuilt(name);
+      if (!loaded) {
+        LIBRARY.load();
+        loaded = true;
       }
-      loaded = true;
-    } catch (RdmaException e) {
-      throw e;
-    } catch (IOException | UnsatisfiedLinkError e) {
-      throw new RdmaException("Cannot load " + name + " (" + e + "). " + advice(e), e);
+      verbs = LIBRARY.load(NativeLibrary::bind);
+    } catch (UnsatisfiedLinkError e) {
+      throw LoadFailures.notLinked(LIBRARY.fileName(), e);
+    } catch (IllegalCallerException e) {
+      throw LoadFailures.accessDenied(e);
     }
   }
 
-  private static RdmaException notBuilt(String name) throws IOException {
-    try (InputStream note =
-        NativeLibrary.class.getResourceAsStream(BundledLibrary.RESOURCES + "missing.txt")) {
-      String why =
-          note == null
-              ? "it was built for another kind of machine"
-              : "it was built without " + new String(note.readAllBytes(), UTF_8);
-      return new RdmaException(
-          "This copy of reactor-rdma lacks its native library %s, because %s. Install gcc, "
-                  .formatted(name, why)
-              + "libibverbs-dev and librdmacm-dev, then build again with 'mvn package'");
+  private static DisniVerbs bind(Path library) throws RdmaUnavailableException {
+    try {
+      Native.errorText(0);
+      return DisniClassLoader.loadVerbs(library);
+    } catch (UnsatisfiedLinkError e) {
+      throw LoadFailures.relocated(e);
     }
   }
 
-  private static String advice(Throwable failure) {
-    String message = String.valueOf(failure.getMessage());
-    if (message.contains("libibverbs") || message.contains("librdmacm")) {
-      return "Install rdma-core's libraries (on Debian: libibverbs1 librdmacm1 ibverbs-providers)";
-    }
-    return "It is unpacked in %s, which must be writable and not mounted noexec: -D%s names another"
-        .formatted(BundledLibrary.folder(), BundledLibrary.FOLDER_PROPERTY);
+  /** Returns DiSNI's verbs, once the library is loaded. */
+  static DisniVerbs verbs() {
+    return requireNonNull(verbs);
   }
 }

@@ -1,43 +1,80 @@
 package io.reactorrdma.verbs.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.reactorrdma.verbs.RdmaUnavailableException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
-/** Loads a native library that the jar carries. It blocks. */
-public final class BundledLibrary {
-  public static final String FOLDER_PROPERTY = "reactor.rdma.native.dir";
-  public static final String RESOURCES = "/META-INF/native/reactor-rdma/";
+/** A native library that the jar may carry for this machine. Its methods block. Immutable. */
+public record BundledLibrary(String fileName) {
+  private static final String RESOURCES = "/META-INF/native/reactor-rdma/";
 
-  private BundledLibrary() {}
-
-  /** Returns the file name of this machine's build of a library. */
-  public static String fileName(String stem) {
-    return "lib%s-%s.so".formatted(stem, System.getProperty("os.arch").replace("amd64", "x86_64"));
+  /** Loads a library from its unpacked file. */
+  @FunctionalInterface
+  public interface Loader<T> {
+    T load(Path file) throws RdmaUnavailableException;
   }
 
-  /** Returns where libraries are unpacked. */
-  public static Path folder() {
-    return Path.of(System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir")));
+  /** Returns this machine's build of a library. */
+  public static BundledLibrary named(String stem) {
+    return new BundledLibrary("lib%s-%s.so".formatted(stem, processor()));
   }
 
-  /** Returns false if the jar has no such file. */
-  public static boolean load(String fileName) throws IOException {
-    try (InputStream library = BundledLibrary.class.getResourceAsStream(RESOURCES + fileName)) {
-      if (library == null) {
-        return false;
-      }
-      Path folder = Files.createTempDirectory(folder(), "reactor-rdma");
+  /** Returns the processor as {@code uname -m} names it. */
+  public static String processor() {
+    return System.getProperty("os.arch").replace("amd64", "x86_64");
+  }
+
+  /** Returns what the build lacked, if it had to leave the RDMA library out; and otherwise null. */
+  public static @Nullable String missingAtBuild() {
+    try (InputStream note = BundledLibrary.class.getResourceAsStream(RESOURCES + "missing.txt")) {
+      return note == null ? null : new String(note.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public boolean isInJar() {
+    return BundledLibrary.class.getResource(RESOURCES + fileName) != null;
+  }
+
+  /** Loads the library for the classes of this jar. */
+  public void load() throws RdmaUnavailableException {
+    load(
+        file -> {
+          System.load(file.toString());
+          return file;
+        });
+  }
+
+  /**
+   * Unpacks the library, has it loaded, and deletes the file. Each call makes a new file, since the
+   * JVM lets only one class loader have a given file.
+   */
+  public <T> T load(Loader<T> loader) throws RdmaUnavailableException {
+    NativeFolder parent = NativeFolder.ours();
+    try (InputStream library =
+        requireNonNull(BundledLibrary.class.getResourceAsStream(RESOURCES + fileName))) {
+      Path folder = parent.createPrivateFolder();
       Path file = folder.resolve(fileName).toAbsolutePath();
       try {
         Files.copy(library, file);
-        System.load(file.toString());
+        return loader.load(file);
       } finally {
-        Files.deleteIfExists(file);
-        Files.delete(folder);
+        // NFS keeps a deleted file that is in use, and then its folder cannot go. That does no
+        // harm.
+        boolean unused = file.toFile().delete() && folder.toFile().delete();
       }
-      return true;
+    } catch (RdmaUnavailableException e) {
+      throw e;
+    } catch (IOException e) {
+      throw parent.unwritable(e);
     }
   }
 }

@@ -1,7 +1,8 @@
 package io.reactorrdma.verbs.internal;
 
 import io.netty.channel.EventLoop;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.reactorrdma.internal.LibraryThreads;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,7 @@ public final class ControlThread {
     if (running == null) {
       ThreadFactory threads =
           task -> LibraryThreads.adopt(new Thread(() -> runAfter(previous, task), name));
-      running = new MultiThreadIoEventLoopGroup(1, threads, IoHandlers.best()).next();
+      running = new ResilientLoopGroup(1, threads, IoHandlers.best()).next();
     }
     return running;
   }
@@ -43,13 +44,18 @@ public final class ControlThread {
     task.run();
   }
 
-  /** Has the thread, if there is one, run {@code last} and then end. It does not wait for that. */
-  public synchronized void stop(Runnable last) {
-    if (running != null) {
-      stopped = running;
-      running = null;
-      stopped.execute(last);
-      stopped.shutdownGracefully(0, 0, TimeUnit.SECONDS);
+  /**
+   * Has the thread, if there is one, run {@code last} and then end. Returns a future of that task.
+   */
+  public synchronized CompletableFuture<Void> stop(Runnable last) {
+    EventLoop loop = running;
+    if (loop == null) {
+      return CompletableFuture.completedFuture(null);
     }
+    stopped = loop;
+    running = null;
+    CompletableFuture<Void> ran = CompletableFuture.runAsync(last, loop);
+    loop.shutdownGracefully(0, 0, TimeUnit.SECONDS);
+    return ran;
   }
 }

@@ -6,6 +6,7 @@ import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.WeakReference;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
@@ -30,7 +31,9 @@ public final class Counters {
   /** As many as there have been counting threads alive at once. */
   private final Queue<Tally> tallies = new ConcurrentLinkedQueue<>();
 
-  private final ThreadLocal<Tally> ofThread = ThreadLocal.withInitial(this::claim);
+  /** Weak, so that a thread that outlives the application does not keep its classes loaded. */
+  private final ThreadLocal<WeakReference<Tally>> ofThread =
+      ThreadLocal.withInitial(() -> new WeakReference<>(claim()));
 
   /** One thread's share of the totals. Only that thread may use it. */
   public static final class Tally {
@@ -58,7 +61,7 @@ public final class Counters {
 
   /** Returns the calling thread's tally. */
   public Tally mine() {
-    return ofThread.get();
+    return requireNonNull(ofThread.get().get());
   }
 
   private Tally claim() {

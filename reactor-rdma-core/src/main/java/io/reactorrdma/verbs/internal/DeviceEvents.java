@@ -1,23 +1,34 @@
 package io.reactorrdma.verbs.internal;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.verbs.DeviceEvent;
 import java.util.function.Supplier;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Sinks;
-import reactor.core.scheduler.Schedulers;
 
 /** Publishes a provider's device events. Thread-safe. */
 public final class DeviceEvents {
   private static final int BUFFERED = 256;
 
-  private final Sinks.Many<DeviceEvent> sink = Sinks.unsafe().many().multicast().directBestEffort();
+  private volatile Sinks.Many<DeviceEvent> sink = newSink();
   private final Supplier<EventLoop> control;
   private final Counters counters;
 
   public DeviceEvents(Supplier<EventLoop> control, Counters counters) {
     this.counters = counters;
     this.control = control;
+  }
+
+  private static Sinks.Many<DeviceEvent> newSink() {
+    return Sinks.unsafe().many().multicast().directBestEffort();
+  }
+
+  /** Control thread: completes the present subscribers, as the provider is stopping. */
+  public void end() {
+    Sinks.Many<DeviceEvent> old = sink;
+    sink = newSink();
+    old.tryEmitComplete();
   }
 
   public void publish(DeviceEvent event) {
@@ -27,6 +38,8 @@ public final class DeviceEvents {
 
   /** Subscribers are kept off the control thread, which connections are waiting for. */
   public Flux<DeviceEvent> asFlux() {
-    return sink.asFlux().onBackpressureBuffer(BUFFERED).publishOn(Schedulers.parallel(), 1);
+    return Flux.defer(() -> sink.asFlux())
+        .onBackpressureBuffer(BUFFERED)
+        .publishOn(LibrarySchedulers.PARALLEL, 1);
   }
 }

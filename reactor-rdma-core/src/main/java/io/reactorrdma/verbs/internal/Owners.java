@@ -1,15 +1,17 @@
 package io.reactorrdma.verbs.internal;
 
-import java.util.HashMap;
-import java.util.Map;
+import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The connections, listeners and requests that hold a provider's handles or need its control
  * thread. A shutdown closes them, and stops that thread only when none is left. Thread-safe.
  */
 public final class Owners {
-  private final Map<CompletableFuture<Void>, Runnable> open = new HashMap<>();
+  private final IdentityHashMap<CompletableFuture<Void>, Runnable> open = new IdentityHashMap<>();
 
   /**
    * Adds an owner, which must happen before it first asks for the control thread.
@@ -30,23 +32,23 @@ public final class Owners {
     gone.complete(null);
   }
 
+  /** Returns a future for each present owner, which completes when that owner has gone. */
+  public synchronized List<CompletableFuture<Void>> present() {
+    return List.copyOf(open.keySet());
+  }
+
   /** Closes those that there are now, and completes when they have all gone. */
   public CompletableFuture<Void> closeAll() {
-    Map<CompletableFuture<Void>, Runnable> now;
+    IdentityHashMap<CompletableFuture<Void>, Runnable> now;
     synchronized (this) {
-      now = Map.copyOf(open);
+      now = new IdentityHashMap<>(open);
     }
     now.values().forEach(Runnable::run);
     return CompletableFuture.allOf(now.keySet().toArray(CompletableFuture<?>[]::new));
   }
 
-  /**
-   * Runs the action if there is no owner, and lets none be added meanwhile. Returns whether it ran.
-   */
-  public synchronized boolean ifEmpty(Runnable action) {
-    if (open.isEmpty()) {
-      action.run();
-    }
-    return open.isEmpty();
+  /** Takes the action while there is no owner, and returns its result; or else returns null. */
+  public synchronized <T> @Nullable T ifEmpty(Supplier<T> action) {
+    return open.isEmpty() ? action.get() : null;
   }
 }

@@ -15,6 +15,11 @@ public interface SharedReceiveQueue {
     return 0;
   }
 
+  /** Returns whether new peers can still find it. On shm they cannot once its file is deleted. */
+  default boolean isReachable() {
+    return true;
+  }
+
   /** Destroys the queue, after its queue pairs. */
   void close();
 }

@@ -45,7 +45,9 @@ public interface VerbsProvider extends RdmaProvider {
    * Any thread: has the control thread release what the provider itself holds, and then end.
    * Nothing may {@linkplain Owners own} a handle. The next use starts a new thread.
    */
-  default void stop() {}
+  default CompletableFuture<Void> stop() {
+    return CompletableFuture.completedFuture(null);
+  }
 
   /** Returns the counts of open handles. Any thread may call this. */
   ResourceTracker tracker();

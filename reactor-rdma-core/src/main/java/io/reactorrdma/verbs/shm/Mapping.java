@@ -1,6 +1,6 @@
 package io.reactorrdma.verbs.shm;
 
-import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RdmaUnavailableException;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
@@ -24,7 +24,11 @@ record Mapping(ByteBuffer memory, AutoCloseable unmapper) {
     } catch (InvocationTargetException e) {
       throw new IOException(String.valueOf(e.getCause()), e);
     } catch (ReflectiveOperationException e) {
-      throw new RdmaException("The shm provider needs the JDK's module jdk.unsupported", e);
+      throw new RdmaUnavailableException(
+          RdmaUnavailableException.Reason.JVM,
+          "The shm provider needs the JDK's module jdk.unsupported",
+          "Add it with --add-modules, to java or to jlink",
+          e);
     }
   }
 

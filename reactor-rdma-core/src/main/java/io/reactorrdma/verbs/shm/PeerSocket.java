@@ -27,6 +27,7 @@ final class PeerSocket extends ByteToMessageDecoder {
   private static final ByteBuffer WAKE_UP = ByteBuffer.allocateDirect(1);
 
   private final Channel channel;
+  private final ReusedReadBuffer buffers;
   private final EventLoop control;
   private final Consumer<Handshake> onMessage;
   private volatile Runnable onWakeUp = () -> {};
@@ -37,9 +38,9 @@ final class PeerSocket extends ByteToMessageDecoder {
     this.channel = channel;
     this.control = control;
     this.onMessage = onMessage;
-    ReusedReadBuffer.install(channel);
+    this.buffers = ReusedReadBuffer.install(channel);
     channel.pipeline().addLast(this);
-    channel.closeFuture().addListener(closed -> control.execute(onEnd));
+    channel.closeFuture().addListener(closed -> Loops.offer(control, onEnd));
   }
 
   /** Registers with {@code loop}, connects and sends. A failure shows as the socket's end. */
@@ -101,9 +102,19 @@ final class PeerSocket extends ByteToMessageDecoder {
   }
 
   void close() {
-    if (channel.isOpen() && !Loops.run(channel.eventLoop(), channel::close)) {
-      log.debug("The loop of {} has shut down", channel);
+    EventLoop loop = channel.eventLoop();
+    if (channel.isOpen() && !Loops.run(loop, channel::close)) {
+      // A loop closes its sockets as it begins to shut down, and misses one that arrives after
+      // that.
+      loop.terminationFuture().addListener(ended -> channel.unsafe().closeForcibly());
     }
+  }
+
+  /** The loop to which the socket is moving may shut down first, and never tell of the close. */
+  @Override
+  public void channelUnregistered(ChannelHandlerContext context) {
+    buffers.drop();
+    context.fireChannelUnregistered();
   }
 
   @Override
@@ -116,7 +127,7 @@ final class PeerSocket extends ByteToMessageDecoder {
     }
     Handshake message = Handshake.decode(in);
     if (message != null) {
-      control.execute(() -> onMessage.accept(message));
+      Loops.offer(control, () -> onMessage.accept(message));
     }
   }
 

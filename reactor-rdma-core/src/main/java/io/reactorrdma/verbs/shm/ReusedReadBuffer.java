@@ -17,10 +17,11 @@ final class ReusedReadBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
     this.socket = socket;
   }
 
-  static void install(Channel socket) {
+  static ReusedReadBuffer install(Channel socket) {
     ReusedReadBuffer buffers = new ReusedReadBuffer(socket);
     socket.config().setRecvByteBufAllocator(buffers);
     socket.closeFuture().addListener(closed -> buffers.drop());
+    return buffers;
   }
 
   @Override
@@ -47,7 +48,7 @@ final class ReusedReadBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
     };
   }
 
-  private void drop() {
+  void drop() {
     if (kept != null) {
       kept.release();
       kept = null;

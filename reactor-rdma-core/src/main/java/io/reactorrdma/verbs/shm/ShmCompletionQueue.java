@@ -36,6 +36,11 @@ final class ShmCompletionQueue implements CompletionQueue {
    */
   private static final int ALWAYS_SCANNED = 4;
 
+  /**
+   * Queue pairs are harvested only until this many entries wait, and no more are kept for reuse.
+   */
+  private static final int MAX_HARVESTED = 4096;
+
   private static final class Entry {
     @Nullable ShmQueuePair queuePair;
     long id;
@@ -45,6 +50,9 @@ final class ShmCompletionQueue implements CompletionQueue {
     int immediate;
     boolean send;
     int sendsCompleted;
+
+    /** How many flushed receives this stands for, or 0 if it is one ordinary completion. */
+    int flushed;
   }
 
   final ArmSequence peersArmings = new ArmSequence();
@@ -61,6 +69,8 @@ final class ShmCompletionQueue implements CompletionQueue {
   private @Nullable Runnable onEvent;
   private boolean armed;
   private boolean overrun;
+  private int waiting;
+  private int nextToScan;
   private int polls;
   private long sweptNs = System.nanoTime();
 
@@ -150,7 +160,7 @@ final class ShmCompletionQueue implements CompletionQueue {
   }
 
   void addSend(ShmQueuePair queuePair, long id, CompletionStatus status, int sendsCompleted) {
-    Entry entry = add(queuePair, id, status);
+    Entry entry = add(queuePair, id, status, 1);
     entry.send = true;
     entry.sendsCompleted = sendsCompleted;
     fireLater();
@@ -163,19 +173,33 @@ final class ShmCompletionQueue implements CompletionQueue {
       Opcode arrival,
       int length,
       int immediate) {
-    Entry entry = add(queuePair, id, status);
+    Entry entry = add(queuePair, id, status, 1);
     entry.send = false;
     entry.arrival = arrival;
     entry.length = length;
     entry.immediate = immediate;
   }
 
-  private Entry add(ShmQueuePair queuePair, long id, CompletionStatus status) {
+  /**
+   * Adds the completions of a queue pair's next receives, all flushed, as one entry. A channel has
+   * over a thousand, and thousands of channels can end together.
+   */
+  void addFlushedReceives(ShmQueuePair queuePair, int count) {
+    Entry entry = add(queuePair, 0, CompletionStatus.FLUSHED, count);
+    entry.send = false;
+    entry.arrival = Opcode.SEND;
+    entry.length = 0;
+    entry.immediate = 0;
+    entry.flushed = count;
+  }
+
+  private Entry add(ShmQueuePair queuePair, long id, CompletionStatus status, int completions) {
     Entry entry = spare.isEmpty() ? new Entry() : spare.removeLast();
     entry.queuePair = queuePair;
     entry.id = id;
     entry.status = status;
-    if (entries.size() < capacity) {
+    if (completions <= capacity - waiting) {
+      waiting += completions;
       entries.add(entry);
     } else if (!overrun) {
       overrun = true;
@@ -193,8 +217,11 @@ final class ShmCompletionQueue implements CompletionQueue {
       dropIdle();
     }
     // Under a backlog, scanning on every poll would cost more than the batch that it returns.
-    for (int i = 0, end = entries.size() < POLL_BATCH ? scanned.size() : 0; i < end; i++) {
-      ShmQueuePair queuePair = scanned.get(i);
+    for (int left = entries.size() < POLL_BATCH ? scanned.size() : 0;
+        left > 0 && entries.size() < MAX_HARVESTED;
+        left--) {
+      nextToScan = nextToScan < scanned.size() ? nextToScan : 0;
+      ShmQueuePair queuePair = scanned.get(nextToScan++);
       if (queuePair.harvest()) {
         queuePair.busy = true;
       }
@@ -202,24 +229,32 @@ final class ShmCompletionQueue implements CompletionQueue {
     if (overrun) {
       throw new RdmaException("The completion queue overran its " + capacity + " entries");
     }
-    int count = Math.min(entries.size(), POLL_BATCH);
+    int count = Math.min(waiting, POLL_BATCH);
+    waiting -= count;
     for (int i = 0; i < count; i++) {
-      report(entries.remove(), sink);
+      report(entries.element(), sink);
     }
     return count;
   }
 
   private void report(Entry entry, CompletionSink sink) {
     ShmQueuePair queuePair = requireNonNull(entry.queuePair);
+    long id = entry.id;
     if (entry.send) {
       queuePair.sendPolled(entry.sendsCompleted);
     } else {
-      queuePair.receivePolled();
+      long oldest = queuePair.receivePolled();
+      id = entry.flushed > 0 ? oldest : id;
     }
     sink.onCompletion(
-        entry.id, entry.status, entry.arrival, entry.length, entry.immediate, queuePair.number());
-    entry.queuePair = null;
-    spare.add(entry);
+        id, entry.status, entry.arrival, entry.length, entry.immediate, queuePair.number());
+    if (entry.flushed == 0 || --entry.flushed == 0) {
+      entries.remove();
+      entry.queuePair = null;
+      if (spare.size() < MAX_HARVESTED) {
+        spare.add(entry);
+      }
+    }
   }
 
   private void dropIdle() {

@@ -1,8 +1,11 @@
 package io.reactorrdma.verbs.shm;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RdmaUnavailableException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -19,6 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,6 +43,7 @@ final class ShmFolder {
 
   private static final Logger log = LoggerFactory.getLogger(ShmFolder.class);
   private static final String PROCESS_PREFIX = "process-";
+  private static final String ALIVE = "alive";
   private static final int LOCK_ATTEMPTS = 1000;
 
   private final Path root;
@@ -46,37 +51,82 @@ final class ShmFolder {
   private final Path own;
   private final Set<Path> listeners = ConcurrentHashMap.newKeySet();
 
-  private ShmFolder(Path root) {
+  private final EventLoop control;
+  private final Thread exitHook = new Thread(this::removeOwn, "reactor-rdma-shm-exit");
+  private volatile boolean removed;
+  private @Nullable Channel alive;
+
+  private ShmFolder(Path root, EventLoop control) {
     this.root = root;
     this.own = folderOf(name);
+    this.control = control;
   }
 
   static ShmFolder create(EventLoop control) throws IOException {
-    ShmFolder folder = new ShmFolder(sharedRoot());
-    try (FileChannel lock = folder.lock()) {
-      folder.sweep();
-      Files.createDirectory(folder.own);
-      Sockets.listen(control, folder.own.resolve("alive"), Channel::close);
-    }
+    ShmFolder folder = new ShmFolder(sharedRoot(), control);
+    folder.makeOwn();
     try {
-      Runtime.getRuntime().addShutdownHook(new Thread(folder::removeOwn, "reactor-rdma-shm-exit"));
+      Runtime.getRuntime().addShutdownHook(folder.exitHook);
     } catch (IllegalStateException e) {
       log.debug("The JVM is exiting, so the next process will sweep {}", folder.own, e);
     }
     return folder;
   }
 
+  private void makeOwn() throws IOException {
+    try (FileChannel lock = lock()) {
+      sweep();
+      Files.createDirectories(own);
+      alive = Sockets.listen(control, own.resolve(ALIVE), Channel::close);
+    }
+  }
+
+  /**
+   * Makes the folder again if someone has deleted it, as systemd does at a logout. It keeps its
+   * name, by which the peers of open connections look for regions that are registered later.
+   */
+  void restoreIfDeleted() throws IOException {
+    if (!Files.exists(own.resolve(ALIVE))) {
+      // Files made after the exit hook has run are left for the next process to sweep.
+      if (!removed) {
+        log.warn(
+            "{} was deleted, and is being made again. If a logout did that, set RemoveIPC=no in logind.conf, or name another folder with -D{}",
+            own,
+            ROOT_PROPERTY);
+      }
+      requireNonNull(alive).close();
+      rootIn(requireNonNull(root.getParent()));
+      makeOwn();
+    }
+  }
+
+  /** Removes this process's files, none of which may be in use. */
+  void close() {
+    requireNonNull(alive).close();
+    removeOwn();
+    try {
+      Runtime.getRuntime().removeShutdownHook(exitHook);
+    } catch (IllegalStateException e) {
+      log.debug("The JVM is exiting, and will run the hook to no effect", e);
+    }
+  }
+
   /** Returns the folder that this user's processes share, having made sure it is theirs alone. */
   static Path sharedRoot() throws IOException {
     Path memory = Path.of("/dev/shm");
-    String parent =
-        System.getProperty(ROOT_PROPERTY, Files.isDirectory(memory) ? memory.toString() : "/tmp");
+    return rootIn(
+        Path.of(
+            System.getProperty(
+                ROOT_PROPERTY, Files.isDirectory(memory) ? memory.toString() : "/tmp")));
+  }
+
+  private static Path rootIn(Path parent) throws IOException {
     try {
       // The owner of a new file is who we are, even with no entry in the password file.
-      Path probe = Files.createTempFile(Path.of(parent), "reactor-rdma", null);
+      Path probe = Files.createTempFile(parent, "reactor-rdma", null);
       var self = Files.getOwner(probe);
       Files.delete(probe);
-      Path root = Path.of(parent, "reactor-rdma-" + self.getName()).toAbsolutePath();
+      Path root = parent.resolve("reactor-rdma-" + self.getName()).toAbsolutePath();
       var ownerOnly = PosixFilePermissions.fromString("rwx------");
       Files.createDirectories(root, PosixFilePermissions.asFileAttribute(ownerOnly));
       var found = Files.readAttributes(root, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
@@ -87,16 +137,17 @@ final class ShmFolder {
       }
       return root;
     } catch (IOException | UnsupportedOperationException e) {
-      throw new RdmaException(
-          "The shm provider cannot use %s (%s). -D%s names another folder"
-              .formatted(parent, e, ROOT_PROPERTY),
+      throw new RdmaUnavailableException(
+          RdmaUnavailableException.Reason.FOLDER,
+          "The shm provider cannot use %s (%s)".formatted(parent, e),
+          "-D" + ROOT_PROPERTY + " names another folder",
           e);
     }
   }
 
-  /** Returns false if someone has deleted the folder, as a logout can. */
-  boolean exists() {
-    return Files.isDirectory(own);
+  /** Any thread: returns whether the process has removed its files, as it does when it exits. */
+  boolean isRemoved() {
+    return removed;
   }
 
   long name() {
@@ -105,6 +156,11 @@ final class ShmFolder {
 
   Path root() {
     return root;
+  }
+
+  /** Returns the name that a listener's socket has for a moment, before it takes its port's. */
+  Path newSocket() {
+    return own.resolve("new");
   }
 
   Path queueFile(long process, int number) {
@@ -155,7 +211,7 @@ final class ShmFolder {
     try (DirectoryStream<Path> entries = Files.newDirectoryStream(root)) {
       for (Path entry : entries) {
         String entryName = entry.getFileName().toString();
-        if (entryName.startsWith(PROCESS_PREFIX) && !Sockets.answers(entry.resolve("alive"))) {
+        if (entryName.startsWith(PROCESS_PREFIX) && !Sockets.answers(entry.resolve(ALIVE))) {
           removeFolder(entry);
         } else if (entryName.contains("@") && !Sockets.answers(entry)) {
           remove(entry);
@@ -165,6 +221,7 @@ final class ShmFolder {
   }
 
   private void removeOwn() {
+    removed = true;
     for (Path listener : List.copyOf(listeners)) {
       if (listeners.remove(listener)) {
         remove(listener);

@@ -2,6 +2,7 @@ package io.reactorrdma.verbs.shm;
 
 import io.netty.channel.Channel;
 import io.netty.util.NetUtil;
+import io.netty.util.concurrent.Future;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
@@ -13,28 +14,125 @@ import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A port, held as a Unix domain socket named {@code PORT@ADDRESS}. Owned by the control thread. */
 final class ShmListener implements CmListener {
   private static final String ANY = "any";
   private static final int FREE_PORT_ATTEMPTS = 1000;
 
+  private static final long CHECK_SECONDS = 2;
+  private static final Logger log = LoggerFactory.getLogger(ShmListener.class);
+
+  private final ShmProvider provider;
   private final ShmFolder folder;
   private final InetSocketAddress address;
+  private final BiConsumer<CmId, CmEvent> handler;
   private final Path path;
-  private final Channel socket;
+  private final Future<?> checks;
+  private Consumer<String> onLost = why -> {};
+  private Channel socket;
+
+  /** Tells this listener's socket from one that another process has since made under its name. */
+  private @Nullable Object fileKey;
+
+  private boolean failing;
 
   private ShmListener(
       ShmProvider provider, InetSocketAddress address, BiConsumer<CmId, CmEvent> handler)
       throws IOException {
+    this.provider = provider;
     this.folder = provider.folder();
     this.address = address;
+    this.handler = handler;
     this.path = path(folder, address.getPort(), host(address));
-    this.socket =
+    this.socket = listen();
+    this.checks =
+        provider
+            .control()
+            .scheduleWithFixedDelay(this::check, CHECK_SECONDS, CHECK_SECONDS, TimeUnit.SECONDS);
+  }
+
+  private Channel listen() throws IOException {
+    // Netty deletes the name that a socket was bound to as it closes the socket. By then the port's
+    // name may be another process's, so the socket is bound to a private name and then moved.
+    Channel listening =
         Sockets.listen(
-            provider.control(), path, child -> ShmId.awaitRequest(provider, child, handler));
+            provider.control(),
+            folder.newSocket(),
+            child -> ShmId.awaitRequest(provider, child, handler));
+    try {
+      Files.move(folder.newSocket(), path, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      listening.close();
+      throw e;
+    }
+    fileKey = fileKey(path);
     folder.listeners().add(path);
+    return listening;
+  }
+
+  private static @Nullable Object fileKey(Path file) {
+    try {
+      return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+    } catch (IOException absent) {
+      return null;
+    }
+  }
+
+  private boolean hasItsName() {
+    return fileKey != null && fileKey.equals(fileKey(path));
+  }
+
+  /** A socket whose file is deleted hears nothing more, and gets no event that says so. */
+  private void check() {
+    if (folder.isRemoved()) {
+      return;
+    }
+    try {
+      folder.restoreIfDeleted();
+      if (!hasItsName()) {
+        listenAgain();
+      }
+      failing = false;
+    } catch (Throwable e) {
+      if (!failing) {
+        log.error("Clients cannot reach {} over shared memory. It will keep trying", describe(), e);
+      }
+      failing = true;
+    }
+  }
+
+  private void listenAgain() throws IOException {
+    folder.listeners().remove(path);
+    try (FileChannel lock = folder.lock()) {
+      if (isFree(folder, address)) {
+        socket.close();
+        socket = listen();
+        log.warn(
+            "The shm socket of {} was deleted, so clients could not connect. It listens again",
+            describe());
+        return;
+      }
+    }
+    checks.cancel(false);
+    onLost.accept("Its shm socket was deleted, and another listener has taken the port");
+  }
+
+  private String describe() {
+    return NetUtil.toSocketAddressString(address);
+  }
+
+  @Override
+  public void onLost(Consumer<String> handler) {
+    onLost = handler;
   }
 
   static ShmListener open(
@@ -93,7 +191,8 @@ final class ShmListener implements CmListener {
 
   @Override
   public void close() {
-    if (folder.listeners().remove(path)) {
+    checks.cancel(false);
+    if (folder.listeners().remove(path) && hasItsName()) {
       ShmFolder.remove(path);
     }
     socket.close();

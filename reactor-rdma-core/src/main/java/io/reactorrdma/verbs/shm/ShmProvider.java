@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +63,19 @@ public final class ShmProvider implements VerbsProvider, Device {
   }
 
   @Override
+  public CompletableFuture<Void> stop() {
+    return control.stop(this::release);
+  }
+
+  private void release() {
+    if (folder != null) {
+      folder.close();
+      folder = null;
+    }
+    published.end();
+  }
+
+  @Override
   public ResourceTracker tracker() {
     return tracker;
   }
@@ -99,10 +113,12 @@ public final class ShmProvider implements VerbsProvider, Device {
     return new ShmCompletionQueue(tracker, published, loop, entries);
   }
 
+  /** Returns this process's folder, having made it again if someone has deleted it. */
   ShmFolder folder() throws IOException {
-    if (folder == null || !folder.exists()) {
+    if (folder == null) {
       folder = ShmFolder.create(control());
     }
+    folder.restoreIfDeleted();
     return folder;
   }
 

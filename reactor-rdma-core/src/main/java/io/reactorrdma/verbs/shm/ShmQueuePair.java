@@ -39,6 +39,7 @@ final class ShmQueuePair implements QueuePair {
   private final long[] receiveIds;
   private int postSlot;
   private int noticeSlot;
+  private int polledSlot;
   private int receivesPosted;
   private int receivesCompleted;
   private int receivesPolled;
@@ -305,8 +306,10 @@ final class ShmQueuePair implements QueuePair {
       takeNotices(); // What arrived before the failure is still delivered.
       failed = true;
     }
-    while (shared == null && receivesCompleted != receivesPosted) {
-      completeReceive(receiveIds[noticeSlot], CompletionStatus.FLUSHED, Opcode.SEND, 0, 0);
+    if (shared == null && receivesCompleted != receivesPosted) {
+      completions.addFlushedReceives(this, receivesPosted - receivesCompleted);
+      receivesCompleted = receivesPosted;
+      noticeSlot = postSlot;
     }
     completions.fireLater();
     if (!flushed) {
@@ -334,8 +337,18 @@ final class ShmQueuePair implements QueuePair {
     sendsFreed = completed;
   }
 
-  void receivePolled() {
+  /**
+   * Frees the oldest receive's slot, and returns its identifier if it is in this queue pair's own
+   * queue.
+   */
+  long receivePolled() {
     receivesPolled++;
+    if (shared != null) {
+      return 0;
+    }
+    long id = receiveIds[polledSlot];
+    polledSlot = own.after(polledSlot);
+    return id;
   }
 
   /** Maps it now, since an exiting peer deletes its files while it may still be draining. */

@@ -8,6 +8,8 @@ import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -25,6 +27,7 @@ final class ShmSharedQueue implements SharedReceiveQueue {
   final Set<ShmQueuePair> users = new HashSet<>();
 
   private final ResourceTracker tracker;
+  private final Path path;
   private final SharedQueueFile file;
   private final long[] ids;
   private final BitSet posted = new BitSet();
@@ -42,7 +45,8 @@ final class ShmSharedQueue implements SharedReceiveQueue {
     this.number = provider.nextNumber();
     this.depth = depth;
     this.tracker = provider.tracker();
-    this.file = SharedQueueFile.create(folder.queueFile(folder.name(), number), depth);
+    this.path = folder.queueFile(folder.name(), number);
+    this.file = SharedQueueFile.create(path, depth);
     this.ids = new long[depth];
     this.places = new int[depth];
     tracker.opened(ResourceTracker.Kind.SHARED_RECEIVE_QUEUE);
@@ -73,6 +77,11 @@ final class ShmSharedQueue implements SharedReceiveQueue {
 
   private boolean isLost(int ticket) {
     return Integer.compareUnsigned(count - places[ticket], TURNS_UNTIL_LOST * depth) > 0;
+  }
+
+  @Override
+  public boolean isReachable() {
+    return Files.exists(path);
   }
 
   @Override

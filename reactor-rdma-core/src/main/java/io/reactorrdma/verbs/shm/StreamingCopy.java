@@ -69,10 +69,15 @@ final class StreamingCopy {
   }
 
   private static void load() {
+    BundledLibrary library = BundledLibrary.named("reactor-rdma-shm");
+    if (!System.getProperty("os.name").equals("Linux") || !library.isInJar()) {
+      return;
+    }
     try {
-      loaded =
-          System.getProperty("os.name").equals("Linux")
-              && BundledLibrary.load(BundledLibrary.fileName("reactor-rdma-shm"));
+      library.load();
+      // If this class has been relocated, the library loads and then has no methods for it.
+      address(ByteBuffer.allocateDirect(1));
+      loaded = true;
     } catch (IOException | UnsatisfiedLinkError | IllegalCallerException e) {
       log.info("Long writes on shm will be slower, without their native library: {}", e.toString());
     }

@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -19,6 +20,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The native library and its errors, on a machine with no device. */
 class NativeLibraryTest {
@@ -30,7 +34,7 @@ class NativeLibraryTest {
   private static Path library() throws IOException {
     try (Stream<Path> files = Files.list(CLASSES.resolve(FOLDER))) {
       return files
-          .filter(file -> file.endsWith(BundledLibrary.fileName("reactor-rdma")))
+          .filter(file -> file.endsWith(BundledLibrary.named("reactor-rdma").fileName()))
           .findFirst()
           .orElseThrow();
     }
@@ -86,10 +90,65 @@ class NativeLibraryTest {
     assertThat(outputOf(program)).contains("librdmacm.so.1", "Install rdma-core");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"reactor.rdma.native.dir", "io.netty.native.workdir"})
+  void aFolderThatCannotTakeTheLibraryIsNamedWithItsProperty(String property) throws IOException {
+    Path folder = Files.createFile(scratch.resolve("a file")).resolve("folder");
+    assertThat(outputOf(connectProgram("-D" + property + "=" + folder)))
+        .contains(folder + ", because a file cannot be written", "-D" + property + "=FOLDER")
+        .doesNotContain("noexec");
+  }
+
   @Test
-  void aFolderThatCannotTakeTheLibraryIsNamedWithTheProperty() {
-    assertThat(outputOf(connectProgram("-Dreactor.rdma.native.dir=" + scratch.resolve("absent"))))
-        .contains("absent", "-Dreactor.rdma.native.dir");
+  void ourFolderWinsOverNettysAndIsLeftEmpty() {
+    Path folder = scratch.resolve("with spaces/new");
+    ProcessBuilder program =
+        connectProgram(
+            "-Dreactor.rdma.native.dir=" + folder, "-Dio.netty.native.workdir=/proc/absent");
+    program.environment().put("SYSFS_PATH", scratch.toString());
+    assertThat(outputOf(program)).contains("No RDMA device was found");
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  /**
+   * Writes a copy of the library with some text changed, as {@code scratch} on a class path would
+   * have it.
+   */
+  private Path changedLibrary(String text, String replacement) throws IOException {
+    Path copy = Files.createDirectories(scratch.resolve(FOLDER)).resolve(library().getFileName());
+    String bytes = Files.readString(library(), ISO_8859_1);
+    assertThat(bytes.contains(text)).as("the library has " + text).isTrue();
+    return Files.writeString(copy, bytes.replace(text, replacement), ISO_8859_1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "GLIBC_2.28, GLIBC_9.99, glibc is older than 9.99",
+    "IBVERBS_1.1, IBVERBS_9.9, Upgrade rdma-core",
+    "ELF, elf, The file is damaged"
+  })
+  void eachCauseOfAFailedLoadGetsItsOwnAdvice(String text, String replacement, String advice)
+      throws IOException {
+    changedLibrary(text, replacement);
+    assertThat(
+            outputOf(connectProgram("-cp", scratch + ":" + System.getProperty("java.class.path"))))
+        .contains(advice)
+        .doesNotContain("=FOLDER", "Install rdma-core");
+  }
+
+  private static Child checkVersions(Path library) {
+    return Child.start("bash", "src/main/c/check-versions.sh", library.toString());
+  }
+
+  @Test
+  void itNeedsNoMoreThanTheOldestSupportedGlibcAndRdmaCore() throws IOException {
+    try (Child check = checkVersions(library())) {
+      assertThat(check.awaitSuccess()).isEmpty();
+    }
+    try (Child check = checkVersions(changedLibrary("GLIBC_2.28", "GLIBC_2.29"))) {
+      assertThat(check.awaitExit()).isOne();
+      assertThat(check.output()).contains("needs GLIBC_2.29", "statx@");
+    }
   }
 
   @Test
@@ -105,7 +164,7 @@ class NativeLibraryTest {
             "src/main/c/build.sh",
             System.getProperty("java.home"),
             output.toString(),
-            "" + release);
+            release ? "release" : "optional");
     build.environment().put("CC", "no-such-compiler");
     return build;
   }

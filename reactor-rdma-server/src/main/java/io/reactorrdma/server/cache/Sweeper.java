@@ -1,12 +1,12 @@
 package io.reactorrdma.server.cache;
 
+import io.reactorrdma.internal.LibrarySchedulers;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import reactor.core.scheduler.Schedulers;
 
 /**
- * Removes expired keys that nobody asks for. It runs on Reactor's parallel scheduler, only while
+ * Removes expired keys that nobody asks for. It runs on the library's timer threads, only while
  * some key has an expiry, and does not keep a discarded cache alive: there is nothing to close.
  */
 final class Sweeper {
@@ -21,11 +21,12 @@ final class Sweeper {
 
   void ensureRunning() {
     if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
-      Schedulers.parallel().schedule(this::sweep, PERIOD_MS, TimeUnit.MILLISECONDS);
+      int shutdowns = LibrarySchedulers.shutdowns();
+      LibrarySchedulers.PARALLEL.schedule(() -> sweep(shutdowns), PERIOD_MS, TimeUnit.MILLISECONDS);
     }
   }
 
-  private void sweep() {
+  private void sweep(int shutdownsBefore) {
     Shard[] all = shards.get();
     boolean more = false;
     // Cleared first, so that an expiry set behind this sweep schedules the next.
@@ -38,7 +39,8 @@ final class Sweeper {
         }
       }
     }
-    if (more) {
+    // After a shutdown the thread must end. The next expiry that is set starts the sweeps again.
+    if (more && LibrarySchedulers.shutdowns() == shutdownsBefore) {
       ensureRunning();
     }
   }

@@ -3,8 +3,11 @@ package io.reactorrdma.channel.internal.transport;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.EventLoopGroup;
+import io.netty.resolver.AddressResolverGroup;
 import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
+import org.jspecify.annotations.Nullable;
 import reactor.netty.resources.LoopResources;
+import reactor.netty.transport.NameResolverProvider;
 
 /**
  * The default loops as Reactor Netty sees them. They are shared, so disposing of this does nothing.
@@ -12,12 +15,32 @@ import reactor.netty.resources.LoopResources;
 public final class DefaultLoopResources implements LoopResources {
   public static final LoopResources INSTANCE = new DefaultLoopResources();
 
+  private static @Nullable EventLoopGroup resolversLoops;
+  private static @Nullable AddressResolverGroup<?> resolver;
+
   private DefaultLoopResources() {}
+
+  /**
+   * Returns the DNS resolver. A resolver stays on one loop, so each new group gets a new resolver.
+   */
+  public static synchronized AddressResolverGroup<?> resolver() {
+    EventLoopGroup loops = DefaultLoops.group();
+    if (resolver == null || !loops.equals(resolversLoops)) {
+      resolver = NameResolverProvider.builder().build().newNameResolverGroup(INSTANCE, true);
+      resolversLoops = loops;
+    }
+    return resolver;
+  }
 
   /** Makes ordinary sockets for a group, even where the loops in use would make RDMA channels. */
   public static ChannelFactory<? extends Channel> sockets(
       Class<? extends Channel> type, EventLoopGroup group) {
-    return () -> INSTANCE.onChannel(type, group);
+    return () -> {
+      Channel socket = INSTANCE.onChannel(type, group);
+      Runnable disown = DefaultLoops.SOCKETS.add(() -> {});
+      socket.closeFuture().addListener(closed -> disown.run());
+      return socket;
+    };
   }
 
   @Override

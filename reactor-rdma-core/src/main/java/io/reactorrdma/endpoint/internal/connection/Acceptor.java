@@ -31,15 +31,40 @@ public final class Acceptor {
   private static final Logger log = LoggerFactory.getLogger(Acceptor.class);
   private static final int COMMON_PORT_ATTEMPTS = 16;
 
-  private record Bound(VerbsProvider provider, CmListener listener) {}
+  /** One provider's listener. */
+  private final class Bound {
+    final VerbsProvider provider;
+    final CmListener listener;
+    private final Runnable disown;
+    private final AtomicBoolean asked = new AtomicBoolean();
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+
+    Bound(VerbsProvider provider, CmListener listener) {
+      this.provider = provider;
+      this.listener = listener;
+      this.disown = provider.tracker().owners().add(Acceptor.this::shutDown);
+    }
+
+    CompletableFuture<Void> close() {
+      if (asked.compareAndSet(false, true)) {
+        CompletableFuture.runAsync(listener::close, provider.control())
+            .whenComplete(
+                (done, failure) -> {
+                  disown.run();
+                  closed.complete(null);
+                });
+      }
+      return closed;
+    }
+  }
 
   private final RdmaSettings settings;
   private final Consumer<PendingRequest> handler;
   private final List<Bound> bound = new CopyOnWriteArrayList<>();
   private final Set<PendingRequest> unanswered = ConcurrentHashMap.newKeySet();
-  private final CompletableFuture<Void> closed = new CompletableFuture<>();
   private final AtomicInteger connections = new AtomicInteger();
   private final CompletableFuture<IOException> lost = new CompletableFuture<>();
+  private final CompletableFuture<Void> shutDown = new CompletableFuture<>();
   private final AtomicBoolean closing = new AtomicBoolean();
 
   private Acceptor(RdmaSettings settings, Consumer<PendingRequest> handler) {
@@ -108,15 +133,19 @@ public final class Acceptor {
 
   private InetSocketAddress listen(VerbsProvider provider, InetSocketAddress address)
       throws IOException {
+    if (closing.get()) {
+      throw new RdmaException("reactor-rdma was shut down while the listener was starting");
+    }
     CmListener listener =
         provider.listen(address, settings.backlog(), (id, event) -> requested(provider, id, event));
     bound.add(new Bound(provider, listener));
     listener.onLost(
-        () -> {
+        why -> {
           String message =
-              "The RDMA device of the listener at "
-                  + NetUtil.toSocketAddressString(address)
-                  + " was removed";
+              "The listener at "
+                  + NetUtil.toSocketAddressString(listener.localAddress())
+                  + " has stopped. "
+                  + why;
           log.error(message);
           lost.complete(new RdmaException(message));
         });
@@ -128,9 +157,9 @@ public final class Acceptor {
     try {
       request =
           new PendingRequest(provider, id, event, unanswered::remove, connections::decrementAndGet);
-    } catch (IOException e) {
-      log.warn("Dropping a connection request that has no address", e);
+    } catch (Throwable e) {
       id.close();
+      log.warn("Dropping a connection request that cannot be read", e);
       return;
     }
     unanswered.add(request);
@@ -146,8 +175,13 @@ public final class Acceptor {
     } else if (unanswered.size() > settings.backlog()) {
       refuse(request, "the server's backlog of " + settings.backlog() + " requests is full");
     } else {
-      request.awaitAnswer(settings.connectTimeout());
-      handler.accept(request);
+      try {
+        request.awaitAnswer(settings.connectTimeout());
+        handler.accept(request);
+      } catch (Throwable e) {
+        refuse(request, "the server failed to take the request");
+        log.error("Cannot take a connection request", e);
+      }
     }
   }
 
@@ -157,30 +191,32 @@ public final class Acceptor {
   }
 
   public InetSocketAddress localAddress() {
-    return bound.get(0).listener().localAddress();
+    return bound.get(0).listener.localAddress();
   }
 
-  /** Calls the handler, which should close this, if the device is removed. */
+  /** Calls the handler, which should close this, if it can hear no more requests. */
   public void onLost(Consumer<IOException> handler) {
     lost.thenAccept(handler);
   }
 
+  /** Calls the handler, on any thread, if the library's shutdown closes this. */
+  public void onShutdown(Runnable handler) {
+    shutDown.thenRun(handler);
+  }
+
+  private void shutDown() {
+    close();
+    shutDown.complete(null);
+  }
+
   public List<RdmaProvider> providers() {
-    return bound.stream().<RdmaProvider>map(Bound::provider).toList();
+    return bound.stream().<RdmaProvider>map(each -> each.provider).toList();
   }
 
   /** Stops listening. Requests that the handler has been given stay its to answer. */
   public CompletableFuture<Void> close() {
-    if (closing.compareAndSet(false, true)) {
-      CompletableFuture.allOf(
-              bound.stream()
-                  .map(
-                      each ->
-                          CompletableFuture.runAsync(
-                              each.listener()::close, each.provider().control()))
-                  .toArray(CompletableFuture<?>[]::new))
-          .whenComplete((done, failure) -> closed.complete(null));
-    }
-    return closed.copy();
+    closing.set(true);
+    return CompletableFuture.allOf(
+        bound.stream().map(Bound::close).toArray(CompletableFuture<?>[]::new));
   }
 }

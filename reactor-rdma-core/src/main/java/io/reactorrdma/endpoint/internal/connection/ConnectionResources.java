@@ -53,6 +53,7 @@ final class ConnectionResources {
   private final VerbsProvider provider;
   private final RdmaSettings settings;
   private final PinnedBudget budget;
+  private final Runnable disown;
   private final IdentityHashMap<Object, Lease> leases = new IdentityHashMap<>();
   private final Set<Window> windows = new HashSet<>();
   private Runnable onReleased = () -> {};
@@ -65,11 +66,14 @@ final class ConnectionResources {
   private boolean offered;
   private boolean told;
   private boolean released;
+  private volatile boolean gone;
 
-  ConnectionResources(VerbsProvider provider, RdmaSettings settings) {
+  /** {@code shutDown} begins to free everything, from any thread, when the library is shut down. */
+  ConnectionResources(VerbsProvider provider, RdmaSettings settings, Runnable shutDown) {
     this.settings = settings;
     this.budget = new PinnedBudget(provider, settings.pinnedBudget());
     this.provider = provider;
+    this.disown = provider.tracker().owners().add(shutDown);
   }
 
   CmId id() {
@@ -148,9 +152,13 @@ final class ConnectionResources {
 
   private ProtectionDomain openDomain() throws RdmaException {
     if (domain == null || released) {
-      throw new RdmaException("Cannot register memory: the connection is closed");
+      throw closed();
     }
     return domain;
+  }
+
+  static RdmaException closed() {
+    return new RdmaException("Cannot register memory: the connection is closed");
   }
 
   private Lease lease(Object handle, Region region, Runnable free) {
@@ -159,6 +167,7 @@ final class ConnectionResources {
           free.run();
           leases.remove(handle);
           closeDomainIfUnused();
+          disownIfEmpty();
         };
     Lease lease = new Lease(region, () -> Loops.run(provider.control(), onControl));
     leases.put(handle, lease);
@@ -205,10 +214,25 @@ final class ConnectionResources {
       id.close();
     }
     onReleased.run();
+    disownIfEmpty();
   }
 
   void closeLeases() {
     List.copyOf(leases.values()).forEach(Lease::close);
+  }
+
+  /**
+   * Any thread: returns whether all has been freed, after which the control thread may have ended.
+   */
+  boolean isGone() {
+    return gone;
+  }
+
+  private void disownIfEmpty() {
+    if (released && domain == null) {
+      gone = true;
+      disown.run();
+    }
   }
 
   private void closeDomainIfUnused() {

@@ -29,6 +29,7 @@ public final class PendingRequest {
   private final InetSocketAddress remote;
   private final Consumer<PendingRequest> onClaimed;
   private final Runnable onFinished;
+  private final Runnable disown;
   private final AtomicBoolean claimed = new AtomicBoolean();
 
   // The control thread's.
@@ -50,6 +51,7 @@ public final class PendingRequest {
     this.remote = id.remoteAddress();
     this.onClaimed = onClaimed;
     this.onFinished = onFinished;
+    this.disown = provider.tracker().owners().add(() -> reject("the server is closing"));
   }
 
   /** Control thread. */
@@ -121,6 +123,7 @@ public final class PendingRequest {
   /** Says that the request was rejected, or that its connection has been released. */
   void finished() {
     onFinished.run();
+    disown.run();
   }
 
   private void cancelDeadline() {

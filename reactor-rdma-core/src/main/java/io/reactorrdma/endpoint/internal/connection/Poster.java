@@ -10,7 +10,6 @@ import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
-import java.io.IOException;
 
 /**
  * Posts a connection's work in batches, and counts the completions still due. Owned by its loop.
@@ -85,7 +84,7 @@ public final class Poster {
       } else {
         queuePair.postReceives(poller.batch);
       }
-    } catch (IOException | RuntimeException e) {
+    } catch (Throwable e) {
       poller.batch.take();
       connection.postFailed(e);
     }

@@ -36,6 +36,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One connection: runs its {@link ConnectionStateMachine}, sends slow verbs to the control thread,
@@ -49,6 +51,7 @@ public final class RcConnection implements CompletionHandler {
   private static final long DRAIN_LIMIT_MS = 5_000;
 
   private static final int RESOLVE_LIMIT_MS = 5_000;
+  private static final Logger log = LoggerFactory.getLogger(RcConnection.class);
 
   private final ConnectionStateMachine machine = new ConnectionStateMachine();
   private final EventLoop loop;
@@ -93,7 +96,7 @@ public final class RcConnection implements CompletionHandler {
     this.remote = remote;
     this.settings = settings;
     this.listener = listener;
-    this.resources = new ConnectionResources(provider, settings);
+
     this.spec =
         new QueuePairSpec(
             settings.queueDepth(),
@@ -101,7 +104,8 @@ public final class RcConnection implements CompletionHandler {
             settings.retryCount(),
             settings.rnrRetryCount(),
             settings.trafficClass());
-    this.cancelShutdownHook = LoopShutdownHook.add(loop, this::loopIsShuttingDown);
+    this.cancelShutdownHook = LoopShutdownHook.add(loop, () -> endNow("The event loop"));
+    this.resources = new ConnectionResources(provider, settings, this::libraryIsShuttingDown);
   }
 
   public void resolve(@Nullable InetSocketAddress source) {
@@ -131,7 +135,25 @@ public final class RcConnection implements CompletionHandler {
   }
 
   private void hear(CmEvent event) {
-    Loops.offer(loop, () -> happened(event));
+    later(() -> happened(event));
+  }
+
+  /**
+   * Any thread: runs a step of the connection on its loop. Whatever the step throws ends the
+   * connection.
+   */
+  public void later(Runnable step) {
+    Loops.offer(loop, () -> guard(step));
+  }
+
+  /** Runs a step of the connection now. Whatever the step throws ends the connection. */
+  public void guard(Runnable step) {
+    try {
+      step.run();
+    } catch (Throwable e) {
+      abort(Failures.of(e));
+      log.error("Closing the connection with {}, on which a step has failed", remote, e);
+    }
   }
 
   private void happened(CmEvent event) {
@@ -179,10 +201,7 @@ public final class RcConnection implements CompletionHandler {
     onControl(
         () ->
             resources.prepare(
-                loop,
-                spec.receiveDepth() == 0,
-                spec,
-                event -> Loops.offer(loop, () -> happened(event))),
+                loop, spec.receiveDepth() == 0, spec, event -> later(() -> happened(event))),
         this::prepared);
   }
 
@@ -221,13 +240,20 @@ public final class RcConnection implements CompletionHandler {
 
   /** Any thread: allocates memory in this connection's protection domain. */
   public CompletableFuture<Lease> allocate(RegionSpec region) {
-    return provider.submit(() -> resources.allocate(region));
+    return whileOpen(() -> resources.allocate(region));
   }
 
   /** Any thread: makes a window, not yet bound, and wraps it with the lease that ends it. */
   public <T> CompletableFuture<T> allocateWindow(
       Lease on, int offset, int length, Set<Access> access, BiFunction<Lease, Window, T> wrap) {
-    return provider.submit(() -> resources.allocateWindow(on, offset, length, access, wrap));
+    return whileOpen(() -> resources.allocateWindow(on, offset, length, access, wrap));
+  }
+
+  /** A late call must not start the control thread again after a shutdown. */
+  private <T> CompletableFuture<T> whileOpen(Callable<T> verb) {
+    return resources.isGone()
+        ? CompletableFuture.failedFuture(ConnectionResources.closed())
+        : provider.submit(verb);
   }
 
   /** Returns the group whose receives and pool this connection uses, once it is ready; or null. */
@@ -237,15 +263,20 @@ public final class RcConnection implements CompletionHandler {
 
   /** Any thread: closes the lease of all memory allocated so far. */
   public CompletableFuture<?> closeLeases() {
-    return CompletableFuture.runAsync(resources::closeLeases, provider.control());
+    return resources.isGone()
+        ? CompletableFuture.completedFuture(null)
+        : provider.submit(
+            () -> {
+              resources.closeLeases();
+              return true;
+            });
   }
 
   /** Calls {@code next} on the loop unless the connection is ending; a failure ends it. */
   public <T> void then(CompletableFuture<T> result, Consumer<T> next) {
     result.whenComplete(
         (value, failure) ->
-            Loops.offer(
-                loop,
+            later(
                 () -> {
                   if (failure != null) {
                     end(Failures.of(failure));
@@ -286,7 +317,7 @@ public final class RcConnection implements CompletionHandler {
     return requireNonNull(poster);
   }
 
-  void postFailed(Exception failure) {
+  void postFailed(Throwable failure) {
     end(Failures.of(failure));
     // Part of the batch may have been posted, so there is no telling how many completions to await.
     Loops.offer(loop, this::drained);
@@ -411,10 +442,22 @@ public final class RcConnection implements CompletionHandler {
    * it. Memory that the listener then frees is still freed after the queue pair, by the same
    * thread.
    */
-  private void loopIsShuttingDown() {
-    abort(isEstablished() ? null : new RdmaException("The event loop has shut down"));
+  private void endNow(String what) {
+    abort(isEstablished() ? null : new RdmaException(what + " has shut down"));
     release();
     released();
+  }
+
+  /** Any thread. The regions go too, but only once the loop has finished with them. */
+  private void libraryIsShuttingDown() {
+    Runnable end =
+        () -> {
+          endNow("reactor-rdma");
+          closeLeases();
+        };
+    if (!Loops.offer(loop, end)) {
+      loop.terminationFuture().addListener(ended -> closeLeases());
+    }
   }
 
   private String reason() {

@@ -58,7 +58,10 @@ public final class KeepaliveTimer {
     long periodNs = liveness.tickNs();
     long delayNs = periodNs - Math.floorMod(connection.loop().ticker().nanoTime(), periodNs);
     delayNs += delayNs < periodNs / 2 ? periodNs : 0;
-    timer = connection.loop().schedule(this::tick, delayNs, TimeUnit.NANOSECONDS);
+    timer =
+        connection
+            .loop()
+            .schedule(() -> connection.guard(this::tick), delayNs, TimeUnit.NANOSECONDS);
   }
 
   public void stop() {

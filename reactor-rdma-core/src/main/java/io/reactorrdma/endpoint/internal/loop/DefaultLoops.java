@@ -1,11 +1,12 @@
 package io.reactorrdma.endpoint.internal.loop;
 
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.FastThreadLocalThread;
-import io.netty.util.concurrent.Future;
-import io.reactorrdma.verbs.internal.LibraryThreads;
+import io.reactorrdma.internal.LibraryThreads;
+import io.reactorrdma.verbs.internal.Owners;
+import io.reactorrdma.verbs.internal.ResilientLoopGroup;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,11 @@ import reactor.core.scheduler.NonBlocking;
  */
 public final class DefaultLoops {
   public static final String COUNT_PROPERTY = "reactor.rdma.ioWorkerCount";
+
+  /**
+   * The TCP listeners and client connections of servers and clients, which may run on these loops.
+   */
+  public static final Owners SOCKETS = new Owners();
 
   private static @Nullable EventLoopGroup group;
 
@@ -33,18 +39,21 @@ public final class DefaultLoops {
               return LibraryThreads.adopt(new LoopThread(task, name));
             }
           };
-      group =
-          new MultiThreadIoEventLoopGroup(
-              Math.max(1, count), threads, SpinningIoHandler.newFactory());
+      group = new ResilientLoopGroup(Math.max(1, count), threads, SpinningIoHandler.newFactory());
     }
     return group;
   }
 
-  /** Shuts the group down, and returns its termination; or null if there was no group. */
-  public static synchronized @Nullable Future<?> shutdown() {
-    EventLoopGroup old = group;
-    group = null;
-    return old == null ? null : old.shutdownGracefully(0, 0, TimeUnit.SECONDS);
+  /** Begins to shut the group down, and returns a future of the end of that. */
+  public static synchronized CompletableFuture<Void> shutdown() {
+    CompletableFuture<Void> ended = new CompletableFuture<>();
+    if (group == null) {
+      ended.complete(null);
+    } else {
+      group.shutdownGracefully(0, 0, TimeUnit.SECONDS).addListener(done -> ended.complete(null));
+      group = null;
+    }
+    return ended;
   }
 
   /** Reactor's {@code block()} fails at once on such a thread, instead of hanging the loop. */

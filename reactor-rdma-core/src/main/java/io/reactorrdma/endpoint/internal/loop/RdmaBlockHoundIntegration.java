@@ -1,9 +1,12 @@
 package io.reactorrdma.endpoint.internal.loop;
 
+import io.reactorrdma.verbs.internal.ResilientLoopGroup;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Set;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Predicate;
 import reactor.blockhound.BlockHound;
 import reactor.blockhound.integration.BlockHoundIntegration;
@@ -16,6 +19,16 @@ public final class RdmaBlockHoundIntegration implements BlockHoundIntegration {
   @Override
   public void applyTo(BlockHound.Builder builder) {
     builder.allowBlockingCallsInside(SpinningIoHandler.class.getName(), "pause");
+    builder.allowBlockingCallsInside(ResilientLoopGroup.class.getName(), "recover");
+    // The library's timer threads wait for a task, or for a brief lock, as Reactor's own do.
+    String pool = ThreadPoolExecutor.class.getName();
+    builder
+        .allowBlockingCallsInside(pool, "getTask")
+        .allowBlockingCallsInside(pool, "addWorker")
+        .allowBlockingCallsInside(pool, "processWorkerExit")
+        .allowBlockingCallsInside(pool + "$Worker", "lock")
+        .allowBlockingCallsInside(
+            ScheduledThreadPoolExecutor.class.getName() + "$DelayedWorkQueue", "remove");
     mark(
         builder,
         "io.reactorrdma.verbs.disni.Native",

@@ -191,7 +191,7 @@ public final class Poller implements CompletionSink {
         if (shared != null) {
           shared.refillIfLow(batch);
         }
-      } catch (IOException e) {
+      } catch (Throwable e) {
         broken(queue, e);
         count++;
         break; // That ran handlers, which may have closed the other queues too.
@@ -207,8 +207,8 @@ public final class Poller implements CompletionSink {
       try {
         attachment.connection.afterCompletions();
       } catch (Throwable e) {
-        log.error("Closing a connection whose completions could not be handled", e);
         attachment.connection.abort(new RdmaException("Cannot handle completions: " + e, e));
+        log.error("Closing a connection whose completions could not be handled", e);
       }
     }
     touched.clear();
@@ -249,7 +249,7 @@ public final class Poller implements CompletionSink {
     for (CompletionQueue queue : queues) {
       try {
         queue.arm();
-      } catch (IOException e) {
+      } catch (Throwable e) {
         broken(queue, e);
         arm();
         return;
@@ -257,7 +257,11 @@ public final class Poller implements CompletionSink {
     }
   }
 
-  private void broken(CompletionQueue queue, IOException cause) {
+  private void broken(CompletionQueue queue, Throwable failure) {
+    IOException cause =
+        failure instanceof IOException io
+            ? io
+            : new RdmaException("Cannot poll for completions: " + failure, failure);
     for (int slot = 0; slot < slots.size(); slot++) {
       Attachment attachment = slots.get(slot);
       if (attachment != null && attachment.queue == queue) {

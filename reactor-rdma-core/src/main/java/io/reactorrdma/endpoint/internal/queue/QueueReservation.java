@@ -8,6 +8,7 @@ import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,10 +20,10 @@ import org.jspecify.annotations.Nullable;
  * user. Used on control threads.
  */
 public final class QueueReservation {
-  private record Key(EventLoop loop, Device device, int vector, @Nullable SharedGroup group) {}
 
   private static final class Shared {
     final CompletionQueue queue;
+    int users;
     int capacity;
     int reserved;
 
@@ -41,24 +42,26 @@ public final class QueueReservation {
     }
   }
 
-  // Each list is used only by the control thread of its device's provider.
-  private static final Map<Key, List<Shared>> QUEUES = new ConcurrentHashMap<>();
+  // The keys are lists, not records: on Java 17, a record's hashCode keeps its class loaded.
+  // Each value is used only by the control thread of its device's provider.
+  private static final Map<List<?>, List<Shared>> QUEUES = new ConcurrentHashMap<>();
 
-  private final Key key;
+  private final List<?> key;
   private final Shared shared;
   private final int entries;
 
-  private QueueReservation(Key key, Shared shared, int entries) {
+  private QueueReservation(List<?> key, Shared shared, int entries) {
     this.key = key;
     this.shared = shared;
     this.entries = entries;
     shared.reserved += entries;
+    shared.users++;
   }
 
   public static QueueReservation reserve(
       EventLoop loop, Device device, int vector, @Nullable SharedGroup group, int entries)
       throws IOException {
-    Key key = new Key(loop, device, vector, group);
+    List<?> key = Arrays.asList(loop, device, vector, group);
     for (Shared shared : QUEUES.getOrDefault(key, List.of())) {
       if (shared.makeRoom(entries, device.maxCompletions())) {
         return new QueueReservation(key, shared, entries);
@@ -84,7 +87,7 @@ public final class QueueReservation {
 
   public void release() {
     shared.reserved -= entries;
-    if (shared.reserved == (key.group() == null ? 0 : SharedGroup.RECEIVES)) {
+    if (--shared.users == 0) {
       List<Shared> siblings = requireNonNull(QUEUES.get(key));
       siblings.remove(shared);
       if (siblings.isEmpty()) {

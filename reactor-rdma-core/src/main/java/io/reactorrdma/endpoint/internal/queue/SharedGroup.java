@@ -11,6 +11,7 @@ import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -27,26 +28,25 @@ public final class SharedGroup {
   /** A group that has lost this many takes no more connections, and goes with its last. */
   private static final int MAX_LOST_RECEIVES = 256;
 
-  private record Key(EventLoop loop, Device device, int vector, int poolBytes) {}
-
-  private static final Map<Key, SharedGroup> GROUPS = new ConcurrentHashMap<>();
+  private static final Map<List<?>, SharedGroup> GROUPS = new ConcurrentHashMap<>();
 
   public final ProtectionDomain domain;
   public final SharedReceiveQueue queue;
   final SharedReceives receives;
 
-  private final Key key;
+  private final List<?> key;
   private final PinnedBudget budget;
   private final RegionSpec spec;
   private final Region region;
   private final SendPool pool;
   private int users;
 
-  private SharedGroup(Key key, PinnedBudget budget) throws IOException {
+  private SharedGroup(List<?> key, Device device, int poolBytes, PinnedBudget budget)
+      throws IOException {
     this.key = key;
     this.budget = budget;
-    this.spec = RegionSpec.of(RECEIVES * RECEIVE_SIZE + key.poolBytes(), Access.LOCAL_WRITE);
-    this.domain = key.device().allocateDomain();
+    this.spec = RegionSpec.of(RECEIVES * RECEIVE_SIZE + poolBytes, Access.LOCAL_WRITE);
+    this.domain = device.allocateDomain();
     Region allocated = null;
     try {
       allocated = budget.allocate(domain, spec);
@@ -60,16 +60,18 @@ public final class SharedGroup {
     }
     this.region = allocated;
     this.receives = new SharedReceives(queue, region);
-    this.pool = new SendPool(RECEIVES * RECEIVE_SIZE, key.poolBytes(), budget.counters());
+    this.pool = new SendPool(RECEIVES * RECEIVE_SIZE, poolBytes, budget.counters());
   }
 
   public static SharedGroup join(
       EventLoop loop, Device device, RdmaSettings settings, PinnedBudget budget)
       throws IOException {
-    Key key = new Key(loop, device, settings.completionVector(), settings.sharedPool());
+    List<?> key = List.of(loop, device, settings.completionVector(), settings.sharedPool());
     SharedGroup group = GROUPS.get(key);
-    if (group == null || group.queue.lostReceives() >= MAX_LOST_RECEIVES) {
-      group = new SharedGroup(key, budget);
+    if (group == null
+        || group.queue.lostReceives() >= MAX_LOST_RECEIVES
+        || !group.queue.isReachable()) {
+      group = new SharedGroup(key, device, settings.sharedPool(), budget);
       GROUPS.put(key, group);
     }
     group.users++;

@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.internal;
+package io.reactorrdma.internal;
 
 import java.util.Collections;
 import java.util.List;
@@ -6,7 +6,8 @@ import java.util.Set;
 import java.util.WeakHashMap;
 
 /**
- * Knows every thread that the library has made, so that a shutdown can wait for them. Thread-safe.
+ * Knows the threads of the library's event loops, so that a shutdown can wait for them.
+ * Thread-safe.
  */
 public final class LibraryThreads {
   private static final Set<Thread> MADE = Collections.newSetFromMap(new WeakHashMap<>());
@@ -20,8 +21,8 @@ public final class LibraryThreads {
     return thread;
   }
 
-  /** Returns those that have started and not ended. */
-  public static synchronized List<Thread> alive() {
-    return MADE.stream().filter(Thread::isAlive).toList();
+  /** Returns the threads made so far, some of which may have ended. */
+  public static synchronized List<Thread> all() {
+    return List.copyOf(MADE);
   }
 }

@@ -1,0 +1,164 @@
+package io.reactorrdma.endpoint;
+
+import io.netty.util.concurrent.FastThreadLocal;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
+import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.LibraryThreads;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.Owners;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * What the library holds for the whole process, or for one class loader: threads, descriptors and
+ * files.
+ */
+public final class RdmaResources {
+  private static final long LIMIT_NS = TimeUnit.SECONDS.toNanos(30);
+
+  /** Time for the last timers to run, and for threads whose work is over to exit. */
+  private static final long THREAD_EXIT_NS = TimeUnit.SECONDS.toNanos(3);
+
+  /** A listener can take a request while it closes, so one round of closing may not be enough. */
+  private static final int ROUNDS = 8;
+
+  private static int holders;
+
+  /** What was open before the first of the present holders came. It is somebody else's. */
+  private static List<CompletableFuture<Void>> openBefore = List.of();
+
+  private RdmaResources() {}
+
+  /**
+   * Says that one of several parts of an application uses the library, as a Spring context does.
+   * Disposing of the last such hold calls {@link #shutdown()}, and blocks as that does; on an event
+   * loop it leaves the call to a new thread.
+   *
+   * <p>The shutdown is left out while a listener or a connection that is older than the holds is
+   * still open, since that belongs to code that knows nothing of them.
+   *
+   * <p>Any thread that may block can call this. It waits for a shutdown that is under way.
+   */
+  public static synchronized Disposable retain() {
+    if (holders++ == 0) {
+      openBefore =
+          Stream.concat(
+                  providers().stream().map(provider -> provider.tracker().owners()),
+                  Stream.of(DefaultLoops.SOCKETS))
+              .flatMap(owners -> owners.present().stream())
+              .toList();
+    }
+    // A composite disposes of its member once, however often it is asked.
+    return Disposables.composite(
+        () -> {
+          if (mayBlock()) {
+            release();
+          } else {
+            new Thread(RdmaResources::release, "reactor-rdma-shutdown").start();
+          }
+        });
+  }
+
+  private static synchronized void release() {
+    if (--holders == 0 && openBefore.stream().allMatch(CompletableFuture::isDone)) {
+      shutdown();
+    }
+  }
+
+  private static boolean mayBlock() {
+    return !Schedulers.isInNonBlockingThread()
+        && !LibraryThreads.all().contains(Thread.currentThread());
+  }
+
+  private static List<VerbsProvider> providers() {
+    return List.of((VerbsProvider) RdmaProvider.shm(), (VerbsProvider) RdmaProvider.disni());
+  }
+
+  /**
+   * Ends the library's threads, closes its descriptors, frees its registered and shared memory, and
+   * waits for all that. Call it when an application stops in a JVM that goes on, as in a servlet
+   * container or a Flink job, so that the application's classes can be unloaded. A process that is
+   * about to exit need not call it. The Spring Boot starter has it called, through {@link
+   * #retain()}.
+   *
+   * <p>Every RDMA or shared-memory connection, listener and region that is still open is closed at
+   * once, without draining, on whichever loops it runs; so is every socket on the default loops.
+   * Stop servers first for a graceful end. Dispose of each {@code RespClient} first too, since one
+   * that has a subscription or a waiting call reconnects. Event loops that the application made are
+   * left running.
+   *
+   * <p>Any later use starts afresh, also through servers, clients and settings that were configured
+   * before. Calling this again, or before any use, does nothing.
+   *
+   * <p>It blocks, for 30 seconds at most, so it must not be called on an event loop.
+   *
+   * @throws IllegalStateException if called on an event loop, if the thread is interrupted, or if
+   *     an event loop is blocked so that its connections cannot be closed. What could not be closed
+   *     is left intact, and the call may be repeated.
+   */
+  public static void shutdown() {
+    if (!mayBlock()) {
+      throw new IllegalStateException(
+          "RdmaResources.shutdown() blocks, so it cannot run on %s. Call it from a thread of the application's own"
+              .formatted(Thread.currentThread().getName()));
+    }
+    try {
+      endAll(System.nanoTime() + LIMIT_NS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException("Interrupted while shutting reactor-rdma down", e);
+    } catch (ExecutionException | TimeoutException e) {
+      throw new IllegalStateException(
+          "reactor-rdma has not shut down within 30 s. Is a handler blocking an event loop?", e);
+    }
+  }
+
+  private static synchronized void endAll(long deadlineNs)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    LibrarySchedulers.drain();
+    try {
+      await(DefaultLoops.shutdown(), deadlineNs);
+      for (VerbsProvider provider : providers()) {
+        stop(provider, deadlineNs);
+      }
+      // One that lives on belongs to a use that began during this call.
+      long exitNs = System.nanoTime() + THREAD_EXIT_NS;
+      for (Thread thread : LibraryThreads.all()) {
+        TimeUnit.NANOSECONDS.timedJoin(thread, exitNs - System.nanoTime());
+      }
+    } finally {
+      LibrarySchedulers.resume();
+      if (!(Thread.currentThread() instanceof FastThreadLocalThread)) {
+        // What Netty has cached on the caller's thread would keep the application's classes loaded.
+        FastThreadLocal.removeAll();
+      }
+    }
+  }
+
+  private static void stop(VerbsProvider provider, long deadlineNs)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    Owners owners = provider.tracker().owners();
+    for (int round = 0; round < ROUNDS; round++) {
+      await(owners.closeAll(), deadlineNs);
+      CompletableFuture<Void> stopped = owners.ifEmpty(provider::stop);
+      if (stopped != null) {
+        await(stopped, deadlineNs);
+        return;
+      }
+    }
+  }
+
+  private static void await(CompletableFuture<Void> step, long deadlineNs)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    step.get(deadlineNs - System.nanoTime(), TimeUnit.NANOSECONDS);
+  }
+}

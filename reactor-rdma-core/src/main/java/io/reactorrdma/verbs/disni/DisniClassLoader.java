@@ -1,0 +1,73 @@
+package io.reactorrdma.verbs.disni;
+
+import com.ibm.disni.RdmaEndpoint;
+import io.reactorrdma.verbs.disni.internal.DisniCalls;
+import io.reactorrdma.verbs.disni.internal.DisniVerbs;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+
+/**
+ * Defines the provider's private copy of DiSNI, and tells the JVM where that copy's library is.
+ *
+ * <p>DiSNI calls {@code System.loadLibrary("disni")}, and the JVM gives a library to one class
+ * loader only. {@link #findLibrary} is the supported way to answer that call with a file of our
+ * own, so any number of applications in one JVM can each have one. It also leaves the application's
+ * own DiSNI, and any {@code libdisni.so} that it uses, alone.
+ */
+final class DisniClassLoader extends ClassLoader {
+  private static final String DISNI = RdmaEndpoint.class.getPackageName() + ".";
+  private static final String CALLS = DisniCalls.class.getName();
+
+  private final Path library;
+
+  private DisniClassLoader(Path library) {
+    super("reactor-rdma-disni", DisniClassLoader.class.getClassLoader());
+    this.library = library;
+  }
+
+  /** Loads DiSNI with the library, whose file is not needed afterwards. */
+  static DisniVerbs loadVerbs(Path library) {
+    try {
+      return new DisniClassLoader(library)
+          .loadClass(CALLS)
+          .asSubclass(DisniVerbs.class)
+          .getConstructor()
+          .newInstance();
+    } catch (ReflectiveOperationException e) {
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw new IllegalStateException(
+          "Cannot start DiSNI. Is com.ibm.disni:disni at version 2.1?", e);
+    }
+  }
+
+  @Override
+  protected synchronized Class<?> loadClass(String name, boolean resolve)
+      throws ClassNotFoundException {
+    if (!name.startsWith(DISNI) && !name.startsWith(CALLS)) {
+      return super.loadClass(name, resolve);
+    }
+    Class<?> known = findLoadedClass(name);
+    return known != null ? known : define(name);
+  }
+
+  private Class<?> define(String name) throws ClassNotFoundException {
+    try (InputStream file = getParent().getResourceAsStream(name.replace('.', '/') + ".class")) {
+      if (file == null) {
+        throw new ClassNotFoundException(name);
+      }
+      byte[] bytes = file.readAllBytes();
+      return defineClass(
+          name, bytes, 0, bytes.length, DisniClassLoader.class.getProtectionDomain());
+    } catch (IOException e) {
+      throw new ClassNotFoundException(name, e);
+    }
+  }
+
+  @Override
+  protected String findLibrary(String name) {
+    return library.toString();
+  }
+}

@@ -1,0 +1,110 @@
+package io.reactorrdma.server.deployment;
+
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.server.RdmaServer;
+import io.reactorrdma.server.cache.Cache;
+import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.testing.Child;
+import io.reactorrdma.verbs.RdmaProvider;
+import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import reactor.core.publisher.Flux;
+import reactor.netty.DisposableServer;
+
+/** The library after a build tool has rewritten its jar. */
+class RepackagingTest {
+  @TempDir Path folder;
+
+  static final class Program {
+    private Program() {}
+
+    public static void main(String[] arguments) throws InterruptedException {
+      DisposableServer server =
+          RdmaServer.create()
+              .port(0)
+              .handle(RespHandler.builder().include(Cache.create()).build())
+              .bindNow(PATIENCE);
+      RespClient client =
+          RespClient.builder(RdmaClient.create().port(server.port())).timeout(PATIENCE).build();
+      // Long writes load the shm library, and later ones would use it.
+      long bytes =
+          Flux.range(0, 50)
+              .concatMap(i -> client.call("ECHO", "x".repeat(40_000)))
+              .map(reply -> reply.asString().length())
+              .reduce(Integer::sum)
+              .block(PATIENCE);
+      System.out.println(RdmaProvider.class.getName() + " echoed " + bytes);
+      System.out.println(RdmaProvider.disni().unavailabilityCause());
+    }
+  }
+
+  /**
+   * Copies the project's classes, as shading with a relocation to a name of the same length would.
+   */
+  private String relocatedRun(boolean keepServices) throws IOException {
+    List<String> classPath = new ArrayList<>(List.of(folder.toString()));
+    for (String entry : System.getProperty("java.class.path").split(":", -1)) {
+      Path source = Path.of(entry);
+      if (Files.isDirectory(source)) {
+        relocate(source, keepServices);
+      } else if (source.getFileName().toString().startsWith("reactor-rdma-")) {
+        try (FileSystem jar = FileSystems.newFileSystem(source)) {
+          relocate(jar.getPath("/"), keepServices);
+        }
+      } else {
+        classPath.add(entry);
+      }
+    }
+    List<String> command =
+        Child.javaCommand(
+            List.of("-cp", String.join(":", classPath), "-Dreactor.rdma.shm.dir=" + folder),
+            Program.class);
+    command.set(command.size() - 1, renamed(Program.class.getName()));
+    try (Child program = Child.start(new ProcessBuilder(command))) {
+      program.awaitExit();
+      return program.output();
+    }
+  }
+
+  private void relocate(Path root, boolean keepServices) throws IOException {
+    try (Stream<Path> files = Files.walk(root)) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        String name = root.relativize(file).toString();
+        if (keepServices || !name.contains("/services/")) {
+          Path copy = folder.resolve(renamed(name));
+          String bytes = Files.readString(file, ISO_8859_1);
+          Files.createDirectories(copy.getParent());
+          Files.writeString(copy, name.endsWith(".so") ? bytes : renamed(bytes), ISO_8859_1);
+        }
+      }
+    }
+  }
+
+  private static String renamed(String text) {
+    return text.replaceAll("io([./])reactorrdma", "my$1shadedrdma0");
+  }
+
+  @Test
+  void relocatedClassesWorkOnSharedMemoryAndRealRdmaNamesTheCause() throws IOException {
+    assertThat(relocatedRun(true))
+        .contains("my.shadedrdma0.verbs.RdmaProvider echoed 2000000", "without relocating");
+  }
+
+  @Test
+  void aLostServiceFileIsNamedWithItsFix() throws IOException {
+    assertThat(relocatedRun(false)).contains("META-INF/services/", "ServicesResourceTransformer");
+  }
+}

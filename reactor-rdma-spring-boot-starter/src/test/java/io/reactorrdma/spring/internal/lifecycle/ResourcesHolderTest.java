@@ -1,0 +1,87 @@
+package io.reactorrdma.spring.internal.lifecycle;
+
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.server.RdmaServer;
+import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.spring.Apps;
+import io.reactorrdma.testing.Child;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.springframework.context.ConfigurableApplicationContext;
+import reactor.netty.DisposableServer;
+
+class ResourcesHolderTest {
+  /** In a JVM of its own, where no other test has threads or connections. */
+  static final class Contexts {
+    private Contexts() {}
+
+    private static ConfigurableApplicationContext start() {
+      return new Apps().plain(List.of(), "reactor.rdma.server.port=0");
+    }
+
+    private static String ping(int port, TransportMode mode) {
+      RespClient client =
+          RespClient.builder(RdmaClient.create().port(port).mode(mode)).timeout(PATIENCE).build();
+      String reply = client.call("PING").block(PATIENCE).asString();
+      client.dispose();
+      return reply;
+    }
+
+    private static List<String> threads() {
+      return Thread.getAllStackTraces().keySet().stream()
+          .map(Thread::getName)
+          .filter(name -> name.startsWith("reactor-rdma"))
+          .toList();
+    }
+
+    public static void main(String[] arguments) {
+      ConfigurableApplicationContext first = start();
+      ConfigurableApplicationContext second = start();
+      first.close();
+      System.out.println(
+          "the other context: " + ping(Apps.port(second, "rdma.server"), TransportMode.RDMA));
+      second.close();
+      System.out.println("after the last: " + threads());
+
+      for (TransportMode mode : List.of(TransportMode.RDMA, TransportMode.TCP)) {
+        DisposableServer older =
+            RdmaServer.create()
+                .port(0)
+                .mode(mode)
+                .handle(RespHandler.builder().build())
+                .bindNow(PATIENCE);
+        start().close();
+        System.out.println("an older server: " + ping(older.port(), mode));
+        older.disposeNow(PATIENCE);
+      }
+
+      try {
+        new Apps()
+            .plain(
+                List.of(),
+                "reactor.rdma.server.port=0",
+                "reactor.rdma.server.max-reply-elements=0");
+      } catch (RuntimeException expected) {
+        System.out.println("after a failed start: " + threads());
+      }
+    }
+  }
+
+  @Test
+  void theLastContextToCloseEndsTheThreadsUnlessOlderCodeStillUsesThem() {
+    try (Child program = Child.java(List.of(), Contexts.class)) {
+      assertThat(program.awaitSuccess(PATIENCE.multipliedBy(2)).lines())
+          .containsSubsequence(
+              "the other context: PONG",
+              "after the last: []",
+              "an older server: PONG",
+              "an older server: PONG",
+              "after a failed start: []");
+    }
+  }
+}
