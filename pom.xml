@@ -264,7 +264,7 @@
   </build>
 
   <profiles>
-    <!-- The formatter, the linter and the type checker. Fix formatting with: mvn spotless:apply -->
+    <!-- The formatter, the linters and the type checker. Fix formatting with: mvn spotless:apply -->
     <profile>
       <id>lint</id>
       <build>
@@ -278,6 +278,44 @@
                 <goals>
                   <goal>check</goal>
                 </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- Whatever is promised to users must have Javadoc. An override inherits it. -->
+          <plugin>
+            <artifactId>maven-checkstyle-plugin</artifactId>
+            <version>3.6.0</version>
+            <dependencies>
+              <dependency>
+                <groupId>com.puppycrawl.tools</groupId>
+                <artifactId>checkstyle</artifactId>
+                <!-- Later versions need Java 21. -->
+                <version>12.3.1</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <id>missing-javadoc</id>
+                <phase>validate</phase>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+                <configuration>
+                  <skip>${documentation.skip}</skip>
+                  <excludes>**/internal/**,**/cli/**,**/ShmProvider.java,**/DisniProvider.java</excludes>
+                  <checkstyleRules>
+                    <module name="Checker">
+                      <module name="TreeWalker">
+                        <module name="MissingJavadocType">
+                          <property name="scope" value="protected"/>
+                        </module>
+                        <module name="MissingJavadocMethod">
+                          <property name="scope" value="protected"/>
+                        </module>
+                      </module>
+                    </module>
+                  </checkstyleRules>
+                </configuration>
               </execution>
             </executions>
           </plugin>
