@@ -19,15 +19,14 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 import org.springframework.util.ReflectionUtils;
 
 /**
- * A copy of a connection factory, whose client is on RDMA. It reads a few fields that have no
- * getter, which keeps every setting without repeating how Spring Data interprets them.
+ * A copy of a connection factory, whose client is on RDMA. Each setting comes from its getter, or where there is none from a {@link PrivateField}.
  */
 final class RdmaConnectionFactory extends LettuceConnectionFactory {
   private final RdmaLettuce lettuce;
 
   RdmaConnectionFactory(LettuceConnectionFactory original, RdmaLettuce lettuce) {
     super(
-        requireNonNull(field(original, "configuration", RedisConfiguration.class)),
+        configuration(original),
         original.getClientConfiguration());
     this.lettuce = lettuce;
     setPhase(original.getPhase());
@@ -39,9 +38,8 @@ final class RdmaConnectionFactory extends LettuceConnectionFactory {
     setConvertPipelineAndTxResults(original.getConvertPipelineAndTxResults());
     setPipeliningFlushPolicy(
         requireNonNull(
-            field(
-                original, "pipeliningFlushPolicy", LettuceConnection.PipeliningFlushPolicy.class)));
-    AsyncTaskExecutor executor = field(original, "executor", AsyncTaskExecutor.class);
+            PrivateField.FLUSH_POLICY.read(original)));
+    AsyncTaskExecutor executor = PrivateField.EXECUTOR.read(original);
     if (executor != null) {
       setExecutor(executor);
     }
@@ -55,26 +53,24 @@ final class RdmaConnectionFactory extends LettuceConnectionFactory {
     try (AbstractRedisClient tcp = super.createClient()) {
       if (tcp instanceof RedisClusterClient) {
         List<RedisURI> seeds = new ArrayList<>();
-        Iterable<?> uris = requireNonNull(field(tcp, "initialUris", Iterable.class));
+        Iterable<?> uris = (Iterable<?>) requireNonNull(PrivateField.CLUSTER_URIS.read(tcp));
         uris.forEach(uri -> seeds.add((RedisURI) uri));
         RedisClusterClient cluster = factory.clusterClient(seeds);
         cluster.setOptions((ClusterClientOptions) tcp.getOptions());
         return cluster;
       }
-      RedisClient client = factory.client(requireNonNull(field(tcp, "redisURI", RedisURI.class)));
+      RedisClient client = factory.client(requireNonNull(PrivateField.URI.read(tcp)));
       client.setOptions(tcp.getOptions());
       return client;
     }
   }
 
-  private static <T> @Nullable T field(Object owner, String name, Class<T> type) {
-    Field field = ReflectionUtils.findField(owner.getClass(), name, type);
-    if (field == null) {
-      throw new IllegalStateException(
-          "This version of %s cannot be moved to RDMA: it has no field '%s'. Use the versions of Spring Boot 4.2"
-              .formatted(owner.getClass().getName(), name));
+  private static RedisConfiguration configuration(LettuceConnectionFactory original) {
+    if (original.isClusterAware()) {
+      return requireNonNull(original.getClusterConfiguration());
+    } else if (original.isRedisSentinelAware()) {
+      return requireNonNull(original.getSentinelConfiguration());
     }
-    ReflectionUtils.makeAccessible(field);
-    return type.cast(ReflectionUtils.getField(field, owner));
+    return requireNonNull(PrivateField.CONFIGURATION.read(original));
   }
 }

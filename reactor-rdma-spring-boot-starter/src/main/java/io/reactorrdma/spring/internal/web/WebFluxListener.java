@@ -2,6 +2,7 @@ package io.reactorrdma.spring.internal.web;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.handler.codec.http.HttpRequest;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -10,7 +11,9 @@ import io.reactorrdma.spring.internal.properties.Conditions;
 import io.reactorrdma.spring.internal.properties.PropertyApplier;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,6 +21,7 @@ import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.boot.reactor.netty.NettyRouteProvider;
+import org.springframework.boot.reactor.netty.NettyServerCustomizer;
 import org.springframework.boot.web.server.GracefulShutdownResult;
 import org.springframework.boot.web.server.WebServer;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
@@ -25,6 +29,8 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.http.client.ReactorResourceFactory;
 import org.springframework.http.server.reactive.HttpHandler;
 import reactor.netty.DisposableServer;
+import reactor.netty.http.server.ConnectionInfo;
+import reactor.netty.http.server.HttpServerConfig;
 
 /** A second web server, on RDMA, set up as the application's own is. Thread-safe. */
 public final class WebFluxListener extends Listener implements DisposableBean {
@@ -95,9 +101,9 @@ public final class WebFluxListener extends Listener implements DisposableBean {
     copy.setHttp2(original.getHttp2());
     copy.setCompression(original.getCompression());
     copy.setServerHeader(original.getServerHeader());
-    copy.setForwardedRequestHeaders(original.getForwardedRequestHeaders());
     copy.setShutdown(original.getShutdown());
-    copy.setServerCustomizers(original.getServerCustomizers());
+    copy.addServerCustomizers(forwardedHeadersOf(original));
+    original.getServerCustomizers().forEach(copy::addServerCustomizers);
     context
         .getBeanProvider(NettyRouteProvider.class)
         .orderedStream()
@@ -108,6 +114,29 @@ public final class WebFluxListener extends Listener implements DisposableBean {
     resources.setLoopResources(RdmaLoopResources.create(settings));
     copy.setResourceFactory(resources);
     return copy;
+  }
+
+  /**
+   * Returns a customizer that treats forwarded headers as the factory does. Before Boot 4.2 the
+   * factory has no getter for that, so it is asked for a server, which is looked at and not started.
+   */
+  private static NettyServerCustomizer forwardedHeadersOf(NettyReactiveWebServerFactory factory) {
+    CompletableFuture<HttpServerConfig> made = new CompletableFuture<>();
+    List<NettyServerCustomizer> customizers = List.copyOf(factory.getServerCustomizers());
+    factory.setServerCustomizers(
+        List.of(
+            server -> {
+              made.complete(server.configuration());
+              return server;
+            }));
+    try {
+      factory.getWebServer((request, response) -> response.setComplete());
+    } finally {
+      factory.setServerCustomizers(customizers);
+    }
+    BiFunction<ConnectionInfo, HttpRequest, ConnectionInfo> handler =
+        made.isDone() ? made.join().forwardedHeaderHandler() : null;
+    return server -> handler == null ? server : server.forwarded(handler);
   }
 
   private InetSocketAddress address(@Nullable InetAddress tcpHost, int tcpPort) {

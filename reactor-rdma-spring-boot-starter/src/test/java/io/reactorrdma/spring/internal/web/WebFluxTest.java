@@ -18,6 +18,8 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.ReactiveHealthIndicator;
 import org.springframework.boot.reactor.netty.NettyRouteProvider;
@@ -50,6 +52,11 @@ class WebFluxTest {
       StringBuilder about = new StringBuilder();
       netty.withConnection(connection -> about.append(TransportKind.of(connection.channel())));
       return about + " " + netty.scheme() + " " + netty.protocol();
+    }
+
+    @GetMapping("/host")
+    String host(ServerHttpRequest request) {
+      return request.getURI().getHost();
     }
 
     @GetMapping("/hold")
@@ -116,6 +123,18 @@ class WebFluxTest {
     assertThat(get(rdma(app, "http"), "/").block(PATIENCE))
         .isEqualTo("SHARED_MEMORY http HTTP/2.0");
     assertThat(get(rdma(app, "http"), "/route").block(PATIENCE)).isEqualTo("routed");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"native,localhost", "none,127.0.0.1"})
+  void forwardedHeadersAreTrustedOnlyIfTheyAreOnTcp(String strategy, String host) {
+    ConfigurableApplicationContext app =
+        apps.web(List.of(Web.class), ENABLED, "server.forward-headers-strategy=" + strategy);
+    WebClient tcp = WebClient.create("http://127.0.0.1:" + Apps.port(app, "server"));
+    for (WebClient client : List.of(tcp, rdma(app, "http"))) {
+      WebClient proxy = client.mutate().defaultHeader("X-Forwarded-Host", "localhost").build();
+      assertThat(get(proxy, "/host").block(PATIENCE)).isEqualTo(host);
+    }
   }
 
   @Test
