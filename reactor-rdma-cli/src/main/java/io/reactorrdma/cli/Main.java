@@ -5,7 +5,7 @@ import io.reactorrdma.cli.doctor.DoctorCommand;
 import io.reactorrdma.cli.options.ArgumentBytes;
 import io.reactorrdma.cli.perf.PerfCommand;
 import io.reactorrdma.cli.serve.ServeCommand;
-import io.reactorrdma.doctor.internal.Causes;
+import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.resp.internal.Text;
 import java.util.Objects;
 import org.slf4j.LoggerFactory;
@@ -68,7 +68,7 @@ public final class Main {
 
   private static int failed(Exception error, CommandLine command, ParseResult parsed) {
     LoggerFactory.getLogger(Main.class).debug("Failed", error);
-    command.getErr().println("reactor-rdma: " + Text.printable(Causes.describe(error)));
+    command.getErr().println("reactor-rdma: " + Doctor.describe(error));
     return 1;
   }
 }

@@ -11,9 +11,13 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Import;
 
 /**
- * Configures each part that a {@code reactor.rdma} property asks for, and otherwise nothing. The parts are the RESP server, the RESP client, WebFlux, a connector for {@code WebClient} and Spring Data Redis.
+ * Configures each part that a {@code reactor.rdma} property asks for, and otherwise nothing. The
+ * parts are the RESP server, the RESP client, WebFlux, a connector for {@code WebClient} and Spring
+ * Data Redis.
  *
- * <p>Spring Boot finds this class by itself. Name it only to exclude it, to order another auto-configuration against it, or to import it in a test. A property that cannot be applied, or a listener that cannot be bound, fails the application's start.
+ * <p>Spring Boot finds this class by itself. Name it only to exclude it, to order another
+ * auto-configuration against it, or to import it in a test. A property that cannot be applied, or a
+ * listener that cannot be bound, fails the application's start.
  */
 @AutoConfiguration
 @Conditional(Conditions.OnAnyPart.class)

@@ -121,6 +121,39 @@ class MisconfigurationTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"rdma,rdma", "tcp,tcp", "rdma,auto", "tcp,auto"})
+  void aPortInUseIsRecognisedOnEveryTransport(String first, String second) {
+    int taken =
+        Apps.port(
+            apps.plain(
+                List.of(), "reactor.rdma.server.port=0", "reactor.rdma.server.mode=" + first),
+            "rdma.server");
+    assertThatThrownBy(
+            () ->
+                apps.plain(
+                    List.of(),
+                    "reactor.rdma.server.port=" + taken,
+                    "reactor.rdma.server.mode=" + second))
+        .hasStackTraceContaining("reactor.rdma.server cannot listen");
+    assertThat(output.toString(UTF_8))
+        .contains("change reactor.rdma.server.port")
+        .doesNotContain("Fix:");
+  }
+
+  @Test
+  void theDoctorsAdviceIsForTheApplicationsSettings() {
+    assertThatThrownBy(
+            () ->
+                apps.plain(
+                    List.of(),
+                    "reactor.rdma.server.port=0",
+                    "reactor.rdma.settings.provider=disni",
+                    "reactor.rdma.settings.pinned-budget=4KB"))
+        .hasStackTraceContaining("reactor.rdma.server cannot listen");
+    assertThat(output.toString(UTF_8)).contains("A pinnedBudget of 4 KiB allows at most 0");
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "redis,io.lettuce,data-redis",
     "webflux,org.springframework.boot.reactor.netty,webflux",

@@ -7,7 +7,7 @@ import io.reactorrdma.cli.options.ArgumentBytes;
 import io.reactorrdma.cli.options.Password;
 import io.reactorrdma.cli.options.PortNumber;
 import io.reactorrdma.client.RdmaClient;
-import io.reactorrdma.doctor.internal.Causes;
+import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.Text;
@@ -123,7 +123,7 @@ public final class CliCommand implements Callable<Integer> {
               + " over "
               + (tcp ? "TCP" : "RDMA")
               + ": "
-              + Causes.describe(e)
+              + Doctor.describe(e)
               + (tcp
                   ? " (check -h and -p, and that the server is running)"
                   : " (for a server on TCP only, pass --tcp)"));

@@ -1,9 +1,9 @@
 package io.reactorrdma.cli.doctor;
 
 import io.reactorrdma.cli.output.Json;
-import io.reactorrdma.cli.perf.PerfSelfTest;
-import io.reactorrdma.doctor.internal.Doctor;
-import io.reactorrdma.doctor.internal.DoctorReport;
+import io.reactorrdma.doctor.Diagnosis;
+import io.reactorrdma.doctor.Doctor;
+import io.reactorrdma.endpoint.RdmaSettings;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -23,8 +23,8 @@ public final class DoctorCommand implements Callable<Integer> {
   boolean json;
 
   @Override
-  public Integer call() throws InterruptedException {
-    DoctorReport report = new Doctor(new PerfSelfTest()).examine();
+  public Integer call() {
+    Diagnosis report = Objects.requireNonNull(Doctor.examine(RdmaSettings.defaults()).block());
     Objects.requireNonNull(spec)
         .commandLine()
         .getOut()

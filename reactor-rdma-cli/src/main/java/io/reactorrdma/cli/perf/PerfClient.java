@@ -1,8 +1,7 @@
 package io.reactorrdma.cli.perf;
 
 import io.reactorrdma.client.RdmaClient;
-import io.reactorrdma.doctor.internal.Causes;
-import io.reactorrdma.doctor.internal.Sysfs;
+import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.endpoint.MemoryRegion;
 import io.reactorrdma.endpoint.RdmaEndpoint;
@@ -81,7 +80,7 @@ final class PerfClient implements AutoCloseable {
         end.get(1, TimeUnit.SECONDS);
         return null;
       } catch (ExecutionException e) {
-        return Causes.describe(Objects.requireNonNullElse(e.getCause(), e));
+        return Doctor.describe(Objects.requireNonNullElse(e.getCause(), e));
       } catch (TimeoutException stillRunning) {
         long done = tally.completed();
         idleSeconds = done == seen ? idleSeconds + 1 : 0;
@@ -154,7 +153,7 @@ final class PerfClient implements AutoCloseable {
           endpoint.provider().equals(RdmaProvider.shm())
               ? "shared memory"
               : "RDMA device "
-                  + Sysfs.deviceOf(endpoint.localAddress().getAddress())
+                  + Doctor.deviceOf(endpoint.localAddress().getAddress())
                       .orElse("at " + endpoint.localAddress().getHostString());
     }
     return endpoint;

@@ -4,10 +4,8 @@ import io.reactorrdma.cli.options.ByteSize;
 import io.reactorrdma.cli.options.PortNumber;
 import io.reactorrdma.cli.options.TimeSpan;
 import io.reactorrdma.cli.output.Json;
-import io.reactorrdma.doctor.internal.Causes;
-import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetSocketAddress;
@@ -22,7 +20,6 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
-import reactor.core.publisher.Mono;
 
 /**
  * Runs a load against {@code perf server}, and prints what it measured. Owned by the main thread.
@@ -139,7 +136,7 @@ final class PerfClientCommand implements Callable<Integer> {
       report = run(plan, command.getErr());
     } catch (RuntimeException e) {
       if (json) {
-        command.getOut().println(Json.of(Map.of("ok", false, "error", Causes.describe(e))));
+        command.getOut().println(Json.of(Map.of("ok", false, "error", Doctor.describe(e))));
       }
       throw e;
     }
@@ -179,22 +176,11 @@ final class PerfClientCommand implements Callable<Integer> {
       PerfPlan.require(
           !server.getAddress().isLoopbackAddress() && !server.getAddress().isAnyLocalAddress(),
           "Shared memory pins nothing, so --memlock does not apply; give -h the address of an RDMA device");
-      limitPinning(memlock);
+      Doctor.limitMemlock(memlock).block();
     }
     InetSocketAddress local = source == null ? null : PerfCommand.address("--source", source, 0);
     try (PerfClient client = new PerfClient(plan, server, local, wait)) {
       return client.run(connections, progress::println);
     }
-  }
-
-  private static void limitPinning(long bytes) {
-    VerbsProvider provider = (VerbsProvider) RdmaProvider.disni();
-    Mono.fromFuture(
-            provider.submit(
-                () -> {
-                  provider.enforcePinLimit(bytes);
-                  return bytes;
-                }))
-        .block();
   }
 }

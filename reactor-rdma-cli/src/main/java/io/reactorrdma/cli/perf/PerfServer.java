@@ -1,12 +1,11 @@
 package io.reactorrdma.cli.perf;
 
 import io.netty.util.NetUtil;
-import io.reactorrdma.doctor.internal.Causes;
+import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.ConnectRequest;
 import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RdmaEndpoints;
 import io.reactorrdma.endpoint.RdmaListener;
-import io.reactorrdma.resp.internal.Text;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
@@ -125,13 +124,13 @@ final class PerfServer implements AutoCloseable {
   }
 
   private static Mono<Void> refuse(ConnectRequest request, Exception reason) {
-    return request.reject(Causes.describe(reason)).then(Mono.error(reason));
+    return request.reject(Doctor.describe(reason)).then(Mono.error(reason));
   }
 
   private Mono<Void> report(ConnectRequest request, Throwable failure) {
     String client = NetUtil.toSocketAddressString(request.remoteAddress());
     return Mono.<Void>fromRunnable(
-            () -> log.accept("Client " + client + ": " + Text.printable(Causes.describe(failure))))
+            () -> log.accept("Client " + client + ": " + Doctor.describe(failure)))
         .subscribeOn(Schedulers.boundedElastic());
   }
 

@@ -6,7 +6,7 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.util.NetUtil;
 import io.prometheus.metrics.exporter.httpserver.HTTPServer;
-import io.reactorrdma.doctor.internal.Causes;
+import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.metrics.RdmaMetrics;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -39,7 +39,7 @@ final class MetricsEndpoint {
     } catch (IOException e) {
       throw new IOException(
           "Cannot offer metrics on %s (%s); choose another --metrics-port or --metrics-bind"
-              .formatted(NetUtil.toSocketAddressString(host, port), Causes.describe(e)));
+              .formatted(NetUtil.toSocketAddressString(host, port), Doctor.describe(e)));
     }
   }
 }

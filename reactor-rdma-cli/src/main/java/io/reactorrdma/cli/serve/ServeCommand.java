@@ -7,8 +7,7 @@ import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.cli.options.ByteSize;
 import io.reactorrdma.cli.options.Password;
 import io.reactorrdma.cli.options.PortNumber;
-import io.reactorrdma.doctor.internal.Causes;
-import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
+import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.Authenticator;
@@ -165,7 +164,7 @@ public final class ServeCommand implements Callable<Integer> {
   /** A loop that shares a core with its client cannot spin, and slows that client down. */
   private static void leaveCoresToClients() {
     int half = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-    System.getProperties().putIfAbsent(DefaultLoops.COUNT_PROPERTY, Integer.toString(half));
+    System.getProperties().putIfAbsent("reactor.rdma.ioWorkerCount", Integer.toString(half));
   }
 
   private static InetAddress resolve(String option, String host) {
@@ -218,7 +217,7 @@ public final class ServeCommand implements Callable<Integer> {
           "Cannot listen on TCP "
               + NetUtil.toSocketAddressString(local)
               + " ("
-              + Causes.describe(Objects.requireNonNullElse(e.getCause(), e))
+              + Doctor.describe(Objects.requireNonNullElse(e.getCause(), e))
               + "); choose another --port or --bind, or pass --no-tcp");
     }
   }

@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import io.reactorrdma.cli.Invocation;
-import io.reactorrdma.cli.perf.PerfSelfTest;
-import io.reactorrdma.doctor.internal.Doctor;
-import io.reactorrdma.doctor.internal.DoctorReport;
-import java.net.InetAddress;
+import io.reactorrdma.cli.output.Json;
+import io.reactorrdma.doctor.Diagnosis;
+import io.reactorrdma.doctor.Doctor;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.testing.Machine;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** On a host with no RDMA device. */
@@ -34,20 +36,32 @@ class DoctorTest {
   }
 
   @Test
-  void memlockIsTurnedIntoConnections() {
-    DoctorReport.Check check =
-        Doctor.memlockCheck(
-            Doctor.softLimit(
-                "Max locked memory         8388608              16777216             bytes"));
-    assertThat(check.detail()).contains("8192 KiB", "28 connections");
-    assertThat(check.fix()).contains("ulimit -l");
-    assertThat(Doctor.memlockCheck(65_536).status()).isEqualTo(DoctorReport.Status.FAIL);
-    assertThat(Doctor.softLimit("Max locked memory         unlimited            unlimited"))
-        .isEqualTo(Long.MAX_VALUE);
+  void itPrintsWhatAJavaProgramIsTold() {
+    Diagnosis diagnosis = Doctor.examine(RdmaSettings.defaults()).block(Machine.PATIENCE);
+    assertThat(Invocation.of("doctor").out()).isEqualToIgnoringNewLines(diagnosis.toText());
   }
 
   @Test
-  void theSelfTestPassesOnSharedMemory() throws InterruptedException {
-    assertThat(new PerfSelfTest().failureAt(InetAddress.getLoopbackAddress())).isNull();
+  void theJsonOfAHostWithADeviceHasTheReleasedFields() {
+    Diagnosis.Gid gid = new Diagnosis.Gid(1, "::1", "RoCE v2", "eth0");
+    Diagnosis diagnosis =
+        new Diagnosis(
+            true,
+            List.of(new Diagnosis.Check("memlock", Diagnosis.Status.WARN, "low", "raise")),
+            List.of(
+                new Diagnosis.DevicePort(
+                    "rxe0", 1, "ACTIVE", "Ethernet", 1024, false, List.of(gid), List.of("a"))),
+            new Diagnosis.Memlock(9L, 2L));
+    assertThat(Json.of(diagnosis))
+        .isEqualToIgnoringWhitespace(
+            """
+            {"usable": true,
+             "checks": [{"name": "memlock", "status": "WARN", "detail": "low", "fix": "raise"}],
+             "ports": [{"device": "rxe0", "port": 1, "state": "ACTIVE", "linkLayer": "Ethernet",
+               "mtu": 1024, "onDemandPaging": false,
+               "gids": [{"index": 1, "gid": "::1", "type": "RoCE v2", "netdev": "eth0"}],
+               "addresses": ["a"]}],
+             "memlock": {"bytes": 9, "connections": 2}}
+            """);
   }
 }

@@ -1,21 +1,31 @@
 package io.reactorrdma.spring.internal.diagnostics;
 
-import io.reactorrdma.doctor.internal.Causes;
-import io.reactorrdma.doctor.internal.Doctor;
-import io.reactorrdma.doctor.internal.DoctorReport;
+import io.netty.channel.unix.Errors.NativeIoException;
+import io.reactorrdma.doctor.Diagnosis;
+import io.reactorrdma.doctor.Doctor;
+import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.spring.internal.listener.ListenException;
 import io.reactorrdma.verbs.RdmaException;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.diagnostics.FailureAnalyzer;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
+import reactor.netty.ChannelBindException;
 
 /** Explains a start that failed over RDMA, with what {@code doctor} would advise on this host. */
 @Order(Ordered.HIGHEST_PRECEDENCE)
 final class RdmaFailureAnalyzer implements FailureAnalyzer {
+  /** Linux's number for the error, for which Netty has no constant. */
+  private static final int EADDRINUSE = 98;
+
   @Override
   public @Nullable FailureAnalysis analyze(Throwable failure) {
     ListenException listen = find(failure, ListenException.class);
@@ -23,12 +33,14 @@ final class RdmaFailureAnalyzer implements FailureAnalyzer {
     if (cause == null) {
       return null;
     }
-    String description = Causes.describe(cause);
-    if (listen != null && description.contains("already in use")) {
+    String description = Doctor.describe(cause);
+    if (listen != null && isAddressInUse(listen)) {
       return new FailureAnalysis(
           description, "Stop what listens there, or change " + listen.prefix() + ".port.", cause);
     }
-    List<String> actions = new ArrayList<>(doctorsAdvice());
+    List<String> actions =
+        new ArrayList<>(
+            doctorsAdvice(listen != null ? listen.settings() : RdmaSettings.defaults()));
     if (listen != null) {
       actions.add(
           "Set %s.host to an address of an RDMA device, or to 127.0.0.1 for shared memory, which needs none."
@@ -38,21 +50,38 @@ final class RdmaFailureAnalyzer implements FailureAnalyzer {
     return new FailureAnalysis(description, String.join(System.lineSeparator(), actions), cause);
   }
 
-  private static List<String> doctorsAdvice() {
-    DoctorReport report;
-    try {
-      report = new Doctor(null).examine();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return List.of();
+  /** The RDMA providers and Java's sockets throw one type for this, and Netty's epoll another. */
+  private static boolean isAddressInUse(ListenException failure) {
+    NativeIoException epoll = find(failure, NativeIoException.class);
+    if (epoll != null) {
+      return epoll.expectedErr() == -EADDRINUSE;
     }
+    // Java's sockets also throw BindException for an address that this host does not have.
+    ChannelBindException bind = find(failure, ChannelBindException.class);
+    return find(failure, BindException.class) != null
+        && (bind == null || isOfThisHost(bind.localHost()));
+  }
+
+  private static boolean isOfThisHost(String host) {
+    try {
+      InetAddress address = InetAddress.getByName(host);
+      return address.isLoopbackAddress()
+          || address.isAnyLocalAddress()
+          || NetworkInterface.getByInetAddress(address) != null;
+    } catch (IOException unknown) {
+      return false;
+    }
+  }
+
+  private static List<String> doctorsAdvice(RdmaSettings settings) {
+    Diagnosis report = Objects.requireNonNull(Doctor.inspect(settings).block());
     List<String> advice = new ArrayList<>();
-    for (DoctorReport.Check check : report.checks()) {
+    for (Diagnosis.Check check : report.checks()) {
       if (check.fix() != null) {
         advice.add("%s: %s. Fix: %s".formatted(check.name(), check.detail(), check.fix()));
       }
     }
-    for (DoctorReport.PortFacts port : report.ports()) {
+    for (Diagnosis.DevicePort port : report.ports()) {
       advice.add(
           "%s port %d is %s, with the addresses %s."
               .formatted(port.device(), port.port(), port.state(), port.addresses()));

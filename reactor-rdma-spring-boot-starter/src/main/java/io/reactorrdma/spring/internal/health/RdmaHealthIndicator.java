@@ -2,7 +2,7 @@ package io.reactorrdma.spring.internal.health;
 
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.resp.RespClient;
-import io.reactorrdma.doctor.internal.Causes;
+import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.spring.internal.listener.Listener;
 import java.util.List;
 import java.util.Map;
@@ -68,6 +68,6 @@ public final class RdmaHealthIndicator implements ReactiveHealthIndicator {
         .onErrorResume(
             failure ->
                 Mono.just(
-                    health.down().withDetail("client", Map.of("error", Causes.describe(failure)))));
+                    health.down().withDetail("client", Map.of("error", Doctor.describe(failure)))));
   }
 }

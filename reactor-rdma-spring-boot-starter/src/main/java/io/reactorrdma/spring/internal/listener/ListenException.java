@@ -1,6 +1,7 @@
 package io.reactorrdma.spring.internal.listener;
 
-import io.reactorrdma.doctor.internal.Causes;
+import io.reactorrdma.doctor.Doctor;
+import io.reactorrdma.endpoint.RdmaSettings;
 
 /** A listener could not be bound. */
 public final class ListenException extends RuntimeException {
@@ -8,9 +9,18 @@ public final class ListenException extends RuntimeException {
 
   private final String prefix;
 
-  ListenException(String prefix, Throwable cause) {
-    super(prefix + " cannot listen: " + Causes.describe(cause), cause);
+  private final transient RdmaSettings settings;
+
+  /** Takes the prefix of the listener's properties, its settings, and why it could not bind. */
+  public ListenException(String prefix, RdmaSettings settings, Throwable cause) {
+    super(prefix + " cannot listen: " + Doctor.describe(cause), cause);
     this.prefix = prefix;
+    this.settings = settings;
+  }
+
+  /** Returns the settings with which the listener tried to bind. */
+  public RdmaSettings settings() {
+    return settings;
   }
 
   /** Returns the prefix of the listener's properties. */

@@ -2,6 +2,7 @@ package io.reactorrdma.spring.internal.listener;
 
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.TransportKind;
+import io.reactorrdma.endpoint.RdmaSettings;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -54,8 +55,8 @@ public abstract class Listener implements SmartLifecycle {
   }
 
   /** Returns the failure to throw when binding has failed. */
-  protected final ListenException cannotListen(RuntimeException cause) {
-    return new ListenException("reactor.rdma." + name, cause);
+  protected final ListenException cannotListen(RdmaSettings settings, RuntimeException cause) {
+    return new ListenException("reactor.rdma." + name, settings, cause);
   }
 
   @Override

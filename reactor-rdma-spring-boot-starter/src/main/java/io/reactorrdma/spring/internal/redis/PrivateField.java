@@ -40,8 +40,8 @@ record PrivateField<T>(String library, Class<?> owner, String name, Class<T> typ
           SPRING_DATA, LettuceConnectionFactory.class, "executor", AsyncTaskExecutor.class);
 
   /**
-   * Spring Data puts credentials, TLS and timeouts into URIs in private methods. A copy of that code
-   * would silently lose whatever a later version adds, so the finished URIs are read instead.
+   * Spring Data puts credentials, TLS and timeouts into URIs in private methods. A copy of that
+   * code would silently lose whatever a later version adds, so the finished URIs are read instead.
    */
   static final PrivateField<RedisURI> URI =
       new PrivateField<>(LETTUCE, RedisClient.class, "redisURI", RedisURI.class);

@@ -8,26 +8,21 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.reactorrdma.client.lettuce.RdmaLettuce;
-import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.data.redis.connection.RedisConfiguration;
-import org.springframework.data.redis.connection.lettuce.LettuceConnection;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import org.springframework.util.ReflectionUtils;
 
 /**
- * A copy of a connection factory, whose client is on RDMA. Each setting comes from its getter, or where there is none from a {@link PrivateField}.
+ * A copy of a connection factory, whose client is on RDMA. Each setting comes from its getter, or
+ * where there is none from a {@link PrivateField}.
  */
 final class RdmaConnectionFactory extends LettuceConnectionFactory {
   private final RdmaLettuce lettuce;
 
   RdmaConnectionFactory(LettuceConnectionFactory original, RdmaLettuce lettuce) {
-    super(
-        configuration(original),
-        original.getClientConfiguration());
+    super(configuration(original), original.getClientConfiguration());
     this.lettuce = lettuce;
     setPhase(original.getPhase());
     setAutoStartup(original.isAutoStartup());
@@ -36,9 +31,7 @@ final class RdmaConnectionFactory extends LettuceConnectionFactory {
     setShareNativeConnection(original.getShareNativeConnection());
     setValidateConnection(original.getValidateConnection());
     setConvertPipelineAndTxResults(original.getConvertPipelineAndTxResults());
-    setPipeliningFlushPolicy(
-        requireNonNull(
-            PrivateField.FLUSH_POLICY.read(original)));
+    setPipeliningFlushPolicy(requireNonNull(PrivateField.FLUSH_POLICY.read(original)));
     AsyncTaskExecutor executor = PrivateField.EXECUTOR.read(original);
     if (executor != null) {
       setExecutor(executor);

@@ -38,7 +38,8 @@ final class MethodParameters {
                 word < request.size() ? Optional.of(one.read(request, word)) : Optional.empty());
         most++;
       } else if (raw == List.class || (raw.isArray() && raw != byte[].class)) {
-        ArgumentReader rest = raw.isArray() ? array(type.getComponentType()) : list(type.getGeneric(0));
+        ArgumentReader rest =
+            raw.isArray() ? array(type.getComponentType()) : list(type.getGeneric(0));
         parameters.add(request -> rest.read(request, word));
         most = Integer.MAX_VALUE;
       } else {

@@ -31,7 +31,7 @@ public final class RespListener extends Listener {
     try {
       bound = server.bindNow();
     } catch (RuntimeException e) {
-      throw cannotListen(e);
+      throw cannotListen(server.configuration().settings(), e);
     }
     // The loops are daemons, so an application with no web server would otherwise end at once.
     spawn("reactor-rdma-server", () -> bound.onDispose().block());

@@ -5,7 +5,7 @@ import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
-import io.reactorrdma.doctor.internal.Causes;
+import io.reactorrdma.doctor.Doctor;
 import java.util.List;
 import java.util.function.Function;
 import javax.net.ssl.SSLEngine;
@@ -73,7 +73,7 @@ public final class BundleSslContext extends SslContext {
           .ciphers(SslOptions.asSet(bundle.getOptions().getCiphers()))
           .build();
     } catch (SSLException e) {
-      throw new IllegalArgumentException("The bundle cannot be used: " + Causes.describe(e), e);
+      throw new IllegalArgumentException("The bundle cannot be used: " + Doctor.describe(e), e);
     }
   }
 

@@ -2,7 +2,6 @@ package io.reactorrdma.spring.internal.web;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.handler.codec.http.HttpRequest;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -11,26 +10,23 @@ import io.reactorrdma.spring.internal.properties.Conditions;
 import io.reactorrdma.spring.internal.properties.PropertyApplier;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.boot.reactor.netty.NettyRouteProvider;
-import org.springframework.boot.reactor.netty.NettyServerCustomizer;
 import org.springframework.boot.web.server.GracefulShutdownResult;
 import org.springframework.boot.web.server.WebServer;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.http.client.ReactorResourceFactory;
 import org.springframework.http.server.reactive.HttpHandler;
+import org.springframework.util.ClassUtils;
 import reactor.netty.DisposableServer;
-import reactor.netty.http.server.ConnectionInfo;
-import reactor.netty.http.server.HttpServerConfig;
 
 /** A second web server, on RDMA, set up as the application's own is. Thread-safe. */
 public final class WebFluxListener extends Listener implements DisposableBean {
@@ -82,7 +78,7 @@ public final class WebFluxListener extends Listener implements DisposableBean {
     try {
       rdma.start();
     } catch (RuntimeException e) {
-      throw cannotListen(e);
+      throw cannotListen(settings, e);
     }
     webServer = rdma;
     DisposableServer server = bound.join();
@@ -102,8 +98,8 @@ public final class WebFluxListener extends Listener implements DisposableBean {
     copy.setCompression(original.getCompression());
     copy.setServerHeader(original.getServerHeader());
     copy.setShutdown(original.getShutdown());
-    copy.addServerCustomizers(forwardedHeadersOf(original));
-    original.getServerCustomizers().forEach(copy::addServerCustomizers);
+    copyForwardedHeaders(original, copy);
+    copy.setServerCustomizers(original.getServerCustomizers());
     context
         .getBeanProvider(NettyRouteProvider.class)
         .orderedStream()
@@ -116,27 +112,15 @@ public final class WebFluxListener extends Listener implements DisposableBean {
     return copy;
   }
 
-  /**
-   * Returns a customizer that treats forwarded headers as the factory does. Before Boot 4.2 the
-   * factory has no getter for that, so it is asked for a server, which is looked at and not started.
-   */
-  private static NettyServerCustomizer forwardedHeadersOf(NettyReactiveWebServerFactory factory) {
-    CompletableFuture<HttpServerConfig> made = new CompletableFuture<>();
-    List<NettyServerCustomizer> customizers = List.copyOf(factory.getServerCustomizers());
-    factory.setServerCustomizers(
-        List.of(
-            server -> {
-              made.complete(server.configuration());
-              return server;
-            }));
-    try {
-      factory.getWebServer((request, response) -> response.setComplete());
-    } finally {
-      factory.setServerCustomizers(customizers);
+  /** Before Boot 4.2 this setting has no getter. WebFluxTest checks it on each supported Boot. */
+  private static void copyForwardedHeaders(
+      NettyReactiveWebServerFactory original, NettyReactiveWebServerFactory copy) {
+    if (ClassUtils.hasMethod(NettyReactiveWebServerFactory.class, "getForwardedRequestHeaders")) {
+      copy.setForwardedRequestHeaders(original.getForwardedRequestHeaders());
+    } else {
+      Object used = new DirectFieldAccessor(original).getPropertyValue("useForwardHeaders");
+      copy.setUseForwardHeaders(Boolean.TRUE.equals(used));
     }
-    BiFunction<ConnectionInfo, HttpRequest, ConnectionInfo> handler =
-        made.isDone() ? made.join().forwardedHeaderHandler() : null;
-    return server -> handler == null ? server : server.forwarded(handler);
   }
 
   private InetSocketAddress address(@Nullable InetAddress tcpHost, int tcpPort) {

@@ -1,5 +1,6 @@
-package io.reactorrdma.doctor.internal;
+package io.reactorrdma.doctor;
 
+import io.reactorrdma.doctor.Diagnosis.Gid;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -19,11 +20,8 @@ import java.util.stream.Stream;
  * What the kernel says of the addresses of RDMA devices. It reads files, so keep it off event
  * loops.
  */
-public final class Sysfs {
+final class Sysfs {
   private static final Path DEVICES = Path.of("/sys/class/infiniband");
-
-  /** An entry of a port's table of GIDs. InfiniBand's have no interface. */
-  public record Gid(int index, String gid, String type, String netdev) {}
 
   private Sysfs() {}
 
@@ -63,7 +61,7 @@ public final class Sysfs {
         .toList();
   }
 
-  public static Optional<String> deviceOf(InetAddress address) {
+  static Optional<String> deviceOf(InetAddress address) {
     return names(DEVICES).stream()
         .filter(
             device ->
