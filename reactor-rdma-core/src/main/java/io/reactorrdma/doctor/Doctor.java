@@ -10,6 +10,8 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -56,13 +58,16 @@ public final class Doctor {
 
   private static Mono<Diagnosis> diagnose(RdmaSettings settings, boolean selfTest) {
     requireNonNull(settings, "settings");
-    // Cancelling must not interrupt the thread, which could be loading a library for the process.
+    return offLoop(() -> new Examination(settings, selfTest).run());
+  }
+
+  /**
+   * Unlike {@code subscribeOn}, this signals a {@link LinkageError}, which Reactor would drop and
+   * so leave the subscriber waiting. Nor does cancelling interrupt the loading of a library.
+   */
+  static <T> Mono<T> offLoop(Supplier<T> work) {
     return Mono.fromFuture(
-        () ->
-            Mono.fromSupplier(() -> new Examination(settings, selfTest).run())
-                .subscribeOn(Schedulers.boundedElastic())
-                .toFuture(),
-        true);
+        () -> CompletableFuture.supplyAsync(work, Schedulers.boundedElastic()::schedule));
   }
 
   /**

@@ -42,6 +42,17 @@ class DoctorTest {
   }
 
   @Test
+  void aBrokenClassPathIsSignalledAndDoesNotLeaveTheCallerWaiting() {
+    Error broken = new NoClassDefFoundError("gone");
+    Mono<Object> examination =
+        Doctor.offLoop(
+            () -> {
+              throw broken;
+            });
+    assertThat(examination.materialize().block(PATIENCE).getThrowable()).isSameAs(broken);
+  }
+
+  @Test
   void theDiagnosisIsForTheGivenSettings() {
     Diagnosis diagnosis =
         Doctor.inspect(RdmaSettings.defaults().withPinnedBudget(4096)).block(PATIENCE);

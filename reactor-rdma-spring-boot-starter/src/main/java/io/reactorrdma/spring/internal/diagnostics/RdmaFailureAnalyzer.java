@@ -12,7 +12,6 @@ import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.diagnostics.FailureAnalyzer;
@@ -74,7 +73,11 @@ final class RdmaFailureAnalyzer implements FailureAnalyzer {
   }
 
   private static List<String> doctorsAdvice(RdmaSettings settings) {
-    Diagnosis report = Objects.requireNonNull(Doctor.inspect(settings).block());
+    // The failure must be reported even if the doctor fails for the same reason.
+    Diagnosis report = Doctor.inspect(settings).onErrorComplete().block();
+    if (report == null) {
+      return List.of();
+    }
     List<String> advice = new ArrayList<>();
     for (Diagnosis.Check check : report.checks()) {
       if (check.fix() != null) {
