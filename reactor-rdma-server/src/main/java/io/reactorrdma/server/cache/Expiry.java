@@ -55,9 +55,13 @@ enum Expiry {
     return Long.divideUnsigned(ms + unitMs / 2, unitMs);
   }
 
+  static boolean hasCome(long timeMs) {
+    return timeMs != Records.NEVER && timeMs <= System.currentTimeMillis();
+  }
+
   /** Gives a key an expiry, or removes the key if that time has come. */
-  static void apply(Shard shard, Entry entry, long timeMs) {
-    if (timeMs != Entry.NEVER && timeMs <= System.currentTimeMillis()) {
+  static void apply(Shard shard, int entry, long timeMs) {
+    if (hasCome(timeMs)) {
       shard.remove(entry);
     } else {
       shard.expireAt(entry, timeMs);

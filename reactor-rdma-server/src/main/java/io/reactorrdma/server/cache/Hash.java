@@ -1,70 +1,101 @@
 package io.reactorrdma.server.cache;
 
-import io.reactorrdma.resp.RespValue;
+import static io.reactorrdma.server.cache.Slots.NONE;
+
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of a hash. Guarded by the lock of its shard. */
+/**
+ * The hash under a key, for the length of one command. A missing key reads as an empty hash, which
+ * exists from its first field to its last. Guarded by the lock of its shard.
+ */
 final class Hash {
-  private static final int OVERHEAD = 96;
-  private static final int FIELD_OVERHEAD = 96;
-
-  static final class Field extends Table.Node<Field> {
-    RespValue value;
-
-    Field(byte[] name, int hash, RespValue value) {
-      super(name, hash);
-      this.value = value;
-    }
-  }
-
-  final Table<Field> table = new Table<>();
+  final Records records;
+  private final Shard shard;
   private final SipHash hasher;
-  private long bytes = OVERHEAD;
+  private final byte[] key;
+  private final int hash;
+  private int entry;
+  private @Nullable FieldTable table;
 
-  Hash(SipHash hasher) {
+  /** Fails if the entry exists and is not a hash. */
+  Hash(Shard shard, SipHash hasher, byte[] key, int hash, int entry) {
+    this.records = shard.records;
+    this.shard = shard;
     this.hasher = hasher;
+    this.key = key;
+    this.hash = hash;
+    this.entry = entry;
+    this.table = entry == NONE ? null : shard.fields(entry);
   }
 
-  long bytes() {
-    return bytes;
+  int size() {
+    return table == null ? 0 : table.size();
   }
 
-  @Nullable RespValue get(byte[] name) {
-    Field field = table.get(name, (int) hasher.hash(name));
-    return field == null ? null : field.value;
+  /** Returns the record of a field, or {@code NONE}. */
+  int find(byte[] name) {
+    return table == null ? NONE : table.find(name, (int) hasher.hash(name));
   }
 
-  /** Returns how much {@link #put} would add to {@link #bytes}, if anything. */
-  long growth(byte[] name, byte[] value) {
-    RespValue old = get(name);
-    return old == null ? sizeOf(name, value) : Math.max(0, value.length - old.asBytes().length);
-  }
-
-  /** Returns whether the field is new. */
-  boolean put(byte[] name, byte[] value) {
-    int hash = (int) hasher.hash(name);
-    Field field = table.get(name, hash);
-    if (field == null) {
-      table.add(new Field(name, hash, RespValue.bulk(value)));
-      bytes += sizeOf(name, value);
-    } else {
-      bytes += value.length - field.value.asBytes().length;
-      field.value = RespValue.bulk(value);
+  void forEach(IntConsumer visitor) {
+    if (table != null) {
+      table.forEach(visitor);
     }
-    return field == null;
+  }
+
+  /** As {@link Table#scan}. */
+  long scan(long cursor, long count, IntConsumer visitor) {
+    return table == null ? Table.END : table.scan(cursor, count, visitor);
+  }
+
+  /** Sets all of some fields, given as names and values in turn, or none. Returns the new ones. */
+  int putAll(byte[]... words) {
+    reserve(words);
+    if (table == null) {
+      entry = shard.addHash(key, hash, Records.NEVER);
+      table = shard.fields(entry);
+    }
+    int added = 0;
+    for (int i = 0; i < words.length; i += 2) {
+      added += table.put(words[i], (int) hasher.hash(words[i]), words[i + 1]) ? 1 : 0;
+    }
+    if (added > 0) {
+      shard.touch(entry);
+    }
+    return added;
   }
 
   /** Returns whether the field was there. */
   boolean remove(byte[] name) {
-    Field field = table.get(name, (int) hasher.hash(name));
-    if (field != null) {
-      table.remove(field);
-      bytes -= sizeOf(name, field.value.asBytes());
+    int field = find(name);
+    if (table == null || field == NONE) {
+      return false;
     }
-    return field != null;
+    table.delete(field);
+    if (table.size() == 0) {
+      shard.remove(entry);
+      entry = NONE;
+      table = null;
+    }
+    return true;
   }
 
-  private static long sizeOf(byte[] name, byte[] value) {
-    return (long) FIELD_OVERHEAD + name.length + value.length;
+  private void reserve(byte[][] words) {
+    long fieldBytes = table == null ? 0 : table.fieldBytes();
+    long count = size();
+    for (int i = 0; i < words.length; i += 2) {
+      long size = Records.sizeOf(Records.FIELD, words[i].length, words[i + 1].length);
+      int old = find(words[i]);
+      if (table == null || old == NONE) {
+        fieldBytes += size;
+        count++;
+      } else {
+        fieldBytes += Math.max(0, size - table.sizeOf(old));
+      }
+    }
+    long buckets = Math.max(Table.bucketsFor(count), table == null ? 0 : table.buckets());
+    long own = Records.sizeOf(Records.HASH, key.length, FieldTable.lengthFor(buckets));
+    shard.reserve(entry, KeyTable.LONE_KEY_BYTES + own + fieldBytes);
   }
 }

@@ -2,6 +2,8 @@ package io.reactorrdma.server.cache;
 
 import static io.reactorrdma.resp.RespValue.integer;
 import static io.reactorrdma.resp.RespValue.ok;
+import static io.reactorrdma.server.cache.Records.NEVER;
+import static io.reactorrdma.server.cache.Slots.NONE;
 
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
@@ -11,14 +13,17 @@ import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.function.ObjIntConsumer;
 
 /** The commands that work on keys of any type. Thread-safe. */
 final class KeyCommands implements CommandSet {
+  /** How many keys a long scan copies before it drops those that do not match. */
+  private static final int SCAN_BATCH = 1024;
+
   private final Keyspace keys;
 
   KeyCommands(Keyspace keys) {
@@ -28,11 +33,11 @@ final class KeyCommands implements CommandSet {
   @Override
   public void addTo(RespHandler.Builder builder) {
     builder
-        .immediate("DEL", -2, onAllKeys(request -> count(request, true)))
-        .immediate("UNLINK", -2, onAllKeys(request -> count(request, true)))
-        .immediate("EXISTS", -2, onAllKeys(request -> count(request, false)))
-        .immediate("RENAME", 3, onAllKeys(request -> rename(request, false)))
-        .immediate("RENAMENX", 3, onAllKeys(request -> rename(request, true)))
+        .immediate("DEL", -2, keys.lockingKeys(1, request -> count(request, true)))
+        .immediate("UNLINK", -2, keys.lockingKeys(1, request -> count(request, true)))
+        .immediate("EXISTS", -2, keys.lockingKeys(1, request -> count(request, false)))
+        .immediate("RENAME", 3, keys.lockingKeys(1, request -> rename(request, false)))
+        .immediate("RENAMENX", 3, keys.lockingKeys(1, request -> rename(request, true)))
         .immediate("TYPE", 2, keys.reading(KeyCommands::type))
         .immediate("EXPIRE", -3, keys.writing(expire(Expiry.EX)))
         .immediate("PEXPIRE", -3, keys.writing(expire(Expiry.PX)))
@@ -54,18 +59,15 @@ final class KeyCommands implements CommandSet {
     return request.session().database();
   }
 
-  private Function<Request, RespValue> onAllKeys(Function<Request, RespValue> command) {
-    return request -> keys.lockingKeys(request, 1, () -> command.apply(request));
-  }
-
   private RespValue count(Request request, boolean remove) {
     int found = 0;
     for (int word = 1; word < request.size(); word++) {
-      Entry entry = keys.find(request, word);
-      if (entry != null) {
+      long place = keys.locate(request, word);
+      int entry = keys.find(request, word, place);
+      if (entry != NONE) {
         found++;
         if (remove) {
-          keys.shard(keys.locate(request, word)).remove(entry);
+          keys.shard(place).remove(entry);
         }
       }
     }
@@ -73,28 +75,44 @@ final class KeyCommands implements CommandSet {
   }
 
   private RespValue rename(Request request, boolean ifAbsent) {
-    Entry source = keys.find(request, 1);
-    if (source == null) {
+    Rename.Key from = key(request, 1);
+    Rename.Key to = key(request, 2);
+    int source = from.shard().find(from.name(), from.hash());
+    if (source == NONE) {
       throw new RespException("ERR no such key");
-    } else if (ifAbsent && keys.find(request, 2) != null) {
+    } else if (Arrays.equals(from.name(), to.name())) {
+      return ifAbsent ? integer(0) : ok();
+    }
+    int target = to.shard().find(to.name(), to.hash());
+    if (ifAbsent && target != NONE) {
       return integer(0);
     }
-    keys.checkFits(Entry.sizeOf(request.bytes(2), source.value));
-    long expiresAtMs = source.expiresAtMs;
-    keys.shard(keys.locate(request, 1)).remove(source);
-    keys.replace(request, 2, source.value, expiresAtMs);
+    long size = from.shard().sizeOf(source, to.name().length);
+    keys.budget.checkFits(size);
+    to.shard().checkAddressable(size);
+    from.shard().touch(source);
+    to.shard().claim(size - from.shard().sizeOf(source, from.name().length));
+    if (target != NONE) {
+      to.shard().remove(target);
+    }
+    Rename.move(from, to, keys.chunks);
     return ifAbsent ? integer(1) : ok();
   }
 
-  private static RespValue type(Request request, Shard shard, int hash, @Nullable Entry entry) {
-    return RespValue.simple(entry == null ? "none" : entry.type());
+  private Rename.Key key(Request request, int word) {
+    long place = keys.locate(request, word);
+    return new Rename.Key(keys.shard(place), request.bytes(word), (int) place);
+  }
+
+  private static RespValue type(Request request, Shard shard, int hash, int entry) {
+    return RespValue.simple(entry == NONE ? "none" : shard.type(entry));
   }
 
   private static KeyCommand expire(Expiry expiry) {
     return (request, shard, hash, entry) -> {
       Conditions conditions = Conditions.parse(request);
       long timeMs = expiry.parse(request, 2);
-      if (entry == null || !conditions.allow(entry.expiresAtMs, timeMs)) {
+      if (entry == NONE || !conditions.allow(shard.records.expiresAtMs(entry), timeMs)) {
         return integer(0);
       }
       Expiry.apply(shard, entry, timeMs);
@@ -102,20 +120,21 @@ final class KeyCommands implements CommandSet {
     };
   }
 
-  private static RespValue persist(Request request, Shard shard, int hash, @Nullable Entry entry) {
-    if (entry == null || entry.expiresAtMs == Entry.NEVER) {
+  private static RespValue persist(Request request, Shard shard, int hash, int entry) {
+    if (entry == NONE || shard.records.expiresAtMs(entry) == NEVER) {
       return integer(0);
     }
-    shard.expireAt(entry, Entry.NEVER);
+    shard.expireAt(entry, NEVER);
     return integer(1);
   }
 
   private static KeyCommand timeToLive(Expiry expiry) {
     return (request, shard, hash, entry) -> {
-      if (entry == null) {
+      if (entry == NONE) {
         return integer(-2);
       }
-      return integer(entry.expiresAtMs == Entry.NEVER ? -1 : expiry.format(entry.expiresAtMs));
+      long timeMs = shard.records.expiresAtMs(entry);
+      return integer(timeMs == NEVER ? -1 : expiry.format(timeMs));
     };
   }
 
@@ -135,18 +154,33 @@ final class KeyCommands implements CommandSet {
 
   private long collect(Request request, long cursor, ScanOptions options, List<RespValue> found) {
     int database = database(request);
-    Consumer<Entry> visitor =
-        entry -> {
-          if (entry.database() == database
-              && !entry.isExpired()
-              && (options.type() == null || entry.type().equals(options.type()))) {
-            found.add(RespValue.bulk(entry.key));
+    List<RespValue> batch = new ArrayList<>();
+    try (Copies copies = new Copies()) {
+      ObjIntConsumer<Shard> visitor =
+          (shard, entry) -> {
+            if (shard.database(entry) == database
+                && !shard.records.isExpired(entry)
+                && (options.type() == null || shard.type(entry).equals(options.type()))) {
+              batch.add(copies.key(shard.records, entry));
+            }
+          };
+      long next = cursor;
+      long left = options.count();
+      do {
+        next = keys.scan(next, Math.min(left, SCAN_BATCH), visitor);
+        left -= SCAN_BATCH;
+        // A pattern can be slow, so it is matched after the locks are released.
+        for (RespValue key : batch) {
+          if (options.matches(key.asBytes())) {
+            found.add(key);
+          } else {
+            copies.discard(key);
           }
-        };
-    long next = keys.scan(cursor, options.count(), visitor);
-    // A pattern can be slow, so it is matched after the locks are released.
-    found.removeIf(key -> !options.matches(key.asBytes()));
-    return next;
+        }
+        batch.clear();
+      } while (next != 0 && left > 0);
+      return next;
+    }
   }
 
   private RespValue flush(Request request, Consumer<Shard> clear) {
@@ -184,7 +218,7 @@ final class KeyCommands implements CommandSet {
     }
 
     boolean allow(long currentMs, long nextMs) {
-      if (currentMs == Entry.NEVER) {
+      if (currentMs == NEVER) {
         return !xx && !gt;
       }
       return !nx && (!gt || nextMs > currentMs) && (!lt || nextMs < currentMs);

@@ -1,16 +1,15 @@
 package io.reactorrdma.server.cache;
 
-import io.reactorrdma.resp.RespException;
+import static io.reactorrdma.server.cache.Slots.NONE;
+
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.resp.Request;
 import java.util.Arrays;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ObjIntConsumer;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
-import org.jspecify.annotations.Nullable;
 
 /**
  * All the keys, in shards that each have a lock. A command on several keys takes their locks in
@@ -18,53 +17,63 @@ import org.jspecify.annotations.Nullable;
  */
 final class Keyspace {
   /** As many as a long has bits, so a set of shards is a long. */
-  private static final int SHARDS = 64;
+  private static final int MAX_SHARDS = 64;
 
-  private static final int EVICTION_SAMPLES = 8;
+  /** Each shard has partly filled pages and a partly filled chunk, so a small cache has few. */
+  private static final long LEAST_BYTES_PER_SHARD = 16 << 20;
 
   /** A command on the key in word 1, called with that key's shard locked. */
   interface KeyCommand {
-    RespValue run(Request request, Shard shard, int hash, @Nullable Entry entry);
+    /** Runs the command. The entry is {@code NONE} if there is no such key. */
+    RespValue run(Request request, Shard shard, int hash, int entry);
   }
 
-  final long maxBytes;
+  final Budget budget;
+  final Chunks chunks;
   final SipHash hasher = SipHash.withRandomKey();
-  final Sweeper sweeper;
 
-  private final Shard[] shards = new Shard[SHARDS];
-  private final AtomicLong usedBytes = new AtomicLong();
+  private final Shard[] shards;
+  private final Eviction eviction;
 
-  /** Time, for eviction, counted in writes that took memory. Reading it costs a read nothing. */
-  private final AtomicLong clock = new AtomicLong();
-
-  Keyspace(long maxBytes) {
-    this.maxBytes = maxBytes;
-    Arrays.setAll(shards, i -> new Shard(this));
-    sweeper = new Sweeper(shards);
+  Keyspace(long maxBytes, Chunks chunks) {
+    this.budget = new Budget(maxBytes);
+    this.chunks = chunks;
+    long count = Math.max(1, Math.min(MAX_SHARDS, maxBytes / LEAST_BYTES_PER_SHARD));
+    shards = new Shard[(int) Long.highestOneBit(count)];
+    Sweeper sweeper = new Sweeper(shards);
+    Arrays.setAll(shards, i -> new Shard(chunks, budget, sweeper::ensureRunning));
+    eviction = new Eviction(shards, budget);
   }
 
-  /** Returns a key's place: its shard above bit 32, and its hash in that shard below. */
+  /** Returns an action that frees all memory for good. It does not keep this keyspace alive. */
+  Runnable disposer() {
+    Shard[] all = shards;
+    Chunks memory = chunks;
+    return () -> {
+      for (Shard shard : all) {
+        synchronized (shard) {
+          shard.dispose();
+          shard.settle();
+        }
+      }
+      memory.releaseAll();
+    };
+  }
+
+  /** Returns a key's place: its shard above bit 32, and its hash code in that shard below. */
   long locate(Request request, int word) {
-    long hash = hasher.hash(request.bytes(word)) & (SHARDS * Table.END - 1);
-    return (hash & ~Entry.DATABASE_MASK) | request.session().database();
+    long mask = (shards.length - 1L) << 32 | ((1 << Shard.DATABASE_SHIFT) - 1);
+    long database = (long) request.session().database() << Shard.DATABASE_SHIFT;
+    return (hasher.hash(request.bytes(word)) & mask) | database;
   }
 
   Shard shard(long place) {
     return shards[(int) (place >>> 32)];
   }
 
-  /** Returns the entry for a word. The caller holds its lock. */
-  @Nullable Entry find(Request request, int word) {
-    long place = locate(request, word);
+  /** Returns the entry for a word, or {@code NONE}. The caller holds its lock. */
+  int find(Request request, int word, long place) {
     return shard(place).find(request.bytes(word), (int) place);
-  }
-
-  /** Stores a value under a word, whatever was there. The caller holds its lock. */
-  void replace(Request request, int word, Object value, long expiresAtMs) {
-    long place = locate(request, word);
-    Shard shard = shard(place);
-    Entry old = shard.find(request.bytes(word), (int) place);
-    shard.expireAt(shard.put(old, request.bytes(word), (int) place, value), expiresAtMs);
   }
 
   /** Returns the handler of a command that takes no more memory, and counts as a hit or a miss. */
@@ -74,28 +83,40 @@ final class Keyspace {
 
   /** Returns the handler of a command that may take memory. */
   Function<Request, RespValue> writing(KeyCommand command) {
-    return request -> {
-      RespValue reply = run(command, request, false);
-      evict();
-      return reply;
-    };
+    return evicting(request -> run(command, request, false));
   }
 
-  /** Runs an action while holding the locks of every {@code step}th word, from word 1. */
-  RespValue lockingKeys(Request request, int step, Supplier<RespValue> action) {
-    long set = 0;
-    for (int word = 1; word < request.size(); word += step) {
-      set |= 1L << (locate(request, word) >>> 32);
-    }
-    RespValue reply = locking(set, action);
-    evict();
-    return reply;
+  /** Returns the handler of a command that holds the locks of every {@code step}th word from 1. */
+  Function<Request, RespValue> lockingKeys(int step, Function<Request, RespValue> command) {
+    return evicting(
+        request -> {
+          long set = 0;
+          for (int word = 1; word < request.size(); word += step) {
+            set |= 1L << (locate(request, word) >>> 32);
+          }
+          return locking(set, () -> command.apply(request));
+        });
+  }
+
+  /** Returns a handler that evicts after a command, and before it if the command asks for room. */
+  Function<Request, RespValue> evicting(Function<Request, RespValue> command) {
+    return request -> {
+      while (true) {
+        try {
+          RespValue reply = command.apply(request);
+          eviction.makeRoom(0);
+          return reply;
+        } catch (Budget.NoRoom needed) {
+          eviction.makeRoom(needed.bytes);
+        }
+      }
+    };
   }
 
   /** Runs an action on each shard while holding the locks of all. */
   void lockingAll(Consumer<Shard> action) {
     locking(
-        -1L,
+        -1L >>> (MAX_SHARDS - shards.length),
         () -> {
           Arrays.stream(shards).forEach(action);
           return RespValue.ok();
@@ -117,58 +138,46 @@ final class Keyspace {
    *
    * @return the next cursor, or 0 after the last entry
    */
-  long scan(long cursor, long count, Consumer<Entry> visitor) {
+  long scan(long cursor, long count, ObjIntConsumer<Shard> visitor) {
+    long end = shards.length * Table.END;
     long[] left = {count};
     long next = cursor;
-    while (left[0] > 0 && next >= 0 && next < SHARDS * Table.END) {
+    while (left[0] > 0 && next >= 0 && next < end) {
       Shard shard = shard(next);
       long within = next % Table.END;
       synchronized (shard) {
-        next += shard.table.scan(within, left[0], visitor.andThen(entry -> left[0]--)) - within;
+        long reached =
+            shard.table.scan(
+                within,
+                left[0],
+                entry -> {
+                  visitor.accept(shard, entry);
+                  left[0]--;
+                });
+        next += reached - within;
       }
     }
-    return next >= 0 && next < SHARDS * Table.END ? next : 0;
-  }
-
-  long usedBytes() {
-    return usedBytes.get();
-  }
-
-  void charge(long bytes) {
-    usedBytes.addAndGet(bytes);
-  }
-
-  long clock() {
-    return clock.get();
-  }
-
-  long tick() {
-    return clock.incrementAndGet();
-  }
-
-  /** Refuses what could not be kept even with all else evicted. */
-  void checkFits(long bytes) {
-    if (bytes > maxBytes) {
-      throw new RespException(
-          "OOM command not allowed: it needs "
-              + bytes
-              + " bytes, and 'maxmemory' is "
-              + maxBytes
-              + "; store less under one key, or raise maxmemory");
-    }
+    return next >= 0 && next < end ? next : 0;
   }
 
   private RespValue run(KeyCommand command, Request request, boolean counted) {
     long place = locate(request, 1);
     Shard shard = shard(place);
     synchronized (shard) {
-      Entry entry = shard.find(request.bytes(1), (int) place);
-      if (counted && entry != null) {
-        shard.hits++;
-      } else if (counted) {
-        shard.misses++;
+      try {
+        int entry = shard.find(request.bytes(1), (int) place);
+        if (counted && entry != NONE) {
+          shard.hits++;
+        } else if (counted) {
+          shard.misses++;
+        }
+        return command.run(request, shard, (int) place, entry);
+      } catch (Error e) {
+        shard.abandon();
+        throw e;
+      } finally {
+        shard.settle();
       }
-      return command.run(request, shard, (int) place, entry);
     }
   }
 
@@ -176,64 +185,15 @@ final class Keyspace {
     if (set == 0) {
       return action.get();
     }
-    synchronized (shards[Long.numberOfTrailingZeros(set)]) {
-      return locking(set & (set - 1), action);
-    }
-  }
-
-  /** Evicts the least recently used of a few keys, again and again. The caller holds no lock. */
-  private void evict() {
-    while (usedBytes.get() > maxBytes) {
-      Victim victim = new Victim();
-      int first = ThreadLocalRandom.current().nextInt(SHARDS);
-      // From several shards, so that a key which is alone in its shard has rivals too.
-      for (int i = 0; i < SHARDS && victim.rivals < EVICTION_SAMPLES; i++) {
-        victim.sample(shards[(first + i) % SHARDS]);
-      }
-      victim.evict();
-    }
-  }
-
-  /** The best key to evict among those seen. Owned by the thread that evicts. */
-  private final class Victim {
-    int rivals;
-    private @Nullable Shard home;
-    private @Nullable Entry oldest;
-    private long lastUsed = Long.MAX_VALUE;
-
-    void sample(Shard shard) {
-      Consumer<Entry> consider =
-          entry -> {
-            rivals++;
-            long used = entry.isExpired() ? Long.MIN_VALUE : entry.lastUsed;
-            if (used < lastUsed) {
-              home = shard;
-              oldest = entry;
-              lastUsed = used;
-            }
-          };
-      int before = rivals;
-      synchronized (shard) {
-        if (shard.table.size() > EVICTION_SAMPLES) {
-          shard.table.scan(ThreadLocalRandom.current().nextLong(Table.END), 1, consider);
-        }
-        if (rivals == before) {
-          shard.table.scan(0, EVICTION_SAMPLES, consider);
-        }
-      }
-    }
-
-    @SuppressWarnings("ReferenceEquality") // The key may have been replaced since it was sampled.
-    void evict() {
-      Shard shard = home;
-      if (shard == null || oldest == null) {
-        return;
-      }
-      synchronized (shard) {
-        if (usedBytes.get() > maxBytes && shard.table.get(oldest.key, oldest.hash) == oldest) {
-          shard.remove(oldest);
-          shard.evicted++;
-        }
+    Shard shard = shards[Long.numberOfTrailingZeros(set)];
+    synchronized (shard) {
+      try {
+        return locking(set & (set - 1), action);
+      } catch (Error e) {
+        shard.abandon();
+        throw e;
+      } finally {
+        shard.settle();
       }
     }
   }

@@ -10,7 +10,7 @@ import io.reactorrdma.server.resp.Request;
  */
 record SetOptions(
     boolean ifAbsent, boolean ifPresent, boolean get, boolean keep, long expiresAtMs) {
-  static final SetOptions NONE = new SetOptions(false, false, false, false, Entry.NEVER);
+  static final SetOptions NONE = new SetOptions(false, false, false, false, Records.NEVER);
 
   static SetOptions expiringAt(long timeMs) {
     return new SetOptions(false, false, false, false, timeMs);
@@ -51,7 +51,7 @@ record SetOptions(
         throw RespException.syntaxError();
       }
     }
-    long timeMs = expiry == null ? Entry.NEVER : expiry.parsePositive(request, timeWord);
+    long timeMs = expiry == null ? Records.NEVER : expiry.parsePositive(request, timeWord);
     return new SetOptions(ifAbsent, ifPresent, get, set ? noExpiry : request.size() == 2, timeMs);
   }
 }

@@ -1,119 +1,302 @@
 package io.reactorrdma.server.cache;
 
-import java.util.ArrayList;
+import static io.reactorrdma.server.cache.Records.NEVER;
+import static io.reactorrdma.server.cache.Slots.NONE;
+
+import io.reactorrdma.resp.RespException;
 import java.util.Arrays;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
-/** A part of the keys, with its counts. Callers hold its monitor. */
+/**
+ * A part of the keys, with its own memory and its counts. An entry is the address of a key's
+ * record, and is valid until {@link #settle}, or until a method returns another in its place.
+ *
+ * <p>Callers hold its monitor, and call {@link #settle} before they let go of it after a change.
+ */
 final class Shard {
-  private static final int SWEEP_STEP = 128;
-  private static final int MAX_SWEEP_STEPS = 32;
+  static final int DATABASES = 16;
 
-  Table<Entry> table = new Table<>();
-  final int[] keys = new int[Entry.DATABASE_MASK + 1];
-  final int[] keysWithExpiry = new int[keys.length];
+  /** The top bits of a key's hash code hold its database, so one table serves all sixteen. */
+  static final int DATABASE_SHIFT = 28;
+
+  private static final int SWEEP_STEP = 128;
+
+  final Records records;
+  final KeyTable table;
+  final int[] keys = new int[DATABASES];
+  final int[] keysWithExpiry = new int[DATABASES];
   long hits;
   long misses;
   long expired;
   long evicted;
 
-  private final Keyspace keyspace;
-  private long bytes;
-  private long sweepCursor;
+  private final Pages pages;
+  private final Slots slots;
+  private final Budget budget;
+  private final Runnable onExpiry;
 
-  Shard(Keyspace keyspace) {
-    this.keyspace = keyspace;
+  /** What this shard has added to the budget. */
+  private long chargedBytes;
+
+  private long sweepCursor;
+  private boolean disposed;
+
+  /** Creates an empty shard, which calls {@code onExpiry} whenever a key gains an expiry. */
+  Shard(Chunks chunks, Budget budget, Runnable onExpiry) {
+    this.pages = new Pages(chunks);
+    this.slots = new Slots(pages, this::moved);
+    this.records = new Records(pages, slots);
+    this.table = new KeyTable(pages, records);
+    this.budget = budget;
+    this.onExpiry = onExpiry;
   }
 
-  /** Returns the live entry for a key, and marks it as used. */
-  @Nullable Entry find(byte[] key, int hash) {
-    Entry entry = table.get(key, hash);
-    if (entry == null) {
-      return null;
-    } else if (entry.isExpired()) {
+  /** Returns the most memory that a key with a string of this length takes. */
+  static long sizeOf(byte[] key, long valueLength) {
+    return KeyTable.LONE_KEY_BYTES + Records.sizeOf(Records.STRING, key.length, valueLength);
+  }
+
+  /** Returns the most memory that an entry takes, or would take under a key of another length. */
+  long sizeOf(int entry, int keyLength) {
+    long fields = isHash(entry) ? fields(entry).fieldBytes() : 0;
+    long own = Records.sizeOf(records.kind(entry), keyLength, records.valueLength(entry));
+    return KeyTable.LONE_KEY_BYTES + own + fields;
+  }
+
+  /** Returns the live entry for a key, marked as used, or {@code NONE}. */
+  int find(byte[] key, int hash) {
+    if (disposed) {
+      throw new RespException("ERR the cache has been disposed of");
+    }
+    int entry = table.find(key, hash);
+    if (entry == NONE) {
+      return NONE;
+    } else if (records.isExpired(entry)) {
       remove(entry);
       expired++;
-      return null;
+      return NONE;
     }
-    entry.lastUsed = keyspace.clock();
+    records.setStamp(entry, budget.clock());
     return entry;
   }
 
-  /** Stores a value in {@code old}, or in a new entry if that is null, and returns the entry. */
-  Entry put(@Nullable Entry old, byte[] key, int hash, Object value) {
-    long size = Entry.sizeOf(key, value);
-    keyspace.checkFits(size);
-    Entry entry = old;
-    if (entry == null) {
-      entry = new Entry(key, hash, value);
-      table.add(entry);
-      keys[entry.database()]++;
+  int database(int entry) {
+    return records.hash(entry) >>> DATABASE_SHIFT;
+  }
+
+  boolean isHash(int entry) {
+    return records.kind(entry) == Records.HASH;
+  }
+
+  String type(int entry) {
+    return isHash(entry) ? "hash" : "string";
+  }
+
+  /** Returns the length of a string, or fails if the entry is not one. */
+  int stringLength(int entry) {
+    if (isHash(entry)) {
+      throw wrongType();
     }
-    entry.value = value;
-    if (size != entry.size) {
-      entry.lastUsed = keyspace.tick();
-      charge(size - entry.size);
-      entry.size = size;
+    return records.valueLength(entry);
+  }
+
+  /** Returns the fields of a hash, or fails if the entry is not one. */
+  FieldTable fields(int entry) {
+    if (!isHash(entry)) {
+      throw wrongType();
     }
+    return new FieldTable(records, entry);
+  }
+
+  /**
+   * Prepares for an entry, which may be {@code NONE}, to take {@code size} bytes. A command calls
+   * this before it changes anything, since it may be refused, or be run again after eviction.
+   */
+  void reserve(int entry, long size) {
+    budget.checkFits(size);
+    if (size > Budget.SMALL_WRITE_BYTES && entry != NONE) {
+      // As the newest key, it is not evicted to make its own room.
+      touch(entry);
+      claim(size - sizeOf(entry, records.keyLength(entry)));
+    } else {
+      claim(size);
+    }
+  }
+
+  /** As {@link #reserve}, for a command that has checked its size and knows its growth. */
+  void claim(long growth) {
+    checkAddressable(growth);
+    if (growth > Budget.SMALL_WRITE_BYTES) {
+      budget.claim(growth);
+      chargedBytes += growth;
+    }
+  }
+
+  void checkAddressable(long growth) {
+    if (slots.usedBytes() + growth > Pages.MAX_TOTAL_BYTES) {
+      throw Budget.tooLarge(growth, "a 64th part of the keys cannot pass 30 GiB; use more keys");
+    }
+  }
+
+  /** Stores a string in place of {@code old}, which may be {@code NONE}, and returns its entry. */
+  int putString(int old, byte[] key, int hash, byte[] value, long expiresAtMs) {
+    int entry;
+    if (old != NONE && !isHash(old)) {
+      entry = resize(old, value.length, expiresAtMs);
+    } else {
+      if (old != NONE) {
+        remove(old);
+      }
+      entry = add(Records.STRING, key, hash, value.length, expiresAtMs);
+    }
+    records.write(entry, 0, value, value.length);
     return entry;
   }
 
-  void remove(Entry entry) {
-    expireAt(entry, Entry.NEVER);
+  /** Adds a key that is not there, whose value is undefined bytes, and returns its entry. */
+  int add(int kind, byte[] key, int hash, int valueLength, long expiresAtMs) {
+    int entry = records.create(kind, key, hash, budget.tick(), valueLength, expiresAtMs);
+    table.add(entry);
+    keys[hash >>> DATABASE_SHIFT]++;
+    countExpiry(entry, NEVER, expiresAtMs);
+    return entry;
+  }
+
+  /** Adds a key that is not there as a hash with no fields, and returns its entry. */
+  int addHash(byte[] key, int hash, long expiresAtMs) {
+    int entry = add(Records.HASH, key, hash, FieldTable.EMPTY_LENGTH, expiresAtMs);
+    records.zero(entry, 0, FieldTable.EMPTY_LENGTH);
+    return entry;
+  }
+
+  /** Changes the length of a string, and its expiry, and returns its entry. */
+  int resize(int entry, int valueLength, long expiresAtMs) {
+    long oldExpiry = records.expiresAtMs(entry);
+    if (valueLength != records.valueLength(entry)) {
+      touch(entry);
+    } else if (oldExpiry == expiresAtMs) {
+      return entry;
+    }
+    int resized = records.resize(entry, valueLength, expiresAtMs);
+    countExpiry(resized, oldExpiry, expiresAtMs);
+    return resized;
+  }
+
+  /** Sets or clears the expiry of a string or a hash, and returns its entry. */
+  int expireAt(int entry, long timeMs) {
+    return resize(entry, records.valueLength(entry), timeMs);
+  }
+
+  /** Marks an entry as newer than every other. */
+  void touch(int entry) {
+    records.setStamp(entry, budget.tick());
+  }
+
+  void remove(int entry) {
+    countExpiry(entry, records.expiresAtMs(entry), NEVER);
+    keys[database(entry)]--;
+    if (isHash(entry)) {
+      fields(entry).forEach(records::free);
+    }
     table.remove(entry);
-    keys[entry.database()]--;
-    charge(-entry.size);
+    records.free(entry);
   }
 
-  void expireAt(Entry entry, long timeMs) {
-    if (entry.expiresAtMs == Entry.NEVER && timeMs != Entry.NEVER) {
-      keysWithExpiry[entry.database()]++;
-      keyspace.sweeper.ensureRunning();
-    } else if (entry.expiresAtMs != Entry.NEVER && timeMs == Entry.NEVER) {
-      keysWithExpiry[entry.database()]--;
+  /** Frees the pages that removals have emptied. Every entry may move. */
+  void compact() {
+    slots.compact();
+  }
+
+  /** Ends a command: compacts, and brings the budget up to date. */
+  void settle() {
+    slots.compact();
+    long bytes = slots.usedBytes() + table.usedBytes();
+    if (bytes != chargedBytes) {
+      budget.charge(bytes - chargedBytes);
+      chargedBytes = bytes;
     }
-    entry.expiresAtMs = timeMs;
+  }
+
+  /** Drops every key, since an error, such as a full heap, may have left a change half done. */
+  void abandon() {
+    evicted += table.size();
+    clear();
   }
 
   void clear() {
-    table = new Table<>();
+    table.clear();
+    slots.clear();
+    pages.clear();
     Arrays.fill(keys, 0);
     Arrays.fill(keysWithExpiry, 0);
-    charge(-bytes);
   }
 
   void clear(int database) {
     if (keys[database] == table.size()) {
       clear();
-    } else if (keys[database] > 0) {
-      List<Entry> all = new ArrayList<>(table.size());
-      table.forEach(all::add);
-      all.stream().filter(entry -> entry.database() == database).forEach(this::remove);
     }
+    for (long cursor = 0; keys[database] > 0 && cursor < Table.END; ) {
+      cursor = removeSome(cursor, entry -> database(entry) == database);
+    }
+  }
+
+  /** Frees all memory, and refuses every later command. */
+  void dispose() {
+    disposed = true;
+    clear();
   }
 
   boolean hasExpiries() {
     return Arrays.stream(keysWithExpiry).anyMatch(count -> count > 0);
   }
 
-  /** Removes some expired keys: a bounded number, and more while it is finding many. */
-  void sweep() {
-    List<Entry> seen = new ArrayList<>();
-    for (int step = 0; step < MAX_SWEEP_STEPS; step++) {
-      seen.clear();
-      sweepCursor = table.scan(sweepCursor, SWEEP_STEP, seen::add) % Table.END;
-      seen.removeIf(entry -> !entry.isExpired());
-      seen.forEach(this::remove);
-      expired += seen.size();
-      if (seen.size() < SWEEP_STEP / 10) {
-        return;
-      }
+  /** Removes the expired keys among the next few, and tells whether they were many. */
+  boolean sweep() {
+    int before = table.size();
+    sweepCursor = removeSome(sweepCursor, records::isExpired) % Table.END;
+    int removed = before - table.size();
+    expired += removed;
+    return removed >= SWEEP_STEP / 10;
+  }
+
+  private long removeSome(long cursor, IntPredicate condition) {
+    IntStream.Builder seen = IntStream.builder();
+    long next = table.scan(cursor, SWEEP_STEP, seen);
+    seen.build().filter(condition).forEach(this::remove);
+    return next;
+  }
+
+  private void countExpiry(int entry, long before, long after) {
+    if (before == NEVER && after != NEVER) {
+      keysWithExpiry[database(entry)]++;
+      onExpiry.run();
+    } else if (before != NEVER && after == NEVER) {
+      keysWithExpiry[database(entry)]--;
     }
   }
 
-  private void charge(long change) {
-    bytes += change;
-    keyspace.charge(change);
+  private void moved(int from, int to) {
+    if (!records.isRecord(to)) {
+      records.blobs.moved(to);
+      return;
+    }
+    records.moved(to);
+    if (records.kind(to) != Records.FIELD) {
+      table.relink(records.hash(to), from, to);
+      return;
+    }
+    // A field knows its hash by code and not by address, so that moving a hash touches no field.
+    int code = records.stamp(to);
+    int owner = table.first(code);
+    while (records.hash(owner) != code
+        || !isHash(owner)
+        || !fields(owner).relink(records.hash(to), from, to)) {
+      owner = records.next(owner);
+    }
+  }
+
+  private static RespException wrongType() {
+    return new RespException("WRONGTYPE Operation against a key holding the wrong kind of value");
   }
 }

@@ -4,6 +4,9 @@ import static io.reactorrdma.resp.RespValue.bulk;
 import static io.reactorrdma.resp.RespValue.integer;
 import static io.reactorrdma.resp.RespValue.nil;
 import static io.reactorrdma.resp.RespValue.ok;
+import static io.reactorrdma.server.cache.Records.NEVER;
+import static io.reactorrdma.server.cache.Slots.NONE;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
@@ -17,11 +20,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
-import org.jspecify.annotations.Nullable;
 
 /** GET, SET and their kin. Thread-safe. */
 final class StringCommands implements CommandSet {
-  private static final SetOptions GET = new SetOptions(false, false, true, false, Entry.NEVER);
+  private static final SetOptions GET = new SetOptions(false, false, true, false, NEVER);
 
   private final Keyspace keys;
 
@@ -32,66 +34,82 @@ final class StringCommands implements CommandSet {
   @Override
   public void addTo(RespHandler.Builder builder) {
     builder
-        .immediate("GET", 2, keys.reading((request, shard, hash, entry) -> valueOf(entry)))
+        .immediate("GET", 2, keys.reading((request, shard, hash, entry) -> valueOf(shard, entry)))
         .immediate("GETDEL", 2, keys.reading(StringCommands::getDel))
-        .immediate("GETEX", -2, keys.reading(StringCommands::getEx))
+        .immediate("GETEX", -2, keys.evicting(keys.reading(StringCommands::getEx)))
         .immediate("GETRANGE", 4, keys.reading(StringCommands::getRange))
         .immediate(
-            "STRLEN", 2, keys.reading((request, shard, hash, entry) -> integer(length(entry))))
+            "STRLEN", 2, keys.reading((request, shard, hash, entry) -> integer(length(shard, entry))))
         .immediate("SET", -3, keys.writing(set(2, SetOptions::ofSet)))
         .immediate("GETSET", 3, keys.writing(set(2, request -> GET)))
         .immediate("SETEX", 4, keys.writing(setExpiring(Expiry.EX)))
         .immediate("PSETEX", 4, keys.writing(setExpiring(Expiry.PX)))
         .immediate("SETNX", 3, keys.writing(StringCommands::setNx))
-        .immediate("APPEND", 3, keys.writing(this::append))
-        .immediate("SETRANGE", 4, keys.writing(this::setRange))
+        .immediate("APPEND", 3, keys.writing(StringCommands::append))
+        .immediate("SETRANGE", 4, keys.writing(StringCommands::setRange))
         .immediate("INCR", 2, keys.writing(increment(request -> 1)))
         .immediate("DECR", 2, keys.writing(increment(request -> -1)))
         .immediate("INCRBY", 3, keys.writing(increment(request -> request.integer(2))))
         .immediate("DECRBY", 3, keys.writing(increment(StringCommands::decrement)))
         .immediate("INCRBYFLOAT", 3, keys.writing(StringCommands::incrByFloat))
-        .immediate("MGET", -2, request -> keys.lockingKeys(request, 1, () -> getAll(request)))
-        .immediate(
-            "MSET", -3, request -> keys.lockingKeys(request, 2, () -> setAll(request, false)))
-        .immediate(
-            "MSETNX", -3, request -> keys.lockingKeys(request, 2, () -> setAll(request, true)));
+        .immediate("MGET", -2, keys.lockingKeys(1, this::getAll))
+        .immediate("MSET", -3, keys.lockingKeys(2, request -> setAll(request, false)))
+        .immediate("MSETNX", -3, keys.lockingKeys(2, request -> setAll(request, true)));
   }
 
-  private static RespValue valueOf(@Nullable Entry entry) {
-    return entry == null ? nil() : entry.string();
+  private static RespValue valueOf(Shard shard, int entry) {
+    return entry == NONE
+        ? nil()
+        : Copies.wholeReply(shard.records, entry, 0, shard.stringLength(entry));
   }
 
-  private static int length(@Nullable Entry entry) {
-    return entry == null ? 0 : entry.stringLength();
+  private static int length(Shard shard, int entry) {
+    return entry == NONE ? 0 : shard.stringLength(entry);
   }
 
-  private static RespValue getDel(Request request, Shard shard, int hash, @Nullable Entry entry) {
-    RespValue value = valueOf(entry);
-    if (entry != null) {
+  private static long expiryOf(Shard shard, int entry) {
+    return entry == NONE ? NEVER : shard.records.expiresAtMs(entry);
+  }
+
+  /** Returns a string that is to be parsed as a number, or fails if the entry is not a string. */
+  private static byte[] number(Shard shard, int entry) {
+    shard.stringLength(entry);
+    return Arithmetic.textOf(shard.records, entry);
+  }
+
+  /** Stores a value under the key in word 1, and keeps its expiry. */
+  private static void put(Request request, Shard shard, int hash, int old, byte[] value) {
+    shard.reserve(old, Shard.sizeOf(request.bytes(1), value.length));
+    shard.putString(old, request.bytes(1), hash, value, expiryOf(shard, old));
+  }
+
+  private static RespValue getDel(Request request, Shard shard, int hash, int entry) {
+    RespValue value = valueOf(shard, entry);
+    if (entry != NONE) {
       shard.remove(entry);
     }
     return value;
   }
 
-  private static RespValue getEx(Request request, Shard shard, int hash, @Nullable Entry entry) {
+  private static RespValue getEx(Request request, Shard shard, int hash, int entry) {
     SetOptions options = SetOptions.ofGetEx(request);
-    RespValue value = valueOf(entry);
-    if (entry != null && !options.keep()) {
+    RespValue value = valueOf(shard, entry);
+    if (entry != NONE && !options.keep()) {
       Expiry.apply(shard, entry, options.expiresAtMs());
     }
     return value;
   }
 
-  private static RespValue getRange(Request request, Shard shard, int hash, @Nullable Entry entry) {
+  private static RespValue getRange(Request request, Shard shard, int hash, int entry) {
     long start = request.integer(2);
     long end = request.integer(3);
-    int length = length(entry);
+    int length = length(shard, entry);
     long from = start < 0 ? Math.max(0, length + start) : start;
     long last = Math.min(length - 1L, end < 0 ? Math.max(0, length + end) : end);
-    if (entry == null || from > last || (start < 0 && start > end)) {
+    if (entry == NONE || from > last || (start < 0 && start > end)) {
       return bulk("");
     }
-    return bulk(entry.range((int) from, (int) last + 1));
+    return Copies.wholeReply(shard.records, entry, (int) from, (int) (last + 1 - from));
   }
 
   private static KeyCommand setExpiring(Expiry expiry) {
@@ -101,57 +119,63 @@ final class StringCommands implements CommandSet {
   private static KeyCommand set(int valueWord, Function<Request, SetOptions> parser) {
     return (request, shard, hash, old) -> {
       SetOptions options = parser.apply(request);
-      boolean refused = old == null ? options.ifPresent() : options.ifAbsent();
-      RespValue reply = options.get() ? valueOf(old) : refused ? nil() : ok();
-      if (!refused) {
-        Entry entry = shard.put(old, request.bytes(1), hash, bulk(request.bytes(valueWord)));
-        if (!options.keep()) {
-          Expiry.apply(shard, entry, options.expiresAtMs());
-        }
+      boolean refused = old == NONE ? options.ifPresent() : options.ifAbsent();
+      RespValue reply = options.get() ? valueOf(shard, old) : refused ? nil() : ok();
+      if (refused) {
+        return reply;
+      }
+      byte[] value = request.bytes(valueWord);
+      shard.reserve(old, Shard.sizeOf(request.bytes(1), value.length));
+      if (!Expiry.hasCome(options.expiresAtMs())) {
+        long expiresAtMs = options.keep() ? expiryOf(shard, old) : options.expiresAtMs();
+        shard.putString(old, request.bytes(1), hash, value, expiresAtMs);
+      } else if (old != NONE) {
+        shard.remove(old);
       }
       return reply;
     };
   }
 
-  private static RespValue setNx(Request request, Shard shard, int hash, @Nullable Entry old) {
-    if (old == null) {
-      shard.put(null, request.bytes(1), hash, bulk(request.bytes(2)));
+  private static RespValue setNx(Request request, Shard shard, int hash, int old) {
+    if (old == NONE) {
+      put(request, shard, hash, NONE, request.bytes(2));
     }
-    return integer(old == null ? 1 : 0);
+    return integer(old == NONE ? 1 : 0);
   }
 
-  private RespValue append(Request request, Shard shard, int hash, @Nullable Entry entry) {
-    return edit(request, shard, hash, entry, length(entry));
+  private static RespValue append(Request request, Shard shard, int hash, int entry) {
+    return edit(request, shard, hash, entry, length(shard, entry));
   }
 
-  private RespValue setRange(Request request, Shard shard, int hash, @Nullable Entry entry) {
+  private static RespValue setRange(Request request, Shard shard, int hash, int entry) {
     long offset = request.integer(2);
     if (offset < 0) {
       throw new RespException("ERR offset is out of range");
     }
-    int length = length(entry);
+    int length = length(shard, entry);
     return request.bytes(3).length == 0
         ? integer(length)
         : edit(request, shard, hash, entry, offset);
   }
 
   /** Writes the request's last word at an offset. */
-  private RespValue edit(
-      Request request, Shard shard, int hash, @Nullable Entry entry, long offset) {
+  private static RespValue edit(
+      Request request, Shard shard, int hash, int entry, long offset) {
     byte[] key = request.bytes(1);
     byte[] part = request.bytes(request.size() - 1);
     if (offset > RequestDecoder.MAX_BULK_BYTES - part.length) {
       throw new RespException("ERR string exceeds maximum allowed size (proto-max-bulk-len)");
     }
-    keys.checkFits(Entry.sizeOf(key, offset + part.length));
-    Editable text =
-        entry != null && entry.value instanceof Editable editable
-            ? editable
-            : new Editable(entry == null ? new byte[0] : entry.string().asBytes());
-    long room = Math.min(RequestDecoder.MAX_BULK_BYTES, keys.maxBytes - Entry.sizeOf(key, 0));
-    text.write((int) offset, part, (int) room);
-    shard.put(entry, key, hash, text);
-    return integer(text.length());
+    int oldLength = length(shard, entry);
+    int length = Math.max(oldLength, (int) offset + part.length);
+    shard.reserve(entry, Shard.sizeOf(key, length));
+    int edited =
+        entry == NONE
+            ? shard.add(Records.STRING, key, hash, length, NEVER)
+            : shard.resize(entry, length, expiryOf(shard, entry));
+    shard.records.zero(edited, oldLength, (int) offset);
+    shard.records.write(edited, (int) offset, part, part.length);
+    return integer(length);
   }
 
   private static long decrement(Request request) {
@@ -166,34 +190,37 @@ final class StringCommands implements CommandSet {
     return (request, shard, hash, entry) -> {
       long by = amount.applyAsLong(request);
       long old =
-          entry == null ? 0 : Arithmetic.parseInteger(entry.string().asBytes(), notAnInteger);
+          entry == NONE ? 0 : Arithmetic.parseInteger(number(shard, entry), notAnInteger);
       long sum = Arithmetic.add(old, by);
-      shard.put(entry, request.bytes(1), hash, bulk(Long.toString(sum)));
+      put(request, shard, hash, entry, Long.toString(sum).getBytes(US_ASCII));
       return integer(sum);
     };
   }
 
   private static RespValue incrByFloat(
-      Request request, Shard shard, int hash, @Nullable Entry entry) {
+      Request request, Shard shard, int hash, int entry) {
     BigDecimal old =
-        entry == null
+        entry == NONE
             ? BigDecimal.ZERO
-            : Arithmetic.parseFloat(entry.string().asBytes(), Arithmetic.NOT_A_FLOAT);
+            : Arithmetic.parseFloat(number(shard, entry), Arithmetic.NOT_A_FLOAT);
     BigDecimal by = Arithmetic.parseFloat(request.bytes(2), Arithmetic.NOT_A_FLOAT);
-    return shard.put(entry, request.bytes(1), hash, bulk(Arithmetic.add(old, by))).string();
+    byte[] sum = Arithmetic.add(old, by);
+    put(request, shard, hash, entry, sum);
+    return bulk(sum);
   }
 
   private RespValue getAll(Request request) {
     List<RespValue> values = new ArrayList<>(request.size() - 1);
-    for (int word = 1; word < request.size(); word++) {
-      Entry entry = keys.find(request, word);
-      if (entry != null && entry.value instanceof Editable) {
-        // Frozen, so that naming the key a million times does not make a million copies.
-        keys.shard(keys.locate(request, word)).put(entry, entry.key, entry.hash, entry.string());
+    try (Copies copies = new Copies()) {
+      for (int word = 1; word < request.size(); word++) {
+        long place = keys.locate(request, word);
+        Shard shard = keys.shard(place);
+        int entry = keys.find(request, word, place);
+        boolean isString = entry != NONE && !shard.isHash(entry);
+        values.add(isString ? copies.repeatableValue(shard.records, entry) : nil());
       }
-      values.add(entry == null || entry.value instanceof Hash ? nil() : entry.string());
+      return RespValue.array(values);
     }
-    return RespValue.array(values);
   }
 
   private RespValue setAll(Request request, boolean ifAllAbsent) {
@@ -201,15 +228,25 @@ final class StringCommands implements CommandSet {
       throw RespException.wrongNumberOfArguments(request.name());
     }
     long bytes = 0;
+    long growth = 0;
     for (int word = 1; word < request.size(); word += 2) {
-      if (ifAllAbsent && keys.find(request, word) != null) {
+      byte[] key = request.bytes(word);
+      long place = keys.locate(request, word);
+      int old = keys.find(request, word, place);
+      if (ifAllAbsent && old != NONE) {
         return integer(0);
       }
-      bytes += Entry.sizeOf(request.bytes(word), request.bytes(word + 1).length);
+      long size = Shard.sizeOf(key, request.bytes(word + 1).length);
+      bytes += size;
+      growth += Math.max(0, size - (old == NONE ? 0 : keys.shard(place).sizeOf(old, key.length)));
     }
-    keys.checkFits(bytes);
+    keys.budget.checkFits(bytes);
+    keys.shard(keys.locate(request, 1)).claim(growth);
     for (int word = 1; word < request.size(); word += 2) {
-      keys.replace(request, word, bulk(request.bytes(word + 1)), Entry.NEVER);
+      long place = keys.locate(request, word);
+      int old = keys.find(request, word, place);
+      keys.shard(place)
+          .putString(old, request.bytes(word), (int) place, request.bytes(word + 1), NEVER);
     }
     return ifAllAbsent ? integer(1) : ok();
   }

@@ -1,121 +1,208 @@
 package io.reactorrdma.server.cache;
 
-import java.util.Arrays;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import static io.reactorrdma.server.cache.Slots.NONE;
+
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.IntConsumer;
 
 /**
- * A hash table whose buckets are in the order of their hashes, whatever its size. A cursor is then
- * simply a hash, and a scan meets each lasting node exactly once, however the table is resized
- * meanwhile. The standard maps offer no such cursor. Guarded by the lock of its shard.
+ * A hash table of records that grows and shrinks by a few buckets at a time (linear hashing), so no
+ * command ever waits for a rehash. A subclass says where the buckets are kept.
+ *
+ * <p>The low bits of a hash code pick its bucket, so with their bits reversed the codes of a bucket
+ * form one range, at any size. A cursor is such a reversed code, and a scan therefore meets each
+ * lasting record exactly once, however the table is resized meanwhile. Guarded by the lock of its
+ * shard.
  */
-final class Table<N extends Table.Node<N>> {
-  /** The cursor after the last hash. */
+abstract class Table {
+  /** The cursor after the last record. */
   static final long END = 1L << 32;
 
-  private static final int MIN_BITS = 2;
+  /** The most buckets that one addition or removal splits or merges. */
+  static final int MAX_STEP = 16;
 
-  /** What a table holds. Nodes are told apart by key and hash together. */
-  abstract static class Node<N extends Node<N>> {
-    final byte[] key;
-    final int hash;
-    @Nullable N next;
+  /** The bits of a key's hash code above these hold its database. */
+  private static final int MAX_BUCKETS = 1 << 28;
 
-    Node(byte[] key, int hash) {
-      this.key = key;
-      this.hash = hash;
-    }
+  final Records records;
+
+  Table(Records records) {
+    this.records = records;
   }
 
-  private @Nullable N[] buckets = newBuckets(MIN_BITS);
-  private int bits = MIN_BITS;
-  private int size;
-
-  int size() {
-    return size;
+  /** Returns the most buckets that a table has once it has grown to this many records. */
+  static long bucketsFor(long size) {
+    return size + step(size);
   }
 
-  @Nullable N get(byte[] key, int hash) {
-    N node = buckets[index(hash)];
-    while (node != null && (node.hash != hash || !Arrays.equals(node.key, key))) {
-      node = node.next;
-    }
-    return node;
+  abstract int size();
+
+  abstract void setSize(int size);
+
+  /** Returns the number of buckets, which is at least 1. */
+  abstract int buckets();
+
+  /** Changes the number of buckets. The heads of new ones are undefined. */
+  abstract void setBuckets(int buckets);
+
+  abstract int head(int bucket);
+
+  abstract void setHead(int bucket, int record);
+
+  /** Returns the first record of the bucket for a hash code. */
+  final int first(int hash) {
+    return head(bucketOf(hash, buckets()));
   }
 
-  /** Adds a node that is not there yet. */
-  void add(N node) {
-    if (size >= buckets.length) {
-      resize(bits + 1);
+  /** Returns the record with this key and hash code, or {@code NONE}. */
+  final int find(byte[] key, int hash) {
+    int record = first(hash);
+    while (record != NONE && (records.hash(record) != hash || !records.hasKey(record, key))) {
+      record = records.next(record);
     }
-    link(node);
-    size++;
+    return record;
   }
 
-  /** Removes a node that is there. */
-  @SuppressWarnings("ReferenceEquality")
-  void remove(N node) {
-    int index = index(node.hash);
-    if (buckets[index] == node) {
-      buckets[index] = node.next;
+  /** Tells whether an address, which may be out of date, is that of a record with this code. */
+  final boolean contains(int address, int hash) {
+    int record = first(hash);
+    while (record != NONE && record != address) {
+      record = records.next(record);
     }
-    for (N before = buckets[index]; before != null; before = before.next) {
-      if (before.next == node) {
-        before.next = node.next;
+    return record != NONE;
+  }
+
+  /** Adds a record whose key is not there yet. */
+  final void add(int record) {
+    int buckets = buckets();
+    int bucket = bucketOf(records.hash(record), buckets);
+    records.setNext(record, head(bucket));
+    setHead(bucket, record);
+    int size = size() + 1;
+    setSize(size);
+    if (size > buckets && buckets < MAX_BUCKETS) {
+      int more = Math.min(MAX_BUCKETS, buckets + step(buckets));
+      setBuckets(more);
+      for (int added = buckets; added < more; added++) {
+        split(added);
       }
     }
-    if (--size < buckets.length / 8 && bits > MIN_BITS) {
-      resize(bits - 1);
+  }
+
+  /** Takes out a record that is there, without freeing it. */
+  final void remove(int record) {
+    relink(records.hash(record), record, records.next(record));
+    int size = size() - 1;
+    setSize(size);
+    int buckets = buckets();
+    if (buckets > 2 * size + 1) {
+      int fewer = Math.max(Math.max(1, size), buckets - MAX_STEP);
+      for (int dropped = buckets - 1; dropped >= fewer; dropped--) {
+        merge(dropped);
+      }
+      setBuckets(fewer);
     }
+  }
+
+  /** Makes what points at {@code from} point at {@code to}, and tells whether anything did. */
+  final boolean relink(int hash, int from, int to) {
+    int bucket = bucketOf(hash, buckets());
+    int record = head(bucket);
+    if (record == from) {
+      setHead(bucket, to);
+      return true;
+    }
+    for (int next; record != NONE; record = next) {
+      next = records.next(record);
+      if (next == from) {
+        records.setNext(record, to);
+        return true;
+      }
+    }
+    return false;
   }
 
   /**
-   * Visits whole buckets from {@code cursor} until it has met {@code count} nodes. The visitor must
-   * not change the table.
+   * Visits whole buckets from {@code cursor} until it has met {@code count} records. The visitor
+   * must not change the table.
    *
    * @return the next cursor, which is {@link #END} after the last bucket
    */
-  long scan(long cursor, long count, Consumer<? super N> visitor) {
-    int index = (int) (cursor >>> (32 - bits));
-    for (long met = 0; met < count && index < buckets.length; index++) {
-      for (N node = buckets[index]; node != null; node = node.next) {
-        if (Integer.toUnsignedLong(node.hash) >= cursor) {
-          visitor.accept(node);
+  final long scan(long cursor, long count, IntConsumer visitor) {
+    int buckets = buckets();
+    long position = cursor;
+    for (long met = 0; met < count && position < END; ) {
+      int bucket = bucketOf(Integer.reverse((int) position), buckets);
+      for (int record = head(bucket); record != NONE; record = records.next(record)) {
+        if (Integer.toUnsignedLong(Integer.reverse(records.hash(record))) >= position) {
+          visitor.accept(record);
           met++;
         }
       }
+      int half = Integer.highestOneBit(buckets);
+      boolean isSplit = (bucket | half) < buckets;
+      long range = END >>> (Integer.numberOfTrailingZeros(half) + (isSplit ? 1 : 0));
+      position = (position | (range - 1)) + 1;
     }
-    return (long) index << (32 - bits);
+    return position;
   }
 
-  void forEach(Consumer<? super N> visitor) {
-    scan(0, Long.MAX_VALUE, visitor);
+  /** Visits every record. The visitor may free the one that it is given, but not remove it. */
+  final void forEach(IntConsumer visitor) {
+    visit(0, Integer.MAX_VALUE, visitor);
   }
 
-  private int index(int hash) {
-    return hash >>> (32 - bits);
+  /** Visits whole buckets from a random one, until it has met {@code count} records or all. */
+  final void sample(int count, IntConsumer visitor) {
+    visit(ThreadLocalRandom.current().nextInt(buckets()), count, visitor);
   }
 
-  private void link(N node) {
-    int index = index(node.hash);
-    node.next = buckets[index];
-    buckets[index] = node;
-  }
-
-  private void resize(int newBits) {
-    @Nullable N[] old = buckets;
-    buckets = newBuckets(newBits);
-    bits = newBits;
-    for (N head : old) {
-      for (N node = head, next; node != null; node = next) {
-        next = node.next;
-        link(node);
+  private void visit(int firstBucket, int count, IntConsumer visitor) {
+    int buckets = buckets();
+    int left = Math.min(count, size());
+    for (int bucket = firstBucket; left > 0; bucket = bucket + 1 == buckets ? 0 : bucket + 1) {
+      for (int record = head(bucket), next; record != NONE; record = next, left--) {
+        next = records.next(record);
+        visitor.accept(record);
       }
     }
   }
 
-  @SuppressWarnings("unchecked") // The array never leaves this class, where N erases to Node.
-  private N[] newBuckets(int bits) {
-    return (N[]) new Node<?>[1 << bits];
+  /** Moves to a new bucket the records that have its highest bit, from the one that lacks it. */
+  private void split(int added) {
+    int bit = Integer.highestOneBit(added);
+    int staying = NONE;
+    int leaving = NONE;
+    for (int record = head(added - bit), next; record != NONE; record = next) {
+      next = records.next(record);
+      if ((records.hash(record) & bit) == 0) {
+        records.setNext(record, staying);
+        staying = record;
+      } else {
+        records.setNext(record, leaving);
+        leaving = record;
+      }
+    }
+    setHead(added - bit, staying);
+    setHead(added, leaving);
+  }
+
+  private void merge(int dropped) {
+    int into = dropped - Integer.highestOneBit(dropped);
+    for (int record = head(dropped), next; record != NONE; record = next) {
+      next = records.next(record);
+      records.setNext(record, head(into));
+      setHead(into, record);
+    }
+  }
+
+  private static int bucketOf(int hash, int buckets) {
+    int half = Integer.highestOneBit(buckets);
+    int bucket = hash & (2 * half - 1);
+    return bucket < buckets ? bucket : bucket - half;
+  }
+
+  private static int step(long buckets) {
+    return (int) Math.min(MAX_STEP, 1 + buckets / 32);
   }
 }
