@@ -30,6 +30,8 @@ record Benchmark(String name, Plan plan, Method method) {
           of("crowded", 15_000, 800, rig -> new TransportBenchmarks(rig).crowded()),
           of("client", 5000, 1000, rig -> new CacheBenchmarks(rig).client()),
           of("valkey-tcp", 4000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(false)),
+          of("cache-fill", 0, 1, rig -> new CacheSizeBenchmarks(rig).fill()),
+          of("cache-evict", 4000, 3000, rig -> new CacheSizeBenchmarks(rig).evict()),
           micro("codec", CodecBenchmark.class, "no transport"),
           micro("poller", PollerBenchmark.class, "shared memory"),
           // On the lab's one emulated processor, the optimizing compiler needs this long.

@@ -43,7 +43,7 @@ final class CacheBenchmarks {
   }
 
   List<Comparison> valkeyBenchmark(boolean rdma) throws IOException, InterruptedException {
-    Path tools = valkeyFolder();
+    Path tools = ValkeyBenchmark.folder(rig);
     ValkeyBenchmark ours = new ValkeyBenchmark(rig, tools, CacheServer.ours(rig, rdma));
     ValkeyBenchmark valkey = new ValkeyBenchmark(rig, tools, CacheServer.valkey(rig, rdma));
     String line = "valkey-benchmark " + (rdma ? "--rdma " : "") + ValkeyBenchmark.LOAD;
@@ -73,14 +73,5 @@ final class CacheBenchmarks {
         tool.cache.name() + ", " + command,
         tool.cache.rdma() ? rig.site.rdmaFabric() : rig.site.tcpFabric(),
         tool.trial(command.toLowerCase(Locale.ROOT)));
-  }
-
-  private Path valkeyFolder() throws IOException, InterruptedException {
-    String folder = System.getenv("VALKEY_BIN");
-    if (folder == null) {
-      List<String> words = Rig.words(rig.run(List.of(rig.site.root() + "/bin/valkey-rdma")));
-      folder = words.get(words.size() - 1);
-    }
-    return Path.of(folder);
   }
 }

@@ -11,7 +11,7 @@ import java.util.UUID;
  */
 record CacheServer(
     String name, Server server, String host, String port, String password, boolean rdma) {
-  static CacheServer ours(Rig rig, boolean rdma) throws IOException, InterruptedException {
+  static CacheServer ours(Rig rig, boolean rdma, String... options) throws IOException, InterruptedException {
     String host = rig.site.host();
     String password = UUID.randomUUID().toString();
     List<String> command =
@@ -20,11 +20,12 @@ record CacheServer(
     if (rdma) {
       command.add("--no-tcp");
     }
+    command.addAll(List.of(options));
     Server server = rig.server(command, "Ready on");
     return new CacheServer("serve", server, host, server.port(), password, rdma);
   }
 
-  static CacheServer valkey(Rig rig, boolean rdma) throws IOException, InterruptedException {
+  static CacheServer valkey(Rig rig, boolean rdma, String... options) throws IOException, InterruptedException {
     String host = rig.site.host();
     String port = Rig.freePort();
     String password = UUID.randomUUID().toString();
@@ -37,6 +38,7 @@ record CacheServer(
         rdma
             ? List.of("--port", "0", "--rdma-bind", host, "--rdma-port", port)
             : List.of("--port", port));
+    command.addAll(List.of(options));
     Server server = rig.server(command, "Ready to accept connections");
     return new CacheServer("valkey-server", server, host, port, password, rdma);
   }

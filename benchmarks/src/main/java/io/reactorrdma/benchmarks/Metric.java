@@ -12,7 +12,10 @@ enum Metric {
   CLIENT_CPU("client CPU", "us/op"),
   SERVER_LOAD("server load", "% of a core"),
   CLIENT_LOAD("client load", "% of a core"),
-  HEAP("heap", "B/op");
+  HEAP("heap", "B/op"),
+  RESIDENT("resident memory", "B/key"),
+  USED_MEMORY("used_memory", "B/key"),
+  LONGEST_WAIT("longest wait", "ms");
 
   final String title;
   final String unit;

@@ -25,6 +25,33 @@ final class ValkeyBenchmark {
     this.cache = cache;
   }
 
+  /** Returns the folder of Valkey's programs. */
+  static Path folder(Rig rig) throws IOException, InterruptedException {
+    String folder = System.getenv("VALKEY_BIN");
+    if (folder == null) {
+      List<String> words = Rig.words(rig.run(List.of(rig.site.root() + "/bin/valkey-rdma")));
+      folder = words.get(words.size() - 1);
+    }
+    return Path.of(folder);
+  }
+
+  /** Runs valkey-benchmark once, with the server's processor time for what it counted. */
+  Sample load(String arguments) throws IOException, InterruptedException {
+    long beforeNs = cache.server().cpuNs();
+    Sample sample = parse(tool("valkey-benchmark", arguments));
+    return sample.withServerCpu(cache.server().cpuNs() - beforeNs);
+  }
+
+  /** Returns a number from the server's INFO. */
+  long info(String field) throws IOException, InterruptedException {
+    return Long.parseLong(find(tool("valkey-cli", "INFO"), "\n" + field + ":(\\d+)").group(1));
+  }
+
+  /** Sends one command through valkey-cli, and returns what that prints. */
+  String call(String command) throws IOException, InterruptedException {
+    return tool("valkey-cli", command).strip();
+  }
+
   Contender.Trial trial(String test) {
     return new Contender.Trial() {
       @Override
@@ -48,7 +75,7 @@ final class ValkeyBenchmark {
     Sample sample = parse(tool("valkey-benchmark", LOAD + " -t " + test + time));
     long clientNs = Rig.endedProgramsCpuNs() - beforeNs;
     long serverNs = cache.server().cpuNs() - serverBeforeNs;
-    long served = commandsServed() - servedBefore;
+    long served = info("total_commands_processed") - servedBefore;
     servedBefore += served;
     // The tool stops at an error reply, but does not look into any other.
     if (served < sample.operations
@@ -77,11 +104,6 @@ final class ValkeyBenchmark {
         .withLatency(50, 1e3 * Double.parseDouble(summary.group(1)))
         .withLatency(99, 1e3 * Double.parseDouble(summary.group(2)))
         .withLatency(99.9, 1e3 * Double.parseDouble(tail.group(2)));
-  }
-
-  private long commandsServed() throws IOException, InterruptedException {
-    String info = tool("valkey-cli", "INFO stats");
-    return Long.parseLong(find(info, "total_commands_processed:(\\d+)").group(1));
   }
 
   private String tool(String program, String arguments) throws IOException, InterruptedException {

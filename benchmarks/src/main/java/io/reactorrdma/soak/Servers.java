@@ -18,6 +18,7 @@ import reactor.netty.DisposableServer;
 /** The servers that the loads aim at. They stay up from the first count to the last. */
 final class Servers implements AutoCloseable {
   static final int REGION_BYTES = 32 * 1024;
+  static final int CACHE_BYTES = 4 << 20;
 
   final String host;
   final DisposableServer echo;
@@ -27,6 +28,9 @@ final class Servers implements AutoCloseable {
   final DisposableServer curt;
 
   final DisposableServer cache;
+
+  /** Holds only {@link #CACHE_BYTES}, so that large values keep it evicting. */
+  final DisposableServer evictingCache;
 
   /** Lends a region to each endpoint, or rejects it if it brings a reason. */
   final RdmaListener memory;
@@ -47,6 +51,10 @@ final class Servers implements AutoCloseable {
             .bindNow(Load.LIMIT);
     cache =
         server.handle(RespHandler.builder().include(Cache.create()).build()).bindNow(Load.LIMIT);
+    evictingCache =
+        server
+            .handle(RespHandler.builder().include(Cache.create(CACHE_BYTES)).build())
+            .bindNow(Load.LIMIT);
     memory =
         requireNonNull(
             RdmaEndpoints.create().listen(new InetSocketAddress(host, 0)).block(Load.LIMIT));
@@ -71,7 +79,7 @@ final class Servers implements AutoCloseable {
 
   @Override
   public void close() {
-    List.of(echo, sharedEcho, curt, cache).forEach(server -> server.disposeNow(Load.LIMIT));
+    List.of(echo, sharedEcho, curt, cache, evictingCache).forEach(server -> server.disposeNow(Load.LIMIT));
     memory.close().block(Load.LIMIT);
   }
 }

@@ -43,6 +43,14 @@ class SmokeTest {
     assertThat(run("streaming", "bash -c")).containsPattern("TCP\n.*\n +bandwidth +\\d");
   }
 
+  @Test
+  void theCacheIsComparedWithValkeyInMemoryWaitAndEviction() throws IOException {
+    assertThat(run("cache-fill", ""))
+        .containsPattern("\\| 20,000 keys.* resident memory, B/key .* at most 1.5: (met|MISSED) ")
+        .containsPattern("longest wait, ms .* at most 2: (met|MISSED) ");
+    assertThat(run("cache-evict", "")).containsPattern("evicting.* at least 1: (met|MISSED) ");
+  }
+
   @Tag("full")
   @ParameterizedTest
   @CsvSource({
@@ -91,9 +99,12 @@ class SmokeTest {
   private String run(String name, String via) throws IOException {
     String root = Machine.projectRoot().toString();
     String output;
-    try (Child harness =
-        Child.java(
-            List.of(), Main.class, root, "" + out, "127.0.0.1", via, name, "2", "40", "50")) {
+    ProcessBuilder command =
+        new ProcessBuilder(
+            Child.javaCommand(
+                List.of(), Main.class, root, "" + out, "127.0.0.1", via, name, "2", "40", "50"));
+    command.environment().put("CACHE_KEYS", "20000");
+    try (Child harness = Child.start(command)) {
       output = harness.awaitSuccess(Duration.ofMinutes(5));
     }
     JsonObject json =

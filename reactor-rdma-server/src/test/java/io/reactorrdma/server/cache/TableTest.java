@@ -18,7 +18,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class TableTest {
   @RegisterExtension final Memory memory = new Memory();
   private final Pages pages = memory.pages();
-  private final Records records = new Records(pages, new Slots(pages, (from, to) -> {}));
+  private final Records records = new Records(pages, new Slots(pages, this::moved));
   private final KeyTable table = new KeyTable(pages, records);
   private final SipHash hasher = new SipHash(1, 2);
   private final Random random = new Random(4);
@@ -92,6 +92,11 @@ class TableTest {
       table.remove(model.get(key));
       records.free(model.remove(key));
     }
+  }
+
+  /** No record is resized or compacted here, but the blob of a long key moves as it is built. */
+  private void moved(int from, int to) {
+    records.blobs.moved(to);
   }
 
   private static byte[] name(int key) {
