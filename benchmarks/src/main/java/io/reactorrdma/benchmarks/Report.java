@@ -22,7 +22,7 @@ record Report(String name, String machine, Plan plan, Lineup lineup) {
           .forEach(
               (metric, spread) ->
                   text.append(
-                      "  %-12s %s%n".formatted(metric.title, spread.describe(metric.unit))));
+                      "  %-15s %s%n".formatted(metric.title, spread.describe(metric.unit))));
     }
     for (Comparison row : lineup.comparisons()) {
       Contender peer = row.peer();

@@ -5,6 +5,7 @@ import static io.reactorrdma.server.cache.Slots.NONE;
 
 import io.reactorrdma.resp.RespException;
 import java.util.Arrays;
+import java.util.function.IntConsumer;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
@@ -79,6 +80,17 @@ final class Shard {
     }
     records.setStamp(entry, budget.clock());
     return entry;
+  }
+
+  /** Visits the other entries in the page of an entry. */
+  void forEachBeside(int entry, IntConsumer visitor) {
+    slots.forEachBeside(
+        entry,
+        slot -> {
+          if (records.isRecord(slot) && records.kind(slot) != Records.FIELD) {
+            visitor.accept(slot);
+          }
+        });
   }
 
   int database(int entry) {

@@ -1,6 +1,7 @@
 package io.reactorrdma.server.cache;
 
 import java.util.Arrays;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /**
@@ -116,6 +117,19 @@ final class Slots {
     return resized;
   }
 
+  /** Visits the other slots in use in the page of a slot. */
+  void forEachBeside(int slot, IntConsumer visitor) {
+    int page = Pages.pageOf(slot);
+    int kind = kindOfPage[page];
+    int count = page == topPage[kind] ? slotsInTopPage[kind] : PER_PAGE[kind];
+    for (int i = 0; i < count; i++) {
+      int other = Pages.address(page, i * SIZES[kind]);
+      if (other != slot && pages.getInt(other, 0) != FREE) {
+        visitor.accept(other);
+      }
+    }
+  }
+
   /** Frees the pages that holes add up to. Any slot may move, at most one for each hole. */
   void compact() {
     for (; sparse != 0; sparse &= sparse - 1) {
@@ -180,9 +194,9 @@ final class Slots {
     return KIND_BY_WORDS[(bytes + 7) >>> 3];
   }
 
-  /** Grows by 8 bytes or about an eighth, and on while as many slots still fit in a page. */
+  /** Grows by 8 bytes or about a tenth, and on while as many slots still fit in a page. */
   private static int nextSize(int size) {
-    int least = size + Math.max(8, (size / 8) & ~7);
+    int least = size + Math.max(8, (size / 10) & ~7);
     return (Pages.BYTES / (Pages.BYTES / least)) & ~7;
   }
 }

@@ -35,6 +35,19 @@ class EvictionTest {
   }
 
   @Test
+  void aKeyThatIsUsedAfterItWasChosenIsSpared() {
+    IntStream.range(0, 5000).forEach(key -> put(key, 10, Records.NEVER));
+    eviction.makeRoom(MAX_BYTES - budget.usedBytes() + 1);
+    IntStream.range(5000, 10_000).forEach(key -> put(key, 200, Records.NEVER));
+    budget.tick();
+    IntStream.range(0, 5000).forEach(key -> shards[key % shards.length].find(name(key), hash(key)));
+
+    eviction.makeRoom(MAX_BYTES - budget.usedBytes() + 1000);
+    // The first eviction took one. A sample of only used keys is rare, and costs one more.
+    assertThat(survivors(0, 5000)).isGreaterThan(4996);
+  }
+
+  @Test
   void expiredKeysGoBeforeOlderOnes() {
     IntStream.range(0, 500).forEach(key -> put(key, 100, Records.NEVER));
     IntStream.range(500, 5000).forEach(key -> put(key, 100, 1));
