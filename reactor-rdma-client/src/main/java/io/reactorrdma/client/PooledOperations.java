@@ -4,6 +4,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
+import io.reactorrdma.client.internal.Connections;
 import io.reactorrdma.verbs.internal.Loops;
 import reactor.netty.Connection;
 import reactor.netty.ConnectionObserver;
@@ -14,8 +15,17 @@ import reactor.netty.channel.ChannelOperations;
  * handler completes, so its pool would never have one to reuse. Owned by the event loop.
  */
 final class PooledOperations extends StreamOperations {
+  /** Whether the connection's end was known when the pool handed it out. */
+  private final boolean stale;
+
   PooledOperations(Connection connection, ConnectionObserver observer) {
     super(connection, observer);
+    stale = !connection.isPersistent() || !Connections.isUsable(connection.channel());
+  }
+
+  /** Tells whether this is a loan that must be closed without any user's code seeing it. */
+  static boolean isStale(Connection connection) {
+    return connection instanceof PooledOperations loan && loan.stale;
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.resp.internal.Resubscription;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.time.Duration;
 import java.util.function.BiFunction;
@@ -169,26 +170,32 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
   /**
    * Returns a Mono that makes or borrows a connection for each subscriber, and signals it on the
    * connection's event loop. Unless a {@linkplain #handle handler} is set, the subscriber must
-   * dispose of the connection.
+   * dispose of the connection. A pool never lends a connection whose end is known; one that the
+   * peer is closing at that moment fails as it would during any loan.
    *
    * <p>The Mono fails with an {@link java.io.IOException} that names the cause if the server
    * refuses, does not answer in time or fails the TLS handshake, or if there is no device for the
-   * address. Cancelling before the connection is signalled abandons the attempt and frees what it
-   * holds; cancelling afterwards does nothing.
+   * address. An error is signalled 10 ms later, on Reactor's parallel scheduler, so that {@code
+   * retry()} cannot hold an event loop.
+   *
+   * <p>Cancelling before the connection is signalled abandons the attempt and frees what it holds;
+   * cancelling afterwards does nothing. After an operator that can hold the connection, such as
+   * {@code publishOn}, add {@code doOnDiscard(Connection.class, Connection::dispose)}.
    */
   @Override
   public Mono<? extends Connection> connect() {
     return Mono.defer(
-        () -> {
-          if (config.doOnConnect() != null) {
-            config.doOnConnect().accept(config);
-          }
-          return switch (config.mode) {
-            case RDMA -> overRdma();
-            case AUTO -> config.auto.connect(this);
-            case TCP -> overTcp();
-          };
-        });
+            () -> {
+              if (config.doOnConnect() != null) {
+                config.doOnConnect().accept(config);
+              }
+              return switch (config.mode) {
+                case RDMA -> overRdma();
+                case AUTO -> config.auto.connect(this);
+                case TCP -> overTcp();
+              };
+            })
+        .onErrorResume(Resubscription::errorAfterPause);
   }
 
   Mono<Connection> overRdma() {
@@ -213,7 +220,7 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
   /** Only for a copy that nobody else has. */
   private Mono<Connection> attempt(TransportMode transport) {
     config.attempt = transport;
-    return super.connect().cast(Connection.class);
+    return Acquisition.from(super.connect());
   }
 
   private int connectTimeoutMs() {

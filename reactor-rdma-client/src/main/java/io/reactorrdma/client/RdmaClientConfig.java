@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.ChannelPipelineConfigurer;
+import reactor.netty.ConnectionObserver;
 import reactor.netty.NettyPipeline;
 import reactor.netty.channel.ChannelMetricsRecorder;
 import reactor.netty.channel.ChannelOperations;
@@ -104,6 +105,11 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
     return attempt == TransportMode.TCP
         ? DefaultLoopResources.sockets(channelType(isDomainSocket), group)
         : RdmaSocketChannel::new;
+  }
+
+  @Override
+  protected ConnectionObserver defaultConnectionObserver() {
+    return new ClientObserver(super.defaultConnectionObserver());
   }
 
   @Override

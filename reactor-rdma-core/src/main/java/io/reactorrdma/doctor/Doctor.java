@@ -3,6 +3,7 @@ package io.reactorrdma.doctor;
 import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.resp.internal.Text;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
@@ -14,7 +15,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * Says whether real RDMA works in this process, as {@code reactor-rdma doctor} does, and helps to
@@ -67,7 +67,7 @@ public final class Doctor {
    */
   static <T> Mono<T> offLoop(Supplier<T> work) {
     return Mono.fromFuture(
-        () -> CompletableFuture.supplyAsync(work, Schedulers.boundedElastic()::schedule));
+        () -> CompletableFuture.supplyAsync(work, LibrarySchedulers.BLOCKING::schedule));
   }
 
   /**

@@ -8,6 +8,7 @@ import io.reactorrdma.endpoint.RdmaEndpoints;
 import io.reactorrdma.endpoint.RdmaListener;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.WorkRequest;
+import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.verbs.Access;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -96,6 +97,6 @@ final class SelfTest implements AutoCloseable {
 
   @Override
   public void close() {
-    Mono.when(closers).timeout(PATIENCE, Mono.empty()).block();
+    Mono.when(closers).timeout(PATIENCE, Mono.empty(), LibrarySchedulers.PARALLEL).block();
   }
 }

@@ -7,6 +7,7 @@ import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.resp.internal.Resubscription;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -147,8 +148,12 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
    * The subscriber owns the server, and stops it by disposing of it.
    *
    * <p>The Mono fails with a {@link ChannelBindException} whose message names the cause, such as a
-   * port in use or a missing device. Cancelling before the server is signalled closes its
-   * listeners; cancelling afterwards does nothing.
+   * port in use or a missing device. An error is signalled 10 ms later, on Reactor's parallel
+   * scheduler, so that {@code retry()} cannot hold an event loop.
+   *
+   * <p>Cancelling before the server is signalled closes its listeners; cancelling afterwards does
+   * nothing. After an operator that can hold the server, such as {@code publishOn}, add {@code
+   * doOnDiscard(DisposableServer.class, DisposableServer::dispose)}.
    */
   @Override
   public Mono<? extends DisposableServer> bind() {
@@ -160,14 +165,21 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
               return new ServerBind(this).start();
             })
         .doOnNext(this::announce)
-        .doOnDiscard(BoundServer.class, BoundServer::dispose);
+        .doOnDiscard(BoundServer.class, BoundServer::dispose)
+        .onErrorResume(Resubscription::errorAfterPause);
   }
 
   private void announce(BoundServer server) {
     Consumer<? super DisposableServer> onBound = config.doOnBound();
     Consumer<? super DisposableServer> onUnbound = config.doOnUnbound();
     if (onBound != null) {
-      onBound.accept(server);
+      try {
+        onBound.accept(server);
+      } catch (Throwable thrown) {
+        // The subscriber gets the error instead of the server, and so could never stop it.
+        server.dispose();
+        throw thrown;
+      }
     }
     if (onUnbound != null) {
       server.onDispose(() -> onUnbound.accept(server));

@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.LineBasedFrameDecoder;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportKind;
@@ -144,6 +146,22 @@ class PoolTest {
     eventually(() -> assertThat(chatty.isOpen()).isFalse());
 
     assertThat(borrow(client)).isNotIn(closed, chatty);
+  }
+
+  @Test
+  void aConnectionThatIsActiveButCannotSendReachesNeitherABorrowerNorAHandler() {
+    RdmaServer halfOpen = echo.mode(TCP).childOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
+    RdmaClient client = pooled(ends.bind(halfOpen), 1).mode(TCP);
+    DuplexChannel ending = (DuplexChannel) borrow(client);
+    ending.shutdownOutput().syncUninterruptibly();
+    assertThat(ending.isActive()).isTrue();
+    Queue<Channel> seen = new ConcurrentLinkedQueue<>();
+
+    Channel lent = borrow(client.doOnConnected(connection -> seen.add(connection.channel())));
+
+    assertThat(lent).isNotSameAs(ending);
+    assertThat(seen).containsExactly(lent);
+    assertThat(ending.isOpen()).isFalse();
   }
 
   @Test

@@ -12,6 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
 import reactor.core.publisher.MonoSink;
+import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
 
 /**
  * One command and whoever awaits its reply. Once sent, it keeps its place in line even if its
@@ -84,6 +86,8 @@ final class Call implements Disposable {
   void complete(RespValue reply) {
     if (reply.isError()) {
       fail(new RespException(reply.asString()));
+    } else if (over) {
+      Operators.onDiscard(reply, Context.of(sink.contextView()));
     } else {
       signal(reply, null);
     }
@@ -104,7 +108,8 @@ final class Call implements Disposable {
   }
 
   private void signal(@Nullable RespValue reply, @Nullable Throwable error) {
-    if (over) {
+    // A reply goes to the sink even if a cancel has just come, since the sink then discards it.
+    if (over && error != null) {
       return;
     }
     over = true;

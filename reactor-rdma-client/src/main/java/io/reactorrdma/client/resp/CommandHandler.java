@@ -4,6 +4,8 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.OutboundBuffer;
@@ -32,7 +34,27 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
   /** Fewer calls than this are not worth a flush of their own in the middle of a read. */
   private static final int MIN_EARLY_CALLS = 32;
 
-  private final ReconnectingConnection owner;
+  /** What a handler works for. It is called on the event loop. */
+  interface Owner {
+    /** Takes a value that answers no command, or returns false. */
+    boolean consume(RespValue value);
+
+    /** Reports the reply to the oldest call, before the caller has it. */
+    void onReply(RespValue reply);
+
+    /** Reports the end of the connection, before so many calls fail with it. */
+    void onLost(CommandHandler lost, int unansweredCalls);
+
+    /** Gives the next call to send, if the owner keeps a queue. */
+    default @Nullable Call take(CommandHandler taker) {
+      return null;
+    }
+
+    /** Reports a call that was sent without coming from {@link #take}. */
+    default void countOwnCall() {}
+  }
+
+  private final Owner owner;
   private final Channel channel;
   private final ReplyDecoder decoder = new ReplyDecoder();
   private final ArrayDeque<Call> sent = new ArrayDeque<>();
@@ -56,7 +78,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
 
   private long lastHeardNs = System.nanoTime();
 
-  CommandHandler(ReconnectingConnection owner, Channel channel) {
+  CommandHandler(Owner owner, Channel channel) {
     this.owner = owner;
     this.channel = channel;
   }
@@ -78,18 +100,38 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
         sink -> {
           Call call = new Call(Call.words(command, arguments), sink);
           sink.onCancel(call);
-          onLoop(
-              () -> {
-                if (ended || !channel.isActive()) {
-                  call.fail(new ConnectionLostException(failure));
-                } else {
-                  owner.countOwnCall();
-                  sent.addLast(call);
-                  encoder.writeCommand(call.takeWords());
-                  drain();
-                }
-              });
+          onLoop(() -> send(call));
         });
+  }
+
+  /** Sends a call now, ahead of the owner's queue. */
+  void send(Call call) {
+    if (ended || !channel.isActive()) {
+      call.fail(new ConnectionLostException(failure));
+      return;
+    }
+    owner.countOwnCall();
+    sent.addLast(call);
+    try {
+      encoder.writeCommand(call.takeWords());
+    } catch (Throwable error) {
+      abort(error);
+    }
+    drain();
+  }
+
+  /** Closes without waiting for the peer, and fails the calls that are unanswered. */
+  void reset(@Nullable Throwable cause) {
+    if (channel instanceof RdmaSocketChannel) {
+      // An orderly close lingers, and meanwhile the server could still serve a blocked command.
+      channel.config().setOption(ChannelOption.SO_LINGER, 0);
+    }
+    abort(cause);
+  }
+
+  /** Any thread. */
+  Channel channel() {
+    return channel;
   }
 
   /** Asks the loop to send the owner's calls. Any thread. */
@@ -174,7 +216,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
   }
 
   private void receive(RespValue value) {
-    if (owner.listener.consume(value)) {
+    if (owner.consume(value)) {
       return;
     }
     Call call = sent.pollFirst();
@@ -184,7 +226,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
               ? "the server said, unasked: " + Text.printable(value.asString())
               : "the server sent a reply that no command asked for");
     }
-    owner.release(1);
+    owner.onReply(value);
     call.complete(value);
   }
 
@@ -230,7 +272,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
         && outbound.backlogBytes() == 0;
   }
 
-  private void abort(Throwable error) {
+  private void abort(@Nullable Throwable error) {
     failure = failure == null ? error : failure;
     channel.close();
     // A close may first wait to drain, and the callers need not wait with it.
@@ -243,8 +285,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     }
     ended = true;
     outbound.clear();
-    owner.release(sent.size());
-    owner.onLost(this);
+    owner.onLost(this, sent.size());
     ConnectionLostException lost = new ConnectionLostException(failure);
     while (!sent.isEmpty()) {
       sent.removeFirst().fail(lost);
@@ -255,7 +296,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     try {
       channel.eventLoop().execute(task);
     } catch (RejectedExecutionException e) {
-      owner.onLost(this);
+      owner.onLost(this, 0);
     }
   }
 }

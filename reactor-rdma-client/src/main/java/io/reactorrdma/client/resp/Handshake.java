@@ -1,16 +1,69 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.internal.HandshakeErrors;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeoutException;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+import reactor.netty.Connection;
 
-/** What is said on each new connection, before any caller's command. */
+/** Opens a connection, and logs in and selects the database on it before any caller's command. */
 final class Handshake {
   private Handshake() {}
 
-  static Mono<Void> run(CommandHandler handler, Settings settings) {
+  /** Connects after the backoff for so many failures, and gives a handler that is ready. */
+  static Mono<CommandHandler> connect(Settings settings, CommandHandler.Owner owner, int failures) {
+    String late = "No connection within " + settings.timeout().toMillis() + " ms";
+    Mono<CommandHandler> attempt =
+        settings
+            .connector()
+            .single()
+            .flatMap(connection -> start(connection, settings, owner))
+            .timeout(
+                settings.timeout(),
+                Mono.error(() -> new TimeoutException(late)),
+                LibrarySchedulers.PARALLEL);
+    // Never on the caller's thread, which may be an event loop: a first connect loads libraries.
+    return Mono.delay(settings.backoff(failures), LibrarySchedulers.BLOCKING)
+        .then(Mono.<CommandHandler>create(sink -> subscribe(attempt, sink)))
+        .doOnDiscard(CommandHandler.class, CommandHandler::close);
+  }
+
+  /** Reactor throws an Error instead of signalling it, and the owner would then wait for ever. */
+  private static void subscribe(Mono<CommandHandler> attempt, MonoSink<CommandHandler> sink) {
+    try {
+      sink.onCancel(attempt.subscribe(sink::success, sink::error));
+    } catch (Throwable fatal) {
+      sink.error(fatal);
+    }
+  }
+
+  private static Mono<CommandHandler> start(
+      Connection connection, Settings settings, CommandHandler.Owner owner) {
+    CommandHandler opened = new CommandHandler(owner, connection.channel());
+    connection.markPersistent(false).addHandlerLast("resp", opened);
+    return run(opened, settings)
+        .onErrorMap(ConnectionLostException.class, Handshake::lostWhileConnecting)
+        .doOnError(error -> opened.close())
+        .doOnCancel(opened::close)
+        .thenReturn(opened)
+        .doOnDiscard(CommandHandler.class, CommandHandler::close);
+  }
+
+  /** No caller's command was sent, so this must not say that one may have run. */
+  private static IOException lostWhileConnecting(ConnectionLostException lost) {
+    Throwable cause = lost.getCause();
+    return new IOException(
+        "The connection closed during the handshake"
+            + (cause == null ? "" : ": " + cause.getMessage()),
+        cause);
+  }
+
+  private static Mono<Void> run(CommandHandler handler, Settings settings) {
     List<Object> hello = new ArrayList<>(List.of(settings.version().number()));
     if (settings.password() != null) {
       hello.addAll(List.of("AUTH", settings.user(), settings.password()));

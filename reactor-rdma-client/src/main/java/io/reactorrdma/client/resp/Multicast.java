@@ -1,11 +1,15 @@
 package io.reactorrdma.client.resp;
 
 import java.util.function.Consumer;
+import org.reactivestreams.Subscription;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
+import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
 
 /** Passes what a server sends unasked to subscribers, so that none of them can harm another. */
 final class Multicast {
@@ -23,7 +27,8 @@ final class Multicast {
                 Exceptions.failWithOverflow(
                     "The subscriber fell over "
                         + capacity
-                        + " messages behind; consume faster, or raise maxBufferedMessages"));
+                        + " messages behind; consume faster, or raise maxBufferedMessages"))
+        .transform(Operators.<T, T>lift((source, actual) -> new FailOnThrow<>(actual)));
   }
 
   /**
@@ -38,6 +43,47 @@ final class Multicast {
     } catch (Throwable thrown) {
       log.warn("A subscriber threw", thrown);
       return false;
+    }
+  }
+
+  /** Ends a subscription whose operators throw an Error, which would otherwise only fall silent. */
+  private static final class FailOnThrow<T> implements CoreSubscriber<T> {
+    private final CoreSubscriber<? super T> actual;
+    private Subscription subscription = Operators.emptySubscription();
+
+    FailOnThrow(CoreSubscriber<? super T> actual) {
+      this.actual = actual;
+    }
+
+    @Override
+    public Context currentContext() {
+      return actual.currentContext();
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      this.subscription = subscription;
+      actual.onSubscribe(subscription);
+    }
+
+    @Override
+    public void onNext(T value) {
+      try {
+        actual.onNext(value);
+      } catch (Throwable thrown) {
+        subscription.cancel();
+        actual.onError(thrown);
+      }
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      actual.onError(error);
+    }
+
+    @Override
+    public void onComplete() {
+      actual.onComplete();
     }
   }
 }

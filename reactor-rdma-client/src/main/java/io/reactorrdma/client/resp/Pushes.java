@@ -1,8 +1,10 @@
 package io.reactorrdma.client.resp;
 
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.internal.Resubscription;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 
@@ -12,13 +14,19 @@ final class Pushes implements ReconnectingConnection.Listener {
   private volatile boolean disposed;
 
   Flux<RespValue> flux(int capacity) {
+    AtomicBoolean subscribedBefore = new AtomicBoolean();
     return Multicast.bounded(
         capacity,
         sink -> {
+          if (subscribedBefore.getAndSet(true) && disposed) {
+            // An error, because repeat() would answer a completion with another subscription.
+            Resubscription.afterPause(() -> sink.error(ReconnectingConnection.disposedError()));
+            return;
+          }
           sinks.add(sink);
           sink.onDispose(() -> sinks.remove(sink));
           if (disposed) {
-            sink.complete();
+            Resubscription.afterPause(sink::complete);
           }
         });
   }

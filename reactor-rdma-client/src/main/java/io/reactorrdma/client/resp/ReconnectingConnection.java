@@ -2,29 +2,24 @@ package io.reactorrdma.client.resp;
 
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.resp.RespValue;
-import java.io.IOException;
-import java.time.Duration;
+import io.reactorrdma.resp.internal.Resubscription;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
-import reactor.core.publisher.Mono;
-import reactor.netty.Connection;
 
 /**
  * A connection that is opened when there is work, and again after it is lost. It holds the calls
  * that have not been sent. Thread-safe. No caller's code runs under its lock.
  */
-final class ReconnectingConnection {
+final class ReconnectingConnection implements CommandHandler.Owner {
   private static final Logger log = LoggerFactory.getLogger(RespClient.class);
   private static final long MAX_TICK_NS = TimeUnit.MILLISECONDS.toNanos(250);
 
@@ -42,8 +37,7 @@ final class ReconnectingConnection {
     default void onGiveUp(Throwable cause) {}
   }
 
-  final Listener listener;
-
+  private final Listener listener;
   private final Settings settings;
   private final Disposable.Swap attempt = Disposables.swap();
 
@@ -77,11 +71,7 @@ final class ReconnectingConnection {
       if (disposed) {
         refusal = disposedError();
       } else if (pending.get() >= settings.maxPending()) {
-        refusal =
-            new RejectedExecutionException(
-                settings.maxPending()
-                    + " commands are already pending, so this one was not sent; send fewer at once"
-                    + " (as flatMap's concurrency does), or raise maxPending");
+        refusal = settings.tooManyPending();
       } else {
         pending.incrementAndGet();
         waiting.addLast(call);
@@ -89,7 +79,7 @@ final class ReconnectingConnection {
       }
     }
     if (refusal != null) {
-      call.fail(refusal);
+      refuse(call, refusal);
     } else if (current != null) {
       current.wake();
     } else {
@@ -97,9 +87,29 @@ final class ReconnectingConnection {
     }
   }
 
+  /** An ordinary thread hears of a full queue at once, which is what slows it down. */
+  private static void refuse(Call call, RuntimeException refusal) {
+    if (refusal instanceof RejectedExecutionException && !Resubscription.isOnSharedThread()) {
+      call.fail(refusal);
+    } else {
+      Resubscription.afterPause(() -> call.fail(refusal));
+    }
+  }
+
+  @Override
+  public boolean consume(RespValue value) {
+    return listener.consume(value);
+  }
+
+  @Override
+  public void onReply(RespValue reply) {
+    release(1);
+  }
+
   /** Hands the next call to a handler, if that is the one in use. It is never handed out again. */
   @SuppressWarnings("ReferenceEquality")
-  synchronized @Nullable Call take(CommandHandler taker) {
+  @Override
+  public synchronized @Nullable Call take(CommandHandler taker) {
     while (taker == handler && !waiting.isEmpty()) {
       Call call = waiting.removeFirst();
       if (!call.isDisposed()) {
@@ -111,17 +121,18 @@ final class ReconnectingConnection {
   }
 
   /** Counts a call that a handler makes for itself, so that it times out as the others do. */
-  synchronized void countOwnCall() {
+  @Override
+  public synchronized void countOwnCall() {
     pending.incrementAndGet();
     startTicking();
   }
 
-  void release(int calls) {
+  private void release(int calls) {
     pending.addAndGet(-calls);
   }
 
   void connectIfNeeded() {
-    long delayNs;
+    int earlierFailures;
     synchronized (this) {
       if (disposed
           || connecting
@@ -130,17 +141,17 @@ final class ReconnectingConnection {
         return;
       }
       connecting = true;
-      delayNs = backoffNs();
+      earlierFailures = failures;
     }
-    // Never on the caller's thread, which may be an event loop: a first connect loads libraries.
-    Mono<CommandHandler> connect =
-        Mono.delay(Duration.ofNanos(delayNs), LibrarySchedulers.BLOCKING)
-            .then(Mono.defer(this::open));
-    attempt.replace(connect.subscribe(this::onReady, this::onFailure));
+    attempt.replace(
+        Handshake.connect(settings, this, earlierFailures)
+            .subscribe(this::onReady, this::onFailure));
   }
 
   @SuppressWarnings("ReferenceEquality")
-  void onLost(CommandHandler lost) {
+  @Override
+  public void onLost(CommandHandler lost, int unansweredCalls) {
+    release(unansweredCalls);
     synchronized (this) {
       if (lost != handler) {
         return;
@@ -166,40 +177,12 @@ final class ReconnectingConnection {
     giveUp(disposedError());
   }
 
+  synchronized boolean hasEverConnected() {
+    return everConnected;
+  }
+
   synchronized boolean isDisposed() {
     return disposed;
-  }
-
-  private Mono<CommandHandler> open() {
-    String late = "No connection within " + settings.timeout().toMillis() + " ms";
-    return settings
-        .connector()
-        .single()
-        .flatMap(this::shakeHands)
-        .timeout(
-            settings.timeout(),
-            Mono.error(() -> new TimeoutException(late)),
-            LibrarySchedulers.PARALLEL);
-  }
-
-  private Mono<CommandHandler> shakeHands(Connection connection) {
-    CommandHandler opened = new CommandHandler(this, connection.channel());
-    connection.markPersistent(false).addHandlerLast("resp", opened);
-    return Handshake.run(opened, settings)
-        .onErrorMap(ConnectionLostException.class, ReconnectingConnection::lostWhileConnecting)
-        .doOnError(error -> opened.close())
-        .doOnCancel(opened::close)
-        .thenReturn(opened)
-        .doOnDiscard(CommandHandler.class, CommandHandler::close);
-  }
-
-  /** No caller's command was sent, so this must not say that one may have run. */
-  private static IOException lostWhileConnecting(ConnectionLostException lost) {
-    Throwable cause = lost.getCause();
-    return new IOException(
-        "The connection closed during the handshake"
-            + (cause == null ? "" : ": " + cause.getMessage()),
-        cause);
   }
 
   private void onReady(CommandHandler opened) {
@@ -214,7 +197,7 @@ final class ReconnectingConnection {
     }
     if (unwanted || !opened.isOpen()) {
       opened.close();
-      onLost(opened);
+      onLost(opened, 0);
     } else {
       listener.onReady(opened);
       opened.wake();
@@ -254,13 +237,6 @@ final class ReconnectingConnection {
     }
     unsent.forEach(call -> call.fail(cause));
     connectIfNeeded();
-  }
-
-  /** Doubles with each failure, less up to a half at random so that clients do not move as one. */
-  private long backoffNs() {
-    double ns = settings.minBackoff().toNanos() * Math.pow(2, failures - 1.0);
-    double capped = Math.min(ns, (double) settings.maxBackoff().toNanos());
-    return failures == 0 ? 0 : (long) (capped * ThreadLocalRandom.current().nextDouble(0.5, 1));
   }
 
   /** One timer serves all calls: they share a timeout, so the oldest is always due first. */

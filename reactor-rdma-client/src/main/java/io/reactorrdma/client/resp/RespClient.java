@@ -12,10 +12,8 @@ import io.reactorrdma.metrics.internal.Meters;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
-import io.reactorrdma.resp.internal.Text;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.RejectedExecutionException;
@@ -45,6 +43,7 @@ public final class RespClient implements Disposable {
   private final Settings settings;
   private final Pushes pushes = new Pushes();
   private final ReconnectingConnection commands;
+  private final DedicatedConnections dedicated;
   private final Subscriptions subscriptions;
   private final ProbedCalls probed;
   private volatile @Nullable Channel channel;
@@ -57,6 +56,7 @@ public final class RespClient implements Disposable {
             settings.withConnector(
                 settings.connector().doOnNext(opened -> channel = opened.channel())),
             pushes);
+    this.dedicated = new DedicatedConnections(settings, commands::hasEverConnected);
     this.subscriptions = new Subscriptions(settings);
   }
 
@@ -88,21 +88,39 @@ public final class RespClient implements Disposable {
   }
 
   /**
-   * Sends a command, once for each subscription. If cancelled before it is sent, it is not sent.
+   * Sends a command, once for each subscription, and signals the reply on an event loop. A command
+   * that is cancelled before it is sent is not sent. If it is cancelled or times out later, its
+   * reply goes to Reactor's discard hook.
+   *
+   * <p>A blocking command runs on a {@linkplain Builder#maxDedicatedConnections connection of its
+   * own}, so it holds up no other command and keeps no order with them. These are {@code BLPOP},
+   * {@code BRPOP}, {@code BLMOVE}, {@code BRPOPLPUSH}, {@code BLMPOP}, {@code BZPOPMIN}, {@code
+   * BZPOPMAX}, {@code BZMPOP}, and {@code XREAD} and {@code XREADGROUP} with {@code BLOCK}. The
+   * client's timeout starts when the command's own has run out, and so never if that is 0.
+   * Cancelling closes the connection, and the server then drops the command. A reply that the
+   * client has read by then goes to the discard hook, but one that is still on its way is lost:
+   * where that matters, use {@code BLMOVE} or {@code XREADGROUP}, which keep a copy on the server.
+   *
+   * <p>{@code WAIT} and {@code WAITAOF} ask about their own connection's writes, so they stay on
+   * the shared connection and hold it up. Send them in a {@link #transaction} to avoid that.
    *
    * @param arguments strings (sent as UTF-8), numbers, and byte arrays, which are not copied
    * @return the reply, which for a null is {@link RespValue#nil}; or a {@link RespException} for an
    *     error reply, a {@link TimeoutException}, a {@link ConnectionLostException}, a {@link
    *     RejectedExecutionException} if too many are pending, or the error that connecting gave
    * @throws IllegalArgumentException for another kind of argument, or a command such as {@code
-   *     SUBSCRIBE} or {@code SELECT} that would change the shared connection
+   *     SUBSCRIBE}, {@code SELECT} or {@code MULTI} that would change the shared connection
    */
   public Mono<RespValue> call(String command, Object... arguments) {
     byte[][] words = Call.words(command, arguments);
-    String advice = adviceAgainst(command, words);
+    String name = Commands.name(command);
+    String advice =
+        Commands.startsTransaction(name) ? "use transaction" : Commands.adviceAgainst(name, words);
     if (advice != null) {
       throw new IllegalArgumentException(
           command + " would change the shared connection; " + advice);
+    } else if (Commands.waitsForData(name, words)) {
+      return probed.around(Loan.of(dedicated, loan -> loan.call(name, words)), command);
     }
     Mono<RespValue> reply =
         Mono.create(
@@ -112,6 +130,32 @@ public final class RespClient implements Disposable {
               commands.submit(call);
             });
     return probed.around(reply, command);
+  }
+
+  /**
+   * Lends a connection that nobody else uses, for {@code WATCH}, {@code MULTI} and {@code EXEC}, or
+   * for writes and the {@code WAIT} that follows them.
+   *
+   * <pre>{@code
+   * Mono<RespValue> results = client.transaction(tx -> tx.call("MULTI")
+   *     .then(tx.call("DECRBY", "from", 5))
+   *     .then(tx.call("INCRBY", "to", 5))
+   *     .then(tx.call("EXEC")));
+   * }</pre>
+   *
+   * <p>Each subscription makes a new loan, and calls {@code work} on the connection's event loop.
+   * The loan ends when the Mono of {@code work} ends or the subscriber cancels. The connection is
+   * then reused only if every command was answered and nothing is left watched, queued or changed
+   * on it. Otherwise it is closed, which makes the server discard an unfinished transaction. To try
+   * again, retry or repeat the returned Mono, and not a command inside it.
+   *
+   * @return the result of {@code work}; or, before it is called, a {@link TimeoutException} if no
+   *     {@linkplain Builder#maxDedicatedConnections connection} is free in time, a {@link
+   *     RejectedExecutionException} if too many callers wait, or the error that connecting gave
+   */
+  public <T> Mono<T> transaction(Function<? super Transaction, ? extends Mono<? extends T>> work) {
+    Objects.requireNonNull(work, "work");
+    return Loan.of(dedicated, loan -> work.apply(new Transaction(loan, probed)));
   }
 
   /**
@@ -176,9 +220,10 @@ public final class RespClient implements Disposable {
   }
 
   /**
-   * Gives the RESP3 pushes that arrive among the replies to commands, from the subscription until
-   * it is cancelled. It opens no connection. Threads and the buffer are as for {@link
-   * #subscribe(String)}, and the Flux completes when the client is disposed of.
+   * Gives the RESP3 pushes that arrive among the replies on the shared connection, from the
+   * subscription until it is cancelled. It opens no connection. Threads and the buffer are as for
+   * {@link #subscribe(String)}. The Flux completes when the client is disposed of, and subscribing
+   * to it again after that fails, so that {@code repeat()} ends.
    */
   public Flux<RespValue> pushes() {
     return pushes.flux(settings.maxBufferedMessages());
@@ -189,7 +234,10 @@ public final class RespClient implements Disposable {
    * before the first. In mode {@code AUTO}, each new connection tries RDMA first.
    */
   public Optional<TransportKind> transport() {
-    return Optional.ofNullable(channel).filter(Channel::isActive).map(TransportKind::of);
+    return Optional.ofNullable(channel)
+        .filter(Channel::isActive)
+        .or(dedicated::anyChannel)
+        .map(TransportKind::of);
   }
 
   /**
@@ -199,6 +247,7 @@ public final class RespClient implements Disposable {
   @Override
   public void dispose() {
     commands.dispose();
+    dedicated.dispose();
     subscriptions.dispose();
     pushes.dispose();
   }
@@ -211,22 +260,6 @@ public final class RespClient implements Disposable {
 
   private static Subscriptions.Topic topic(String name, boolean pattern) {
     return new Subscriptions.Topic(Objects.requireNonNull(name, "name"), pattern);
-  }
-
-  /** These break the rule of one reply to a command, or would be forgotten on reconnecting. */
-  private static @Nullable String adviceAgainst(String command, byte[][] words) {
-    String separate = "use a connection of your own for it";
-    return switch (command.toUpperCase(Locale.ROOT)) {
-      case "SUBSCRIBE", "PSUBSCRIBE", "UNSUBSCRIBE", "PUNSUBSCRIBE" ->
-          "use subscribe or psubscribe";
-      case "SELECT" -> "set database on the builder";
-      case "AUTH", "HELLO", "RESET" -> "set password and version on the builder";
-      case "MULTI", "WATCH" -> "send a script with EVAL, or " + separate;
-      case "SSUBSCRIBE", "SUNSUBSCRIBE", "MONITOR", "SYNC", "PSYNC", "REPLCONF" -> separate;
-      case "CLIENT" ->
-          words.length > 1 && Text.equalsIgnoreCase(words[1], "REPLY") ? separate : null;
-      default -> null;
-    };
   }
 
   /**
@@ -247,6 +280,7 @@ public final class RespClient implements Disposable {
     private int database;
     private Duration timeout = Duration.ofSeconds(30);
     private int maxPending = 65_536;
+    private int maxDedicatedConnections = 16;
     private int maxBufferedMessages = 8192;
     private Duration minBackoff = Duration.ofMillis(20);
     private Duration maxBackoff = Duration.ofSeconds(2);
@@ -288,8 +322,9 @@ public final class RespClient implements Disposable {
     }
 
     /**
-     * Sets how long a command may take, from subscription to reply, and how long connecting may.
-     * The default is 30 seconds.
+     * Sets how long a command may take, from subscription to reply, and how long connecting may. A
+     * blocking command has this much beyond the time that it asks the server to wait. The default
+     * is 30 seconds.
      */
     public Builder timeout(Duration timeout) {
       this.timeout = checked(timeout, "timeout");
@@ -301,6 +336,17 @@ public final class RespClient implements Disposable {
      */
     public Builder maxPending(int count) {
       maxPending = atLeast(1, count, "maxPending");
+      return this;
+    }
+
+    /**
+     * Sets how many connections may be open for blocking commands and transactions, besides those
+     * for other commands and for subscriptions. A caller who finds them all in use waits for up to
+     * the {@linkplain #timeout timeout}, and at most {@link #maxPending} callers wait. A connection
+     * that stays unused for the timeout is closed. The default is 16.
+     */
+    public Builder maxDedicatedConnections(int count) {
+      maxDedicatedConnections = atLeast(1, count, "maxDedicatedConnections");
       return this;
     }
 
@@ -353,6 +399,7 @@ public final class RespClient implements Disposable {
               database,
               timeout,
               maxPending,
+              maxDedicatedConnections,
               maxBufferedMessages,
               minBackoff,
               maxBackoff),

@@ -2,6 +2,8 @@ package io.reactorrdma.client.resp;
 
 import io.reactorrdma.resp.RespVersion;
 import java.time.Duration;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
@@ -16,6 +18,7 @@ record Settings(
     int database,
     Duration timeout,
     int maxPending,
+    int maxDedicatedConnections,
     int maxBufferedMessages,
     Duration minBackoff,
     Duration maxBackoff) {
@@ -29,9 +32,25 @@ record Settings(
         database,
         timeout,
         maxPending,
+        maxDedicatedConnections,
         maxBufferedMessages,
         minBackoff,
         maxBackoff);
+  }
+
+  /** Doubles with each failure, less up to a half at random so that clients do not move as one. */
+  Duration backoff(int failures) {
+    double ns = minBackoff.toNanos() * Math.pow(2, failures - 1.0);
+    double capped = Math.min(ns, (double) maxBackoff.toNanos());
+    return Duration.ofNanos(
+        failures == 0 ? 0 : (long) (capped * ThreadLocalRandom.current().nextDouble(0.5, 1)));
+  }
+
+  RejectedExecutionException tooManyPending() {
+    return new RejectedExecutionException(
+        maxPending
+            + " commands are already pending, so this one was not sent; send fewer at once"
+            + " (as flatMap's concurrency does), or raise maxPending");
   }
 
   /** Leaves the password out. */

@@ -2,6 +2,7 @@ package io.reactorrdma.client.resp;
 
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.internal.Resubscription;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +45,7 @@ final class Subscriptions implements ReconnectingConnection.Listener {
             sink.onDispose(() -> remove(topic, subscriber));
             connection.connectIfNeeded();
           } else {
-            sink.error(ReconnectingConnection.disposedError());
+            Resubscription.afterPause(() -> sink.error(ReconnectingConnection.disposedError()));
           }
         });
   }

@@ -47,6 +47,10 @@ final class Exchange extends BaseSubscriber<RespValue> {
     if (error instanceof RespException refusal) {
       return RespValue.error(refusal.getMessage());
     }
+    if (error instanceof OutOfMemoryError) {
+      // Closing frees what the connection holds, and its pipelined commands would fail alike.
+      request.session().close();
+    }
     log.warn("The handler of {} failed", request, error);
     return RespValue.error(
         "ERR the handler of '" + request.name() + "' failed; the server's log has the cause");

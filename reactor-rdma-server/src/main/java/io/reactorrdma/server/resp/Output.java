@@ -4,12 +4,14 @@ import io.netty.channel.ChannelHandlerContext;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.OutboundBuffer;
 import io.reactorrdma.resp.internal.RespEncoder;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import reactor.util.context.Context;
 
 /**
  * All that goes to one client: replies, pushes, and the limits on both. Owned by the connection's
@@ -40,10 +42,8 @@ final class Output {
   }
 
   /** Queues a push whose sender can be made to wait. Any thread. */
-  void post(RespValue value) {
-    if (!connection.account.isClosed()) {
-      pushes.add(value);
-    }
+  void post(RespValue value, Context sender) {
+    pushes.add(value, sender);
   }
 
   /** Queues a push whose sender cannot wait, so too much unread output is fatal. Any thread. */
@@ -52,7 +52,7 @@ final class Output {
       connection.drop(
           "it reads pushes too slowly, and is over maxOutputBytes, " + limits.maxOutputBytes());
     }
-    post(value);
+    post(value, Context.empty());
     connection.wake();
     return !connection.account.isClosed();
   }
@@ -95,7 +95,8 @@ final class Output {
 
   void replenishStreams() {
     if (!streams.isEmpty() && isEmpty()) {
-      streams.forEach(PushStream::replenish);
+      // A copy, because a stream that completes may be subscribed to again at once.
+      List.copyOf(streams).forEach(PushStream::replenish);
     }
   }
 
@@ -129,7 +130,7 @@ final class Output {
     if (stallCheck != null) {
       stallCheck.cancel(false);
     }
-    streams.forEach(PushStream::dispose);
+    List.copyOf(streams).forEach(stream -> connection.runGuarded(stream::onClientLeft));
     pushes.clear();
     outbound.clear();
   }

@@ -5,13 +5,15 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
 
 /** Pushes on their way to a connection's event loop. Any thread adds; that loop takes. */
 final class PushQueue {
   /** About the heap that a value costs beyond its bytes. */
   static final int VALUE_OVERHEAD = 40;
 
-  private record Entry(RespValue value, long size) {}
+  private record Entry(RespValue value, long size, Context sender) {}
 
   private final Queue<Entry> entries = new ConcurrentLinkedQueue<>();
   private final AtomicLong bytes = new AtomicLong();
@@ -25,11 +27,20 @@ final class PushQueue {
     return bytes.get();
   }
 
-  void add(RespValue value) {
+  /** Queues a push. If the client never gets it, the discard hook in {@code sender} does. */
+  void add(RespValue value, Context sender) {
+    if (account.isClosed()) {
+      Operators.onDiscard(value, sender);
+      return;
+    }
     long size = sizeOf(value);
     bytes.addAndGet(size);
-    entries.add(new Entry(value, size));
+    entries.add(new Entry(value, size, sender));
     account.add(size);
+    if (account.isClosed()) {
+      // The loop may have cleared the queue just before this entry came.
+      clear();
+    }
   }
 
   @Nullable RespValue poll() {
@@ -43,7 +54,9 @@ final class PushQueue {
   }
 
   void clear() {
-    entries.clear();
+    for (Entry entry; (entry = entries.poll()) != null; ) {
+      Operators.onDiscard(entry.value, entry.sender);
+    }
   }
 
   private static long sizeOf(RespValue value) {

@@ -5,6 +5,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.reactivestreams.Subscription;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.MonoSink;
+import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
 
 /** Pushes a publisher's values as fast as the client reads them. Signalled from any thread. */
@@ -13,16 +14,35 @@ final class PushStream extends BaseSubscriber<RespValue> {
 
   private final RespConnection connection;
   private final MonoSink<Void> done;
+  private final Context context;
+  private final Runnable onClientLeft;
   private final AtomicInteger owed = new AtomicInteger();
 
-  PushStream(RespConnection connection, MonoSink<Void> done) {
+  PushStream(RespConnection connection, MonoSink<Void> done, Runnable onClientLeft) {
     this.connection = connection;
     this.done = done;
+    this.context = Context.of(done.contextView());
+    this.onClientLeft = onClientLeft;
   }
 
   @Override
   public Context currentContext() {
-    return Context.of(done.contextView());
+    return context;
+  }
+
+  /** Cancels the publisher and completes, since nothing more can be sent. */
+  void onClientLeft() {
+    onClientLeft.run();
+    stop();
+  }
+
+  /** Cancels the publisher, even one that has not yet called onSubscribe, and completes. */
+  void stop() {
+    try {
+      dispose();
+    } finally {
+      done.success();
+    }
   }
 
   /** Asks for as many values as have been pushed. The loop calls it when the output has room. */
@@ -36,23 +56,22 @@ final class PushStream extends BaseSubscriber<RespValue> {
   @Override
   protected void hookOnSubscribe(Subscription subscription) {
     owed.set(WINDOW);
-    connection.wake();
+    connection.wakeAfterIo();
   }
 
   @Override
   protected void hookOnNext(RespValue value) {
-    connection.output.post(value);
+    if (isDisposed()) {
+      Operators.onDiscard(value, context);
+      return;
+    }
+    connection.output.post(value, context);
     owed.incrementAndGet();
-    connection.wake();
+    connection.wakeAfterIo();
   }
 
   @Override
   protected void hookOnComplete() {
-    done.success();
-  }
-
-  @Override
-  protected void hookOnCancel() {
     done.success();
   }
 

@@ -12,6 +12,7 @@ import io.reactorrdma.resp.internal.RequestDecoder;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -109,19 +110,43 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
 
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
-    if (error instanceof IOException || account.isClosed()) {
+    boolean expected = error instanceof IOException || account.isClosed();
+    // Before logging, which can fail too when the heap is full.
+    account.close();
+    context.close();
+    if (expected) {
       log.debug("Lost {}", session, error);
     } else {
       log.warn("Closing {}", session, error);
     }
-    account.close();
-    context.close();
   }
 
   /** Asks for a turn. Any thread. */
   void wake() {
     if (!wakePending.get() && wakePending.compareAndSet(false, true)) {
       onLoop(onWake);
+    }
+  }
+
+  /**
+   * Asks for a turn after the loop has next polled for I/O. Netty runs tasks that queue one another
+   * for up to a second between polls, as an endless stream's would, but it runs a timer only after
+   * a poll. Any thread.
+   */
+  void wakeAfterIo() {
+    if (!channel.eventLoop().inEventLoop() || channel.eventLoop().isShuttingDown()) {
+      wake();
+    } else if (wakePending.compareAndSet(false, true)) {
+      channel.eventLoop().schedule(onWake, 0, TimeUnit.NANOSECONDS);
+    }
+  }
+
+  /** Runs a user's clean-up. Whatever it throws must not stop the clean-up that follows it. */
+  void runGuarded(Runnable cleanUp) {
+    try {
+      cleanUp.run();
+    } catch (Throwable thrown) {
+      log.warn("A clean-up action of {} failed", session, thrown);
     }
   }
 
@@ -322,7 +347,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     waiting = null;
     input.discard();
     while (!inFlight.isEmpty()) {
-      inFlight.removeFirst().dispose();
+      runGuarded(inFlight.removeFirst()::dispose);
     }
     output.release();
     session.runResetActions(true);

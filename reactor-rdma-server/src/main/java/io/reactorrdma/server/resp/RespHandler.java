@@ -119,7 +119,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
    *
    * <p>A <b>handler</b> is called on an event loop, and must not block. If it fails with a {@link
    * RespException}, the client gets that error. Any other failure, or no value, is logged and
-   * answered with a general error. The connection goes on either way.
+   * answered with a general error. The connection goes on either way, except that it closes after
+   * the answer to an {@link OutOfMemoryError}.
    */
   public static final class Builder {
     private static final Pattern NAME = Pattern.compile("[!-{}~]+( [!-{}~]+)?");

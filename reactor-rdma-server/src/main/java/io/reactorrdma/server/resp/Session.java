@@ -2,14 +2,15 @@ package io.reactorrdma.server.resp;
 
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
+import io.reactorrdma.resp.internal.Resubscription;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.reactivestreams.Publisher;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
+import reactor.netty.channel.AbortedException;
 
 /**
  * One client's connection, as a command handler sees it. A handler may keep it, also after the
@@ -17,8 +18,6 @@ import reactor.netty.Connection;
  */
 public final class Session {
   static final String DEFAULT_USER = "default";
-
-  private static final Logger log = LoggerFactory.getLogger(RespHandler.class);
 
   final RespConnection owner;
   final long connectedMs = System.currentTimeMillis();
@@ -90,17 +89,29 @@ public final class Session {
 
   /**
    * Pushes every value of a publisher, asking for values only as fast as the client reads them.
-   * Values are requested on the event loop, so a publisher that blocks needs {@code subscribeOn}.
+   * Values are requested on the event loop, so a publisher that blocks needs {@code subscribeOn}. A
+   * value that is still queued when the client leaves goes to Reactor's discard hook.
    *
    * @return a Mono that starts the stream when subscribed to, and ends as the publisher does, on
    *     the publisher's thread. If the client leaves or sends {@code RESET}, the publisher is
-   *     cancelled and the Mono completes. Cancelling the Mono cancels the publisher, and the values
-   *     that were already queued are still sent
+   *     cancelled and the Mono completes. Once it has completed because the client left, another
+   *     subscription fails with an {@link AbortedException}, so that {@code repeat()} ends.
+   *     Cancelling the Mono cancels the publisher, and the values that were already queued are
+   *     still sent
    */
   public Mono<Void> pushAll(Publisher<? extends RespValue> values) {
+    AtomicBoolean sawClientLeave = new AtomicBoolean();
     return Mono.create(
         done -> {
-          PushStream stream = new PushStream(owner, done);
+          if (sawClientLeave.get()) {
+            // An error, because repeat() would answer a completion with another subscription.
+            Resubscription.afterPause(
+                () ->
+                    done.error(
+                        new AbortedException("Cannot push to " + this + ", which has left")));
+            return;
+          }
+          PushStream stream = new PushStream(owner, done, () -> sawClientLeave.set(true));
           owner.output.streams.add(stream);
           done.onDispose(
               () -> {
@@ -108,7 +119,8 @@ public final class Session {
                 stream.dispose();
               });
           if (owner.account.isClosed()) {
-            done.success();
+            owner.output.streams.remove(stream);
+            Resubscription.afterPause(stream::onClientLeft);
           } else {
             values.subscribe(stream);
           }
@@ -154,7 +166,8 @@ public final class Session {
   }
 
   void reset() {
-    owner.output.streams.forEach(PushStream::dispose);
+    // A copy, because a stream that completes may be subscribed to again at once.
+    List.copyOf(owner.output.streams).forEach(PushStream::stop);
     runResetActions(false);
     // The pushes that are still queued belong to the version that is ending.
     owner.output.writePushes();
@@ -173,12 +186,6 @@ public final class Session {
       actions = List.copyOf(resetActions);
       resetActions.clear();
     }
-    for (Runnable action : actions) {
-      try {
-        action.run();
-      } catch (RuntimeException e) {
-        log.warn("An onReset action of {} failed", this, e);
-      }
-    }
+    actions.forEach(owner::runGuarded);
   }
 }

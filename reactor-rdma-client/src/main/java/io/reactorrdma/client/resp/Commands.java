@@ -1,0 +1,110 @@
+package io.reactorrdma.client.resp;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.reactorrdma.resp.internal.Numbers;
+import io.reactorrdma.resp.internal.Text;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** What the client must know about Valkey's commands in order to choose a connection for each. */
+final class Commands {
+  /** What {@link #blockingNs} gives for a command that may wait without end. */
+  static final long FOREVER = Long.MAX_VALUE;
+
+  /** Ten years. A longer wait counts as endless, so that no deadline overflows. */
+  private static final double LONGEST_NS = 3650 * 86_400e9;
+
+  private static final double SECOND_NS = 1e9;
+  private static final double MILLISECOND_NS = 1e6;
+
+  private Commands() {}
+
+  /** Returns a command's name in the form that the other methods take. */
+  static String name(String command) {
+    return command.toUpperCase(Locale.ROOT);
+  }
+
+  /**
+   * Says what to do instead, if no connection of the client can take the command. Such commands
+   * break the rule of one reply to a command, or would be forgotten on reconnecting.
+   */
+  static @Nullable String adviceAgainst(String name, byte[][] words) {
+    String separate = "use a connection of your own for it";
+    return switch (name) {
+      case "SUBSCRIBE", "PSUBSCRIBE", "UNSUBSCRIBE", "PUNSUBSCRIBE" ->
+          "use subscribe or psubscribe";
+      case "SELECT" -> "set database on the builder";
+      case "AUTH", "HELLO", "RESET" -> "set password and version on the builder";
+      case "SSUBSCRIBE", "SUNSUBSCRIBE", "MONITOR", "SYNC", "PSYNC", "REPLCONF" -> separate;
+      case "CLIENT" -> is(words, 1, "REPLY") ? separate : null;
+      default -> null;
+    };
+  }
+
+  /** Tells whether a command leaves state behind until {@code EXEC} or the like clears it. */
+  static boolean startsTransaction(String name) {
+    return name.equals("MULTI") || name.equals("WATCH");
+  }
+
+  /** Tells whether a command changes its connection in a way that nothing later undoes. */
+  static boolean changesConnection(String name, byte[][] words) {
+    return switch (name) {
+      case "READONLY", "READWRITE", "ASKING", "QUIT" -> true;
+      case "SCRIPT" -> is(words, 1, "DEBUG");
+      case "CLIENT" -> !is(words, 1, "ID") && !is(words, 1, "INFO") && !is(words, 1, "LIST");
+      default -> false;
+    };
+  }
+
+  /**
+   * Tells whether a command waits for data, and so needs a connection of its own. {@code WAIT} and
+   * {@code WAITAOF} block too, but they ask about the earlier writes of their own connection, so on
+   * any other they would give a wrong answer.
+   */
+  static boolean waitsForData(String name, byte[][] words) {
+    return switch (name) {
+      case "BLPOP", "BRPOP", "BLMOVE", "BRPOPLPUSH", "BZPOPMIN", "BZPOPMAX", "BLMPOP", "BZMPOP" ->
+          true;
+      case "XREAD", "XREADGROUP" -> blockOption(words) > 0;
+      default -> false;
+    };
+  }
+
+  /** Returns how long a command asks the server to wait: 0 for most, and at most FOREVER. */
+  static long blockingNs(String name, byte[][] words) {
+    return switch (name) {
+      case "BLMPOP", "BZMPOP" -> duration(words, 1, SECOND_NS);
+      case "XREAD", "XREADGROUP" -> duration(words, blockOption(words), MILLISECOND_NS);
+      case "WAIT", "WAITAOF" -> duration(words, words.length - 1, MILLISECOND_NS);
+      default -> waitsForData(name, words) ? duration(words, words.length - 1, SECOND_NS) : 0;
+    };
+  }
+
+  /** Returns the index of BLOCK's value, or 0. A group, a consumer or a key may be named BLOCK. */
+  private static int blockOption(byte[][] words) {
+    int found = 0;
+    for (int i = 1; i < words.length && !is(words, i, "STREAMS"); i++) {
+      if (is(words, i, "GROUP")) {
+        i += 2;
+      } else if (is(words, i, "BLOCK")) {
+        found = ++i;
+      }
+    }
+    return found;
+  }
+
+  /** The server refuses a missing, malformed or negative timeout at once, so that is no wait. */
+  private static long duration(byte[][] words, int index, double unitNs) {
+    String text = index > 0 && index < words.length ? new String(words[index], ISO_8859_1) : "";
+    if (!Numbers.isDecimal(text)) {
+      return 0;
+    }
+    double ns = Double.parseDouble(text) * unitNs;
+    return ns == 0 || ns > LONGEST_NS ? FOREVER : (long) Math.max(0, ns);
+  }
+
+  private static boolean is(byte[][] words, int index, String keyword) {
+    return index < words.length && Text.equalsIgnoreCase(words[index], keyword);
+  }
+}
