@@ -175,8 +175,8 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
    *
    * <p>The Mono fails with an {@link java.io.IOException} that names the cause if the server
    * refuses, does not answer in time or fails the TLS handshake, or if there is no device for the
-   * address. An error is signalled 10 ms later, on Reactor's parallel scheduler, so that {@code
-   * retry()} cannot hold an event loop.
+   * address. An error is signalled 10 ms later, on one of the library's timer threads, so that
+   * {@code retry()} cannot hold an event loop.
    *
    * <p>Cancelling before the connection is signalled abandons the attempt and frees what it holds;
    * cancelling afterwards does nothing. After an operator that can hold the connection, such as

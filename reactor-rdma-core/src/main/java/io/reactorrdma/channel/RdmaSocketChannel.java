@@ -226,10 +226,15 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     return !isActive();
   }
 
-  /** Returns whether the channel is inactive, since both directions end together. */
+  /**
+   * Returns whether nothing more can be sent. After the connection has ended, this is true while
+   * the channel stays active to deliver its last input and release its memory. Only on the event
+   * loop is the answer sure to be current.
+   */
   @Override
   public boolean isOutputShutdown() {
-    return !isActive();
+    ByteStream current = stream;
+    return !isActive() || (current != null && !current.connection().isEstablished());
   }
 
   @Override

@@ -43,7 +43,19 @@ public class StreamOperations extends ChannelOperations<NettyInbound, NettyOutbo
   @Override
   public final Flux<?> receiveObject() {
     return Flux.<Object>from(super.receiveObject())
-        .transform(Operators.<Object, Object>lift((source, actual) -> new Unnested(actual)));
+        .transform(
+            Operators.<Object, Object>lift(
+                (source, actual) -> new Unnested(new CloseOnThrow<>(actual, channel()))));
+  }
+
+  /** Every send ends here, and what follows it in a handler's chain runs from the send's end. */
+  @Override
+  public final NettyOutbound then(Publisher<Void> other) {
+    return super.then(
+        Mono.fromDirect(other)
+            .transform(
+                Operators.<Void, Void>lift(
+                    (source, actual) -> new CloseOnThrow<>(actual, channel()))));
   }
 
   private static final class Unnested implements CoreSubscriber<Object> {

@@ -29,6 +29,9 @@ public final class RdmaBlockHoundIntegration implements BlockHoundIntegration {
         .allowBlockingCallsInside(pool + "$Worker", "lock")
         .allowBlockingCallsInside(
             ScheduledThreadPoolExecutor.class.getName() + "$DelayedWorkQueue", "remove");
+    // Like the loading of a class, the lookup of the providers reads the jar once.
+    builder.allowBlockingCallsInside("io.reactorrdma.verbs.RdmaProvider", "shm");
+    builder.allowBlockingCallsInside("io.reactorrdma.verbs.RdmaProvider", "disni");
     mark(
         builder,
         "io.reactorrdma.verbs.disni.Native",
