@@ -9,6 +9,7 @@ import io.reactorrdma.endpoint.internal.connection.RejectReason;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CmId;
 import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
 import reactor.core.publisher.Mono;
 
 /**
@@ -19,11 +20,14 @@ public final class ConnectRequest {
   private final PendingRequest incoming;
   private final RdmaSettings settings;
   private final EventLoopGroup loops;
+  private final Signals signals;
 
-  ConnectRequest(PendingRequest incoming, RdmaSettings settings, EventLoopGroup loops) {
+  ConnectRequest(
+      PendingRequest incoming, RdmaSettings settings, EventLoopGroup loops, Signals signals) {
     this.incoming = incoming;
     this.settings = settings;
     this.loops = loops;
+    this.signals = signals;
   }
 
   /** Returns the client's address. */
@@ -73,9 +77,10 @@ public final class ConnectRequest {
   }
 
   /**
-   * Rejects, when subscribed to. The client's error quotes the first 148 bytes of {@code reason}.
-   * Cancelling does not take the answer back. It fails with an {@link RdmaException} if the request
-   * has been answered already, has timed out or was withdrawn.
+   * Rejects, when subscribed to, and signals on the listener's event loop. The client's error
+   * quotes the first 148 bytes of {@code reason}. Cancelling does not take the answer back. It
+   * fails with an {@link RdmaException} if the request has been answered already, has timed out or
+   * was withdrawn.
    */
   public Mono<Void> reject(String reason) {
     requireNonNull(reason, "reason");
@@ -90,8 +95,16 @@ public final class ConnectRequest {
    */
   public Mono<Void> reject(byte[] privateData) {
     byte[] data = RdmaEndpoint.checkedCopy(privateData, CmId.MAX_REJECT_DATA);
-    return Mono.fromFuture(() -> incoming.reject(data), true)
-        .flatMap(inTime -> inTime ? Mono.empty() : Mono.error(tooLate()));
+    return Handoff.ofAction(
+        signals,
+        () ->
+            incoming
+                .reject(data)
+                .thenCompose(
+                    inTime ->
+                        inTime
+                            ? CompletableFuture.completedFuture(null)
+                            : CompletableFuture.failedFuture(tooLate())));
   }
 
   boolean isAnswered() {

@@ -21,7 +21,7 @@ final class EndpointProbes implements KeepaliveTimer.Sender {
 
   @Override
   public boolean onTick(long tickNs) {
-    return inFlight || !queues.hasSendsInFlight();
+    return inFlight || !queues.sends.hasInFlight();
   }
 
   @Override

@@ -1,42 +1,136 @@
 package io.reactorrdma.endpoint;
 
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscriber;
+import org.reactivestreams.Subscription;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 
-/** Passes a resource to a subscriber, and makes sure that one who has cancelled leaks nothing. */
-final class Handoff {
-  private Handoff() {}
+/**
+ * Passes the result of a future to one subscriber, on the thread that {@link Signals} picks, and
+ * makes sure that a subscriber who has cancelled leaks nothing. Thread-safe.
+ */
+final class Handoff<T> implements Subscription {
+  private final Signals signals;
+  private final Subscriber<? super T> subscriber;
+  private final CompletableFuture<T> result;
+  private final Consumer<CompletableFuture<T>> abandon;
+
+  /** Completes at the first request. */
+  private final CompletableFuture<Void> asked = new CompletableFuture<>();
+
+  /** Set by whichever comes first, the signal or the cancel. */
+  private final AtomicBoolean settled = new AtomicBoolean();
+
+  private volatile @Nullable Thread emitter;
+
+  private Handoff(
+      Signals signals,
+      Subscriber<? super T> subscriber,
+      CompletableFuture<T> result,
+      Consumer<CompletableFuture<T>> abandon) {
+    this.signals = signals;
+    this.subscriber = subscriber;
+    this.result = result;
+    this.abandon = abandon;
+  }
 
   /**
    * Returns a {@code Mono} of what {@code start} yields, started anew for each subscriber. If the
-   * subscriber cancels before it has been given the value, {@code abandon} is called, once.
+   * subscriber cancels before it has been given the value, {@code abandon} is called, once, and the
+   * value goes to the discard hook.
    */
   static <T> Mono<T> of(
-      Supplier<CompletableFuture<T>> start, Consumer<CompletableFuture<T>> abandon) {
-    return Mono.defer(
-        () -> {
-          CompletableFuture<T> result = start.get();
-          AtomicBoolean settled = new AtomicBoolean();
-          return Mono.<T>create(
-                  sink ->
-                      result.whenComplete(
-                          (value, failure) -> {
-                            if (failure == null) {
-                              sink.success(value);
-                            } else if (settled.compareAndSet(false, true)) {
-                              sink.error(failure);
-                            }
-                          }))
-              .filter(value -> settled.compareAndSet(false, true))
-              .doOnCancel(
-                  () -> {
-                    if (settled.compareAndSet(false, true)) {
-                      abandon.accept(result);
-                    }
-                  });
+      Signals signals,
+      Callable<CompletableFuture<T>> start,
+      Consumer<CompletableFuture<T>> abandon) {
+    return Mono.fromDirect(
+        subscriber -> new Handoff<T>(signals, subscriber, started(start), abandon).subscribe());
+  }
+
+  /** Returns a {@code Mono} that ends as the action does. Cancelling does not stop the action. */
+  static Mono<Void> ofAction(Signals signals, Supplier<CompletableFuture<?>> action) {
+    return of(signals, () -> action.get().thenRun(() -> {}), unstoppable -> {});
+  }
+
+  /** Returns a {@code Mono} that fails as {@code signals} says, unlike {@link Mono#error}. */
+  static <T> Mono<T> error(Signals signals, Throwable failure) {
+    return of(signals, () -> CompletableFuture.failedFuture(failure), nothing -> {});
+  }
+
+  private static <T> CompletableFuture<T> started(Callable<CompletableFuture<T>> start) {
+    try {
+      return start.call();
+    } catch (Exception e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  private void subscribe() {
+    subscriber.onSubscribe(this);
+    result.whenComplete(
+        (value, failure) -> {
+          if (failure != null) {
+            signals.fail(() -> end(failure));
+          } else if (value == null) {
+            signals.emit(() -> end(null));
+          } else {
+            asked.thenRun(() -> signals.emit(() -> emit(value)));
+          }
         });
+  }
+
+  private void end(@Nullable Throwable failure) {
+    if (!settled.compareAndSet(false, true)) {
+      return;
+    }
+    if (failure == null) {
+      subscriber.onComplete();
+    } else {
+      Throwable cause = failure.getCause();
+      subscriber.onError(failure instanceof CompletionException && cause != null ? cause : failure);
+    }
+  }
+
+  private void emit(T value) {
+    if (!settled.compareAndSet(false, true)) {
+      Operators.onDiscard(value, Operators.toCoreSubscriber(subscriber).currentContext());
+      return;
+    }
+    emitter = Thread.currentThread();
+    try {
+      subscriber.onNext(value);
+    } catch (Throwable e) {
+      abandon.accept(result);
+      subscriber.onError(e);
+      throw e;
+    } finally {
+      emitter = null;
+    }
+    subscriber.onComplete();
+  }
+
+  @Override
+  public void request(long count) {
+    if (Operators.validate(count)) {
+      asked.complete(null);
+    }
+  }
+
+  @Override
+  public void cancel() {
+    if (settled.compareAndSet(false, true)) {
+      abandon.accept(result);
+      asked.complete(null);
+    } else if (Thread.currentThread().equals(emitter) && TimeoutRace.isDropping()) {
+      emitter = null;
+      abandon.accept(result);
+    }
   }
 }

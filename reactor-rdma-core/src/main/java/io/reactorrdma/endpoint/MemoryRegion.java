@@ -23,6 +23,7 @@ public final class MemoryRegion implements AutoCloseable {
   final RcConnection connection;
   final Lease lease;
   final RegionSpec spec;
+  final ShadowedBytes bytes;
   private final ByteBuffer memory;
 
   MemoryRegion(RcConnection connection, Lease lease, RegionSpec spec) {
@@ -30,6 +31,7 @@ public final class MemoryRegion implements AutoCloseable {
     this.lease = lease;
     this.spec = spec;
     this.memory = lease.region().memory();
+    this.bytes = new ShadowedBytes(memory);
   }
 
   /** Returns the length in bytes. */
@@ -58,6 +60,11 @@ public final class MemoryRegion implements AutoCloseable {
     checkAligned(offset);
     acquire();
     try {
+      if (bytes.isShadowed(offset, Long.BYTES)) {
+        ByteBuffer word = word();
+        bytes.get(offset, word);
+        return word.getLong(0);
+      }
       return (long) LONG.getVolatile(memory, offset);
     } finally {
       lease.release();
@@ -76,11 +83,19 @@ public final class MemoryRegion implements AutoCloseable {
     checkAligned(offset);
     acquire();
     try {
-      LONG.setVolatile(memory, offset, value);
+      if (bytes.isShadowed(offset, Long.BYTES)) {
+        bytes.put(offset, word().putLong(0, value));
+      } else {
+        LONG.setVolatile(memory, offset, value);
+      }
     } finally {
       lease.release();
     }
     return this;
+  }
+
+  private static ByteBuffer word() {
+    return ByteBuffer.allocate(Long.BYTES).order(ByteOrder.nativeOrder());
   }
 
   private static void checkAligned(int offset) {
@@ -109,7 +124,7 @@ public final class MemoryRegion implements AutoCloseable {
   public MemoryRegion put(int offset, ByteBuffer source) {
     acquire();
     try {
-      memory.put(offset, source, source.position(), source.remaining());
+      bytes.put(offset, source);
     } finally {
       lease.release();
     }
@@ -140,7 +155,7 @@ public final class MemoryRegion implements AutoCloseable {
   public void get(int offset, ByteBuffer target) {
     acquire();
     try {
-      target.put(target.position(), memory, offset, target.remaining());
+      bytes.get(offset, target);
     } finally {
       lease.release();
     }

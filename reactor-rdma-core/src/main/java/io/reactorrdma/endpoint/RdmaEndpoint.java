@@ -6,7 +6,6 @@ import io.netty.channel.EventLoop;
 import io.reactorrdma.endpoint.internal.connection.ConnectionListener;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
 import io.reactorrdma.endpoint.internal.keepalive.KeepaliveTimer;
-import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
@@ -18,24 +17,22 @@ import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.VerbsProvider;
-import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.EnumSet;
-import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
 
 /**
- * One end of a reliable connection. Thread-safe; its publishers signal on its event loop, and do
- * nothing until subscribed to.
+ * One end of a reliable connection. It is thread-safe, and its publishers do nothing until
+ * subscribed to. All but {@link #register} signal on its event loop, where a subscriber must not
+ * block, or on Netty's global executor once that loop is shutting down. A subscriber to work that
+ * throws an {@link Error} ends this connection and no other.
  *
  * <p>Always {@link #close()} it, even after the peer has: its memory stays readable until then.
  */
@@ -80,9 +77,10 @@ public final class RdmaEndpoint {
       boolean passive,
       Consumer<RcConnection> start) {
     return Handoff.of(
+        Signals.on(loop),
         () -> {
           CompletableFuture<RdmaEndpoint> ready = new CompletableFuture<>();
-          loop.execute(
+          Runnable create =
               () -> {
                 if (loop.isShutdown()) { // Its last tasks run after its shutdown hooks.
                   ready.completeExceptionally(new RdmaException("The event loop has shut down"));
@@ -97,7 +95,10 @@ public final class RdmaEndpoint {
                         endpoint.release();
                       }
                     });
-              });
+              };
+          if (!Loops.offer(loop, create)) {
+            ready.completeExceptionally(new RdmaException("The event loop has shut down"));
+          }
           return ready;
         },
         ready -> {
@@ -160,6 +161,7 @@ public final class RdmaEndpoint {
     }
     byte[] data = checkedCopy(privateData, limit);
     return Handoff.of(
+        queues.signals,
         () -> {
           CompletableFuture<RdmaEndpoint> result = new CompletableFuture<>();
           if (!Loops.offer(connection.loop(), () -> handshake(data, result))) {
@@ -201,7 +203,10 @@ public final class RdmaEndpoint {
    * completes if either side closes the connection, and fails if the connection is refused or lost.
    */
   public Flux<CmEvent> events() {
-    return events.asFlux();
+    return events
+        .asFlux()
+        .hide()
+        .publishOn(Schedulers.fromExecutor(queues.signals::emit), REMEMBERED_EVENTS);
   }
 
   /**
@@ -236,13 +241,14 @@ public final class RdmaEndpoint {
    * subscriber gets a region of its own, which lasts until the region or the endpoint is closed.
    * Cancelling before the region is emitted frees it.
    *
+   * <p>It signals on one of up to 16 threads that serve no connection, so the subscriber may take
+   * its time to fill the region.
+   *
    * <p>It fails with an {@link IOException} if the connection has ended, if the pinned budget or
    * the memlock limit is reached, or if the device or the system lacks what the spec asks for.
    */
   public Mono<MemoryRegion> register(RegionSpec spec) {
-    requireNonNull(spec, "spec");
-    return Handoff.of(() -> connection.allocate(spec), lease -> lease.thenAccept(Lease::close))
-        .map(lease -> new MemoryRegion(connection, lease, spec));
+    return new Registrations(this, connection).register(spec);
   }
 
   /**
@@ -256,68 +262,71 @@ public final class RdmaEndpoint {
    */
   public Mono<MemoryWindow> bindWindow(
       MemoryRegion region, int offset, int length, Access... access) {
-    Objects.checkFromIndexSize(offset, length, region.length());
-    Set<Access> rights = EnumSet.noneOf(Access.class);
-    rights.addAll(RegionSpec.of(length, access).access());
-    boolean writes = rights.remove(Access.LOCAL_WRITE);
-    Set<Access> needed =
-        writes ? Set.of(Access.WINDOWS, Access.LOCAL_WRITE) : Set.of(Access.WINDOWS);
-    if (region.connection != connection
-        || !region.spec.access().containsAll(needed)
-        || rights.contains(Access.WINDOWS)) {
-      throw new IllegalArgumentException(
-          "A window takes remote rights, and a region of this endpoint registered with " + needed);
-    }
-    long address = region.descriptor().address() + offset;
-    BiFunction<Lease, Window, MemoryWindow> wrap =
-        (lease, window) ->
-            new MemoryWindow(
-                lease,
-                window,
-                RemoteRegion.of(address, length, window.remoteKey(), rights, RemoteRegion.WINDOW));
-    return Handoff.of(
-            () -> connection.allocateWindow(region.lease, offset, length, rights, wrap),
-            window -> window.thenAccept(MemoryWindow::close))
-        .flatMap(
-            window ->
-                execute(WorkRequest.bind(window, region, offset, length))
-                    .thenReturn(window)
-                    .doOnCancel(window::close)
-                    .doOnError(failure -> window.close()));
+    return new Registrations(this, connection).bindWindow(region, offset, length, access);
   }
 
   /**
-   * Posts one request, and emits its completion. It is empty only for a receive that was still
-   * waiting when the connection was closed. Cancelling cannot recall the request, whose memory
-   * stays registered until it has ended.
+   * Posts one request, and emits its completion. It is empty only for a receive on a connection
+   * that was closed in order. Errors and cancelling are as for {@link #completions}.
    */
   public Mono<Completion> execute(WorkRequest request) {
-    return completions(Mono.just(request)).singleOrEmpty();
+    return Mono.fromDirect(WorkStream.of(queues, Mono.just(request), Completion.class, 1));
   }
 
   /**
    * Posts work as fast as the queue takes it, and tells only how it all ended. The device is asked
-   * for few completions but for errors, so this is the quickest way to move much.
+   * for few completions but for errors, so this is the quickest way to move much. Errors and
+   * cancelling are as for {@link #completions}.
    */
   public Mono<Void> executeAll(Publisher<? extends WorkRequest> work) {
-    requireNonNull(work, "work");
-    return Flux.<Completion>from(subscriber -> new WorkStream(queues, subscriber, true).start(work))
-        .then();
+    return Flux.from(WorkStream.of(queues, work, Void.class, queues.depth)).then();
   }
 
   /**
    * Posts work, and emits a completion for each request. A completion cannot be held back, so
    * demand gates the posting: a request is taken from {@code work} only when its completion has
-   * been asked for, and at most the queue depth are in flight.
+   * been asked for, and at most the queue depth are in flight. Receives that are in flight together
+   * need different buffers.
    *
    * <p>Sends complete in their order and receives in theirs. Sends wait for the connection to be
    * established. A request that fails ends this with a {@link WorkFailedException}; but if the
-   * connection is closed in order while only receives are waiting, this completes. Cancelling
-   * cannot recall what has been posted: a receive will still use up a message.
+   * connection is closed in order while only receives are waiting, this completes. So it does for
+   * the next 64 subscribers, and then it fails, which ends a {@code repeat()}.
+   *
+   * <p>Cancelling passes unposted requests, and the completions of posted sends, to the discard
+   * hook. It cannot recall what has been posted. The message that a cancelled receive catches goes
+   * to the next receive, in that one's buffer, even after the peer has closed; if that buffer is
+   * too short, that receive fails and the message stays. At most the queue depth of messages are
+   * kept, until {@link #close()} discards them. The cancelled receive's buffer may be read, closed
+   * or named in another receive, but its message will overwrite what else is put there.
+   *
+   * <p>Put a {@code timeout} directly after this, and even a message that arrives as the timer
+   * fires is kept.
    */
   public Flux<Completion> completions(Publisher<? extends WorkRequest> work) {
-    requireNonNull(work, "work");
-    return Flux.from(subscriber -> new WorkStream(queues, subscriber, false).start(work));
+    return Flux.from(WorkStream.of(queues, work, Completion.class, queues.depth));
+  }
+
+  /**
+   * Emits the peer's messages in order, from buffers that the endpoint registers, posts by demand,
+   * and frees when it is closed. They take at most 256 KiB, or twice {@code maxLength} if that is
+   * more. Without demand the peer's sends wait. With several subscribers each message goes to one.
+   *
+   * <p>It completes when the connection is closed in order. It fails with an {@link IOException} if
+   * the connection is lost, if the buffers cannot be registered, or if a message is longer than
+   * {@code maxLength}, which ends the connection. Cancelling loses nothing: as with {@link
+   * #completions}, what has not been emitted goes to the next subscriber or receive.
+   *
+   * @throws IllegalArgumentException if {@code maxLength} is not from 1 byte to 512 MiB
+   */
+  public Flux<ReceivedMessage> messages(int maxLength) {
+    if (maxLength < 1 || maxLength > ReceiveRing.LONGEST_MESSAGE) {
+      throw new IllegalArgumentException(
+          "maxLength must be from 1 byte to 512 MiB, not " + maxLength);
+    }
+    Flux<WorkRequest> receives = Mono.just(WorkRequest.receiveInRing(maxLength)).repeat();
+    int buffers = ReceiveRing.buffers(maxLength, queues.depth);
+    return Flux.from(WorkStream.of(queues, receives, ReceivedMessage.class, buffers));
   }
 
   /** Returns the provider that carries this connection. */
@@ -341,11 +350,16 @@ public final class RdmaEndpoint {
    * Cancelling does not stop the close.
    */
   public Mono<Void> close() {
-    return Mono.fromFuture(this::release, true).then();
+    return Handoff.ofAction(queues.signals, this::release);
   }
 
   private CompletableFuture<?> release() {
-    Loops.offer(connection.loop(), () -> connection.end(null));
+    Loops.offer(
+        connection.loop(),
+        () -> {
+          connection.end(null);
+          queues.onUserClose();
+        });
     return closed.thenCompose(unused -> connection.closeLeases());
   }
 
@@ -360,7 +374,7 @@ public final class RdmaEndpoint {
       connection.then(
           connection.allocate(RegionSpec.of(queues.depth * Long.BYTES, Access.LOCAL_WRITE)),
           words -> {
-            queues.useWords(words.region());
+            queues.sends.useWords(words.region());
             ready.complete(RdmaEndpoint.this);
           });
     }
@@ -386,7 +400,7 @@ public final class RdmaEndpoint {
     @Override
     public void onReceive(
         int tag, CompletionStatus status, Opcode arrival, int length, int immediate) {
-      queues.onReceive(tag, status, arrival, length, immediate);
+      queues.onReceive(status, arrival, length, immediate);
     }
 
     @Override

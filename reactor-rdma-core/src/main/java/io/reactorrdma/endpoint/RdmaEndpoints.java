@@ -2,10 +2,12 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.reactorrdma.endpoint.internal.connection.Providers;
 import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -66,8 +68,7 @@ public final class RdmaEndpoints {
    * local, or if the provider is unavailable.
    */
   public Mono<RdmaListener> listen(InetSocketAddress address) {
-    return Mono.fromCallable(() -> Providers.checked(address))
-        .flatMap(checked -> RdmaListener.bind(checked, settings, loops.get()));
+    return Mono.defer(() -> RdmaListener.bind(address, settings, loops.get()));
   }
 
   /**
@@ -81,15 +82,20 @@ public final class RdmaEndpoints {
    * resources.
    */
   public Mono<RdmaEndpoint> resolve(InetSocketAddress remote) {
-    return Mono.fromCallable(() -> Providers.checked(remote))
-        .flatMap(
-            checked ->
-                RdmaEndpoint.open(
-                    loops.get().next(),
-                    Providers.of(checked, settings),
-                    checked,
-                    settings,
-                    false,
-                    connection -> connection.resolve(source)));
+    return Mono.defer(
+        () -> {
+          EventLoop loop = loops.get().next();
+          try {
+            return RdmaEndpoint.open(
+                loop,
+                Providers.of(Providers.checked(remote), settings),
+                remote,
+                settings,
+                false,
+                connection -> connection.resolve(source));
+          } catch (UnknownHostException | RuntimeException e) {
+            return Handoff.error(Signals.on(loop), e);
+          }
+        });
   }
 }

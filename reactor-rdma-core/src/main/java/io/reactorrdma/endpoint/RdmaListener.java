@@ -3,27 +3,28 @@ package io.reactorrdma.endpoint;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.reactorrdma.endpoint.internal.connection.Acceptor;
+import io.reactorrdma.endpoint.internal.connection.Providers;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.LoopShutdownHook;
 import io.reactorrdma.verbs.internal.Loops;
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.Sinks;
 
-/** A listening address. Thread-safe. */
+/**
+ * A listening address. It is thread-safe. Its publishers signal on its event loop, or on Netty's
+ * global executor once that loop is shutting down.
+ */
 public final class RdmaListener {
   private final Acceptor acceptor;
   private final EventLoop loop;
-  private final Sinks.Many<ConnectRequest> requests;
+  private final RequestStream requests;
   private final Runnable cancelShutdownHook;
 
-  private RdmaListener(Acceptor acceptor, EventLoop loop, Sinks.Many<ConnectRequest> requests) {
+  private RdmaListener(Acceptor acceptor, EventLoop loop, RequestStream requests) {
     this.acceptor = acceptor;
     this.loop = loop;
     this.requests = requests;
@@ -35,29 +36,31 @@ public final class RdmaListener {
               acceptor.close();
             });
     acceptor.onShutdown(this::stop);
+    requests.onCancel(this::stop);
     acceptor.onLost(
         cause -> {
-          Loops.offer(loop, () -> requests.tryEmitError(cause));
+          Loops.offer(loop, () -> requests.end(cause));
           stop();
         });
   }
 
   static Mono<RdmaListener> bind(
       InetSocketAddress address, RdmaSettings settings, EventLoopGroup loops) {
+    EventLoop loop = loops.next();
+    Signals signals = Signals.on(loop);
     return Handoff.of(
+        signals,
         () -> {
-          EventLoop loop = loops.next();
-          // The acceptor bounds the live requests, and the others are dropped as new ones come.
-          Queue<ConnectRequest> waiting = new ConcurrentLinkedQueue<>();
-          Sinks.Many<ConnectRequest> requests =
-              Sinks.unsafe().many().unicast().onBackpressureBuffer(waiting);
+          RequestStream requests = new RequestStream(loop);
           CompletableFuture<RdmaListener> result = new CompletableFuture<>();
           Acceptor.bind(
-                  address,
+                  Providers.checked(address),
                   settings,
                   incoming -> {
-                    waiting.removeIf(ConnectRequest::isAnswered);
-                    emit(loop, requests, new ConnectRequest(incoming, settings, loops));
+                    ConnectRequest request = new ConnectRequest(incoming, settings, loops, signals);
+                    if (!Loops.offer(loop, () -> requests.add(request))) {
+                      request.drop();
+                    }
                   })
               .whenComplete(
                   (acceptor, failure) -> {
@@ -78,7 +81,7 @@ public final class RdmaListener {
   private static void open(
       Acceptor acceptor,
       EventLoop loop,
-      Sinks.Many<ConnectRequest> requests,
+      RequestStream requests,
       CompletableFuture<RdmaListener> result) {
     if (loop.isShutdown()) { // Even on the loop: its last tasks run after its shutdown hooks.
       acceptor.close();
@@ -88,31 +91,21 @@ public final class RdmaListener {
     }
   }
 
-  private static void emit(
-      EventLoop loop, Sinks.Many<ConnectRequest> requests, ConnectRequest request) {
-    Runnable emit =
-        () -> {
-          if (requests.tryEmitNext(request).isFailure()) {
-            request.drop();
-          }
-        };
-    if (!Loops.offer(loop, emit)) {
-      request.drop();
-    }
-  }
-
   /**
    * Returns the connection requests, for one subscriber. Without demand they wait, up to the
-   * backlog. It completes when the listener is closed, and cancelling it closes the listener.
+   * backlog. It completes when the listener is closed, and fails with an {@link RdmaException} if
+   * the device is removed.
+   *
+   * <p>Cancelling closes the listener, rejects the requests that wait, and passes them to the
+   * discard hook. An error in a {@code flatMap} cancels too, so to keep serving, handle errors
+   * inside it. A request that an operator drops is rejected after the connect timeout.
+   *
+   * <p>A second subscriber gets an {@link IllegalStateException}, and the first goes on. Once the
+   * listener has closed, further subscribers complete, which ends a {@code retry()}; after 64 of
+   * them they fail, which ends a {@code repeat()}.
    */
   public Flux<ConnectRequest> requests() {
-    return requests
-        .asFlux()
-        .onTerminateDetach()
-        .filter(request -> !request.isAnswered())
-        // After the cancel has gone up, so that the close is not signalled to one who has left.
-        .doFinally(signal -> stop())
-        .doOnDiscard(ConnectRequest.class, ConnectRequest::drop);
+    return Flux.from(requests);
   }
 
   /** Returns the address, with the real port if 0 was asked for. */
@@ -131,7 +124,7 @@ public final class RdmaListener {
    * cancelling does not stop the close.
    */
   public Mono<Void> close() {
-    return Mono.fromFuture(this::stop, true);
+    return Handoff.ofAction(Signals.on(loop), this::stop);
   }
 
   private CompletableFuture<Void> stop() {
@@ -141,8 +134,6 @@ public final class RdmaListener {
 
   private void endRequests() {
     cancelShutdownHook.run();
-    requests.tryEmitComplete();
-    // If nobody has subscribed, this takes the requests that still wait, to turn them away.
-    requests.asFlux().subscribe(ConnectRequest::drop, alreadyTaken -> {});
+    requests.end(null);
   }
 }

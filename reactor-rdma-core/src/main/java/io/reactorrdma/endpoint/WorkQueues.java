@@ -1,113 +1,67 @@
 package io.reactorrdma.endpoint;
 
-import static java.util.Objects.requireNonNull;
-
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
 import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.Region;
-import io.reactorrdma.verbs.internal.Work;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An endpoint's send and receive queues, which its streams of work share. Each request holds a
- * lease on its memory until the device is done with it. Owned by the endpoint's loop.
+ * An endpoint's send and receive queues, which its streams of work share. It reports what they
+ * finish to those streams. Owned by the endpoint's loop.
  */
 final class WorkQueues {
-  /** A request on its way. */
-  static final class Operation {
-    final WorkStream stream;
-    final WorkRequest request;
-    CompletionStatus status = CompletionStatus.FLUSHED;
-    int length;
-    Opcode arrival = Opcode.SEND;
-    long value;
-    private int tag;
-    private int word;
-    private @Nullable Lease lease;
-
-    private Operation(WorkStream stream, WorkRequest request) {
-      this.stream = stream;
-      this.request = request;
-      this.length = request.length();
-    }
-
-    private void releaseMemory() {
-      if (lease != null) {
-        lease.release();
-      }
-    }
-  }
-
-  private static final class Side {
-    /** Bounded by the streams, each of which has at most a queue's depth unfinished. */
-    final ArrayDeque<Operation> waiting = new ArrayDeque<>();
-
-    final ArrayDeque<Operation> posted = new ArrayDeque<>();
-    int nextTag;
-  }
-
   final RcConnection connection;
   final int depth;
-
-  private final Side sends = new Side();
-  private final Side receives = new Side();
-  private final ArrayDeque<Operation> finished = new ArrayDeque<>();
-
-  /** Reported only at the close, when the reason for the flush is known. */
-  private final List<Operation> flushed = new ArrayList<>();
-
-  private final Set<WorkStream> toResume = new LinkedHashSet<>();
+  final Signals signals;
+  final SendQueue sends;
+  final ReceiveQueue receives;
 
   /** Those that have not ended, to be told of the close. */
-  final Set<WorkStream> streams = new HashSet<>();
+  final Set<WorkStream<?>> streams = new HashSet<>();
 
-  /** A word for each slot of the send queue, for atomic operations and flushes. */
-  private @Nullable Region wordRegion;
-
-  private ByteBuffer words = ByteBuffer.allocate(0);
-  private int nextWord;
+  private final ArrayDeque<Operation> finished = new ArrayDeque<>();
+  private final ArrayDeque<WorkStream<?>> toResume = new ArrayDeque<>();
+  private boolean reportOffered;
+  private boolean hasUnwantedSends;
   private boolean closed;
+  private boolean closedByUser;
+  private int lateCompletions;
   private @Nullable IOException cause;
 
   WorkQueues(RcConnection connection, int depth) {
     this.connection = connection;
     this.depth = depth;
-  }
-
-  void useWords(Region region) {
-    wordRegion = region;
-    words = region.memory().order(ByteOrder.nativeOrder());
+    this.signals = Signals.on(connection.loop());
+    this.sends = new SendQueue(this);
+    this.receives = new ReceiveQueue(this);
   }
 
   /** Queues a request for {@link #post}, or throws if it cannot be carried out here. */
-  void add(WorkStream stream, WorkRequest request) {
+  void add(WorkStream<?> stream, WorkRequest request) {
     if (request.local != null && request.local.connection != connection) {
       throw new IllegalArgumentException("A region can be used only on the endpoint that made it");
     }
     Operation operation = new Operation(stream, request);
-    if (closed) {
-      stream.finished(operation, cause);
+    if (closed && !(request.isReceive() && receives.hasKept())) {
+      stream.failed(operation, cause);
       return;
     }
-    operation.lease =
-        request.window != null
-            ? request.window.lease
-            : request.local != null ? request.local.lease : null;
-    if (operation.lease != null && !operation.lease.acquire()) {
+    Lease lease = request.lease();
+    if (lease != null && !lease.acquire()) {
       throw new IllegalStateException("The region, or its endpoint, is closed");
     }
-    (request.opcode == null ? receives : sends).waiting.add(operation);
+    if (request.isReceive()) {
+      receives.add(operation);
+    } else {
+      sends.add(operation);
+    }
   }
 
   /** Posts as much as there is room for, in one call to each queue. */
@@ -115,128 +69,131 @@ final class WorkQueues {
     if (connection.isEnding()) {
       return;
     }
-    boolean any = false;
-    for (Operation next; (next = take(receives)) != null; any = true) {
-      WorkRequest request = next.request;
-      connection
-          .poster()
-          .addReceive(
-              next.tag, request.region().lease.region(), request.offset(), request.length());
-    }
-    if (any) {
-      connection.poster().postReceives();
-    }
+    receives.post();
     if (connection.isEstablished()) {
-      postSends();
+      sends.post();
     }
-  }
-
-  private void postSends() {
-    int count = 0;
-    for (Operation next = take(sends); next != null; ) {
-      Operation operation = next;
-      next = take(sends);
-      count++;
-      // The last is signalled so that all are confirmed; some before it, so the queue never runs
-      // dry.
-      add(operation, !operation.stream.quiet || next == null || count % (depth / 2) == 0);
-    }
-    if (count > 0) {
-      connection.poster().postSends();
-    }
-  }
-
-  private void add(Operation operation, boolean signalled) {
-    WorkRequest request = operation.request;
-    Work work =
-        connection
-            .poster()
-            .addSend(requireNonNull(request.opcode), operation.tag, signalled)
-            .remote(request.remoteAddress, request.remoteKey)
-            .immediate(request.immediate);
-    work.operand = request.operand;
-    work.swap = request.swap;
-    work.window = request.window == null ? null : request.window.window;
-    if (request.local != null) {
-      work.local(request.local.lease.region(), request.offset(), request.length());
-      return;
-    }
-    operation.word = nextWord * Long.BYTES;
-    nextWord = (nextWord + 1) % depth;
-    words.putLong(operation.word, request.operand);
-    work.local(requireNonNull(wordRegion), operation.word, request.length());
-  }
-
-  private @Nullable Operation take(Side side) {
-    while (side.posted.size() < depth && !side.waiting.isEmpty()) {
-      Operation operation = side.waiting.remove();
-      if (operation.stream.isOver()) {
-        operation.releaseMemory();
-        continue;
-      }
-      operation.tag = side.nextTag++ & RcConnection.TAG_MASK;
-      side.posted.add(operation);
-      return operation;
-    }
-    return null;
   }
 
   void onSend(int tag, CompletionStatus status) {
-    // Those before it were not signalled, and would have been reported had they failed.
-    while (sends.posted.element().tag != tag) {
-      finish(sends.posted.remove(), CompletionStatus.SUCCESS);
-    }
-    finish(sends.posted.remove(), status);
+    sends.onSend(tag, status, finished);
   }
 
-  void onReceive(int tag, CompletionStatus status, Opcode arrival, int length, int immediate) {
-    Operation operation = receives.posted.remove();
-    operation.length = length;
-    operation.arrival = arrival;
-    operation.value = immediate;
-    finish(operation, status);
+  void onReceive(CompletionStatus status, Opcode arrival, int length, int immediate) {
+    Operation receive = receives.onReceive(status, arrival, length, immediate);
+    // A flush is reported only at the close, when its reason is known.
+    if (status != CompletionStatus.FLUSHED) {
+      finished.add(receive);
+    }
   }
 
-  private void finish(Operation operation, CompletionStatus status) {
-    operation.status = status;
-    if (operation.request.returnsValue()) {
-      operation.value = words.getLong(operation.word);
+  /** Says that a stream has ended with work of these kinds unfinished. */
+  void onCancel(boolean hasSends, boolean hasReceives) {
+    hasUnwantedSends |= hasSends;
+    if (hasReceives) {
+      receives.onCancel();
     }
-    (status == CompletionStatus.FLUSHED ? flushed : finished).add(operation);
+    reportSoon();
+  }
+
+  /** Reports from a task of its own, since the caller may be inside a subscriber's signal. */
+  void reportSoon() {
+    if (!reportOffered) {
+      reportOffered = true;
+      Loops.offer(
+          connection.loop(),
+          () -> {
+            reportOffered = false;
+            report();
+          });
+    }
   }
 
   /** Gives the streams their completions; then lets them refill the queues, and posts. */
   void report() {
     for (Operation operation; (operation = finished.poll()) != null; ) {
-      operation.releaseMemory();
-      operation.stream.finished(
-          operation, operation.status == CompletionStatus.FLUSHED ? cause : null);
-      toResume.add(operation.stream);
+      if (operation.request.isReceive()) {
+        operation.arrived = true;
+        receives.deliver();
+      } else {
+        reportSend(operation);
+      }
     }
-    List<WorkStream> touched = List.copyOf(toResume);
-    toResume.clear();
-    touched.forEach(WorkStream::resume);
+    if (hasUnwantedSends) {
+      hasUnwantedSends = false;
+      sends.dropUnwanted();
+    }
+    if (closed) {
+      receives.flush();
+      if (closedByUser) {
+        receives.discardKept();
+      }
+      List.copyOf(streams).forEach(this::resumeLater);
+    } else {
+      receives.deliver();
+    }
+    for (WorkStream<?> stream; (stream = toResume.poll()) != null; ) {
+      stream.awaitsResume = false;
+      stream.resume();
+    }
     post();
+  }
+
+  private void reportSend(Operation operation) {
+    if (operation.status != CompletionStatus.SUCCESS) {
+      fail(operation);
+      return;
+    }
+    operation.release();
+    Completion completion = operation.stream.quiet ? null : operation.completion();
+    if (!emit(operation, completion) && completion != null) {
+      operation.stream.discard(completion);
+    }
+  }
+
+  /** Gives a stream the result of an operation, and returns whether its subscriber took that. */
+  boolean emit(Operation operation, @Nullable Object result) {
+    resumeLater(operation.stream);
+    return operation.stream.succeeded(result);
+  }
+
+  /** Releases an operation that has failed or was flushed, and tells its stream. */
+  void fail(Operation operation) {
+    operation.release();
+    resumeLater(operation.stream);
+    operation.stream.failed(operation, operation.status == CompletionStatus.FLUSHED ? cause : null);
+  }
+
+  private void resumeLater(WorkStream<?> stream) {
+    if (!stream.awaitsResume) {
+      stream.awaitsResume = true;
+      toResume.add(stream);
+    }
   }
 
   /** Fails all that is unfinished. The queue pair is gone, so its memory can go too. */
   void close(@Nullable IOException cause) {
     this.closed = true;
     this.cause = cause;
-    finished.addAll(flushed);
-    flushed.clear();
-    for (Side side : List.of(sends, receives)) {
-      finished.addAll(side.posted);
-      finished.addAll(side.waiting);
-      side.posted.clear();
-      side.waiting.clear();
-    }
+    sends.flush(finished);
     report();
-    List.copyOf(streams).forEach(WorkStream::resume);
   }
 
-  boolean hasSendsInFlight() {
-    return !sends.posted.isEmpty();
+  /** Says that the user has closed the endpoint, and so wants no message that is kept. */
+  void onUserClose() {
+    closedByUser = true;
+    if (closed) {
+      reportSoon();
+    }
+  }
+
+  /** Returns whether one more stream that began after the close may end by completing. */
+  boolean allowsLateCompletion() {
+    if (lateCompletions == Signals.LATE_COMPLETIONS) {
+      return false;
+    }
+    lateCompletions++;
+    return true;
   }
 
   boolean isClosed() {

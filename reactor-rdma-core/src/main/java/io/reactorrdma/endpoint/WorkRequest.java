@@ -2,6 +2,7 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.internal.Opcode;
 import java.util.Locale;
@@ -19,7 +20,7 @@ public final class WorkRequest {
   /** Null for a receive. */
   final @Nullable Opcode opcode;
 
-  /** Null if the request needs only a word of the endpoint's own. */
+  /** Null if the request needs only memory of the endpoint's own. */
   final @Nullable MemoryRegion local;
 
   // Written only by the factories, before the request is returned.
@@ -150,6 +151,11 @@ public final class WorkRequest {
     return new WorkRequest(Opcode.WRITE, null, 0, 0);
   }
 
+  /** A receive into whichever buffer of the endpoint's {@link ReceiveRing} is free. */
+  static WorkRequest receiveInRing(int length) {
+    return new WorkRequest(null, null, 0, length);
+  }
+
   static WorkRequest bind(MemoryWindow window, MemoryRegion region, int offset, int length) {
     WorkRequest request = new WorkRequest(Opcode.BIND_WINDOW, region, offset, length);
     request.window = window;
@@ -190,6 +196,15 @@ public final class WorkRequest {
   private WorkRequest with(int immediate) {
     this.immediate = immediate;
     return this;
+  }
+
+  boolean isReceive() {
+    return opcode == null;
+  }
+
+  /** Returns the lease on the caller's memory that the request needs, if it needs any. */
+  @Nullable Lease lease() {
+    return window != null ? window.lease : local != null ? local.lease : null;
   }
 
   boolean returnsValue() {

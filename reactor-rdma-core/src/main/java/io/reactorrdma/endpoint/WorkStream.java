@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Operators;
@@ -20,13 +22,22 @@ import reactor.util.concurrent.Queues;
 import reactor.util.context.Context;
 
 /**
- * One subscription to an endpoint's completions: passes demand up to the publisher of work, and
- * completions down. Signals come from any thread and are acted on by the endpoint's loop.
+ * One subscription to an endpoint's work: passes demand up to the publisher of work, and results
+ * down. Signals come from any thread and are acted on by the endpoint's loop.
+ *
+ * @param <T> {@link Completion}, {@link ReceivedMessage}, or {@link Void} if successes go
+ *     unreported
  */
-final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
+final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
+  private static final Logger log = LoggerFactory.getLogger(WorkStream.class);
+
   private final WorkQueues queues;
-  private final Subscriber<? super Completion> subscriber;
+  private final Subscriber<? super T> subscriber;
+  private final Class<T> type;
   private final Queue<WorkRequest> arrivals;
+
+  /** How many requests may be unfinished. */
+  private final int limit;
 
   /** Whether successes go unreported. */
   final boolean quiet;
@@ -39,8 +50,14 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
   private volatile boolean upstreamDone;
   private volatile @Nullable Throwable failure;
   private volatile boolean over;
+  private volatile boolean cancelled;
+  private volatile boolean drained;
+
+  /** Whether {@code subscribe} has returned, before which no end may be signalled. */
+  private volatile boolean subscribed;
 
   // The loop's.
+  boolean awaitsResume;
   private int asked;
   private int unfinished;
   private boolean closedInOrder;
@@ -48,15 +65,32 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
   private boolean hasSent;
   private boolean hasReceived;
 
-  WorkStream(WorkQueues queues, Subscriber<? super Completion> subscriber, boolean quiet) {
-    this.quiet = quiet;
+  /** Whether the stream began after the close, and has had no result. */
+  private boolean late;
+
+  /** Whether {@code onNext} is running, and no {@link TimeoutRace} has dropped its value. */
+  private boolean emitting;
+
+  private WorkStream(
+      WorkQueues queues, Subscriber<? super T> subscriber, Class<T> type, int limit) {
     this.queues = queues;
     this.subscriber = subscriber;
-    this.arrivals = Queues.<WorkRequest>get(queues.depth).get();
+    this.type = type;
+    this.limit = limit;
+    this.quiet = type == Void.class;
+    this.hasReceived = type == ReceivedMessage.class;
+    this.arrivals = Queues.<WorkRequest>get(limit).get();
   }
 
-  void start(Publisher<? extends WorkRequest> work) {
-    work.subscribe(this);
+  /** Returns a publisher that posts the work anew for each subscriber. */
+  static <T> Publisher<T> of(
+      WorkQueues queues, Publisher<? extends WorkRequest> work, Class<T> type, int limit) {
+    requireNonNull(work, "work");
+    return subscriber -> {
+      WorkStream<T> stream = new WorkStream<>(queues, subscriber, type, limit);
+      work.subscribe(stream);
+      stream.subscribed = true;
+    };
   }
 
   @Override
@@ -79,6 +113,10 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
   public void onNext(WorkRequest request) {
     if (!arrivals.offer(request)) {
       failure = Exceptions.failWithOverflow();
+      discard(request);
+    }
+    if (drained) {
+      discardArrivals();
     }
     resume();
   }
@@ -105,7 +143,15 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
 
   @Override
   public void cancel() {
+    cancelled = true;
     over = true;
+    // With an operator in between, something may have acted on the value already.
+    if (queues.connection.loop().inEventLoop()
+        && emitting
+        && TimeoutRace.isTimeout(subscriber)
+        && TimeoutRace.isDropping()) {
+      emitting = false;
+    }
     resume();
   }
 
@@ -121,14 +167,17 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
 
   private void schedule() {
     if (!Loops.run(queues.connection.loop(), drain)) {
-      fail(new RdmaException("The event loop has shut down"));
+      refuse(new RdmaException("The event loop has shut down"));
       requireNonNull(upstream).cancel();
+      drained = true;
+      discardArrivals();
     }
   }
 
   private void drain() {
     if (!started) {
       started = true;
+      late = queues.isClosed();
       queues.streams.add(this);
     }
     for (int seen = signals.get(); seen != 0; seen = signals.addAndGet(-seen)) {
@@ -136,26 +185,60 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
       takeArrivals();
       Throwable cause = failure;
       if (cause != null) {
-        fail(cause);
-      } else if (!over && unfinished == 0 && (done || closedInOrder)) {
-        over = true;
-        subscriber.onComplete();
+        end(cause);
+      } else if (unfinished == 0 && (done || closedInOrder)) {
+        complete();
       }
       if (over) {
         // The count of signals stays above zero, so this never runs again.
-        if (!done) {
-          requireNonNull(upstream).cancel();
-        }
-        arrivals.clear();
-        queues.streams.remove(this);
+        leave(done);
         return;
       }
       askForMore();
-      if (queues.isClosed() && signals.get() == seen) {
+      if (queues.isClosed() && signals.get() == seen && isIdleForGood()) {
         endWhileIdle();
       }
     }
     queues.post();
+  }
+
+  private void leave(boolean upstreamIsDone) {
+    queues.streams.remove(this);
+    giveUpUnfinished();
+    drained = true;
+    discardArrivals();
+    if (!upstreamIsDone) {
+      try {
+        requireNonNull(upstream).cancel();
+      } catch (Throwable e) {
+        threw(e);
+      }
+    }
+  }
+
+  private void giveUpUnfinished() {
+    if (unfinished > 0) {
+      queues.onCancel(hasSent, hasReceived);
+    }
+  }
+
+  /** The queue allows one consumer at a time, and a late request may come from any thread. */
+  private void discardArrivals() {
+    while (!arrivals.isEmpty()) {
+      WorkRequest request;
+      synchronized (this) {
+        request = arrivals.poll();
+      }
+      if (request != null) {
+        discard(request);
+      }
+    }
+  }
+
+  /** After the close, a stream goes on only if it may yet ask for a message that is kept. */
+  private boolean isIdleForGood() {
+    boolean mayReceive = hasReceived || (!hasSent && asked == 0);
+    return unfinished == 0 && !(mayReceive && queues.receives.hasKept());
   }
 
   /** More work may come, but could never run. Only a stream of receives has missed nothing. */
@@ -164,59 +247,130 @@ final class WorkStream implements CoreSubscriber<WorkRequest>, Subscription {
     if (cause == null && hasReceived && !hasSent) {
       closedInOrder = true;
     } else {
-      fail(cause == null ? new RdmaException("The connection is closed") : cause);
+      end(cause == null ? closed() : cause);
     }
     signals.incrementAndGet();
+  }
+
+  private static RdmaException closed() {
+    return new RdmaException("The connection is closed");
   }
 
   private void takeArrivals() {
     for (WorkRequest request; !over && (request = arrivals.poll()) != null; ) {
       asked--;
       unfinished++;
-      hasSent |= request.opcode != null;
-      hasReceived |= request.opcode == null;
+      hasSent |= !request.isReceive();
+      hasReceived |= request.isReceive();
       try {
         queues.add(this, request);
       } catch (IllegalArgumentException | IllegalStateException e) {
-        fail(e);
+        unfinished--;
+        end(e);
       }
     }
   }
 
   private void askForMore() {
-    int count = (int) Math.min(demand.get(), queues.depth - asked - unfinished);
+    int count = (int) Math.min(demand.get(), limit - asked - unfinished);
     if (count > 0 && !closedInOrder) {
-      demand.updateAndGet(now -> now == Long.MAX_VALUE ? now : now - count);
+      demand.accumulateAndGet(count, (now, used) -> now == Long.MAX_VALUE ? now : now - used);
       asked += count;
-      requireNonNull(upstream).request(count);
+      try {
+        requireNonNull(upstream).request(count);
+      } catch (Throwable e) {
+        threw(e);
+      }
     }
   }
 
-  /** Takes the outcome of a request. {@code cause} is why the connection ended, if it has. */
-  void finished(WorkQueues.Operation operation, @Nullable IOException cause) {
+  /** Emits the result of a request, and returns whether the subscriber took it. */
+  boolean succeeded(@Nullable Object result) {
     unfinished--;
+    late = false;
+    if (over || quiet) {
+      return !over;
+    }
+    emitting = true;
+    try {
+      subscriber.onNext(type.cast(result));
+    } catch (Throwable e) {
+      threw(e);
+    }
+    boolean taken = emitting;
+    emitting = false;
+    return taken;
+  }
+
+  /** Takes a request that failed. {@code cause} is why the connection ended, if it has. */
+  void failed(Operation operation, @Nullable IOException cause) {
+    unfinished--;
+    if (operation.status == CompletionStatus.FLUSHED
+        && operation.request.isReceive()
+        && cause == null) {
+      closedInOrder = true;
+    } else if (!over) {
+      end(new WorkFailedException(operation.request, operation.status, cause));
+    }
+  }
+
+  /** Any thread: ends with an error that a retry would meet again at once. */
+  void refuse(Throwable cause) {
+    if (!over) {
+      over = true;
+      queues.signals.fail(() -> signalEnd(cause));
+      resume();
+    }
+  }
+
+  private void complete() {
+    if (!over) {
+      end(late && closedInOrder && !queues.allowsLateCompletion() ? closed() : null);
+    }
+  }
+
+  private void end(@Nullable Throwable cause) {
     if (over) {
       return;
     }
-    if (operation.status == CompletionStatus.SUCCESS) {
-      if (!quiet) {
-        subscriber.onNext(
-            new Completion(
-                operation.request, operation.length, operation.arrival, operation.value));
-      }
-    } else if (operation.status == CompletionStatus.FLUSHED
-        && operation.request.opcode == null
-        && cause == null) {
-      closedInOrder = true;
+    over = true;
+    giveUpUnfinished(); // First, because the subscriber may retry at once with the same buffers.
+    if (subscribed) {
+      signalEnd(cause);
+    } else if (cause == null) {
+      queues.signals.emit(() -> signalEnd(null));
     } else {
-      fail(new WorkFailedException(operation.request, operation.status, cause));
+      queues.signals.fail(() -> signalEnd(cause));
     }
   }
 
-  private void fail(Throwable cause) {
-    if (!over) {
-      over = true;
-      subscriber.onError(cause);
+  private void signalEnd(@Nullable Throwable cause) {
+    if (cancelled) {
+      return;
+    }
+    try {
+      if (cause == null) {
+        subscriber.onComplete();
+      } else {
+        subscriber.onError(cause);
+      }
+    } catch (Throwable e) {
+      log.error("A subscriber threw at the end of its work", e);
+    }
+  }
+
+  /** Nobody can tell how much of a message was handled, so the connection cannot go on. */
+  private void threw(Throwable thrown) {
+    log.error("Closing a connection whose subscriber or publisher of work threw", thrown);
+    RdmaException cause = new RdmaException("A subscriber or publisher threw " + thrown, thrown);
+    queues.connection.end(cause);
+    refuse(cause);
+  }
+
+  /** Passes what the subscriber's cancel has left over to its discard hook. */
+  void discard(Object leftOver) {
+    if (type != ReceivedMessage.class) { // That stream's requests are not the user's.
+      Operators.onDiscard(leftOver, currentContext());
     }
   }
 }

@@ -35,9 +35,10 @@ public interface RdmaProvider {
   }
 
   /**
-   * Returns what the devices report from now on. The connections concerned are ended whether or not
-   * anyone subscribes. It fails if the provider is unavailable, or if the subscriber falls 256
-   * events behind.
+   * Returns what the devices report from now on, on the library's timer threads. The connections
+   * concerned are ended whether or not anyone subscribes, so cancelling affects only the
+   * subscriber. It fails if the provider is unavailable, or if the subscriber falls 256 events
+   * behind.
    */
   Flux<DeviceEvent> deviceEvents();
 }

@@ -49,6 +49,16 @@ class PublishersTckTest extends EndpointFixture {
   }
 
   @TestFactory
+  Stream<DynamicTest> messages() {
+    connect();
+    RdmaEndpoint refused = resolve(endpoints, fabric.address(1));
+    failureOf(refused.connect());
+    WorkRequest send = WorkRequest.send(client.register(1).block(PATIENCE), 0, 1);
+    client.executeAll(Mono.just(send).repeat()).onErrorComplete().subscribe();
+    return verify(1000, count -> server.messages(1).take(count), () -> refused.messages(1));
+  }
+
+  @TestFactory
   Stream<DynamicTest> events() {
     connect();
     RdmaEndpoint refused = resolve(endpoints, fabric.address(1));

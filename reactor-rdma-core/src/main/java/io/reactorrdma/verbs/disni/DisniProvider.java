@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.epoll.Epoll;
+import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.DeviceEvent;
@@ -40,7 +41,7 @@ public final class DisniProvider implements VerbsProvider {
 
   private final ControlThread control = new ControlThread("disni");
   private final ResourceTracker tracker = new ResourceTracker();
-  final DeviceEvents published = new DeviceEvents(this::control, tracker.counters());
+  final DeviceEvents published = new DeviceEvents(tracker.counters());
   // DiSNI's channel has such a map too, but never forgets an identifier, so ours are kept out of
   // it.
   private final Map<Long, DisniId> ids = new HashMap<>();
@@ -140,7 +141,9 @@ public final class DisniProvider implements VerbsProvider {
   public Flux<DeviceEvent> deviceEvents() {
     return Flux.merge(
         published.asFlux(),
-        Mono.fromFuture(() -> submit(this::openDevices), true).then(Mono.empty()));
+        Mono.fromFuture(() -> submit(this::openDevices), true)
+            .publishOn(LibrarySchedulers.PARALLEL)
+            .then(Mono.empty()));
   }
 
   // Privileges belong to a thread, and all pinning is done by the one that calls these two.

@@ -1,9 +1,8 @@
 package io.reactorrdma.verbs.internal;
 
-import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.GlobalEventExecutor;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.verbs.DeviceEvent;
-import java.util.function.Supplier;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Sinks;
 
@@ -12,12 +11,10 @@ public final class DeviceEvents {
   private static final int BUFFERED = 256;
 
   private volatile Sinks.Many<DeviceEvent> sink = newSink();
-  private final Supplier<EventLoop> control;
   private final Counters counters;
 
-  public DeviceEvents(Supplier<EventLoop> control, Counters counters) {
+  public DeviceEvents(Counters counters) {
     this.counters = counters;
-    this.control = control;
   }
 
   private static Sinks.Many<DeviceEvent> newSink() {
@@ -28,15 +25,23 @@ public final class DeviceEvents {
   public void end() {
     Sinks.Many<DeviceEvent> old = sink;
     sink = newSink();
-    old.tryEmitComplete();
+    if (old.currentSubscriberCount() > 0) {
+      GlobalEventExecutor.INSTANCE.execute(old::tryEmitComplete);
+    } else {
+      old.tryEmitComplete();
+    }
   }
 
   public void publish(DeviceEvent event) {
     counters.mine().add(event.type());
-    Loops.run(control.get(), () -> sink.tryEmitNext(event));
+    Sinks.Many<DeviceEvent> current = sink;
+    if (current.currentSubscriberCount() > 0) {
+      // One thread, for the order; not the control thread, since an overflow runs discard hooks.
+      GlobalEventExecutor.INSTANCE.execute(() -> current.tryEmitNext(event));
+    }
   }
 
-  /** Subscribers are kept off the control thread, which connections are waiting for. */
+  /** Each subscriber has a buffer and a worker, so that a slow one holds up no other. */
   public Flux<DeviceEvent> asFlux() {
     return Flux.defer(() -> sink.asFlux())
         .onBackpressureBuffer(BUFFERED)

@@ -32,7 +32,7 @@ public final class ShmProvider implements VerbsProvider, Device {
 
   private final ControlThread control = new ControlThread("shm");
   private final ResourceTracker tracker = new ResourceTracker();
-  final DeviceEvents published = new DeviceEvents(this::control, tracker.counters());
+  final DeviceEvents published = new DeviceEvents(tracker.counters());
   private @Nullable ShmFolder folder;
   // A random start keeps a key meant for another process from happening to work here.
   private int lastNumber = ThreadLocalRandom.current().nextInt();

@@ -26,6 +26,11 @@ public final class Lease {
     return (state.getAndUpdate(now -> (now & CLOSED) == 0 ? now + ONE_USER : now) & CLOSED) == 0;
   }
 
+  /** Starts one more use beside one that the caller has, even if the lease is closed. */
+  public void retain() {
+    state.addAndGet(ONE_USER);
+  }
+
   public void release() {
     if (state.addAndGet(-ONE_USER) == CLOSED) {
       onUnused.run();

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +31,7 @@ public final class Poller implements CompletionSink {
   private static final Logger log = LoggerFactory.getLogger(Poller.class);
   private static final FastThreadLocal<Poller> OF_THREAD = new FastThreadLocal<>();
   private static final int POLLS_PER_EVENT = 16;
+  private static final int CONTINUATIONS_PER_TURN = 64;
   private static final int CATCH_UP_POLLS = 1024;
 
   /** Shared by the loop's connections: each posts what it has added before any other code runs. */
@@ -49,6 +51,7 @@ public final class Poller implements CompletionSink {
   private @Nullable CompletionQueue polling;
   private long spinNs;
   private boolean active;
+  private int continuations;
 
   /** A connection's place in this poller. */
   public static final class Attachment {
@@ -283,6 +286,12 @@ public final class Poller implements CompletionSink {
         }
       }
     }
-    Loops.offer(loop, onEvent); // There is more, but the loop's other work gets its turn first.
+    // There is more, but the loop's other tasks come first. So now and then do its sockets and
+    // timers, which Netty looks at only when no task is queued.
+    if (++continuations % CONTINUATIONS_PER_TURN == 0 && !loop.isShuttingDown()) {
+      loop.schedule(onEvent, 0, TimeUnit.NANOSECONDS);
+    } else {
+      Loops.offer(loop, onEvent);
+    }
   }
 }

@@ -1,0 +1,357 @@
+package io.reactorrdma.endpoint;
+
+import static java.util.Objects.requireNonNull;
+
+import io.reactorrdma.endpoint.Operation.Staging;
+import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.endpoint.internal.memory.Lease;
+import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.Opcode;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
+
+/**
+ * An endpoint's receives. It gives the peer's messages, in order, to the receives that have not
+ * been cancelled, in order. Owned by the endpoint's loop.
+ *
+ * <p>Usually a message lands in the buffer of the receive that gets it. But a posted receive cannot
+ * be recalled, so a cancel shifts that pairing. Then every posted receive is marked as abandoned,
+ * and those that are still wanted queue up again. Each of the first in that queue becomes an heir:
+ * it is not posted, and gets a copy of what an abandoned receive catches. A message with no heir is
+ * kept until one comes. So the messages to come are, in order:
+ *
+ * <pre>
+ * kept messages, abandoned receives | receives posted for themselves
+ * \---------- for the heirs --------/
+ * </pre>
+ *
+ * <p>Nothing is posted while the left part lacks an heir, so all three together never number more
+ * than the queue depth.
+ */
+final class ReceiveQueue {
+  /** The context is that of the subscriber who cancelled, and holds its discard hook. */
+  private record Kept(ReceivedMessage message, Context context) {}
+
+  private static final byte[] NO_BYTES = {};
+
+  private final WorkQueues queues;
+  private final RcConnection connection;
+
+  /** Bounded by the streams, each of which has at most a queue's depth unfinished. */
+  private final ArrayDeque<Operation> waiting = new ArrayDeque<>();
+
+  private final ArrayDeque<Operation> heirs = new ArrayDeque<>();
+  private final ArrayDeque<Kept> kept = new ArrayDeque<>();
+
+  /** Posted and not yet reported. The abandoned ones come first. */
+  private final ArrayDeque<Operation> posted = new ArrayDeque<>();
+
+  /** The last of {@link #posted}: those whose completions have not been polled. */
+  private final ArrayDeque<Operation> inDevice = new ArrayDeque<>();
+
+  private int abandoned;
+  private int nextTag;
+  private boolean cancelled;
+  private @Nullable ReceiveRing ring;
+  private boolean registering;
+
+  ReceiveQueue(WorkQueues queues) {
+    this.queues = queues;
+    this.connection = queues.connection;
+  }
+
+  void add(Operation receive) {
+    waiting.add(receive);
+    if (hasKept() || queues.isClosed()) {
+      queues.reportSoon();
+    }
+  }
+
+  /** Says that a stream with unfinished receives is over. */
+  void onCancel() {
+    cancelled = true;
+    queues.reportSoon();
+  }
+
+  boolean hasKept() {
+    return !kept.isEmpty();
+  }
+
+  void post() {
+    if (cancelled) {
+      return; // A new receive may name a cancelled one's buffer. The report that is due will post.
+    }
+    findHeirs();
+    boolean any = false;
+    while (!waiting.isEmpty() && posted.size() + kept.size() < queues.depth) {
+      Operation next = waiting.element();
+      if (next.stream.isOver() || !findBuffer(next)) {
+        break;
+      }
+      waiting.remove();
+      posted.add(next);
+      inDevice.add(next);
+      int tag = nextTag++ & RcConnection.TAG_MASK;
+      connection.poster().addReceive(tag, lease(next).region(), offset(next), next.length);
+      any = true;
+    }
+    if (any) {
+      connection.poster().postReceives();
+    }
+  }
+
+  private void findHeirs() {
+    while (heirs.size() < kept.size() + abandoned && !waiting.isEmpty()) {
+      heirs.add(waiting.remove());
+    }
+  }
+
+  /** Returns whether the receive has a buffer that it can be posted with now. */
+  private boolean findBuffer(Operation receive) {
+    WorkRequest request = receive.request;
+    if (request.local != null) {
+      return abandoned == 0
+          || posted.stream()
+              .limit(abandoned)
+              .noneMatch(other -> overlaps(other, request, request.length()));
+    }
+    if (ring != null && ring.bufferLength >= request.length()) {
+      receive.staging = ring.take();
+    } else if (!registering) {
+      registerRing(receive.stream, request.length());
+    }
+    return receive.staging != null;
+  }
+
+  private void registerRing(WorkStream<?> asker, int bufferLength) {
+    registering = true;
+    connection
+        .allocate(ReceiveRing.spec(bufferLength, queues.depth))
+        .whenComplete(
+            (lease, failure) ->
+                Loops.offer(
+                    connection.loop(),
+                    () -> {
+                      registering = false;
+                      if (failure == null) {
+                        if (ring != null) {
+                          ring.close();
+                        }
+                        ring = new ReceiveRing(lease, bufferLength, queues.depth);
+                      } else if (!connection.isEnding()) {
+                        asker.refuse(failure);
+                      }
+                      queues.post();
+                    }));
+  }
+
+  /** Notes a completion, and returns its receive. */
+  Operation onReceive(CompletionStatus status, Opcode arrival, int length, int immediate) {
+    Operation receive = inDevice.remove();
+    receive.status = status;
+    receive.length = length;
+    receive.arrival = arrival;
+    receive.value = immediate;
+    return receive;
+  }
+
+  /** Gives out what has arrived or been kept, for as long as there is a receive to take it. */
+  void deliver() {
+    while (true) {
+      findHeirs();
+      Operation first = posted.peek();
+      Operation taker = heirs.isEmpty() && abandoned == 0 ? first : heirs.peek();
+      if (cancelled || (taker != null && taker.stream.isOver())) {
+        pairAgain();
+      } else if (hasKept() && !heirs.isEmpty()) {
+        inherit(heirs.remove(), kept.remove());
+      } else if (first == null || !first.arrived) {
+        return;
+      } else if (first.abandoned) {
+        abandoned--;
+        takeAbandoned(posted.remove());
+      } else {
+        complete(posted.remove());
+      }
+    }
+  }
+
+  private void pairAgain() {
+    cancelled = false;
+    List<Operation> unfinished = new ArrayList<>(heirs);
+    heirs.clear();
+    for (Operation receive : posted) {
+      if (!receive.abandoned) {
+        receive.abandoned = true;
+        abandoned++;
+        unfinished.add(receive.duplicate());
+      }
+    }
+    unfinished.addAll(waiting);
+    waiting.clear();
+    List<Operation> unwanted = new ArrayList<>();
+    unfinished.forEach(receive -> (receive.stream.isOver() ? unwanted : waiting).add(receive));
+    // Last, because a discard hook may add receives.
+    unwanted.forEach(Operation::drop);
+  }
+
+  /** Reports a receive whose outcome is in its own buffer. */
+  private void complete(Operation receive) {
+    if (receive.status != CompletionStatus.SUCCESS) {
+      queues.fail(receive);
+      return;
+    }
+    if (receive.staging == null) {
+      if (!queues.emit(receive, receive.completion())) {
+        putBack(copyOut(receive));
+      }
+    } else {
+      Kept copy = copyOut(receive);
+      if (!queues.emit(receive, copy.message())) {
+        putBack(copy);
+      }
+    }
+    receive.release();
+  }
+
+  private void takeAbandoned(Operation receive) {
+    Operation heir = heirs.peek();
+    boolean succeeded = receive.status == CompletionStatus.SUCCESS;
+    if (heir != null && (!succeeded || isInPlace(receive, heir.request))) {
+      heirs.remove();
+      heir.status = receive.status;
+      heir.length = receive.length;
+      heir.arrival = receive.arrival;
+      heir.value = receive.value;
+      letGo(receive);
+      complete(heir);
+      return;
+    }
+    if (succeeded) {
+      kept.add(copyOut(receive));
+    }
+    letGo(receive);
+  }
+
+  /** Returns whether the message is where the request wants it, as it is after a plain retry. */
+  private static boolean isInPlace(Operation caught, WorkRequest request) {
+    return request.local != null
+        && request.local == caught.request.local
+        && request.offset() == caught.request.offset()
+        && request.length() >= caught.length
+        && !request.local.bytes.isShadowed(request.offset(), caught.length);
+  }
+
+  private static void letGo(Operation receive) {
+    if (receive.shadowed) {
+      receive.request.region().bytes.unshadow(receive.request.offset());
+    }
+    receive.release();
+  }
+
+  private void inherit(Operation heir, Kept next) {
+    ReceivedMessage message = next.message();
+    WorkRequest request = heir.request;
+    if (message.bytes.length > request.length()) {
+      putBack(next);
+      heir.stream.refuse(
+          new RdmaException(
+              "A cancelled receive caught a message of %d bytes, and this one has room for %d. The message waits for a longer receive"
+                  .formatted(message.length, request.length())));
+      heir.drop();
+      return;
+    }
+    Object result = message;
+    if (request.local != null) {
+      shadowWhatIsPosted(request, message.bytes.length);
+      request.local.bytes.put(request.offset(), ByteBuffer.wrap(message.bytes));
+      result = new Completion(request, message.length, message.arrival, message.value);
+    }
+    if (!queues.emit(heir, result)) {
+      putBack(next);
+    }
+    heir.release();
+  }
+
+  /** From the last, so that a buffer that was posted twice keeps its shadow until the end. */
+  private void shadowWhatIsPosted(WorkRequest request, int length) {
+    for (Iterator<Operation> each = posted.descendingIterator(); each.hasNext(); ) {
+      Operation other = each.next();
+      if (other.abandoned && !other.shadowed && overlaps(other, request, length)) {
+        other.shadowed =
+            request.region().bytes.shadow(other.request.offset(), other.request.length());
+      }
+    }
+  }
+
+  /** Returns whether the receive's buffer has any of the first {@code length} of the request's. */
+  private static boolean overlaps(Operation receive, WorkRequest request, int length) {
+    WorkRequest other = receive.request;
+    return other.local == request.local
+        && Math.max(other.offset(), request.offset())
+            < Math.min(other.offset() + other.length(), request.offset() + length);
+  }
+
+  private void putBack(Kept message) {
+    kept.addFirst(message);
+    cancelled = true;
+  }
+
+  private static Kept copyOut(Operation receive) {
+    byte[] bytes = NO_BYTES;
+    if (receive.arrival != Opcode.WRITE_WITH_IMMEDIATE) {
+      bytes = new byte[receive.length];
+      lease(receive).region().memory().get(offset(receive), bytes);
+    }
+    return new Kept(
+        new ReceivedMessage(bytes, receive.length, receive.arrival, (int) receive.value),
+        receive.stream.currentContext());
+  }
+
+  private static Lease lease(Operation receive) {
+    Staging staging = receive.staging;
+    return staging == null ? requireNonNull(receive.request.lease()) : staging.lease();
+  }
+
+  private static int offset(Operation receive) {
+    Staging staging = receive.staging;
+    return staging == null ? receive.request.offset() : staging.offset();
+  }
+
+  /** The queue pair is gone: gives out what is kept, and flushes the receives that are left. */
+  void flush() {
+    if (!posted.isEmpty()) {
+      pairAgain();
+      inDevice.clear();
+      // What stays is a completion that tells what went wrong, and came after some that it flushed.
+      for (int left = posted.size(); left > 0; left--) {
+        Operation receive = posted.remove();
+        if (receive.arrived) {
+          posted.add(receive);
+        } else {
+          abandoned--;
+          letGo(receive);
+        }
+      }
+    }
+    deliver();
+    while (!hasKept() && !waiting.isEmpty()) {
+      queues.fail(waiting.remove());
+    }
+  }
+
+  /** Passes the kept messages to the discard hooks, since no receive can follow. */
+  void discardKept() {
+    for (Kept next; (next = kept.poll()) != null; ) {
+      Operators.onDiscard(next.message(), next.context());
+    }
+  }
+}

@@ -1,0 +1,190 @@
+package io.reactorrdma.endpoint;
+
+import io.netty.channel.EventLoop;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Loops;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscriber;
+import org.reactivestreams.Subscription;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
+
+/**
+ * A listener's connection requests, for one subscriber. Owned by the listener's loop, except that
+ * any thread may subscribe, request or cancel.
+ */
+final class RequestStream implements Publisher<ConnectRequest>, Subscription {
+  private static final Logger log = LoggerFactory.getLogger(RequestStream.class);
+
+  private final EventLoop loop;
+  private final Signals signals;
+  private final AtomicBoolean subscribed = new AtomicBoolean();
+  private final AtomicInteger lateSubscribers = new AtomicInteger();
+
+  /** The one subscriber, from the return of its {@code onSubscribe} until it ends or cancels. */
+  private final AtomicReference<@Nullable CoreSubscriber<? super ConnectRequest>> subscriber =
+      new AtomicReference<>();
+
+  private volatile Runnable closeListener = () -> {};
+  private volatile boolean cancelled;
+  private volatile boolean ended;
+  private volatile @Nullable Throwable failure;
+
+  // The loop's. The acceptor bounds the live requests, and the others go as new ones come.
+  private final ArrayDeque<ConnectRequest> waiting = new ArrayDeque<>();
+  private long demand;
+  private boolean emitting;
+
+  RequestStream(EventLoop loop) {
+    this.loop = loop;
+    this.signals = Signals.on(loop);
+  }
+
+  /** Sets what a cancel does. It must lead to {@link #end}. */
+  void onCancel(Runnable closeListener) {
+    this.closeListener = closeListener;
+  }
+
+  @Override
+  public void subscribe(Subscriber<? super ConnectRequest> newcomer) {
+    if (subscribed.getAndSet(true)) {
+      turnAway(newcomer);
+      return;
+    }
+    newcomer.onSubscribe(this);
+    subscriber.set(Operators.toCoreSubscriber(newcomer));
+    signals.emit(this::catchUp);
+  }
+
+  /** This may be on Netty's global executor, but only if the loop is shutting down. */
+  private void catchUp() {
+    if (ended) {
+      signalEnd();
+    } else if (loop.inEventLoop()) {
+      emitWaiting();
+    }
+  }
+
+  private void turnAway(Subscriber<? super ConnectRequest> newcomer) {
+    int late = ended || cancelled ? lateSubscribers.incrementAndGet() : 0;
+    if (late == 1 && cancelled) {
+      log.warn(
+          "A listener has closed because its requests() were cancelled, so subscribing again brings none. To keep serving, handle each request's error inside the flatMap");
+    }
+    Mono<Void> answer;
+    if (late == 0) {
+      String message = "A listener's requests() allow only one subscriber. Use share() for more";
+      answer = Handoff.error(signals, new IllegalStateException(message));
+    } else if (late <= Signals.LATE_COMPLETIONS) {
+      answer = Handoff.ofAction(signals, () -> CompletableFuture.completedFuture(null));
+    } else {
+      answer = Handoff.error(signals, new RdmaException("The listener is closed"));
+    }
+    answer.cast(ConnectRequest.class).subscribe(newcomer);
+  }
+
+  @Override
+  public void request(long count) {
+    if (Operators.validate(count)) {
+      Loops.run(
+          loop,
+          () -> {
+            demand = Operators.addCap(demand, count);
+            emitWaiting();
+          });
+    }
+  }
+
+  @Override
+  public void cancel() {
+    if (!cancelled && !ended) {
+      cancelled = true;
+      closeListener.run();
+    }
+  }
+
+  void add(ConnectRequest request) {
+    if (ended) {
+      drop(request);
+      return;
+    }
+    waiting.removeIf(ConnectRequest::isAnswered);
+    waiting.add(request);
+    emitWaiting();
+  }
+
+  private void emitWaiting() {
+    Subscriber<? super ConnectRequest> current = subscriber.get();
+    if (current == null || emitting) {
+      return;
+    }
+    emitting = true;
+    while (demand > 0 && !cancelled && !waiting.isEmpty()) {
+      ConnectRequest next = waiting.remove();
+      if (!next.isAnswered()) {
+        emit(current, next);
+      }
+    }
+    emitting = false;
+  }
+
+  private void emit(Subscriber<? super ConnectRequest> current, ConnectRequest request) {
+    try {
+      current.onNext(request);
+      // Only now, because an operator that throws never asks for a replacement.
+      demand -= demand == Long.MAX_VALUE ? 0 : 1;
+    } catch (Throwable e) {
+      log.error(
+          "Rejecting the request from {}, whose subscriber threw", request.remoteAddress(), e);
+      request.drop();
+    }
+  }
+
+  private void drop(ConnectRequest request) {
+    request.drop();
+    CoreSubscriber<? super ConnectRequest> current = subscriber.get();
+    if (current != null) {
+      Operators.onDiscard(request, current.currentContext());
+    }
+  }
+
+  /** Rejects the requests that wait, and ends the subscriber. Only the first call counts. */
+  void end(@Nullable Throwable cause) {
+    if (ended) {
+      return;
+    }
+    failure = cause;
+    List<ConnectRequest> unanswered = List.copyOf(waiting);
+    waiting.clear();
+    unanswered.forEach(this::drop);
+    ended = true;
+    signalEnd();
+  }
+
+  private void signalEnd() {
+    Subscriber<? super ConnectRequest> current = subscriber.getAndSet(null);
+    if (current == null || cancelled) {
+      return;
+    }
+    Throwable cause = failure;
+    try {
+      if (cause == null) {
+        current.onComplete();
+      } else {
+        current.onError(cause);
+      }
+    } catch (Throwable e) {
+      log.error("A subscriber threw at the end of a listener's requests", e);
+    }
+  }
+}

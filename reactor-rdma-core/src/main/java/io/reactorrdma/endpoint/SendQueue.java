@@ -1,0 +1,181 @@
+package io.reactorrdma.endpoint;
+
+import static java.util.Objects.requireNonNull;
+
+import io.reactorrdma.endpoint.Operation.Staging;
+import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.endpoint.internal.memory.Lease;
+import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.internal.Work;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An endpoint's work other than receives. Owned by the endpoint's loop. */
+final class SendQueue {
+  private final WorkQueues queues;
+  private final RcConnection connection;
+
+  /** Bounded by the streams, each of which has at most a queue's depth unfinished. */
+  private final ArrayDeque<Operation> waiting = new ArrayDeque<>();
+
+  private final ArrayDeque<Operation> posted = new ArrayDeque<>();
+
+  /** Reported only at the close, when the reason for the flush is known. */
+  private final List<Operation> flushed = new ArrayList<>();
+
+  /** A word for each slot of the queue, for atomic operations and flushes. */
+  private @Nullable Region wordRegion;
+
+  private ByteBuffer words = ByteBuffer.allocate(0);
+  private int nextWord;
+  private int nextTag;
+  private boolean registering;
+
+  SendQueue(WorkQueues queues) {
+    this.queues = queues;
+    this.connection = queues.connection;
+  }
+
+  void useWords(Region region) {
+    wordRegion = region;
+    words = region.memory().order(ByteOrder.nativeOrder());
+  }
+
+  void add(Operation operation) {
+    waiting.add(operation);
+  }
+
+  /** Drops the work that is not posted and whose stream is over. */
+  void dropUnwanted() {
+    List<Operation> unwanted = new ArrayList<>();
+    waiting.removeIf(operation -> operation.stream.isOver() && unwanted.add(operation));
+    // Last, because a discard hook may add work.
+    unwanted.forEach(Operation::drop);
+  }
+
+  void post() {
+    int count = 0;
+    for (Operation next = take(); next != null; ) {
+      Operation operation = next;
+      next = take();
+      count++;
+      // The last is signalled so that all are confirmed; some before it, so the queue never runs
+      // dry.
+      addToBatch(
+          operation, !operation.stream.quiet || next == null || count % (queues.depth / 2) == 0);
+    }
+    if (count > 0) {
+      connection.poster().postSends();
+    }
+  }
+
+  /** Work whose stream is over stays for {@link #dropUnwanted}: no hook may run inside a batch. */
+  private @Nullable Operation take() {
+    Operation next = waiting.peek();
+    if (next == null || posted.size() == queues.depth || next.stream.isOver() || !isReady(next)) {
+      return null;
+    }
+    next.tag = nextTag++ & RcConnection.TAG_MASK;
+    posted.add(waiting.remove());
+    return next;
+  }
+
+  /** The device cannot see a {@linkplain ShadowedBytes shadow}, so such bytes are staged first. */
+  private boolean isReady(Operation operation) {
+    WorkRequest request = operation.request;
+    if (request.local == null
+        || !request.local.bytes.isShadowed(request.offset(), request.length())
+        || request.window != null
+        || operation.staging != null) {
+      return true;
+    }
+    if (!registering) {
+      registering = true;
+      connection.then(
+          connection.allocate(RegionSpec.of(request.length(), Access.LOCAL_WRITE)),
+          lease -> stage(operation, lease));
+    }
+    return false;
+  }
+
+  private void stage(Operation operation, Lease lease) {
+    registering = false;
+    if (operation.equals(waiting.peek()) && lease.acquire()) {
+      operation.staging = new Staging(lease, 0, lease::release);
+      operation.request.region().bytes.get(operation.request.offset(), stagedBytes(operation));
+    }
+    lease.close();
+    queues.post();
+  }
+
+  private static ByteBuffer stagedBytes(Operation operation) {
+    return requireNonNull(operation.staging).lease().region().memory().slice(0, operation.length);
+  }
+
+  private void addToBatch(Operation operation, boolean signalled) {
+    WorkRequest request = operation.request;
+    Work work =
+        connection
+            .poster()
+            .addSend(requireNonNull(request.opcode), operation.tag, signalled)
+            .remote(request.remoteAddress, request.remoteKey)
+            .immediate(request.immediate);
+    work.operand = request.operand;
+    work.swap = request.swap;
+    work.window = request.window == null ? null : request.window.window;
+    if (operation.staging != null) {
+      work.local(operation.staging.lease().region(), 0, request.length());
+    } else if (request.local != null) {
+      work.local(request.local.lease.region(), request.offset(), request.length());
+    } else {
+      operation.word = nextWord * Long.BYTES;
+      nextWord = (nextWord + 1) % queues.depth;
+      words.putLong(operation.word, request.operand);
+      work.local(requireNonNull(wordRegion), operation.word, request.length());
+    }
+  }
+
+  /** Notes a completion, and adds the operations that it finishes to {@code finished}. */
+  void onSend(int tag, CompletionStatus status, Collection<Operation> finished) {
+    // Those before it were not signalled, and would have been reported had they failed.
+    while (posted.element().tag != tag) {
+      finished.add(finish(CompletionStatus.SUCCESS));
+    }
+    (status == CompletionStatus.FLUSHED ? flushed : finished).add(finish(status));
+  }
+
+  private Operation finish(CompletionStatus status) {
+    Operation operation = posted.remove();
+    WorkRequest request = operation.request;
+    operation.status = status;
+    if (request.returnsValue()) {
+      operation.value = words.getLong(operation.word);
+    } else if (operation.staging != null
+        && request.opcode == Opcode.READ
+        && status == CompletionStatus.SUCCESS) {
+      request.region().bytes.put(request.offset(), stagedBytes(operation));
+    }
+    return operation;
+  }
+
+  /** The queue pair is gone: adds all that is unfinished to {@code finished}. */
+  void flush(Collection<Operation> finished) {
+    for (Collection<Operation> part : List.of(flushed, posted, waiting)) {
+      finished.addAll(part);
+      part.clear();
+    }
+  }
+
+  boolean hasInFlight() {
+    return !posted.isEmpty();
+  }
+}

@@ -1,0 +1,9 @@
+package io.reactorrdma.endpoint;
+
+import io.reactorrdma.fixtures.Fabric;
+
+class ShmCancelledReceivesTest extends CancelledReceivesContract {
+  ShmCancelledReceivesTest() {
+    super(Fabric.shm());
+  }
+}

@@ -1,0 +1,9 @@
+package io.reactorrdma.endpoint;
+
+import io.reactorrdma.fixtures.Fabric;
+
+class ShmMessagesTest extends MessagesContract {
+  ShmMessagesTest() {
+    super(Fabric.shm());
+  }
+}

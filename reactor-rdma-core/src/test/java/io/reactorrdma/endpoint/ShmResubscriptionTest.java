@@ -1,0 +1,9 @@
+package io.reactorrdma.endpoint;
+
+import io.reactorrdma.fixtures.Fabric;
+
+class ShmResubscriptionTest extends ResubscriptionContract {
+  ShmResubscriptionTest() {
+    super(Fabric.shm());
+  }
+}
