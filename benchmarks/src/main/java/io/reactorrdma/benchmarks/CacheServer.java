@@ -11,7 +11,8 @@ import java.util.UUID;
  */
 record CacheServer(
     String name, Server server, String host, String port, String password, boolean rdma) {
-  static CacheServer ours(Rig rig, boolean rdma, String... options) throws IOException, InterruptedException {
+  static CacheServer ours(Rig rig, boolean rdma, String... options)
+      throws IOException, InterruptedException {
     String host = rig.site.host();
     String password = UUID.randomUUID().toString();
     List<String> command =
@@ -25,7 +26,8 @@ record CacheServer(
     return new CacheServer("serve", server, host, server.port(), password, rdma);
   }
 
-  static CacheServer valkey(Rig rig, boolean rdma, String... options) throws IOException, InterruptedException {
+  static CacheServer valkey(Rig rig, boolean rdma, String... options)
+      throws IOException, InterruptedException {
     String host = rig.site.host();
     String port = Rig.freePort();
     String password = UUID.randomUUID().toString();

@@ -79,7 +79,8 @@ final class Servers implements AutoCloseable {
 
   @Override
   public void close() {
-    List.of(echo, sharedEcho, curt, cache, evictingCache).forEach(server -> server.disposeNow(Load.LIMIT));
+    List.of(echo, sharedEcho, curt, cache, evictingCache)
+        .forEach(server -> server.disposeNow(Load.LIMIT));
     memory.close().block(Load.LIMIT);
   }
 }

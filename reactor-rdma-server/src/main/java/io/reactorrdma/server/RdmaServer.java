@@ -148,8 +148,8 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
    * The subscriber owns the server, and stops it by disposing of it.
    *
    * <p>The Mono fails with a {@link ChannelBindException} whose message names the cause, such as a
-   * port in use or a missing device. An error is signalled 10 ms later, on Reactor's parallel
-   * scheduler, so that {@code retry()} cannot hold an event loop.
+   * port in use or a missing device. An error is signalled 10 ms later, on one of the library's
+   * timer threads, so that {@code retry()} cannot hold an event loop.
    *
    * <p>Cancelling before the server is signalled closes its listeners; cancelling afterwards does
    * nothing. After an operator that can hold the server, such as {@code publishOn}, add {@code

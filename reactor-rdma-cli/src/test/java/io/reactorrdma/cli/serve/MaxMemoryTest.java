@@ -81,7 +81,10 @@ class MaxMemoryTest {
   @ValueSource(strings = {"G1", "Serial", "Parallel", "Z", "Shenandoah"})
   void noSizeOfValueExhaustsAnyCollector(String collector) {
     // Some collectors keep part of the heap back, and so permit less than 96 MiB.
-    start(false, collector.matches("Serial|Parallel") ? "85mb" : "96mb", "-XX:+Use" + collector + "GC");
+    start(
+        false,
+        collector.matches("Serial|Parallel") ? "85mb" : "96mb",
+        "-XX:+Use" + collector + "GC");
     for (int size : new int[] {8, 1600, 270_000, 540_000, 1_050_000, 100, 20_000_000}) {
       overfill(size);
     }

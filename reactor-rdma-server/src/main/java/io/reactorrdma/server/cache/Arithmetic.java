@@ -28,7 +28,8 @@ final class Arithmetic {
 
   /** Returns a stored value to be parsed. One that is too long for a number is cut short. */
   static byte[] textOf(Records records, int record) {
-    return records.read(record, 0, new byte[Math.min(records.valueLength(record), MAX_FLOAT_BYTES)]);
+    return records.read(
+        record, 0, new byte[Math.min(records.valueLength(record), MAX_FLOAT_BYTES)]);
   }
 
   static long parseInteger(byte[] text, String error) {

@@ -284,7 +284,10 @@ final class Records {
   }
 
   private static int shape(int kind, int keyLength, long valueLength, boolean expires) {
-    int key = keyLength > MAX_INLINE_KEY ? KEY_IN_BLOB | POINTER_BYTES << KEY_SHIFT : keyLength << KEY_SHIFT;
+    int key =
+        keyLength > MAX_INLINE_KEY
+            ? KEY_IN_BLOB | POINTER_BYTES << KEY_SHIFT
+            : keyLength << KEY_SHIFT;
     int value =
         kind == HASH || valueLength > MAX_INLINE_VALUE
             ? VALUE_IN_BLOB | POINTER_BYTES << VALUE_SHIFT

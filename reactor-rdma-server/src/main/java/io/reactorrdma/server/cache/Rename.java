@@ -7,8 +7,8 @@ import java.util.ArrayDeque;
 
 /**
  * Moves a value to another key, which may be in another shard. A value can fill the whole cache, so
- * it moves in parts, and the memory of each part is freed before the next is taken. The caller holds
- * the locks of both shards.
+ * it moves in parts, and the memory of each part is freed before the next is taken. The caller
+ * holds the locks of both shards.
  */
 final class Rename {
   /** A key, whose entry is looked up anew after each compaction, even if it expires meanwhile. */

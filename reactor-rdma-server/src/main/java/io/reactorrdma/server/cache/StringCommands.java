@@ -39,7 +39,9 @@ final class StringCommands implements CommandSet {
         .immediate("GETEX", -2, keys.evicting(keys.reading(StringCommands::getEx)))
         .immediate("GETRANGE", 4, keys.reading(StringCommands::getRange))
         .immediate(
-            "STRLEN", 2, keys.reading((request, shard, hash, entry) -> integer(length(shard, entry))))
+            "STRLEN",
+            2,
+            keys.reading((request, shard, hash, entry) -> integer(length(shard, entry))))
         .immediate("SET", -3, keys.writing(set(2, SetOptions::ofSet)))
         .immediate("GETSET", 3, keys.writing(set(2, request -> GET)))
         .immediate("SETEX", 4, keys.writing(setExpiring(Expiry.EX)))
@@ -159,8 +161,7 @@ final class StringCommands implements CommandSet {
   }
 
   /** Writes the request's last word at an offset. */
-  private static RespValue edit(
-      Request request, Shard shard, int hash, int entry, long offset) {
+  private static RespValue edit(Request request, Shard shard, int hash, int entry, long offset) {
     byte[] key = request.bytes(1);
     byte[] part = request.bytes(request.size() - 1);
     if (offset > RequestDecoder.MAX_BULK_BYTES - part.length) {
@@ -189,16 +190,14 @@ final class StringCommands implements CommandSet {
     String notAnInteger = RespException.notAnInteger().getMessage();
     return (request, shard, hash, entry) -> {
       long by = amount.applyAsLong(request);
-      long old =
-          entry == NONE ? 0 : Arithmetic.parseInteger(number(shard, entry), notAnInteger);
+      long old = entry == NONE ? 0 : Arithmetic.parseInteger(number(shard, entry), notAnInteger);
       long sum = Arithmetic.add(old, by);
       put(request, shard, hash, entry, Long.toString(sum).getBytes(US_ASCII));
       return integer(sum);
     };
   }
 
-  private static RespValue incrByFloat(
-      Request request, Shard shard, int hash, int entry) {
+  private static RespValue incrByFloat(Request request, Shard shard, int hash, int entry) {
     BigDecimal old =
         entry == NONE
             ? BigDecimal.ZERO

@@ -5,8 +5,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Removes expired keys that nobody asks for. It runs on the library's timer threads, and only
- * while some key has an expiry, so it ends once its cache is dropped or disposed of. Thread-safe.
+ * Removes expired keys that nobody asks for. It runs on the library's timer threads, and only while
+ * some key has an expiry, so it ends once its cache is dropped or disposed of. Thread-safe.
  */
 final class Sweeper {
   private static final long PERIOD_MS = 100;
