@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.reactorrdma.channel.RdmaIoHandler;
 import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.endpoint.RdmaIoHandler;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.util.List;
 import java.util.Random;

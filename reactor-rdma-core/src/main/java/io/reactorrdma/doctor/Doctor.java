@@ -38,10 +38,10 @@ public final class Doctor {
    * the bytes of a write, a read and a send. Shared memory needs no device, so the settings'
    * provider is ignored.
    *
-   * <p>Each subscription examines the host again, on a thread of Reactor's bounded elastic
-   * scheduler, and signals there. What is wrong with the host is reported in the diagnosis, and not
-   * as an error. Every step has a time limit. Cancelling discards the diagnosis, and the self-test
-   * still closes what it has opened.
+   * <p>Each subscription examines the host again, on a thread of the library's that may block, and
+   * signals there. What is wrong with the host is reported in the diagnosis, and not as an error.
+   * Every step has a time limit. Cancelling discards the diagnosis, and the self-test still closes
+   * what it has opened.
    */
   public static Mono<Diagnosis> examine(RdmaSettings settings) {
     return diagnose(settings, true);

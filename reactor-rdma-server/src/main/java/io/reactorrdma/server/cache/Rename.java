@@ -12,6 +12,7 @@ import java.util.ArrayDeque;
  */
 final class Rename {
   /** A key, whose entry is looked up anew after each compaction, even if it expires meanwhile. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Key(Shard shard, byte[] name, int hash) {
     int entry() {
       return shard.table.find(name, hash);
@@ -40,7 +41,8 @@ final class Rename {
   private static void moveFields(Key from, Key to) {
     Records records = from.shard.records;
     int[] picked = {Slots.NONE};
-    for (FieldTable source; (source = from.shard.fields(from.entry())).size() > 0; ) {
+    while (from.shard.fields(from.entry()).size() > 0) {
+      FieldTable source = from.shard.fields(from.entry());
       FieldTable target = to.shard.fields(to.entry());
       for (long moved = 0; moved < Chunks.BYTES && source.size() > 0; ) {
         // At random: in the order of a scan, the fields would crowd a few buckets of the target.

@@ -113,6 +113,7 @@ public final class WebFluxListener extends Listener implements DisposableBean {
   }
 
   /** Before Boot 4.2 this setting has no getter. WebFluxTest checks it on each supported Boot. */
+  @SuppressWarnings("removal") // The setter is called only on a Boot that has no other.
   private static void copyForwardedHeaders(
       NettyReactiveWebServerFactory original, NettyReactiveWebServerFactory copy) {
     if (ClassUtils.hasMethod(NettyReactiveWebServerFactory.class, "getForwardedRequestHeaders")) {
