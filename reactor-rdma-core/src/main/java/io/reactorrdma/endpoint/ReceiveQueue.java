@@ -60,6 +60,7 @@ final class ReceiveQueue {
   private int abandoned;
   private int nextTag;
   private boolean cancelled;
+  private volatile boolean cancelAnnounced;
   private @Nullable ReceiveRing ring;
   private boolean registering;
 
@@ -81,11 +82,26 @@ final class ReceiveQueue {
     queues.reportSoon();
   }
 
+  /**
+   * Any thread: says that some stream has been cancelled. A retry can reach the loop before that
+   * stream's {@link #onCancel} does, and must not post the same buffer a second time.
+   */
+  void announceCancel() {
+    cancelAnnounced = true;
+  }
+
   boolean hasKept() {
     return !kept.isEmpty();
   }
 
   void post() {
+    if (cancelAnnounced) {
+      cancelAnnounced = false;
+      if (heirs.stream().anyMatch(heir -> heir.stream.isOver())
+          || posted.stream().anyMatch(own -> !own.abandoned && own.stream.isOver())) {
+        onCancel();
+      }
+    }
     if (cancelled) {
       return; // A new receive may name a cancelled one's buffer. The report that is due will post.
     }

@@ -56,6 +56,9 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
   /** Whether {@code subscribe} has returned, before which no end may be signalled. */
   private volatile boolean subscribed;
 
+  /** Whether the loop has seen the close, and may be waiting for {@link #subscribed}. */
+  private volatile boolean foundClosed;
+
   // The loop's.
   boolean awaitsResume;
   private int asked;
@@ -90,6 +93,9 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
       WorkStream<T> stream = new WorkStream<>(queues, subscriber, type, limit);
       work.subscribe(stream);
       stream.subscribed = true;
+      if (stream.foundClosed) {
+        stream.resume();
+      }
     };
   }
 
@@ -145,6 +151,7 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
   public void cancel() {
     cancelled = true;
     over = true;
+    queues.receives.announceCancel();
     // With an operator in between, something may have acted on the value already.
     if (queues.connection.loop().inEventLoop()
         && emitting
@@ -195,8 +202,12 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
         return;
       }
       askForMore();
-      if (queues.isClosed() && signals.get() == seen && isIdleForGood()) {
-        endWhileIdle();
+      if (queues.isClosed()) {
+        // A publisher may end inside subscribe, and then has missed nothing.
+        foundClosed = true;
+        if (subscribed && signals.get() == seen && isIdleForGood()) {
+          endWhileIdle();
+        }
       }
     }
     queues.post();

@@ -104,9 +104,14 @@ final class PeerSocket extends ByteToMessageDecoder {
   void close() {
     EventLoop loop = channel.eventLoop();
     if (channel.isOpen() && !Loops.run(loop, channel::close)) {
-      // A loop closes its sockets as it begins to shut down, and misses one that arrives after
-      // that.
-      loop.terminationFuture().addListener(ended -> channel.unsafe().closeForcibly());
+      // A loop that shuts down misses a socket that arrives late, and with no quiet period it can
+      // end without closing any.
+      loop.terminationFuture()
+          .addListener(
+              ended -> {
+                channel.unsafe().closeForcibly();
+                buffers.drop();
+              });
     }
   }
 

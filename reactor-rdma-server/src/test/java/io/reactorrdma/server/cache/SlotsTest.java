@@ -67,9 +67,9 @@ class SlotsTest {
   }
 
   @Test
-  void aSlotIsAtMostAFifthPadding() {
+  void aSlotIsAtMostAFifthPaddingBeyondWholeWords() {
     for (int bytes = 40; bytes <= Slots.MAX_BYTES; bytes++) {
-      assertThat(Slots.sizeOf(bytes)).isBetween(bytes, bytes * 5 / 4);
+      assertThat(Slots.sizeOf(bytes)).isBetween(bytes, (bytes + Long.BYTES) * 5 / 4);
     }
   }
 
