@@ -28,7 +28,7 @@ final class Registrations {
     requireNonNull(spec, "spec");
     // Filling a new region is slow work, which on a loop would hold up other connections.
     return Handoff.of(
-        Signals.offLoop(connection.provider()),
+        Signals.offLoop(),
         () ->
             connection.allocate(spec).thenApply(lease -> new MemoryRegion(connection, lease, spec)),
         region -> region.thenAccept(MemoryRegion::close));

@@ -4,7 +4,6 @@ import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import io.reactorrdma.internal.LibraryThreads;
 import io.reactorrdma.verbs.internal.Loops;
-import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -36,8 +35,8 @@ interface Signals {
   }
 
   /** Returns signals on threads that a subscriber may keep busy, for a provider's slow verbs. */
-  static Signals offLoop(VerbsProvider provider) {
-    return new OffLoop(provider);
+  static Signals offLoop() {
+    return new OffLoop();
   }
 
   private static Runnable logged(Runnable signal) {
@@ -89,7 +88,7 @@ interface Signals {
     }
   }
 
-  record OffLoop(VerbsProvider provider) implements Signals {
+  record OffLoop() implements Signals {
     private static final int THREADS = 16;
 
     /** Short, so that the threads need no shutting down. */
@@ -116,11 +115,7 @@ interface Signals {
 
     @Override
     public void emit(Runnable signal) {
-      // Starting a thread takes locks, which an event loop must not wait for.
-      Runnable handOver = () -> POOL.execute(logged(signal));
-      if (!Loops.run(provider.control(), handOver)) {
-        handOver.run();
-      }
+      POOL.execute(logged(signal));
     }
 
     @Override
