@@ -94,7 +94,7 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
       work.subscribe(stream);
       stream.subscribed = true;
       if (stream.foundClosed) {
-        stream.resume();
+        queues.signals.fail(stream::resume);
       }
     };
   }
