@@ -37,8 +37,6 @@ EXTENSION(jstring, queryPort, jlong context, jint number, jintArray out) {
   return (*env)->ExceptionCheck(env) ? NULL : (*env)->NewStringUTF(env, ibv_port_state_str(port.state));
 }
 
-EXTENSION(jint, portOf, jlong id) { return ((struct rdma_cm_id *)pointer(id))->port_num; }
-
 EXTENSION(jint, asyncDescriptor, jlong context) {
   return non_blocking(((struct ibv_context *)pointer(context))->async_fd);
 }

@@ -60,6 +60,8 @@ EXTENSION(jint, bind, jlong id, jbyteArray local) {
   return status_of(rdma_bind_addr(pointer(id), read_address(env, local, &address)));
 }
 
+EXTENSION(jint, listen, jlong id, jint backlog) { return status_of(rdma_listen(pointer(id), backlog)); }
+
 EXTENSION(jint, resolveAddress, jlong id, jbyteArray remote, jint timeout_ms) {
   union address address;
   struct sockaddr *target = read_address(env, remote, &address);
@@ -79,6 +81,11 @@ EXTENSION(jint, setTrafficClass, jlong id, jint traffic_class) {
       rdma_set_option(pointer(id), RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &value, sizeof value));
 }
 
+EXTENSION(jint, keepToFamily, jlong id) {
+  int on = 1;
+  return status_of(rdma_set_option(pointer(id), RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &on, sizeof on));
+}
+
 EXTENSION(jint, offer, jlong id, jboolean accept, jlong qp, jint reads_in, jint reads_out,
           jint retries, jint rnr_retries, jbyteArray private_data) {
   jbyte data[MAX_PRIVATE_DATA];
@@ -92,6 +99,7 @@ EXTENSION(jint, offer, jlong id, jboolean accept, jlong qp, jint reads_in, jint 
       .rnr_retry_count = rnr_retries,
       .qp_num = ((struct ibv_qp *)pointer(qp))->qp_num,
   };
+  offer_vendor_options(pointer(id), pointer(qp));
   return status_of(accept ? rdma_accept(pointer(id), &offer) : rdma_connect(pointer(id), &offer));
 }
 

@@ -2,38 +2,25 @@
 #include "support.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
-EXTENSION(jint, deviceCount) {
-  int count = 0;
-  struct ibv_device **devices = ibv_get_device_list(&count);
-  if (!devices) {
-    return 0;
+EXTENSION(jstring, deviceNames, jboolean connected) {
+  char names[4096] = "";
+  size_t length = 0;
+  struct ibv_device **devices = ibv_get_device_list(NULL);
+  for (struct ibv_device **each = devices; each && *each; each++) {
+    enum ibv_transport_type type = (*each)->transport_type;
+    if ((type == IBV_TRANSPORT_IB || type == IBV_TRANSPORT_IWARP) == connected &&
+        length + IBV_SYSFS_NAME_MAX + 2 < sizeof names) {
+      length += sprintf(names + length, "%s%s", length ? ", " : "", ibv_get_device_name(*each));
+    }
   }
-  ibv_free_device_list(devices);
-  return count;
-}
-
-EXTENSION(jint, queryDevice, jlong handle, jintArray out) {
-  struct ibv_context *context = pointer(handle);
-  struct ibv_device_attr_ex extended;
-  int error = ibv_query_device_ex(context, NULL, &extended);
-  if (error) {
-    return -error;
+  if (devices) {
+    ibv_free_device_list(devices);
   }
-  const struct ibv_device_attr *device = &extended.orig_attr;
-  jint fields[] = {device->max_cqe,
-                   device->max_qp_wr,
-                   context->num_comp_vectors,
-                   device->max_qp_rd_atom,
-                   device->max_qp_init_rd_atom,
-                   device->phys_port_cnt,
-                   (extended.odp_caps.general_caps & IBV_ODP_SUPPORT) != 0};
-  (*env)->SetIntArrayRegion(env, out, 0, sizeof fields / sizeof *fields, fields);
-  return 0;
+  return (*env)->NewStringUTF(env, names);
 }
-
-EXTENSION(jint, resizeQueue, jlong cq, jint entries) { return -ibv_resize_cq(pointer(cq), entries); }
 
 EXTENSION(jint, completionDescriptor, jlong channel) {
   return non_blocking(((struct ibv_comp_channel *)pointer(channel))->fd);

@@ -8,12 +8,6 @@
 /* 0.64 ms. The default makes a sender that found no receive wait for 655 ms. */
 #define RNR_TIMER_CODE 12
 
-/*
- * 1.07 s. Soft-RoCE's acknowledgement timer runs on during an RNR wait, so with a shorter one each
- * of Valkey's 655 ms waits would use up a retry.
- */
-#define LEAST_ACK_TIMEOUT_CODE 18
-
 /* Asks the connection manager what the move to a state needs. */
 static int attributes_for(jlong id, enum ibv_qp_state state, struct ibv_qp_attr *attributes,
                           int *mask) {
@@ -29,7 +23,7 @@ static int move_to_init(jlong id, struct ibv_qp *qp) {
 }
 
 EXTENSION(jlong, createQueuePair, jlong id, jlong pd, jlong cq, jlong srq, jint send_depth,
-          jint receive_depth, jint max_inline) {
+          jint receive_depth, jint max_inline, jintArray inline_out) {
   struct ibv_qp_init_attr attributes = {
       .send_cq = pointer(cq),
       .recv_cq = pointer(cq),
@@ -50,14 +44,17 @@ EXTENSION(jlong, createQueuePair, jlong id, jlong pd, jlong cq, jlong srq, jint 
     ibv_destroy_qp(qp);
     return error;
   }
+  jint granted = granted_inline(&attributes, max_inline);
+  (*env)->SetIntArrayRegion(env, inline_out, 0, 1, &granted);
   return handle_of(qp);
 }
 
 EXTENSION(jint, makeReady, jlong id, jlong handle, jint reads_in, jint reads_out, jint retries,
-          jint rnr_retries, jint traffic_class) {
+          jint rnr_retries, jint traffic_class, jint timeout, jint least_timeout) {
   struct ibv_qp *qp = pointer(handle);
   struct ibv_qp_attr attributes;
   int mask;
+  apply_vendor_options(pointer(id), qp);
   /* Once more, since the access rights are known only now that the peer has spoken. */
   int error = move_to_init(id, qp);
   if (error || (error = attributes_for(id, IBV_QPS_RTR, &attributes, &mask))) {
@@ -73,8 +70,10 @@ EXTENSION(jint, makeReady, jlong id, jlong handle, jint reads_in, jint reads_out
     return error;
   }
   attributes.max_rd_atomic = reads_out;
-  if (attributes.timeout < LEAST_ACK_TIMEOUT_CODE) {
-    attributes.timeout = LEAST_ACK_TIMEOUT_CODE;
+  if (timeout) {
+    attributes.timeout = timeout;
+  } else if (attributes.timeout < least_timeout) {
+    attributes.timeout = least_timeout;
   }
   attributes.retry_cnt = retries;
   attributes.rnr_retry = rnr_retries;
@@ -84,13 +83,13 @@ EXTENSION(jint, makeReady, jlong id, jlong handle, jint reads_in, jint reads_out
 EXTENSION(jint, queryQueuePair, jlong qp, jintArray out) {
   struct ibv_qp_attr now;
   struct ibv_qp_init_attr created;
-  int mask = IBV_QP_CAP | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_AV;
+  int mask = IBV_QP_CAP | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_AV | IBV_QP_TIMEOUT;
   int error = ibv_query_qp(pointer(qp), &now, mask, &created);
   if (error) {
     return -error;
   }
   jint fields[] = {(jint)created.cap.max_send_wr, (jint)created.cap.max_recv_wr, now.retry_cnt,
-                   now.rnr_retry, now.ah_attr.grh.traffic_class};
+                   now.rnr_retry, now.ah_attr.grh.traffic_class, now.timeout};
   (*env)->SetIntArrayRegion(env, out, 0, sizeof fields / sizeof *fields, fields);
   return 0;
 }

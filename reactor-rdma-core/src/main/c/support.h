@@ -37,6 +37,17 @@ static inline jlong handle_or_errno(const void *address) {
   return address ? handle_of(address) : negated_errno();
 }
 
+/* After ibv_create_qp, which writes back what it has granted. */
+static inline int granted_inline(const struct ibv_qp_init_attr *created, int asked) {
+  return created->cap.max_inline_data < (uint32_t)asked ? (int)created->cap.max_inline_data : asked;
+}
+
+/* Tells the connection manager which vendor options (ECE) the queue pair has, to offer the peer. */
+void offer_vendor_options(struct rdma_cm_id *id, struct ibv_qp *qp);
+
+/* Gives a queue pair, before it is ready to receive, the vendor options that the peer has sent. */
+void apply_vendor_options(struct rdma_cm_id *id, struct ibv_qp *qp);
+
 /* If error is not 0, throws an IOException that names the call and the error. */
 void throw_if(JNIEnv *env, int error, const char *call);
 

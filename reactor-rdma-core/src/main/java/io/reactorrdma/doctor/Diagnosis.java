@@ -1,5 +1,6 @@
 package io.reactorrdma.doctor;
 
+import io.reactorrdma.verbs.DeviceFeature;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,14 +12,20 @@ import org.jspecify.annotations.Nullable;
  * @param usable whether real RDMA passed its self-test on at least one port; after {@link
  *     Doctor#inspect}, which runs none, whether a port is active and has an IP address
  * @param checks the findings, in the order in which they were made
+ * @param devices what each device that could be opened can do
  * @param ports every port of every device that could be opened
  * @param memlock the limit on pinned memory
  */
 public record Diagnosis(
-    boolean usable, List<Check> checks, List<DevicePort> ports, Memlock memlock) {
+    boolean usable,
+    List<Check> checks,
+    List<DeviceCapabilities> devices,
+    List<DevicePort> ports,
+    Memlock memlock) {
   /** Makes a diagnosis that holds copies of the lists. */
   public Diagnosis {
     checks = List.copyOf(checks);
+    devices = List.copyOf(devices);
     ports = List.copyOf(ports);
   }
 
@@ -39,13 +46,39 @@ public record Diagnosis(
    * change.
    *
    * @param name what was checked: {@code java}, {@code jvm-flags}, {@code libraries}, {@code
-   *     devices}, {@code memlock}, {@code port}, {@code address} or {@code self-test}; several
-   *     findings may share a name, and later versions may add names
+   *     devices}, {@code features}, {@code memlock}, {@code port}, {@code address} or {@code
+   *     self-test}; several findings may share a name, and later versions may add names
    * @param status how the check came out
    * @param detail what was found
    * @param fix what to do about a warning or a failure, and otherwise null
    */
   public record Check(String name, Status status, String detail, @Nullable String fix) {}
+
+  /**
+   * What one RDMA device can do.
+   *
+   * @param device the kernel's name for the device, such as {@code mlx5_0}
+   * @param transport {@code InfiniBand}, {@code RoCE}, {@code iWARP} or {@code another transport}
+   * @param inlineBytes the longest send that it carries inline, up to the 188 bytes that are tried
+   * @param scatterGather the most buffers in one send or receive
+   * @param readScatterGather the most buffers in one read
+   * @param completionVectors how many interrupts it has for completions
+   * @param features the optional features that it has
+   */
+  public record DeviceCapabilities(
+      String device,
+      String transport,
+      int inlineBytes,
+      int scatterGather,
+      int readScatterGather,
+      int completionVectors,
+      List<DeviceFeature> features) {
+
+    /** Makes a description that holds a copy of the list. */
+    public DeviceCapabilities {
+      features = List.copyOf(features);
+    }
+  }
 
   /**
    * One port of an RDMA device.
@@ -90,14 +123,26 @@ public record Diagnosis(
    *
    * @param bytes the process's memlock limit, or null if none applies
    * @param connections the most channels with the examined settings that fit in that limit and in
-   *     the settings' {@code pinnedBudget}, or null if neither applies; a device's queues and the
-   *     pools of shared mode are pinned too, so fewer may fit
+   *     the settings' {@code pinnedBudget}, or null if neither applies; the pools of shared mode
+   *     are pinned too, and a card's queues are an estimate, so fewer may fit
    */
   public record Memlock(@Nullable Long bytes, @Nullable Long connections) {}
 
   /** Returns the report that {@code reactor-rdma doctor} prints, with no line break at its end. */
   public String toText() {
     List<String> lines = new ArrayList<>();
+    for (DeviceCapabilities device : devices) {
+      lines.add(
+          "%s: %s, %d bytes inline, scatter/gather %d (reads %d), completion vectors %d"
+              .formatted(
+                  device.device(),
+                  device.transport(),
+                  device.inlineBytes(),
+                  device.scatterGather(),
+                  device.readScatterGather(),
+                  device.completionVectors()));
+      lines.add("  Features " + device.features());
+    }
     for (DevicePort port : ports) {
       lines.add(
           "%s port %d: %s, %s, MTU %d, on-demand paging: %s"

@@ -5,8 +5,10 @@ import io.reactorrdma.doctor.Diagnosis.Check;
 import io.reactorrdma.doctor.Diagnosis.DevicePort;
 import io.reactorrdma.doctor.Diagnosis.Status;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RdmaUnavailableException;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Port;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.net.InetAddress;
@@ -39,12 +41,16 @@ final class Examination {
     if (missing != null) {
       checks.add(unavailable(missing));
     }
+    List<Capabilities> devices =
+        ports.stream().filter(port -> port.number() == 1).map(Port::capabilities).toList();
+    devices.forEach(device -> checks.addAll(FeatureChecks.of(device)));
     MemlockCheck memlock =
         new MemlockCheck(
             missing == null
                 ? Objects.requireNonNull(Doctor.onControl(VerbsProvider::pinLimit).block(PATIENCE))
                 : MemlockCheck.softLimit(Sysfs.read(Path.of("/proc/self/limits"))),
-            settings);
+            settings,
+            devices);
     checks.add(memlock.check());
     List<DevicePort> facts = new ArrayList<>();
     boolean usable = false;
@@ -57,10 +63,12 @@ final class Examination {
               port.state(),
               port.linkLayer(),
               port.mtu(),
-              port.onDemandPaging(),
+              port.capabilities().has(DeviceFeature.ON_DEMAND_PAGING),
               Sysfs.gids(port.device(), port.number()),
               addresses.stream().map(NetUtil::toAddressString).toList()));
-      usable |= checkPort(port, addresses);
+      usable |=
+          port.capabilities().transport() != Capabilities.Transport.OTHER
+              && checkPort(port, addresses);
     }
     if (ports.isEmpty()) {
       note(
@@ -68,7 +76,12 @@ final class Examination {
           Status.INFO,
           "Not run, as there is no device. Loopback addresses use shared memory, and need none");
     }
-    return new Diagnosis(usable, checks, facts, memlock.figures());
+    return new Diagnosis(
+        usable,
+        checks,
+        devices.stream().map(FeatureChecks::describe).toList(),
+        facts,
+        memlock.figures());
   }
 
   static Check unavailable(Throwable cause) {
@@ -145,12 +158,15 @@ final class Examination {
       note(
           "self-test",
           Status.OK,
-          where + " connected to itself, and sent, wrote and read the right bytes");
+          where + " connected to itself, and sent, wrote, read and streamed the right bytes");
     } else {
       fail(
           "self-test",
           where + ": " + failure,
-          "Check memlock, that rdma_ucm is loaded and /dev/infiniband is writable, and that no firewall drops UDP port 4791");
+          "Check memlock, that rdma_ucm is loaded and /dev/infiniband is writable"
+              + (port.capabilities().transport() == Capabilities.Transport.ROCE
+                  ? ", and that no firewall drops UDP port 4791"
+                  : ""));
     }
     return failure == null;
   }

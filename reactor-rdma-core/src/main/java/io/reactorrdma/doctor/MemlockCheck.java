@@ -1,12 +1,20 @@
 package io.reactorrdma.doctor;
 
-import io.reactorrdma.channel.internal.StreamMemory;
+import io.reactorrdma.channel.internal.StreamLayout;
 import io.reactorrdma.doctor.Diagnosis.Check;
 import io.reactorrdma.doctor.Diagnosis.Memlock;
 import io.reactorrdma.doctor.Diagnosis.Status;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.memory.PinnedBudget;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.Capabilities;
+import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.Pages;
+import java.util.Comparator;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Works out how many channels fit in the memory that the process may pin. Immutable. */
 final class MemlockCheck {
@@ -16,12 +24,28 @@ final class MemlockCheck {
   private final long memlockBytes;
   private final long allowedBytes;
   private final long channelBytes;
+  private final StreamLayout.Pinned channel;
+  private final boolean byDefault;
 
-  MemlockCheck(long memlockBytes, RdmaSettings settings) {
+  /** With no device to ask, the figures leave queues out. */
+  MemlockCheck(long memlockBytes, RdmaSettings settings, List<Capabilities> devices) {
     long budget = settings.pinnedBudget();
     this.memlockBytes = memlockBytes;
     this.allowedBytes = budget == 0 ? memlockBytes : Math.min(budget, memlockBytes);
-    this.channelBytes = StreamMemory.pinnedBytes(settings);
+    this.channel = costliest(settings, devices);
+    this.channelBytes = channel.total();
+    this.byDefault = channelBytes == costliest(RdmaSettings.defaults(), devices).total();
+  }
+
+  private StreamLayout.Pinned costliest(RdmaSettings settings, List<Capabilities> devices) {
+    Capabilities withoutQueues = ((Device) RdmaProvider.shm()).capabilities();
+    return (devices.isEmpty() ? Stream.of(withoutQueues) : devices.stream())
+        .map(
+            device ->
+                StreamLayout.pinned(
+                    settings, device, PinnedBudget.isScarce(device, allowedBytes), Pages.HOST))
+        .max(Comparator.comparingLong(StreamLayout.Pinned::total))
+        .orElseThrow();
   }
 
   /** Returns the soft memlock limit in the text of /proc/self/limits. */
@@ -42,7 +66,6 @@ final class MemlockCheck {
     }
     long connections = allowedBytes / channelBytes;
     boolean byBudget = allowedBytes < memlockBytes;
-    boolean byDefault = channelBytes == StreamMemory.pinnedBytes(RdmaSettings.defaults());
     String detail =
         "%s%d KiB allows at most %d connections with %s settings, at %d KiB each"
             .formatted(
@@ -51,6 +74,11 @@ final class MemlockCheck {
                 connections,
                 byDefault && !byBudget ? "default" : "these",
                 channelBytes / 1024);
+    if (channel.queueBytes() > 0) {
+      detail +=
+          " (%d of buffers, and about %d of the card's queues)"
+              .formatted(channel.bufferBytes() / 1024, channel.queueBytes() / 1024);
+    }
     if (connections >= FEW_CONNECTIONS) {
       return new Check("memlock", Status.OK, detail, null);
     }

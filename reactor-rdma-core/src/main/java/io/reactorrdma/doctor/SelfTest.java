@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
- * Connects an address of this host to itself, and checks the bytes of a write, a read and a send.
- * Owned by the calling thread, which it blocks.
+ * Connects an address of this host to itself, and checks the bytes of a write, a read, a send and a
+ * stream. Owned by the calling thread, which it blocks.
  */
 final class SelfTest implements AutoCloseable {
   private static final int BYTES = 256;
@@ -38,8 +38,11 @@ final class SelfTest implements AutoCloseable {
 
   /** Returns why the address cannot exchange data with itself, or null if it can. */
   static @Nullable String failureAt(InetAddress address, RdmaSettings settings) {
-    try (SelfTest test = new SelfTest()) {
-      test.run(address, RdmaEndpoints.create().settings(defaults -> settings));
+    try {
+      try (SelfTest test = new SelfTest()) {
+        test.run(address, RdmaEndpoints.create().settings(defaults -> settings));
+      }
+      StreamSelfTest.run(address, settings, PATIENCE);
       return null;
     } catch (RuntimeException e) {
       return Doctor.describe(e);
@@ -63,7 +66,7 @@ final class SelfTest implements AutoCloseable {
 
   /** Each region has two halves, so that no operation finds the bytes of another in its place. */
   private static void exchange(RdmaEndpoint client, RdmaEndpoint server) {
-    MemoryRegion local = await(client.register(2 * BYTES, Access.LOCAL_WRITE));
+    MemoryRegion local = await(client.register(2 * BYTES, Access.REMOTE_WRITE));
     MemoryRegion remote =
         await(server.register(2 * BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE));
     byte[] payload = new byte[BYTES];

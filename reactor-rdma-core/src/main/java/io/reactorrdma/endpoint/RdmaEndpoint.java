@@ -10,6 +10,7 @@ import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RegionSpec;
@@ -59,7 +60,13 @@ public final class RdmaEndpoint {
       boolean passive,
       CompletableFuture<RdmaEndpoint> ready) {
     this.connection =
-        new RcConnection(loop, provider, remote, settings, settings.queueDepth(), new Listener());
+        new RcConnection(
+            loop,
+            provider,
+            remote,
+            settings,
+            (device, scarce) -> settings.queueDepth(),
+            new Listener());
     this.passive = passive;
     this.queues = new WorkQueues(connection, settings.queueDepth());
     this.keepalive = new KeepaliveTimer(connection, settings, new EndpointProbes(this, queues));
@@ -293,6 +300,9 @@ public final class RdmaEndpoint {
    * connection is closed in order while only receives are waiting, this completes. So it does for
    * the next 64 subscribers, and then it fails, which ends a {@code repeat()}.
    *
+   * <p>A request that the device does not {@linkplain #supports support} ends this with an {@link
+   * RdmaException} before it is posted, and the connection goes on.
+   *
    * <p>Cancelling passes unposted requests, and the completions of posted sends, to the discard
    * hook. It cannot recall what has been posted. The message that a cancelled receive catches goes
    * to the next receive, in that one's buffer, even after the peer has closed; if that buffer is
@@ -310,7 +320,8 @@ public final class RdmaEndpoint {
   /**
    * Emits the peer's messages in order, from buffers that the endpoint registers, posts by demand,
    * and frees when it is closed. They take at most 256 KiB, or twice {@code maxLength} if that is
-   * more. Without demand the peer's sends wait. With several subscribers each message goes to one.
+   * more. Without demand the peer's sends wait, or without {@link DeviceFeature#RNR_RETRY} end the
+   * connection. With several subscribers each message goes to one.
    *
    * <p>It completes when the connection is closed in order. It fails with an {@link IOException} if
    * the connection is lost, if the buffers cannot be registered, or if a message is longer than
@@ -332,6 +343,11 @@ public final class RdmaEndpoint {
   /** Returns the provider that carries this connection. */
   public RdmaProvider provider() {
     return connection.provider();
+  }
+
+  /** Returns whether this end's device has the feature. Work that needs one it lacks is refused. */
+  public boolean supports(DeviceFeature feature) {
+    return connection.capabilities().has(feature);
   }
 
   /** Returns the address of this end. */
@@ -360,7 +376,7 @@ public final class RdmaEndpoint {
           connection.end(null);
           queues.onUserClose();
         });
-    return closed.thenCompose(unused -> connection.closeLeases());
+    return closed.thenCompose(unused -> connection.registrar().closeLeases());
   }
 
   private final class Listener implements ConnectionListener {
@@ -372,7 +388,11 @@ public final class RdmaEndpoint {
     @Override
     public void onReady() {
       connection.then(
-          connection.allocate(RegionSpec.of(queues.depth * Long.BYTES, Access.LOCAL_WRITE)),
+          connection
+              .registrar()
+              .allocate(
+                  RegionSpec.of(
+                      queues.depth * Long.BYTES, connection.capabilities().rightToReadInto())),
           words -> {
             queues.sends.useWords(words.region());
             ready.complete(RdmaEndpoint.this);

@@ -29,7 +29,9 @@ public final class RdmaSettings implements Cloneable {
   private int retryCount = 6;
   private int rnrRetryCount = 7;
   private int completionVector;
+  private boolean spreadsCompletionVectors = true;
   private int trafficClass;
+  private Duration ackTimeout = Duration.ZERO;
   private int maxConnections = 1 << 16;
   private int sharedPool;
   private long pinnedBudget;
@@ -181,14 +183,26 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.rnrRetryCount = inRange("rnrRetryCount", count, 0, 7));
   }
 
-  /** Returns which of the device's interrupt vectors signals completions. */
+  /** Returns the interrupt vector that {@link #withCompletionVector} has set, or else 0. */
   public int completionVector() {
     return completionVector;
   }
 
-  /** Sets which of the device's interrupt vectors signals completions. The default is 0. */
+  /** Returns whether the event loops take different interrupt vectors, since none has been set. */
+  public boolean spreadsCompletionVectors() {
+    return spreadsCompletionVectors;
+  }
+
+  /**
+   * Has one of the device's interrupt vectors signal all completions. By default each event loop
+   * takes the vector that the fewest others use.
+   */
   public RdmaSettings withCompletionVector(int vector) {
-    return with(copy -> copy.completionVector = inRange("completionVector", vector, 0, 65535));
+    return with(
+        copy -> {
+          copy.completionVector = inRange("completionVector", vector, 0, 65535);
+          copy.spreadsCompletionVectors = false;
+        });
   }
 
   /** Returns the IP traffic class, or 0 if it is left to the fabric. */
@@ -199,6 +213,28 @@ public final class RdmaSettings implements Cloneable {
   /** Sets the IP traffic class (DSCP times 4). The default, 0, leaves it to the fabric. */
   public RdmaSettings withTrafficClass(int trafficClass) {
     return with(copy -> copy.trafficClass = inRange("trafficClass", trafficClass, 0, 255));
+  }
+
+  /**
+   * Sets the DSCP, from 0 to 63, by which a RoCE fabric picks its lossless queue. It is the upper
+   * six bits of the {@linkplain #trafficClass traffic class}, whose other two stay as they are.
+   */
+  public RdmaSettings withDscp(int dscp) {
+    return withTrafficClass((inRange("dscp", dscp, 0, 63) << 2) | (trafficClass & 3));
+  }
+
+  /** Returns how long the device waits for an acknowledgement, or zero if the fabric decides. */
+  public Duration ackTimeout() {
+    return ackTimeout;
+  }
+
+  /**
+   * Sets how long the device waits for an acknowledgement before it sends again. The device rounds
+   * it up to 4.096 µs times a power of two. The default, zero, leaves it to the fabric. iWARP
+   * leaves it to TCP in any case.
+   */
+  public RdmaSettings withAckTimeout(Duration timeout) {
+    return with(copy -> copy.ackTimeout = inRange("ackTimeout", timeout));
   }
 
   /** Returns how long a loop keeps polling after its last work. */
@@ -303,8 +339,9 @@ public final class RdmaSettings implements Cloneable {
     values.put("sharedPool", sharedPool);
     values.put("retryCount", retryCount);
     values.put("rnrRetryCount", rnrRetryCount);
-    values.put("completionVector", completionVector);
+    values.put("completionVector", spreadsCompletionVectors ? "spread" : completionVector);
     values.put("trafficClass", trafficClass);
+    values.put("ackTimeout", ackTimeout);
     values.put("spinTime", spinTime);
     values.put("connectTimeout", connectTimeout);
     values.put("keepalive", keepalive);

@@ -150,6 +150,7 @@ final class ReceiveQueue {
   private void registerRing(WorkStream<?> asker, int bufferLength) {
     registering = true;
     connection
+        .registrar()
         .allocate(ReceiveRing.spec(bufferLength, queues.depth))
         .whenComplete(
             (lease, failure) ->

@@ -30,7 +30,10 @@ final class Registrations {
     return Handoff.of(
         Signals.offLoop(),
         () ->
-            connection.allocate(spec).thenApply(lease -> new MemoryRegion(connection, lease, spec)),
+            connection
+                .registrar()
+                .allocate(spec)
+                .thenApply(lease -> new MemoryRegion(connection, lease, spec)),
         region -> region.thenAccept(MemoryRegion::close));
   }
 
@@ -59,6 +62,7 @@ final class Registrations {
         () -> {
           CompletableFuture<MemoryWindow> bound = new CompletableFuture<>();
           connection
+              .registrar()
               .allocateWindow(region.lease, offset, length, rights, wrap)
               .whenComplete(
                   (window, failure) -> {

@@ -101,7 +101,14 @@ final class SendQueue {
     if (!registering) {
       registering = true;
       connection.then(
-          connection.allocate(RegionSpec.of(request.length(), Access.LOCAL_WRITE)),
+          connection
+              .registrar()
+              .allocate(
+                  RegionSpec.of(
+                      request.length(),
+                      request.opcode == Opcode.READ
+                          ? connection.capabilities().rightToReadInto()
+                          : Access.LOCAL_WRITE)),
           lease -> stage(operation, lease));
     }
     return false;

@@ -3,6 +3,8 @@ package io.reactorrdma.endpoint;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
 import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceFeature;
+import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import java.io.IOException;
@@ -44,9 +46,13 @@ final class WorkQueues {
   }
 
   /** Queues a request for {@link #post}, or throws if it cannot be carried out here. */
-  void add(WorkStream<?> stream, WorkRequest request) {
+  void add(WorkStream<?> stream, WorkRequest request) throws RdmaException {
     if (request.local != null && request.local.connection != connection) {
       throw new IllegalArgumentException("A region can be used only on the endpoint that made it");
+    }
+    DeviceFeature needed = request.neededFeature();
+    if (needed != null) {
+      connection.capabilities().require(needed);
     }
     Operation operation = new Operation(stream, request);
     if (closed && !(request.isReceive() && receives.hasKept())) {

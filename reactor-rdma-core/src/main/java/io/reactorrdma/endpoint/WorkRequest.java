@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.Opcode;
 import java.util.Locale;
 import java.util.Objects;
@@ -205,6 +206,25 @@ public final class WorkRequest {
   /** Returns the lease on the caller's memory that the request needs, if it needs any. */
   @Nullable Lease lease() {
     return window != null ? window.lease : local != null ? local.lease : null;
+  }
+
+  /** Returns what the device must have for this, or null if every device can do it. */
+  @Nullable DeviceFeature neededFeature() {
+    if (opcode == null) {
+      return null;
+    }
+    return switch (opcode) {
+      case SEND, WRITE, ATOMIC_WRITE -> null;
+      case SEND_WITH_IMMEDIATE -> DeviceFeature.SEND_WITH_IMMEDIATE;
+      case WRITE_WITH_IMMEDIATE -> DeviceFeature.WRITE_WITH_IMMEDIATE;
+      case SEND_WITH_INVALIDATE -> DeviceFeature.SEND_WITH_INVALIDATE;
+      case COMPARE_AND_SWAP, FETCH_AND_ADD -> DeviceFeature.ATOMICS;
+      case BIND_WINDOW -> DeviceFeature.WINDOWS;
+      case READ ->
+          local == null || local.spec.access().contains(Access.REMOTE_WRITE)
+              ? null
+              : DeviceFeature.READ_WITH_LOCAL_RIGHTS;
+    };
   }
 
   boolean returnsValue() {

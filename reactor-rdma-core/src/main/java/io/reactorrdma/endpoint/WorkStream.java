@@ -275,7 +275,7 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
       hasReceived |= request.isReceive();
       try {
         queues.add(this, request);
-      } catch (IllegalArgumentException | IllegalStateException e) {
+      } catch (IllegalArgumentException | IllegalStateException | RdmaException e) {
         unfinished--;
         end(e);
       }

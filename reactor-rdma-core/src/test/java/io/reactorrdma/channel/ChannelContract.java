@@ -22,8 +22,10 @@ import io.reactorrdma.endpoint.RdmaIoHandler;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.memory.SendPool;
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.fixtures.Needs;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.testing.Child;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
@@ -195,6 +197,7 @@ abstract class ChannelContract extends ChannelFixture {
   }
 
   @Test
+  @Needs(DeviceFeature.RNR_RETRY)
   void oneFlushOfManyBuffersIsOneWriteInOnePost() {
     Tap tap = new Tap(fabric.provider);
     connect(listen(QUIET), QUIET.withProvider(tap.provider));
@@ -221,6 +224,7 @@ abstract class ChannelContract extends ChannelFixture {
   }
 
   @Test
+  @Needs(DeviceFeature.RNR_RETRY)
   void receivesAreRepostedInBatchesAndFewSendsAreSignalled() {
     Tap tap = new Tap(fabric.provider);
     AtomicInteger signalled = new AtomicInteger();
@@ -259,9 +263,10 @@ abstract class ChannelContract extends ChannelFixture {
   }
 
   @Test
+  @Needs(DeviceFeature.RNR_RETRY)
   void settingsReachTheQueuePair() {
     Tap tap = new Tap(fabric.provider);
-    int vector = Runtime.getRuntime().availableProcessors() - 1; // Soft-RoCE has one for each.
+    int vector = fabric.capabilities().completionVectors() - 1;
     List<Object> vectors = new CopyOnWriteArrayList<>();
     tap.intercept(
         "createCompletionQueue",
@@ -277,14 +282,20 @@ abstract class ChannelContract extends ChannelFixture {
             .withQueueDepth(300)
             .withRetryCount(5)
             .withRnrRetryCount(4)
-            .withTrafficClass(104)
+            .withDscp(26)
+            .withAckTimeout(Duration.ofSeconds(2))
             .withCompletionVector(vector));
 
     QueuePairSpec actual = on(fabric.provider.control(), tap.seen(QueuePair.class).get(0)::query);
     assertThat(actual.sendDepth()).isGreaterThanOrEqualTo(300);
     assertThat(actual.receiveDepth()).isGreaterThanOrEqualTo(1024);
-    assertThat(List.of(actual.retryCount(), actual.rnrRetryCount(), actual.trafficClass()))
-        .containsExactly(5, 4, 104);
+    assertThat(
+            List.of(
+                actual.retryCount(),
+                actual.rnrRetryCount(),
+                actual.trafficClass(),
+                actual.ackTimeoutCode()))
+        .containsExactly(5, 4, 104, 19);
     assertThat(vectors).containsExactly(vector);
   }
 

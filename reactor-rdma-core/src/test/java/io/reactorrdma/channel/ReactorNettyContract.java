@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.netty.channel.Channel;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.fixtures.Needs;
 import io.rsocket.Payload;
 import io.rsocket.RSocket;
 import io.rsocket.SocketAcceptor;
@@ -163,6 +164,7 @@ abstract class ReactorNettyContract {
   }
 
   @Test
+  @Needs(notIwarp = true)
   void aClientOnOrdinaryLoopsFindsNoTcpListener() {
     HttpClient client = serve(HttpProtocol.HTTP11, ReactorNettyContract::hello);
     assertThat(get(client, "/")).isEqualTo("hello");

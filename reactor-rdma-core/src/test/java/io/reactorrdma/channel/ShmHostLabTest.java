@@ -4,7 +4,7 @@ import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.fixtures.Fabric;
-import io.reactorrdma.fixtures.Guest;
+import io.reactorrdma.testing.Guest;
 import io.reactorrdma.testing.Lab;
 import io.reactorrdma.verbs.shm.Damage;
 import java.io.IOException;

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.channel.ChannelOption;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.fixtures.Needs;
 import io.reactorrdma.fixtures.RawEnd;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
 import java.nio.ByteBuffer;
@@ -18,6 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** How the sliding window is agreed on and used, seen from a peer that speaks by hand. */
+@Needs(DeviceFeature.RNR_RETRY)
 abstract class SlidingWindowContract extends WireFixture {
   private static final RdmaSettings SIXTEEN = QUIET.withWindowMemory(32);
 

@@ -54,7 +54,8 @@ abstract class ThrownErrorsContract extends ChannelFixture {
                   }
                   return proceed.call();
                 });
-    InetSocketAddress address = listen(QUIET.withProvider(tap.provider));
+    // A vector that is set gives the server a completion queue that the client does not share.
+    InetSocketAddress address = listen(QUIET.withProvider(tap.provider).withCompletionVector(0));
 
     Channel unlucky = dial(address, QUIET, new Side()).channel();
     assertThat(unlucky.closeFuture().awaitUninterruptibly(PATIENCE.toMillis() / 2))

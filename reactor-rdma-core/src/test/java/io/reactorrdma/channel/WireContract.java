@@ -14,6 +14,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.fixtures.Needs;
 import io.reactorrdma.fixtures.RawEnd;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.metrics.RdmaMetrics;
@@ -21,6 +22,7 @@ import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
@@ -34,6 +36,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What our channel does with a peer that speaks Valkey Over RDMA by hand, well or badly. */
+@Needs(DeviceFeature.RNR_RETRY)
 abstract class WireContract extends WireFixture {
   WireContract(Fabric fabric) {
     super(fabric);

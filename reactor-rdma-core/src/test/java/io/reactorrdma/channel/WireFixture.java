@@ -13,7 +13,6 @@ import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.Region;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -32,7 +31,7 @@ abstract class WireFixture extends ChannelFixture {
   }
 
   RawEnd withReceives(RawEnd end) {
-    peer = end.prepare(new QueuePairSpec(64, RECEIVES, 6, 7, 0));
+    peer = end.prepare(RawEnd.spec(64, RECEIVES, 6, 7, 0));
     inbox = peer.region(32 * RECEIVES, Access.LOCAL_WRITE);
     for (int slot = 0; slot < RECEIVES; slot++) {
       peer.receive(slot, inbox, 32 * slot, 32);

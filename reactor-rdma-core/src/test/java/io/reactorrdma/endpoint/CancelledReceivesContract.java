@@ -10,7 +10,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.fixtures.Needs;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.time.Duration;
@@ -23,6 +25,7 @@ import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
 
 /** What a cancelled receive catches reaches the next receive, on any provider. */
+@Needs(DeviceFeature.RNR_RETRY)
 abstract class CancelledReceivesContract extends MessageFixture {
   CancelledReceivesContract(Fabric fabric) {
     super(fabric);
@@ -199,6 +202,7 @@ abstract class CancelledReceivesContract extends MessageFixture {
   }
 
   @Test
+  @Needs({DeviceFeature.WINDOWS, DeviceFeature.SEND_WITH_INVALIDATE})
   void immediatesWritesAndInvalidationsAreKeptWithTheirMessages() {
     connect();
     MemoryRegion target = server.register(64, REMOTE_WRITE, WINDOWS).block(PATIENCE);

@@ -9,9 +9,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.fixtures.Needs;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -59,6 +61,7 @@ abstract class EndpointContract extends EndpointFixture {
   }
 
   @Test
+  @Needs(DeviceFeature.RNR_RETRY)
   void anEchoWrittenOnlyOnThePublishersReturnsEveryMessage() {
     RdmaListener listener = listen(endpoints);
     CompletableFuture<Void> served =
@@ -228,6 +231,7 @@ abstract class EndpointContract extends EndpointFixture {
   }
 
   @Test
+  @Needs(DeviceFeature.RNR_RETRY)
   void demandGatesThePostingOfWork() {
     connect();
     MemoryRegion memory = server.register(1, LOCAL_WRITE).block(PATIENCE);
@@ -269,6 +273,7 @@ abstract class EndpointContract extends EndpointFixture {
   }
 
   @Test
+  @Needs(DeviceFeature.RNR_RETRY)
   void aFailedRequestGivesItsStatusAndEndsTheConnection() {
     connect();
     WorkRequest small = WorkRequest.receive(server.register(4, LOCAL_WRITE).block(PATIENCE), 0, 4);

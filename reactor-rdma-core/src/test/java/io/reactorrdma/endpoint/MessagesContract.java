@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.fixtures.Needs;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.time.Duration;
@@ -21,6 +23,7 @@ import reactor.core.scheduler.Schedulers;
 import reactor.test.StepVerifier;
 
 /** What {@link RdmaEndpoint#messages} does, on any provider. */
+@Needs(DeviceFeature.RNR_RETRY)
 abstract class MessagesContract extends MessageFixture {
   MessagesContract(Fabric fabric) {
     super(fabric);
@@ -103,6 +106,7 @@ abstract class MessagesContract extends MessageFixture {
   }
 
   @Test
+  @Needs({DeviceFeature.WINDOWS, DeviceFeature.SEND_WITH_INVALIDATE})
   void aMessageTellsOfItsImmediateItsWriteAndItsInvalidation() {
     connect();
     MemoryRegion target = server.register(64, REMOTE_WRITE, WINDOWS).block(PATIENCE);

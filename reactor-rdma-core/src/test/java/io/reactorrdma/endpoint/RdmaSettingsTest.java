@@ -3,8 +3,11 @@ package io.reactorrdma.endpoint;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.reactorrdma.verbs.internal.QueuePairSpec;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class RdmaSettingsTest {
   private final RdmaSettings defaults = RdmaSettings.defaults();
@@ -18,6 +21,21 @@ class RdmaSettingsTest {
         .isNotEqualTo(defaults)
         .isEqualTo(defaults.withWindowMemory(4096).withSpinTime(Duration.ZERO))
         .hasSameHashCodeAs(defaults.withWindowMemory(4096).withSpinTime(Duration.ZERO));
+  }
+
+  @Test
+  void theDscpIsTheUpperSixBitsOfTheTrafficClass() {
+    assertThat(defaults.withDscp(26).trafficClass()).isEqualTo(104);
+    assertThat(defaults.withTrafficClass(2).withDscp(26).trafficClass()).isEqualTo(106);
+    assertThatThrownBy(() -> defaults.withDscp(104))
+        .hasMessage("dscp must be from 0 to 63, not 104");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"PT0S, 0", "PT0.000000001S, 1", "PT0.067108864S, 14", "PT0.068S, 15", "P24D, 31"})
+  void theAcknowledgementTimeoutIsRoundedUp(Duration timeout, int code) {
+    assertThat(QueuePairSpec.ackTimeoutCode(defaults.withAckTimeout(timeout).ackTimeout()))
+        .isEqualTo(code);
   }
 
   @Test

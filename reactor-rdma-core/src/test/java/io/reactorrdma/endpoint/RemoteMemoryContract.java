@@ -10,13 +10,16 @@ import static io.reactorrdma.verbs.Access.WINDOWS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.reactorrdma.fixtures.Fabric;
-import io.reactorrdma.fixtures.Guest;
+import io.reactorrdma.fixtures.Needs;
 import io.reactorrdma.fixtures.Tap;
-import io.reactorrdma.testing.Lab;
+import io.reactorrdma.testing.ChangesGuest;
+import io.reactorrdma.testing.Guest;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.ResourceTracker;
@@ -53,7 +56,11 @@ abstract class RemoteMemoryContract extends EndpointFixture {
 
   private void open(Access... rights) {
     connect();
-    mine = client.register(SIZE, LOCAL_WRITE).block(PATIENCE).put(0, randomBytes(SIZE));
+    mine =
+        client
+            .register(SIZE, fabric.capabilities().rightToReadInto())
+            .block(PATIENCE)
+            .put(0, randomBytes(SIZE));
     theirs = server.register(SIZE, rights).block(PATIENCE);
     remote = theirs.descriptor();
   }
@@ -92,6 +99,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
   }
 
   @Test
+  @Needs({DeviceFeature.WRITE_WITH_IMMEDIATE, DeviceFeature.SEND_WITH_IMMEDIATE})
   void immediatesComeWithSendsAndWrites() {
     open(REMOTE_WRITE);
 
@@ -110,6 +118,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
   }
 
   @Test
+  @Needs(DeviceFeature.ATOMICS)
   void atomicOperationsGiveWhatTheWordHeld() {
     open(REMOTE_WRITE, REMOTE_ATOMIC);
 
@@ -125,6 +134,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
   }
 
   @Test
+  @Needs(DeviceFeature.ATOMICS)
   void pipelinedAddsEachSeeTheirOwnValue() {
     open(REMOTE_ATOMIC);
 
@@ -136,6 +146,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
   }
 
   @Test
+  @Needs(notIwarp = true)
   void workReportedOnErrorOnlyIsPipelinedAndRarelySignalled() {
     Tap tap = new Tap(fabric.provider);
     connect(endpoints.settings(settings -> settings.withProvider(tap.provider)), endpoints);
@@ -162,6 +173,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
   }
 
   @Test
+  @Needs(notIwarp = true)
   void workReportedOnErrorOnlyStillReportsItsError() {
     open(REMOTE_WRITE);
     RemoteRegion wrong = RemoteRegion.of(remote.address() + SIZE, SIZE, remote.key(), REMOTE_WRITE);
@@ -195,9 +207,11 @@ abstract class RemoteMemoryContract extends EndpointFixture {
 
   @ParameterizedTest
   @MethodSource("everyOperationAndFault")
+  @Needs(notIwarp = true)
   void aForgedDescriptorIsRefusedByThePeer(String operation, String fault) {
     Access[] all = {REMOTE_READ, REMOTE_WRITE, REMOTE_ATOMIC};
     open(fault.equals("right") ? new Access[] {LOCAL_WRITE} : all);
+    assumeTrue(client.supports(DeviceFeature.ATOMICS) || !operation.matches("compare.*|fetch.*"));
     server.execute(WorkRequest.receive(theirs, 0, 0)).onErrorComplete().subscribe();
     RemoteRegion forged =
         RemoteRegion.of(
@@ -251,6 +265,9 @@ abstract class RemoteMemoryContract extends EndpointFixture {
   }
 
   @Test
+  @Needs(
+      value = {DeviceFeature.WINDOWS, DeviceFeature.SEND_WITH_INVALIDATE},
+      notIwarp = true)
   void aWindowWorksUntilASendInvalidatesIt() {
     open(LOCAL_WRITE, WINDOWS);
     RemoteRegion window =
@@ -267,6 +284,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
 
   @ParameterizedTest
   @ValueSource(strings = {"bounds", "right", "closed"})
+  @Needs(value = DeviceFeature.WINDOWS, notIwarp = true)
   void aWindowGivesNoMoreThanItsPart(String fault) {
     open(REMOTE_READ, REMOTE_WRITE, WINDOWS);
     MemoryWindow window = server.bindWindow(theirs, 1000, 64, REMOTE_READ).block(PATIENCE);
@@ -294,6 +312,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
   }
 
   @Test
+  @Needs(notIwarp = true)
   void anotherConnectionsAddressAndKeyAreOfNoUse() {
     open(REMOTE_WRITE);
     MemoryRegion victim = theirs;
@@ -333,6 +352,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
   }
 
   @Test
+  @Needs(DeviceFeature.RNR_RETRY)
   void aCancelledOperationKeepsItsMemoryUntilTheDeviceIsDone() {
     open(LOCAL_WRITE);
     int regions = fabric.open(ResourceTracker.Kind.REGION);
@@ -369,7 +389,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
 
     assertThat(theirs.descriptor().address() % (1 << 20)).isZero();
     assertThat(theirs.lease.region().memory().alignmentOffset(0, 1 << 20)).isZero();
-    assertThat(theirs.get(0, 100)).isEqualTo(mine.get(0, 100));
+    await().atMost(PATIENCE).until(() -> Arrays.equals(theirs.get(0, 100), mine.get(0, 100)));
   }
 
   @Test
@@ -378,8 +398,10 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     RegionSpec spec = RegionSpec.of(4096, REMOTE_READ);
     Path ordinaryFile = Files.write(folder.resolve("file"), new byte[4096]);
 
-    assertThat(failureOf(server.register(spec.onDemand())))
-        .hasMessageContaining("no on-demand paging");
+    if (!server.supports(DeviceFeature.ON_DEMAND_PAGING)) {
+      assertThat(failureOf(server.register(spec.onDemand())))
+          .hasMessageContaining("no on-demand paging");
+    }
     assertThat(failureOf(server.register(spec.persistentIn(ordinaryFile))))
         .hasMessageContaining("persistent memory");
     assertThat(failureOf(server.register(RegionSpec.of(1 << 30).onHugePages())))
@@ -387,8 +409,9 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     assertThat(run(request("write", remote, 0)).length()).isEqualTo(8);
   }
 
-  @Lab // Only there can a test reserve huge pages.
+  @ChangesGuest // Only there can a test reserve huge pages.
   @Test
+  @Needs(notIwarp = true)
   void aRegionCanBeOnHugePages(@TempDir Path mount) throws Exception {
     open();
     Guest.run("sysctl -q vm.nr_hugepages=4 && mount -t hugetlbfs none " + mount);

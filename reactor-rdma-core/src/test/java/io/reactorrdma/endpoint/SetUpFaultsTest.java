@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.reactorrdma.fixtures.Devices;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.verbs.CmEvent;
@@ -207,6 +208,7 @@ class SetUpFaultsTest extends EndpointFixture {
           CmEventType.REJECTED,
           CmEventType.DISCONNECTED,
           CmEventType.DEVICE_REMOVAL,
+          CmEventType.ADDRESS_CHANGE,
           CmEventType.TIMEWAIT_EXIT);
 
   @ParameterizedTest
@@ -262,7 +264,8 @@ class SetUpFaultsTest extends EndpointFixture {
   @Test
   void aLoopsConnectionsShareOneQueueUntilTheDeviceHasNoLargerOne() {
     int perConnection = 2 * RdmaSettings.defaults().queueDepth();
-    tap.intercept("maxCompletions", (arguments, proceed) -> 5 * perConnection);
+    tap.intercept(
+        "capabilities", (arguments, proceed) -> Devices.withCompletions(5 * perConnection));
     InetSocketAddress address = acceptAll(endpoints);
     RdmaEndpoints onOneLoop = tapped.runOn(Fabric.PLAIN_LOOP);
 

@@ -44,7 +44,7 @@ class ShmRemoteMemoryTest extends RemoteMemoryContract {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"PORT_DOWN", "QUEUE_PAIR_ERROR", "QUEUE_ERROR", "DEVICE_REMOVED"})
+  @EnumSource(names = {"QUEUE_PAIR_ERROR", "QUEUE_ERROR", "DEVICE_REMOVED"})
   @SuppressWarnings("unchecked")
   void eachFatalDeviceEventEndsItsConnection(DeviceEvent.Type type) {
     CompletableFuture<Consumer<DeviceEvent>> handler = new CompletableFuture<>();

@@ -66,8 +66,9 @@ final class SimCompletionQueue extends Handle implements CompletionQueue {
   @Override
   public boolean grow(int size) {
     useOn(provider.control());
-    capacity = size;
-    return true;
+    boolean grows = !provider.capabilities().pinsQueues();
+    capacity = grows ? size : capacity;
+    return grows;
   }
 
   @Override

@@ -108,15 +108,15 @@ final class SimId extends Handle implements CmId {
     peer.peer = this;
     peer.local = remote;
     peer.remote = local;
-    peer.arrive(peer::requested);
+    peer.arrive(() -> peer.requested(privateData));
   }
 
-  private void requested() {
+  private void requested(byte[] privateData) {
     BiConsumer<CmId, CmEvent> listener = provider.listeners.get(local.getPort());
     if (listener == null) {
       close();
     } else {
-      listener.accept(this, new CmEvent(CmEventType.CONNECT_REQUEST, 0, NOTHING));
+      listener.accept(this, new CmEvent(CmEventType.CONNECT_REQUEST, 0, privateData));
     }
   }
 
@@ -125,23 +125,24 @@ final class SimId extends Handle implements CmId {
     step("accept");
     queuePair.peer = peer.queuePair;
     queuePair.canReceive = true;
-    peer.arrive(peer::accepted);
+    queuePair.mustHearFirst = provider.capabilities().runsOverTcp();
+    peer.arrive(() -> peer.accepted(privateData));
   }
 
   /** From here the client sends, though the server has yet to hear that it is established. */
-  private void accepted() {
+  private void accepted(byte[] privateData) {
     if (answered) {
       return;
     }
     queuePair.peer = peer.queuePair;
     queuePair.canReceive = true;
-    established();
-    peer.arrive(peer::established);
+    established(privateData);
+    peer.arrive(() -> peer.established(NOTHING));
   }
 
-  private void established() {
+  private void established(byte[] privateData) {
     queuePair.canSend = true;
-    handler.accept(new CmEvent(CmEventType.ESTABLISHED, 0, NOTHING));
+    handler.accept(new CmEvent(CmEventType.ESTABLISHED, 0, privateData));
   }
 
   @Override
@@ -151,6 +152,14 @@ final class SimId extends Handle implements CmId {
 
   @Override
   public void disconnect() {
+    if (provider.capabilities().runsOverTcp() && queuePair != null && queuePair.canSend) {
+      // Closing the TCP stream flushes both ends, in no order against the events.
+      queuePair.fail();
+      if (!peer.queuePair.closed) {
+        peer.queuePair.fail();
+      }
+      arrive(CmEventType.DISCONNECTED, 0);
+    }
     tellPeer(CmEventType.DISCONNECTED, 0);
   }
 

@@ -1,9 +1,11 @@
 package io.reactorrdma.simulation;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.fixtures.Devices;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
@@ -36,11 +38,18 @@ final class SimProvider implements VerbsProvider, Device {
   /** The name of the verb that has failed, or null. */
   String failed;
 
+  private final Capabilities capabilities;
   private final SimLoop control;
   private final ResourceTracker tracker = new ResourceTracker();
 
   SimProvider(World world) {
     this.world = world;
+    this.capabilities =
+        switch (world.oneOf(0, 0, 1, 2)) {
+          case 0 -> Devices.SOFTWARE;
+          case 1 -> Devices.CARD;
+          default -> Devices.bareIwarp(world.oneOf(4, 5, 8, 32));
+        };
     this.control = new SimLoop(world, false);
   }
 
@@ -82,7 +91,7 @@ final class SimProvider implements VerbsProvider, Device {
 
   @Override
   public CmListener listen(
-      InetSocketAddress address, int backlog, BiConsumer<CmId, CmEvent> handler) {
+      InetSocketAddress address, int backlog, int trafficClass, BiConsumer<CmId, CmEvent> handler) {
     listeners.put(address.getPort(), handler);
     return new CmListener() {
       @Override
@@ -98,8 +107,8 @@ final class SimProvider implements VerbsProvider, Device {
   }
 
   @Override
-  public int maxCompletions() {
-    return 1 << 15;
+  public Capabilities capabilities() {
+    return capabilities;
   }
 
   @Override

@@ -22,6 +22,7 @@ final class SimQueuePair extends Handle implements QueuePair {
   SimQueuePair peer;
   boolean canReceive;
   boolean canSend;
+  boolean mustHearFirst;
 
   private final SimDomain domain;
   private final SimCompletionQueue completions;
@@ -83,7 +84,11 @@ final class SimQueuePair extends Handle implements QueuePair {
     world.check(sendsPosted - sendsFreed <= spec.sendDepth(), "the send queue overflowed");
     for (int i = 0; i < count; i++) {
       unsent.add(batch.get(i).copy());
+      world.check(
+          !batch.get(i).opcode.hasImmediate() || !provider.capabilities().runsOverTcp(),
+          "an immediate was posted to a device that has none");
     }
+    world.check(!mustHearFirst, "an iWARP server sent before its client");
     world.letDevicesAct();
   }
 
@@ -114,14 +119,29 @@ final class SimQueuePair extends Handle implements QueuePair {
         && isUp()
         && peer.isUp()
         && peer.canReceive
-        && !(unsent.element().opcode.usesReceive() && peer.receives.isEmpty());
+        && (!findsNoReceive(unsent.element()) || provider.capabilities().runsOverTcp());
+  }
+
+  private boolean findsNoReceive(Work work) {
+    return work.opcode.usesReceive() && peer.receives.isEmpty();
   }
 
   private void transmit(Work work) {
+    world.check(!findsNoReceive(work), "a message found no receive on a device that never retries");
+    world.throwFinding();
+    peer.mustHearFirst = false;
+    world.note(
+        Situation.COUNTED_RECEIVES_RUN_OUT,
+        work.opcode.usesReceive()
+            && peer.receives.size() <= 2
+            && provider.capabilities().runsOverTcp());
     Work receive = work.opcode.usesReceive() ? peer.receives.remove() : null;
     if (work.length > 0 && work.opcode.isSend()) {
       world.check(work.length <= receive.length, "a message was longer than its receive");
       System.arraycopy(local(work), work.offset, peer.local(receive), receive.offset, work.length);
+    } else if (work.opcode == Opcode.READ) {
+      byte[] source = peer.target(work.remoteAddress, work.remoteKey, work.length);
+      System.arraycopy(source, (int) work.remoteAddress, local(work), work.offset, work.length);
     } else if (work.length > 0) {
       byte[] target = peer.target(work.remoteAddress, work.remoteKey, work.length);
       System.arraycopy(local(work), work.offset, target, (int) work.remoteAddress, work.length);

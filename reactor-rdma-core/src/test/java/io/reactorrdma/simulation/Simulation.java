@@ -113,6 +113,7 @@ public final class Simulation {
         .withProvider(provider)
         .withWindowMemory(2 * (world.oneIn(50) ? 70_000 : world.oneOf(1, 3, 14, 14, 64, 500)))
         .withQueueDepth(world.oneOf(4, 4, 5, 8, 128))
+        .withPinnedBudget(world.oneOf(0, 32 << 20))
         .withSlidingWindow(!world.oneIn(4))
         .withSharedPool(world.oneIn(5) ? SendPool.SEGMENT : 0)
         .withSpinTime(Duration.ofNanos(world.oneOf(0, 10_000, 50_000)))

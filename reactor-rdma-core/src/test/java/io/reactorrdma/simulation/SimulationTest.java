@@ -80,6 +80,11 @@ class SimulationTest {
   }
 
   @Test
+  void withoutImmediatesOrRetriesTheReceivesRunLowAndNoMessageFindsNone() {
+    survive(Situation.COUNTED_RECEIVES_RUN_OUT);
+  }
+
+  @Test
   void aSeedAlwaysRunsTheSameWay() {
     for (long seed = 0; seed < 100; seed++) {
       assertThat(Simulation.run(seed)).isEqualTo(Simulation.run(seed));
@@ -95,6 +100,7 @@ class SimulationTest {
         "an early grant | channel/internal/ReceiveWindow | return delivered == limit; | return received == limit; | not a prefix;ahead of its reader",
         "an early renewal | channel/internal/ReceiveWindow | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
         "a send slot not counted | channel/internal/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
+        "a receive not counted | channel/internal/ReceiveCredits | return credit > 1; | return true; | found no receive",
         "staging freed too soon | channel/internal/SendLedger | staged - unconfirmed | staged | not a prefix"
       })
   void itCatchesAFaultPutInOnPurpose(

@@ -12,5 +12,7 @@ enum Situation {
   COMPLETION_WHILE_ASLEEP,
   EMPTY_WAKE_UP,
   MESSAGE_BEFORE_ESTABLISHED,
-  DISCONNECT_BEFORE_DATA
+  DISCONNECT_BEFORE_DATA,
+  /** On a device with no RNR retry, a message leaves the peer at most one posted receive. */
+  COUNTED_RECEIVES_RUN_OUT
 }

@@ -16,6 +16,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.fixtures.Needs;
 import io.reactorrdma.fixtures.RawEnd;
 import io.reactorrdma.fixtures.RawEnd.Done;
 import io.reactorrdma.verbs.internal.CmId;
@@ -170,6 +171,7 @@ public abstract class VerbsContract {
   }
 
   @Test
+  @Needs({DeviceFeature.WRITE_WITH_IMMEDIATE, DeviceFeature.SEND_WITH_IMMEDIATE})
   void immediatesUseAReceiveAndPlainWritesDoNot() {
     connect(SPEC);
     Region source = client.region(1000);
@@ -201,7 +203,7 @@ public abstract class VerbsContract {
 
   @Test
   void anEmptyWriteNeedsNeitherAKeyNorAReceive() {
-    connect(new QueuePairSpec(16, 16, 6, 0, 0));
+    connect(RawEnd.spec(16, 16, 6, 0, 0));
 
     client.send(batch -> batch.addSend(1, Opcode.WRITE, true).remote(0, 0));
 
@@ -213,7 +215,7 @@ public abstract class VerbsContract {
     connect(SPEC);
     Region source = server.region(5000, REMOTE_READ);
     source.memory().put(0, randomBytes(5000));
-    Region target = client.region(5000, LOCAL_WRITE);
+    Region target = client.region(5000, fabric.capabilities().rightToReadInto());
 
     client.send(
         batch ->
@@ -228,6 +230,7 @@ public abstract class VerbsContract {
 
   @ParameterizedTest
   @CsvSource({"WRITE,-1,0", "WRITE,1,0", "WRITE,0,4096", "READ,-1,0", "READ,1,0", "READ,0,4096"})
+  @Needs(notIwarp = true)
   void aWrongKeyOrRangeIsRefusedAndEndsBothQueuePairs(Opcode opcode, int shift, int keyError) {
     connect(SPEC);
     Region target = server.region(64, REMOTE_WRITE, REMOTE_READ);
@@ -244,6 +247,7 @@ public abstract class VerbsContract {
 
   @ParameterizedTest
   @CsvSource({"WRITE,REMOTE_READ", "WRITE,LOCAL_WRITE", "READ,REMOTE_WRITE"})
+  @Needs(notIwarp = true)
   void anOperationWithoutTheRightIsRefused(Opcode opcode, Access right) {
     connect(SPEC);
     Region target = server.region(64, right);
@@ -253,6 +257,7 @@ public abstract class VerbsContract {
   }
 
   @Test
+  @Needs(notIwarp = true)
   void aClosedRegionCannotBeReached() {
     connect(SPEC);
     Region target = server.region(64, REMOTE_WRITE);
@@ -266,6 +271,7 @@ public abstract class VerbsContract {
   }
 
   @Test
+  @Needs(notIwarp = true)
   void aKeyIsOfNoUseOnAnotherConnection() {
     connect(SPEC);
     Region other = server.region(64, REMOTE_WRITE);
@@ -277,6 +283,7 @@ public abstract class VerbsContract {
   }
 
   @Test
+  @Needs(notIwarp = true)
   void aLocalBufferOfAnotherDomainIsRefused() {
     connect(SPEC);
     Region foreign = server.region(4096, LOCAL_WRITE);
@@ -290,6 +297,7 @@ public abstract class VerbsContract {
   }
 
   @Test
+  @Needs(notIwarp = true)
   void aMessageLongerThanItsReceiveFailsAtBothEnds() {
     connect(SPEC);
     Region source = client.region(33);
@@ -305,8 +313,9 @@ public abstract class VerbsContract {
 
   @ParameterizedTest
   @ValueSource(ints = {0, 2})
+  @Needs(DeviceFeature.RNR_RETRY)
   void aSendWithNoReceiveFailsOnceItsRetriesAreSpent(int rnrRetries) {
-    connect(new QueuePairSpec(16, 16, 6, rnrRetries, 0));
+    connect(RawEnd.spec(16, 16, 6, rnrRetries, 0));
 
     sendEmpty(1, false);
 
@@ -314,6 +323,7 @@ public abstract class VerbsContract {
   }
 
   @Test
+  @Needs(DeviceFeature.RNR_RETRY)
   void withUnlimitedRetriesASendWaitsForAReceive() {
     connect(SPEC);
     sendEmpty(1, true);
@@ -326,8 +336,9 @@ public abstract class VerbsContract {
   }
 
   @Test
+  @Needs(notIwarp = true)
   void aSilentPeerExhaustsTheRetries() {
-    connect(new QueuePairSpec(16, 16, 0, 7, 0));
+    connect(RawEnd.spec(16, 16, 0, 7, 0));
     server.control(server.queuePair::fail);
 
     sendEmpty(1, true);
@@ -336,6 +347,7 @@ public abstract class VerbsContract {
   }
 
   @Test
+  @Needs(notIwarp = true)
   void theErrorStateFlushesReceivesAfterThoseThatArrived() {
     connect(SPEC);
     Region buffer = server.region(1, LOCAL_WRITE);
@@ -372,7 +384,7 @@ public abstract class VerbsContract {
   }
 
   @Test
-  void aQueueKeepsItsCompletionsWhenItGrows() {
+  void aQueueKeepsItsCompletionsWhenAskedToGrowWhichOnlyShmDoes() {
     connect(SPEC);
     Region buffer = server.region(1, LOCAL_WRITE);
     for (int id = 0; id < 10; id++) {
@@ -380,7 +392,8 @@ public abstract class VerbsContract {
       sendEmpty(id, true);
       client.next();
       if (id == 4) {
-        assertThat(on(fabric.provider.control(), () -> server.queue.grow(5000))).isTrue();
+        assertThat(on(fabric.provider.control(), () -> server.queue.grow(5000)))
+            .isEqualTo(fabric.provider == RdmaProvider.shm());
       }
     }
 
@@ -389,13 +402,14 @@ public abstract class VerbsContract {
   }
 
   @Test
+  @Needs(DeviceFeature.RNR_RETRY)
   void eachSideRunsWithItsOwnRetryCountsAndTrafficClass() {
     var listener = new RawEnd.Listener(fabric, fabric.address(0));
     client =
         RawEnd.resolve(fabric, null, listener.address)
-            .prepare(new QueuePairSpec(16, 16, 7, 7, 32))
+            .prepare(RawEnd.spec(16, 16, 7, 7, 32))
             .connect();
-    server = listener.next().prepare(new QueuePairSpec(16, 16, 3, 0, 104)).accept();
+    server = listener.next().prepare(RawEnd.spec(16, 16, 3, 0, 104)).accept();
     client.expect(CmEventType.ESTABLISHED);
 
     assertThat(

@@ -22,8 +22,11 @@ import org.springframework.util.unit.DataSize;
  * @param sharedPool Size of the pool that turns on shared mode, for a trusted fabric.
  * @param retryCount Repeats of an unacknowledged send, up to 7. Defaults to 6.
  * @param rnrRetryCount Repeats when the peer has no receive. The default, 7, is unlimited.
- * @param completionVector Interrupt vector of the device. Defaults to 0.
+ * @param completionVector Interrupt vector of the device. By default the loops take different ones.
  * @param trafficClass DSCP times 4. The default, 0, leaves it to the fabric.
+ * @param dscp DSCP of the lossless queue, from 0 to 63, in place of traffic-class.
+ * @param ackTimeout Wait for an acknowledgement before the device sends again. The default, 0,
+ *     leaves it to the fabric.
  * @param spinTime How long a loop polls before it sleeps. Defaults to 50us.
  * @param connectTimeout Limit on setting a connection up. Defaults to 30s.
  * @param keepalive Silence before a peer is probed. Defaults to 2s.
@@ -44,6 +47,8 @@ record SettingsProperties(
     @Nullable Integer rnrRetryCount,
     @Nullable Integer completionVector,
     @Nullable Integer trafficClass,
+    @Nullable Integer dscp,
+    @Nullable Duration ackTimeout,
     @Nullable Duration spinTime,
     @Nullable Duration connectTimeout,
     @Nullable Duration keepalive,
@@ -74,12 +79,23 @@ record SettingsProperties(
         .set("rnr-retry-count", rnrRetryCount, RdmaSettings::withRnrRetryCount)
         .set("completion-vector", completionVector, RdmaSettings::withCompletionVector)
         .set("traffic-class", trafficClass, RdmaSettings::withTrafficClass)
+        .set("dscp", dscp, this::withDscp)
+        .set("ack-timeout", ackTimeout, RdmaSettings::withAckTimeout)
         .set("spin-time", spinTime, RdmaSettings::withSpinTime)
         .set("connect-timeout", connectTimeout, RdmaSettings::withConnectTimeout)
         .set("keepalive", keepalive, RdmaSettings::withKeepalive)
         .set("dead-peer-timeout", deadPeerTimeout, RdmaSettings::withDeadPeerTimeout)
         .set("close-timeout", closeTimeout, RdmaSettings::withCloseTimeout)
         .result();
+  }
+
+  private RdmaSettings withDscp(RdmaSettings settings, int value) {
+    if (trafficClass != null && trafficClass >> 2 != value) {
+      throw new IllegalArgumentException(
+          "traffic-class is %d, which means DSCP %d. Set only one of the two"
+              .formatted(trafficClass, trafficClass >> 2));
+    }
+    return settings.withDscp(value);
   }
 
   private static int bytes(DataSize size) {

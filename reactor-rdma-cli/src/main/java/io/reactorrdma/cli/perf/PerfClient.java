@@ -7,6 +7,7 @@ import io.reactorrdma.endpoint.MemoryRegion;
 import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RdmaEndpoints;
 import io.reactorrdma.verbs.CmEventType;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -112,7 +113,14 @@ final class PerfClient implements AutoCloseable {
   private PerfLoad verbsLoad() {
     long startNs = System.nanoTime();
     RdmaEndpoint endpoint = resolve();
-    MemoryRegion data = await(endpoint.register(PerfVerbsLoad.dataSpec(plan)));
+    PerfPlan.require(
+        !plan.op().isSend() || endpoint.supports(DeviceFeature.SEND_WITH_IMMEDIATE),
+        "The "
+            + fabric
+            + " has no send with immediate, which --op "
+            + plan.op()
+            + " needs; use --op stream, write or read");
+    MemoryRegion data = await(endpoint.register(PerfVerbsLoad.dataSpec(plan, endpoint)));
     MemoryRegion inbox = await(endpoint.register(PerfVerbsLoad.inboxSpec(plan)));
     long connectNs = System.nanoTime();
     await(endpoint.connect(plan.toBytes()));

@@ -11,7 +11,8 @@ import picocli.CommandLine.Command;
     description = "Measure rate, bandwidth and latency between a server and a client.",
     subcommands = {PerfServerCommand.class, PerfClientCommand.class})
 public final class PerfCommand {
-  static final int DEFAULT_PORT = 18515;
+  /** The port of {@code perf server}. */
+  public static final int DEFAULT_PORT = 18515;
 
   static InetSocketAddress address(String option, String host, int port) {
     try {

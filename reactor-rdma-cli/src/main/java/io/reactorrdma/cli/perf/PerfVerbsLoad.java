@@ -6,6 +6,7 @@ import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RemoteRegion;
 import io.reactorrdma.endpoint.WorkRequest;
 import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -63,8 +64,12 @@ final class PerfVerbsLoad extends PerfLoad {
     return 2 * plan.depth() + 2;
   }
 
-  static RegionSpec dataSpec(PerfPlan plan) {
-    return plan.region(plan.depth() * (readsBack(plan) ? 2 : 1), Access.LOCAL_WRITE);
+  static RegionSpec dataSpec(PerfPlan plan, RdmaEndpoint endpoint) {
+    return plan.region(
+        plan.depth() * (readsBack(plan) ? 2 : 1),
+        endpoint.supports(DeviceFeature.READ_WITH_LOCAL_RIGHTS)
+            ? Access.LOCAL_WRITE
+            : Access.REMOTE_WRITE);
   }
 
   static RegionSpec inboxSpec(PerfPlan plan) {

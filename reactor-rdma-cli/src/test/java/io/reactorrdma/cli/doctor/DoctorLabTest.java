@@ -15,6 +15,8 @@ class DoctorLabTest {
         .contains(
             "libibverbs.so",
             "rxe0 port 1: ACTIVE",
+            "rxe0: RoCE, 188 bytes inline",
+            "and streamed the right bytes",
             "RoCE v2",
             "Address " + Machine.labAddress(),
             "Real RDMA is usable")

@@ -10,6 +10,7 @@ import io.reactorrdma.doctor.Diagnosis;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.testing.Machine;
+import io.reactorrdma.verbs.DeviceFeature;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -49,6 +50,9 @@ class DoctorTest {
             true,
             List.of(new Diagnosis.Check("memlock", Diagnosis.Status.WARN, "low", "raise")),
             List.of(
+                new Diagnosis.DeviceCapabilities(
+                    "rxe0", "RoCE", 188, 32, 31, 2, List.of(DeviceFeature.ATOMICS))),
+            List.of(
                 new Diagnosis.DevicePort(
                     "rxe0", 1, "ACTIVE", "Ethernet", 1024, false, List.of(gid), List.of("a"))),
             new Diagnosis.Memlock(9L, 2L));
@@ -57,6 +61,8 @@ class DoctorTest {
             """
             {"usable": true,
              "checks": [{"name": "memlock", "status": "WARN", "detail": "low", "fix": "raise"}],
+             "devices": [{"device": "rxe0", "transport": "RoCE", "inlineBytes": 188, "scatterGather": 32,
+               "readScatterGather": 31, "completionVectors": 2, "features": ["ATOMICS"]}],
              "ports": [{"device": "rxe0", "port": 1, "state": "ACTIVE", "linkLayer": "Ethernet",
                "mtu": 1024, "onDemandPaging": false,
                "gids": [{"index": 1, "gid": "::1", "type": "RoCE v2", "netdev": "eth0"}],

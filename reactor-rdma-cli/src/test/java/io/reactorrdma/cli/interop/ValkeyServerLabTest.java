@@ -3,11 +3,13 @@ package io.reactorrdma.cli.interop;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.reactorrdma.cli.ServerProcess;
 import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Lab;
@@ -74,6 +76,41 @@ class ValkeyServerLabTest {
 
   private static ChannelFuture flush(Connection connection, String text) {
     return connection.channel().writeAndFlush(Unpooled.copiedBuffer(text, US_ASCII));
+  }
+
+  /** With no RNR retries, one write that found no receive, and would have stalled, is fatal. */
+  @Test
+  void requestsSentWhileValkeyPausesNeverUseUpItsReceives() {
+    Connection connection =
+        connect(settings -> settings.withRnrRetryCount(0).withDeadPeerTimeout(PATIENCE));
+    String expected = "+OK\r\n" + "+PONG\r\n".repeat(2000);
+    CompletableFuture<String> replies = read(connection, expected.length());
+
+    flush(connection, "DEBUG SLEEP 6\r\n").syncUninterruptibly();
+    for (int i = 0; i < 2000; i++) {
+      flush(connection, "PING\r\n").syncUninterruptibly();
+    }
+
+    assertThat(replies).succeedsWithin(PATIENCE).isEqualTo(expected);
+    connection.disposeNow(PATIENCE);
+  }
+
+  @Test
+  void theLastOfManyRequestsThatGetNoReplyStillArrives() {
+    Connection silent = connect(UnaryOperator.identity());
+    RespClient other =
+        RespClient.builder(RdmaClient.create().host(Machine.labAddress()).port(valkey.port()))
+            .timeout(PATIENCE)
+            .build();
+
+    flush(silent, "CLIENT REPLY OFF\r\n");
+    for (int i = 0; i < 600; i++) {
+      flush(silent, "INCR unanswered\r\n").syncUninterruptibly();
+    }
+
+    await().atMost(PATIENCE).until(() -> "600".equals(other.get("unanswered").block(PATIENCE)));
+    other.dispose();
+    silent.disposeNow(PATIENCE);
   }
 
   @Test

@@ -20,9 +20,13 @@ import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The life of a channel's connection: set-up, the two directions, the timers and the draining
@@ -31,6 +35,14 @@ import org.jspecify.annotations.Nullable;
 public final class ByteStream implements ConnectionListener, KeepaliveTimer.Sender {
   /** libvalkey looks for a disconnect before it looks for a reply, so it is given time to read. */
   private static final long LINGER_MS = 100;
+
+  /** News that is due may lack a send slot, and then its timer must not spin. */
+  private static final long LEAST_TIMER_NS = TimeUnit.MILLISECONDS.toNanos(1);
+
+  private static final Logger log = LoggerFactory.getLogger(ByteStream.class);
+
+  /** Names of devices. */
+  private static final Set<String> WARNED_OF = ConcurrentHashMap.newKeySet();
 
   /** What the stream tells its channel. */
   public interface Owner {
@@ -56,6 +68,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
   private @Nullable StreamWriter writer;
 
   private @Nullable Future<?> closeTimer;
+  private @Nullable Future<?> announcementTimer;
   private long unregisteredNs;
   private int ticksSinceLastWrite = Integer.MAX_VALUE;
   private boolean closing;
@@ -79,7 +92,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
             provider,
             remote,
             settings,
-            settings.sharedPool() == 0 ? StreamMemory.RECEIVES : 0,
+            (device, scarce) -> StreamLayout.receivesOn(settings, device, scarce),
             this);
     this.keepalive = new KeepaliveTimer(connection, settings, this);
   }
@@ -90,21 +103,62 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
 
   @Override
   public void onReady() {
+    StreamLayout layout = layout();
+    if (settings.sharedPool() != 0 && layout.receives != 0) {
+      warnOnceOfPrivateQueues(connection.capabilities().device());
+    }
     StreamMemory.allocate(
         connection,
-        settings.windowMemory(),
+        layout,
         () -> connection.later(this::flush),
         memory -> {
-          protocol = new StreamProtocol(connection, memory, settings, channel.parent() != null);
+          protocol = new StreamProtocol(connection, memory, settings, isServer());
           reader = new StreamReader(channel, protocol, owner::takeDemand);
           writer = new StreamWriter(protocol, queue);
           protocol.repostReceives();
-          connection.handshake(new byte[0]);
+          byte[] request = connection.requestData();
+          if (!isServer() || agree(request)) {
+            boolean offers = !isServer() || Hello.decode(request) != null;
+            connection.handshake(offers ? Agreement.offer(layout, settings) : new byte[0]);
+          }
         });
+  }
+
+  private StreamLayout layout() {
+    return new StreamLayout(settings, connection.capabilities(), connection.receives());
+  }
+
+  private boolean isServer() {
+    return channel.parent() != null;
+  }
+
+  private static void warnOnceOfPrivateQueues(String device) {
+    if (WARNED_OF.add(device)) {
+      log.warn(
+          "The device {} cannot share receives among connections, so despite sharedPool each has its own, and its own staging memory",
+          device);
+    }
+  }
+
+  /** Returns whether the ends can talk, and otherwise ends the connection. */
+  private boolean agree(byte[] peerData) {
+    try {
+      requireNonNull(protocol)
+          .follow(
+              Agreement.reach(
+                  layout(), connection.capabilities(), Hello.decode(peerData), isServer()));
+      return true;
+    } catch (RdmaException e) {
+      connection.end(e);
+      return false;
+    }
   }
 
   @Override
   public void onEstablished(CmEvent event) {
+    if (!isServer() && !agree(event.privateData())) {
+      return;
+    }
     requireNonNull(protocol).post();
     keepalive.start();
     owner.established();
@@ -201,9 +255,23 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     if (writer.takeFileStalled()) {
       connection.loop().schedule(this::flush, 1, TimeUnit.MILLISECONDS);
     }
+    if (announcementTimer == null && protocol.isHoldingBack()) {
+      announcementTimer =
+          connection
+              .loop()
+              .schedule(
+                  this::announce,
+                  Math.max(LEAST_TIMER_NS, protocol.announcementWaitNs()),
+                  TimeUnit.NANOSECONDS);
+    }
     if (closing) {
       continueClosing();
     }
+  }
+
+  private void announce() {
+    announcementTimer = null;
+    connection.guard(this::flush);
   }
 
   @Override
@@ -218,12 +286,12 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
 
   @Override
   public boolean awaitsCompletion() {
-    return requireNonNull(protocol).ledger().awaitsCompletion();
+    return requireNonNull(protocol).awaitsCompletion();
   }
 
   @Override
   public boolean hasUnsignalled() {
-    return requireNonNull(protocol).ledger().hasUnsignalled();
+    return requireNonNull(protocol).needsProbe();
   }
 
   @Override
@@ -253,6 +321,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
       connection.end(null);
       return;
     }
+    requireNonNull(protocol).stopPacing();
     restartCloseTimeout();
     // Later, since this may be a call from inside a read or a write.
     connection.later(this::afterCompletions);
@@ -272,7 +341,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     if (lingering || !requireNonNull(writer).isEmpty()) {
       return;
     }
-    if (stream.ledger().holdsData()) {
+    if (stream.holdsData()) {
       if (hasUnsignalled()) {
         probe();
       }
@@ -299,6 +368,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
       protocol.stopWaiting();
     }
     cancel(closeTimer);
+    cancel(announcementTimer);
     try {
       // As with a socket on epoll, what arrived before the end is delivered whatever the demand.
       if (reader != null) {
@@ -308,7 +378,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
       channel.pipeline().fireExceptionCaught(e);
     } finally {
       memoryGone = true;
-      connection.closeLeases();
+      connection.registrar().closeLeases();
     }
   }
 

@@ -12,6 +12,14 @@ import io.netty.buffer.ByteBuf;
  * Keepalive           | 2      | zeros                                          |
  * RegisterXferMemory  | 3      | zeros         | address      | length  | key   |
  * </pre>
+ *
+ * Where receives are counted, one message of our own takes the place of all immediates. Each of its
+ * numbers is what has been added since the last.
+ *
+ * <pre>
+ *                     0        2        4         8         12         16
+ * Progress            | 0x5252 | zeros  | written | renewed | receives | zeros |
+ * </pre>
  */
 final class ControlMessage {
   static final int SIZE = 32;
@@ -20,6 +28,7 @@ final class ControlMessage {
   static final int SET_CLIENT_FEATURE = 1;
   static final int KEEPALIVE = 2;
   static final int REGISTER_MEMORY = 3;
+  static final int PROGRESS = 0x5252;
 
   private ControlMessage() {}
 
@@ -45,6 +54,23 @@ final class ControlMessage {
 
   static int key(ByteBuf in, int at) {
     return in.getInt(at + 28);
+  }
+
+  static int written(ByteBuf in, int at) {
+    return in.getInt(at + 4);
+  }
+
+  static int renewed(ByteBuf in, int at) {
+    return in.getInt(at + 8);
+  }
+
+  static int receives(ByteBuf in, int at) {
+    return in.getInt(at + 12);
+  }
+
+  static void putProgress(ByteBuf out, int at, int written, int renewed, int receives) {
+    out.setShort(at, PROGRESS).setInt(at + 4, written).setInt(at + 8, renewed);
+    out.setInt(at + 12, receives);
   }
 
   static void putRegistration(ByteBuf out, int at, long address, int length, int key) {

@@ -3,6 +3,8 @@ package io.reactorrdma.channel.internal;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.verbs.DeviceFeature;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Work;
@@ -24,9 +26,23 @@ final class StreamProtocol {
   private final ReceiveWindow inbound;
   private final SendWindow outbound = new SendWindow();
   private final SendLedger ledger;
+  private final ReceiveSlots receives;
 
-  private int usedReceives = StreamMemory.RECEIVES;
-  private int nextReceive;
+  /** On iWARP, a server may send only once its client has. */
+  private final boolean speaksSecond;
+
+  private @Nullable ReceiveCredits credits;
+  private @Nullable WritePacer pacer;
+
+  /** Bytes that have been written without an immediate, and of which the peer has not been told. */
+  private int unannounced;
+
+  /** Where receives are counted: whether the peer was told of any bytes after the last probe. */
+  private boolean unprobed;
+
+  /** The send whose completion will show that the peer has heard of all before it, or -1. */
+  private int confirmingTag = -1;
+
   private int featureTag = -1;
   private boolean probeWanted;
   private boolean added;
@@ -41,10 +57,15 @@ final class StreamProtocol {
       RcConnection connection, StreamMemory memory, RdmaSettings settings, boolean server) {
     this.connection = connection;
     this.memory = memory;
-    this.features = new Features(server, settings.slidingWindow());
+    Capabilities device = connection.capabilities();
+    this.features =
+        new Features(
+            server, settings.slidingWindow() && device.has(DeviceFeature.SEND_WITH_IMMEDIATE));
+    this.speaksSecond = server && device.runsOverTcp();
+    this.receives = new ReceiveSlots(connection, memory);
     this.stall = new CreditStall(connection.tally());
     this.area = memory.sendArea;
-    this.inbound = new ReceiveWindow(memory.window.capacity());
+    this.inbound = new ReceiveWindow(memory.layout.windowBytes);
     this.ledger = new SendLedger(settings.queueDepth(), area.ringSize);
   }
 
@@ -52,8 +73,25 @@ final class StreamProtocol {
     return area;
   }
 
-  SendLedger ledger() {
-    return ledger;
+  /** Takes what the ends have agreed, after the first receives are posted and before any send. */
+  void follow(Agreement agreement) {
+    credits = agreement.credits();
+    pacer = agreement.pacer();
+  }
+
+  /** Returns whether a completion is due. */
+  boolean awaitsCompletion() {
+    return ledger.awaitsCompletion();
+  }
+
+  /** Returns whether something was sent that only a probe would confirm. */
+  boolean needsProbe() {
+    return ledger.hasUnsignalled() || unprobed;
+  }
+
+  /** Returns whether the peer may still lack any written byte, or the news of it. */
+  boolean holdsData() {
+    return ledger.holdsData() || unannounced > 0 || unprobed || confirmingTag >= 0;
   }
 
   boolean knowsPeerWindow() {
@@ -66,9 +104,12 @@ final class StreamProtocol {
   }
 
   void onReceive(int slot, Opcode arrival, int length, int immediate) {
-    usedReceives++;
+    receives.onUsed();
     if (violation != null) {
       return;
+    }
+    if (pacer != null) {
+      pacer.heard();
     }
     if (arrival == Opcode.WRITE_WITH_IMMEDIATE) {
       if (!inbound.receive(immediate)) {
@@ -84,7 +125,7 @@ final class StreamProtocol {
     } else if (length != ControlMessage.SIZE) {
       violation = "malformed control message: it has " + length + " bytes, not 32";
     } else {
-      onControlMessage(StreamMemory.receiveOffset(slot));
+      onControlMessage(StreamLayout.receiveOffset(slot));
     }
   }
 
@@ -97,6 +138,10 @@ final class StreamProtocol {
   private void onControlMessage(int at) {
     ByteBuf in = memory.own;
     int opcode = ControlMessage.opcode(in, at);
+    if (opcode == ControlMessage.PROGRESS && credits != null) {
+      onProgress(in, at, credits);
+      return;
+    }
     switch (opcode) {
       case ControlMessage.REGISTER_MEMORY -> onRegistration(in, at);
       case ControlMessage.GET_SERVER_FEATURE -> {
@@ -108,6 +153,20 @@ final class StreamProtocol {
           features.onSet(ControlMessage.select(in, at), ControlMessage.features(in, at));
       case ControlMessage.KEEPALIVE -> {}
       default -> violation = "malformed control message: unknown opcode " + opcode;
+    }
+  }
+
+  private void onProgress(ByteBuf in, int at, ReceiveCredits counted) {
+    int written = ControlMessage.written(in, at);
+    if (!counted.take(ControlMessage.receives(in, at))) {
+      violation = "it gave back credit for receives that had not been used";
+    } else if (!inbound.receive(written)) {
+      violation = "it wrote past the window, which had " + inbound.credit() + " bytes left";
+    } else {
+      connection.tally().add(Count.BYTES_RECEIVED, written);
+      if (ControlMessage.renewed(in, at) != 0) {
+        onRenewal(ControlMessage.renewed(in, at));
+      }
     }
   }
 
@@ -137,24 +196,12 @@ final class StreamProtocol {
     }
   }
 
-  /**
-   * Posts used receives again. This never waits for demand: the protocol has no credit for them.
-   */
+  /** Posts used receives again. This never waits for demand, which only the window answers to. */
   void repostReceives() {
-    if (area.isBorrowed() || usedReceives < StreamMemory.REPOST_BATCH || connection.isEnding()) {
-      return;
+    int count = receives.repost();
+    if (credits != null) {
+      credits.reposted(count);
     }
-    for (; usedReceives > 0; usedReceives--) {
-      connection
-          .poster()
-          .addReceive(
-              nextReceive,
-              memory.ownRegion,
-              StreamMemory.receiveOffset(nextReceive),
-              ControlMessage.SIZE);
-      nextReceive = nextReceive + 1 == StreamMemory.RECEIVES ? 0 : nextReceive + 1;
-    }
-    connection.poster().postReceives();
   }
 
   int readable() {
@@ -220,10 +267,59 @@ final class StreamProtocol {
     gathered = 0;
     placed = 0;
     int at = area.offset() + SendArea.RING + ledger.writeOffset();
-    add(Opcode.WRITE_WITH_IMMEDIATE, bytes, false)
-        .local(memory.ownRegion, at + skipped, bytes - skipped)
-        .remote(outbound.take(bytes) + skipped, outbound.key())
-        .immediate(bytes);
+    long target = outbound.take(bytes) + skipped;
+    unannounced += bytes;
+    boolean withImmediate = credits == null && announcementWaitNs() == 0;
+    Work write =
+        add(withImmediate ? Opcode.WRITE_WITH_IMMEDIATE : Opcode.WRITE, bytes, false)
+            .local(memory.ownRegion, at + skipped, bytes - skipped)
+            .remote(target, outbound.key());
+    if (withImmediate) {
+      announceWith(write);
+    } else if (credits != null) {
+      addProgress(credits);
+    }
+  }
+
+  /** Returns how long the peer must go untold of what has been written. Then call {@link #post}. */
+  long announcementWaitNs() {
+    return pacer == null || !pacer.isPacing() || unannounced == 0 || outbound.credit() == 0
+        ? 0
+        : pacer.waitNs(unannounced, outbound.length(), connection.loop().ticker().nanoTime());
+  }
+
+  /** Returns whether the pacer has kept any news from the peer. */
+  boolean isHoldingBack() {
+    return pacer != null && unannounced > 0;
+  }
+
+  /** Tells the peer of everything at once from now on, as a close needs. */
+  void stopPacing() {
+    pacer = null;
+  }
+
+  private void announceWith(Work write) {
+    write.immediate(unannounced);
+    unannounced = 0;
+    if (pacer != null) {
+      pacer.sent();
+      if (pacer.isPacing()) {
+        pacer.sentAt(connection.loop().ticker().nanoTime());
+      }
+    }
+  }
+
+  private void addProgress(ReceiveCredits counted) {
+    boolean news = unannounced > 0 || inbound.needsRenewal();
+    if (inbound.isGranted()
+        && ledger.hasControlSlot()
+        && ((news && counted.allowsMessage()) || counted.mustGiveBack())) {
+      int at = memory.layout.messageOffset(ledger.nextTag());
+      ControlMessage.putProgress(memory.own, at, unannounced, inbound.renew(), counted.giveBack());
+      unprobed |= unannounced > 0;
+      unannounced = 0;
+      add(Opcode.SEND, 0, false).local(memory.ownRegion, at, ControlMessage.SIZE);
+    }
   }
 
   /** Asks that the next post confirm that the peer is there, and has all that was sent. */
@@ -236,8 +332,11 @@ final class StreamProtocol {
     if (gathered > 0) {
       endWrite();
     }
-    if (connection.isEstablished()) {
-      addControlMessages();
+    if (connection.isEstablished() && (outbound.isKnown() || !speaksSecond)) {
+      addCredit();
+      addAnnouncement();
+      addFeatureMessage();
+      addProbe();
     }
     if (added) {
       added = false;
@@ -245,7 +344,10 @@ final class StreamProtocol {
     }
   }
 
-  private void addControlMessages() {
+  private void addCredit() {
+    if (credits != null && inbound.isGranted()) {
+      return; // The window slides, and its renewals travel with the announcements.
+    }
     if (features.isSliding() && inbound.isGranted()) {
       if (inbound.needsRenewal() && ledger.hasControlSlot()) {
         add(Opcode.SEND_WITH_IMMEDIATE, 0, false).immediate(inbound.renew());
@@ -266,22 +368,56 @@ final class StreamProtocol {
           memory.windowRegion.remoteKey());
       add(Opcode.SEND, 0, false).local(memory.ownRegion, at, ControlMessage.SIZE);
     }
-    if (features.hasMessage() && featureTag < 0 && ledger.hasControlSlot() && area.acquire()) {
+  }
+
+  private void addAnnouncement() {
+    if (credits != null) {
+      addProgress(credits);
+    } else if (unannounced > 0 && ledger.hasControlSlot() && announcementWaitNs() == 0) {
+      // Signalled, since the bytes that it tells of may have been confirmed already.
+      confirmingTag = ledger.nextTag();
+      announceWith(
+          add(Opcode.WRITE_WITH_IMMEDIATE, 0, true).remote(outbound.base(), outbound.key()));
+    }
+  }
+
+  private void addFeatureMessage() {
+    if (features.hasMessage()
+        && featureTag < 0
+        && ledger.hasControlSlot()
+        && (credits == null || credits.allowsMessage())
+        && area.acquire()) {
       int at = area.offset() + SendArea.FEATURES;
       features.putMessage(memory.own, at);
       featureTag = ledger.nextTag();
       add(Opcode.SEND, 0, true).local(memory.ownRegion, at, ControlMessage.SIZE);
     }
-    if (probeWanted && ledger.hasControlSlot()) {
-      probeWanted = false;
+  }
+
+  private void addProbe() {
+    if (!probeWanted || !ledger.hasControlSlot()) {
+      return;
+    }
+    if (credits == null) {
       // An empty plain write uses none of the peer's receives, which an idle libvalkey never
       // reposts.
       add(Opcode.WRITE, 0, true).remote(outbound.base(), outbound.key());
+    } else if (confirmingTag < 0) {
+      // On iWARP a write completes once TCP has it. Only a read waits for the peer's answer.
+      confirmingTag = ledger.nextTag();
+      unprobed = false;
+      add(Opcode.READ, 0, true)
+          .local(memory.windowRegion, inbound.length(), 1)
+          .remote(outbound.base(), outbound.key());
     }
+    probeWanted = false;
   }
 
   private Work add(Opcode opcode, int stagedBytes, boolean mustSignal) {
     added = true;
+    if (credits != null && opcode.usesReceive()) {
+      credits.spend();
+    }
     int tag = ledger.nextTag();
     area.count(Math.max(stagedBytes, ControlMessage.SIZE));
     // A borrowed area must go back as soon as it can, so all that is sent from it is signalled.
@@ -308,6 +444,9 @@ final class StreamProtocol {
     endTurnIfIdle();
     if (featureTag >= 0 && !ledger.isInFlight(featureTag)) {
       featureTag = -1;
+    }
+    if (confirmingTag >= 0 && !ledger.isInFlight(confirmingTag)) {
+      confirmingTag = -1;
     }
   }
 }

@@ -8,7 +8,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The devices, held open. Otherwise librdmacm would close a removed one while we still have memory
@@ -16,11 +19,13 @@ import java.util.stream.Collectors;
  */
 final class DeviceList {
   private static final int MAX_DEVICES = 256;
+  private static final long CHECK_SECONDS = 2;
 
   private final DisniProvider provider;
   private final Map<Long, DisniDevice> present = new HashMap<>();
   private final Map<Long, DisniDevice> removed = new HashMap<>();
   private final List<Long> heldLists = new ArrayList<>();
+  private @Nullable Future<?> check;
 
   DeviceList(DisniProvider provider) {
     this.provider = provider;
@@ -71,11 +76,38 @@ final class DeviceList {
         devices.add(present.get(context));
       }
     }
+    if (check == null && !present.isEmpty()) {
+      check = provider.control().schedule(this::lookForRemovals, CHECK_SECONDS, TimeUnit.SECONDS);
+    }
     return devices;
+  }
+
+  /**
+   * The removal of a software device waits until we let go, and tells only the connections and
+   * listeners on it. So a device that has none must be looked for.
+   */
+  private void lookForRemovals() {
+    List<String> names =
+        List.of((Native.deviceNames(true) + ", " + Native.deviceNames(false)).split(", "));
+    Map.copyOf(present)
+        .forEach(
+            (context, device) -> {
+              if (!device.isInUse() && !names.contains(device.capabilities().device())) {
+                removed(context);
+              }
+            });
+    check =
+        present.isEmpty()
+            ? null
+            : provider.control().schedule(this::lookForRemovals, CHECK_SECONDS, TimeUnit.SECONDS);
   }
 
   /** Lets go of every device, none of which may be in use. */
   void close() {
+    if (check != null) {
+      check.cancel(false);
+      check = null;
+    }
     present.values().forEach(DisniDevice::close);
     present.clear();
     heldLists.forEach(Native::closeDevices);

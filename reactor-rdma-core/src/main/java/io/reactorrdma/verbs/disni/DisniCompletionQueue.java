@@ -66,11 +66,6 @@ final class DisniCompletionQueue implements CompletionQueue {
   }
 
   @Override
-  public boolean grow(int entries) {
-    return Native.resizeQueue(handle, entries) == 0;
-  }
-
-  @Override
   public void watch(Runnable onEvent) {
     this.onEvent = onEvent;
     Runnable fired = this::fired;

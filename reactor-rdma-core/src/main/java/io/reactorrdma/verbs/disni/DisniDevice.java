@@ -3,14 +3,18 @@ package io.reactorrdma.verbs.disni;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.Port;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An {@code ibv_context} of our own. librdmacm's is shared by the whole process, where another user
@@ -20,14 +24,7 @@ import java.util.Locale;
 final class DisniDevice implements Device {
   private final DisniProvider provider;
   private final long context;
-  private final int maxCompletions;
-  private final int maxDepth;
-  private final int vectors;
-  private final int maxReadsIn;
-  private final int maxReadsOut;
-  private final int ports;
-  private final boolean onDemandPaging;
-  private final String name;
+  final DeviceAttributes attributes;
   final AsyncEvents events;
   private int domains;
   private boolean closed;
@@ -44,38 +41,39 @@ final class DisniDevice implements Device {
   }
 
   private DisniDevice(DisniProvider provider, long handle, long shared) throws IOException {
-    int[] limits = new int[7];
-    Errors.check(Native.queryDevice(handle, limits), "query the RDMA device");
     this.provider = provider;
     this.context = handle;
-    this.maxCompletions = limits[0];
-    this.maxDepth = limits[1];
-    this.vectors = limits[2];
-    this.maxReadsIn = limits[3];
-    this.maxReadsOut = limits[4];
-    this.ports = limits[5];
-    this.onDemandPaging = limits[6] != 0;
-    this.name = Native.deviceName(handle);
+    this.attributes = new DeviceAttributes(handle);
     this.events =
         new AsyncEvents(
             provider.control(),
             provider.published,
             handle,
-            name,
+            attributes.capabilities.device(),
             () -> provider.devices.removed(shared));
   }
 
   @Override
-  public int maxCompletions() {
-    return maxCompletions;
+  public Capabilities capabilities() {
+    return attributes.capabilities;
   }
 
-  int maxReadsIn() {
-    return maxReadsIn;
+  /** RoCE has no route to a loopback address. Software iWARP has, on the loopback interface. */
+  boolean servesLoopback() {
+    Capabilities.Transport transport = capabilities().transport();
+    return transport == Capabilities.Transport.INFINIBAND
+        || (transport == Capabilities.Transport.IWARP && "lo".equals(interfaceName()));
   }
 
-  int maxReadsOut() {
-    return maxReadsOut;
+  private @Nullable String interfaceName() {
+    try {
+      return Files.readString(
+              Path.of(
+                  "/sys/class/infiniband", capabilities().device(), "ports/1/gid_attrs/ndevs/0"))
+          .strip();
+    } catch (IOException none) {
+      return null;
+    }
   }
 
   /** A connection's domain is the first thing made for it and the last destroyed. */
@@ -99,31 +97,24 @@ final class DisniDevice implements Device {
 
   List<Port> ports() {
     List<Port> found = new ArrayList<>();
-    for (int number = 1; number <= ports; number++) {
+    for (int number = 1; number <= attributes.ports; number++) {
       int[] fields = new int[2];
       String state = Native.queryPort(context, number, fields);
       if (state != null) {
         found.add(
             new Port(
-                name,
+                capabilities(),
                 number,
                 state.toUpperCase(Locale.ROOT).replace("PORT_", ""),
                 fields[1] == 0 ? "InfiniBand" : "Ethernet",
-                fields[0],
-                onDemandPaging));
+                fields[0]));
       }
     }
     return found;
   }
 
-  void checkOnDemandPaging() throws RdmaException {
-    if (!onDemandPaging) {
-      throw new RdmaException(
-          "The device " + name + " has no on-demand paging. Register ordinary memory");
-    }
-  }
-
   void checkDepth(int depth) throws RdmaException {
+    int maxDepth = capabilities().maxDepth();
     if (depth > maxDepth) {
       throw new RdmaException(
           "The device's queues hold %d requests, not %d. Lower queueDepth"
@@ -142,6 +133,7 @@ final class DisniDevice implements Device {
   @Override
   public CompletionQueue createCompletionQueue(EventLoop loop, int entries, int vector)
       throws IOException {
+    int vectors = capabilities().completionVectors();
     if (vector >= vectors) {
       throw new RdmaException(
           "The device has no completion vector %d. Set completionVector to at most %d"

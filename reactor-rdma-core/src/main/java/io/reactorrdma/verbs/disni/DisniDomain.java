@@ -3,9 +3,11 @@ package io.reactorrdma.verbs.disni;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Pages;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
@@ -16,7 +18,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
 
-/** An {@code ibv_pd}. Owned by the control thread. */
+/** An {@code ibv_pd}. Owned by the control thread, but any thread may allocate a region. */
 final class DisniDomain implements ProtectionDomain {
 
   private static final int ACCESS_ON_DEMAND = 1 << 6;
@@ -41,13 +43,17 @@ final class DisniDomain implements ProtectionDomain {
   public Region allocate(RegionSpec spec) throws IOException {
     int flags = flags(spec.access());
     if (spec.backing() == RegionSpec.Backing.ON_DEMAND) {
-      device.checkOnDemandPaging();
+      device.capabilities().require(DeviceFeature.ON_DEMAND_PAGING);
       flags |= ACCESS_ON_DEMAND;
     }
     boolean huge = spec.backing() == RegionSpec.Backing.HUGE_PAGES;
     int size = huge ? (int) Pages.HOST.mapped(spec) : spec.length();
     long address = map(spec, size, huge);
     try {
+      if (Pages.isOnDaxFileSystem(spec)) {
+        checkDaxFile(spec);
+        flags |= ACCESS_ON_DEMAND;
+      }
       int[] keys = new int[3];
       long region =
           Errors.checkPinning(
@@ -64,6 +70,15 @@ final class DisniDomain implements ProtectionDomain {
     } catch (IOException e) {
       Native.unmapMemory(address, size);
       throw e;
+    }
+  }
+
+  private void checkDaxFile(RegionSpec spec) throws RdmaException {
+    Capabilities capabilities = device.capabilities();
+    if (!capabilities.has(DeviceFeature.ON_DEMAND_PAGING)) {
+      throw new RdmaException(
+          "Cannot register %s as persistent memory: Linux will not pin a file of a DAX file system, and the device %s has no on-demand paging. Use a DAX device, such as /dev/dax0.0"
+              .formatted(spec.file(), capabilities.device()));
     }
   }
 
@@ -108,11 +123,9 @@ final class DisniDomain implements ProtectionDomain {
   @Override
   public Window allocateWindow(Region region, int offset, int length, Set<Access> access)
       throws IOException {
+    device.capabilities().require(DeviceFeature.WINDOWS);
     int[] key = new int[1];
-    long window =
-        Errors.check(
-            Native.createWindow(handle(), key),
-            "create a memory window, which not every device can");
+    long window = Errors.check(Native.createWindow(handle(), key), "create a memory window");
     return new DisniWindow(tracker, window, key[0], flags(access));
   }
 

@@ -8,7 +8,6 @@ import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CmId;
-import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.QueuePair;
@@ -43,33 +42,23 @@ final class DisniId implements CmId {
     this.handle = handle;
   }
 
-  CmListener listen(InetSocketAddress address, int backlog, BiConsumer<CmId, CmEvent> requests)
+  /** Listens for requests of the address's own family alone. */
+  void listen(
+      InetSocketAddress address, int backlog, int trafficClass, BiConsumer<CmId, CmEvent> requests)
       throws IOException {
+    Errors.check(Native.keepToFamily(handle), "keep a listener to one address family");
+    // On iWARP, the connections that it accepts can have no other.
+    setTrafficClass(trafficClass);
     bind(address);
-    id.listen(backlog);
+    // On iWARP, a port that TCP has taken shows only now.
+    Errors.checkBind(Native.listen(handle, backlog), address);
     this.requests = requests;
-    InetSocketAddress bound = localAddress();
-    return new CmListener() {
-      @Override
-      public InetSocketAddress localAddress() {
-        return bound;
-      }
+  }
 
-      @Override
-      public void onLost(Consumer<String> lost) {
-        handler =
-            event -> {
-              if (event.type() == CmEventType.DEVICE_REMOVAL) {
-                lost.accept("Its RDMA device was removed");
-              }
-            };
-      }
-
-      @Override
-      public void close() {
-        DisniId.this.close();
-      }
-    };
+  private void setTrafficClass(int trafficClass) throws RdmaException {
+    if (trafficClass != 0) {
+      Errors.check(Native.setTrafficClass(handle, trafficClass), "set the traffic class");
+    }
   }
 
   private void bind(InetSocketAddress address) throws IOException {
@@ -87,11 +76,28 @@ final class DisniId implements CmId {
   }
 
   void happened(CmEvent event) {
-    CmEvent outcome = event.type() == CmEventType.CONNECT_RESPONSE ? establish(event) : event;
+    CmEvent outcome =
+        switch (event.type()) {
+          case CONNECT_RESPONSE -> establish(event);
+          case REJECTED -> withReasonCode(event);
+          default -> event;
+        };
     if (outcome.type() != CmEventType.ADDRESS_CHANGE) {
       connected = outcome.type() == CmEventType.ESTABLISHED;
     }
     handler.accept(outcome);
+  }
+
+  /**
+   * iWARP's drivers give an error number, and differ in which one means that nobody listens. Only
+   * an application's rejection has private data.
+   */
+  private static CmEvent withReasonCode(CmEvent rejected) {
+    byte[] data = rejected.privateData();
+    return rejected.status() >= 0
+        ? rejected
+        : new CmEvent(
+            CmEventType.REJECTED, data.length == 0 ? REJECTED_NO_LISTENER : REJECTED_BY_PEER, data);
   }
 
   /** Returns whether it is established, and neither end's disconnect has been seen to arrive. */
@@ -118,8 +124,9 @@ final class DisniId implements CmId {
   public void resolveAddress(
       @Nullable InetSocketAddress source, InetSocketAddress remote, int timeoutMs)
       throws IOException {
+    provider.checkReachable(remote);
     if (source != null) {
-      bind(source);
+      bind(SocketAddresses.sourceFor(source, remote));
       holdsChosenPort = source.getPort() != 0;
     }
     Errors.check(
@@ -129,9 +136,7 @@ final class DisniId implements CmId {
 
   @Override
   public void resolveRoute(int trafficClass, int timeoutMs) throws IOException {
-    if (trafficClass != 0) {
-      Errors.check(Native.setTrafficClass(handle, trafficClass), "set the traffic class");
-    }
+    setTrafficClass(trafficClass);
     id.resolveRoute(timeoutMs);
   }
 
@@ -153,11 +158,11 @@ final class DisniId implements CmId {
       throws IOException {
     DisniDevice device = device();
     device.checkDepth(Math.max(spec.sendDepth(), spec.receiveDepth()));
-    limitReads(device.maxReadsIn(), device.maxReadsOut());
+    limitReads(device.attributes.maxReadsIn, device.attributes.maxReadsOut);
     queuePair =
         new DisniQueuePair(
             provider.tracker(),
-            device.events,
+            device,
             handle,
             (DisniDomain) domain,
             (DisniCompletionQueue) queue,
@@ -168,7 +173,15 @@ final class DisniId implements CmId {
 
   @Override
   public void connect(byte[] privateData) throws IOException {
-    Errors.check(offer(false, privateData), "connect");
+    // Software iWARP makes its TCP connection inside this call, where a card sends an event.
+    int result = offer(false, privateData);
+    if (result == -Errors.ECONNREFUSED) {
+      happened(new CmEvent(CmEventType.REJECTED, result, new byte[0]));
+    } else if (result == -Errors.ETIMEDOUT || result == -Errors.EHOSTUNREACH) {
+      happened(new CmEvent(CmEventType.UNREACHABLE, result, new byte[0]));
+    } else {
+      Errors.check(result, "connect");
+    }
   }
 
   @Override
@@ -194,7 +207,9 @@ final class DisniId implements CmId {
 
   @Override
   public void reject(byte[] privateData) throws IOException {
-    Errors.check(Native.reject(handle, privateData), "reject");
+    // Never empty, or on iWARP it would look as if nobody listened. Other transports pad it anyway.
+    Errors.check(
+        Native.reject(handle, privateData.length == 0 ? new byte[1] : privateData), "reject");
   }
 
   @Override

@@ -4,11 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.epoll.Epoll;
+import io.netty.util.NetUtil;
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.LibraryThreads;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
@@ -19,12 +22,17 @@ import io.reactorrdma.verbs.internal.Port;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedTransferQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,6 +47,10 @@ public final class DisniProvider implements VerbsProvider {
 
   private static final CmEventType[] EVENT_TYPES = CmEventType.values();
 
+  /** Pinning takes time in proportion to the size, and every connect needs the control thread. */
+  private static final int LARGE_REGION_BYTES = 1 << 20;
+
+  private final Executor registrar = newRegistrar();
   private final ControlThread control = new ControlThread("disni");
   private final ResourceTracker tracker = new ResourceTracker();
   final DeviceEvents published = new DeviceEvents(tracker.counters());
@@ -70,8 +82,9 @@ public final class DisniProvider implements VerbsProvider {
 
   private static void checkAvailable() throws RdmaException {
     NativeLibrary.load();
-    if (Native.deviceCount() == 0) {
-      throw LoadFailures.noDevice();
+    if (Native.deviceNames(true).isEmpty()) {
+      String others = Native.deviceNames(false);
+      throw others.isEmpty() ? LoadFailures.noDevice() : LoadFailures.noConnections(others);
     }
     if (!Epoll.isAvailable()) {
       throw LoadFailures.noEpoll(Epoll.unavailabilityCause());
@@ -112,15 +125,44 @@ public final class DisniProvider implements VerbsProvider {
 
   @Override
   public CmListener listen(
-      InetSocketAddress address, int backlog, BiConsumer<CmId, CmEvent> handler)
+      InetSocketAddress address, int backlog, int trafficClass, BiConsumer<CmId, CmEvent> handler)
       throws IOException {
-    DisniId id = newId();
-    try {
-      return id.listen(address, backlog, handler);
-    } catch (IOException | RuntimeException e) {
-      id.close();
-      throw e;
+    if (!address.getAddress().isAnyLocalAddress()) {
+      checkReachable(address);
     }
+    return new DisniListener(this, address, backlog, trafficClass, handler);
+  }
+
+  /**
+   * Refuses an address that means this host, unless a device can serve it: InfiniBand can, and so
+   * can a software device on the loopback interface. To Linux, a listener on a loopback address is
+   * a wildcard, which other hosts could reach.
+   */
+  void checkReachable(InetSocketAddress address) throws IOException {
+    InetAddress ip = address.getAddress();
+    if ((ip.isLoopbackAddress() || ip.isAnyLocalAddress())
+        && openDevices().stream().noneMatch(DisniDevice::servesLoopback)) {
+      throw new RdmaException(
+          "The provider disni was asked for %s, but no RDMA device serves a loopback address. Use the address of an interface that 'rdma link' lists, or leave the provider unset to use shared memory"
+              .formatted(NetUtil.toSocketAddressString(address)));
+    }
+  }
+
+  @Override
+  public @Nullable Executor executorFor(RegionSpec spec) {
+    return spec.length() < LARGE_REGION_BYTES ? null : registrar;
+  }
+
+  private static Executor newRegistrar() {
+    // Its queue holds one task for each large region that the budget has admitted. The thread ends
+    // so soon that a shutdown need not know of it.
+    return new ThreadPoolExecutor(
+        0,
+        1,
+        100,
+        TimeUnit.MILLISECONDS,
+        new LinkedTransferQueue<>(),
+        task -> LibraryThreads.adopt(new Thread(task, "reactor-rdma-disni-pin")));
   }
 
   DisniDevice device(long context) throws IOException {
@@ -146,7 +188,8 @@ public final class DisniProvider implements VerbsProvider {
             .then(Mono.empty()));
   }
 
-  // Privileges belong to a thread, and all pinning is done by the one that calls these two.
+  // Privileges belong to a thread, and all pinning is done by the one that calls these two, or by
+  // one that it starts.
 
   @Override
   public long pinLimit() {

@@ -16,9 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** An {@code ibv_qp} whose state changes are ours to make, not librdmacm's. */
 final class DisniQueuePair implements QueuePair {
-  /** A device does not say how much it can send inline, so these are tried in turn. */
-  private static final int[] INLINE_SIZES = {188, 32, 0};
-
   private final ResourceTracker tracker;
 
   private final long handle;
@@ -30,13 +27,13 @@ final class DisniQueuePair implements QueuePair {
   private final AsyncEvents events;
   private final long queueHandle;
   private final long sharedHandle;
-  private final int port;
+  private final int leastAckTimeoutCode;
   private final int number;
   private Consumer<DeviceEvent> handler = event -> {};
 
   DisniQueuePair(
       ResourceTracker tracker,
-      AsyncEvents events,
+      DisniDevice device,
       long id,
       DisniDomain domain,
       DisniCompletionQueue queue,
@@ -45,29 +42,26 @@ final class DisniQueuePair implements QueuePair {
       throws IOException {
     this.queueHandle = queue.handle();
     this.sharedHandle = shared == null ? 0 : shared.handle;
-    long result = -1;
-    int inline = 0;
-    for (int attempt = 0; result < 0 && attempt < INLINE_SIZES.length; attempt++) {
-      inline = INLINE_SIZES[attempt];
-      result =
-          Native.createQueuePair(
-              id,
-              domain.handle(),
-              queueHandle,
-              sharedHandle,
-              spec.sendDepth(),
-              spec.receiveDepth(),
-              inline);
-    }
+    int[] inline = new int[1];
+    long result =
+        Native.createQueuePair(
+            id,
+            domain.handle(),
+            queueHandle,
+            sharedHandle,
+            spec.sendDepth(),
+            spec.receiveDepth(),
+            Math.min(spec.inlineBytes(), device.capabilities().maxInline()),
+            inline);
     this.handle = Errors.checkPinning(result, "create a queue pair");
     this.tracker = tracker;
-    this.events = events;
+    this.events = device.events;
 
     this.spec = spec;
-    this.maxInline = inline;
+    this.maxInline = inline[0];
     this.records = queue.postRecords;
     this.queue = queue;
-    this.port = Native.portOf(id);
+    this.leastAckTimeoutCode = device.attributes.leastAckTimeoutCode;
     this.number = Native.queuePairNumber(handle);
     events.queuePairs.add(this);
     tracker.opened(ResourceTracker.Kind.QUEUE_PAIR);
@@ -83,15 +77,15 @@ final class DisniQueuePair implements QueuePair {
     this.handler = handler;
   }
 
-  /** Passes the event on if {@code element}, a handle or a port number, is one of ours. */
+  /** Passes the event on if {@code element}, a handle, is one of ours. */
   void tellIfHit(DeviceEvent event, long element) {
     boolean hit =
         switch (event.type()) {
           case DEVICE_REMOVED -> true;
-          case PORT_DOWN -> element == port;
           case QUEUE_ERROR -> element == queueHandle || element == sharedHandle;
           case QUEUE_PAIR_ERROR, LAST_WQE_REACHED -> element == handle;
-          case PORT_UP, OTHER -> false;
+          // Retries outlast a port that is down for a moment, and probes find one that stays down.
+          case PORT_DOWN, PORT_UP, OTHER -> false;
         };
     if (hit) {
       handler.accept(event);
@@ -115,7 +109,9 @@ final class DisniQueuePair implements QueuePair {
         readsOut,
         spec.retryCount(),
         spec.rnrRetryCount(),
-        spec.trafficClass());
+        spec.trafficClass(),
+        spec.ackTimeoutCode(),
+        leastAckTimeoutCode);
   }
 
   @Override
@@ -147,7 +143,11 @@ final class DisniQueuePair implements QueuePair {
     }
     if (count > 0) {
       queue.countNativeCall();
-      Errors.check(Native.postSends(handle, records, count), "post to the send queue");
+      int result = Native.postSends(handle, records, count);
+      // An iWARP connection is closing then, and its event will say how.
+      if (result != -Errors.ENOTCONN) {
+        Errors.check(result, "post to the send queue");
+      }
     }
   }
 
@@ -187,9 +187,10 @@ final class DisniQueuePair implements QueuePair {
 
   @Override
   public QueuePairSpec query() throws IOException {
-    int[] fields = new int[5];
+    int[] fields = new int[6];
     Errors.check(Native.queryQueuePair(handle, fields), "query the queue pair");
-    return new QueuePairSpec(fields[0], fields[1], fields[2], fields[3], fields[4]);
+    return new QueuePairSpec(
+        fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], maxInline);
   }
 
   @Override

@@ -21,6 +21,10 @@ final class Errors {
   static final int ENODEV = 19;
   static final int EADDRINUSE = 98;
   static final int EADDRNOTAVAIL = 99;
+  static final int ENOTCONN = 107;
+  static final int ETIMEDOUT = 110;
+  static final int ECONNREFUSED = 111;
+  static final int EHOSTUNREACH = 113;
 
   private Errors() {}
 

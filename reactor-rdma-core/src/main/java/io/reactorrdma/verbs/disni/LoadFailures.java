@@ -144,6 +144,15 @@ final class LoadFailures {
         Reason.EPOLL, "Real RDMA needs Netty's epoll transport", fix, cause);
   }
 
+  static RdmaUnavailableException noConnections(String devices) {
+    return new RdmaUnavailableException(
+        Reason.NO_DEVICE,
+        "No RDMA device here (%s) has reliable connected queue pairs, which reactor-rdma needs. Amazon's EFA is such a device"
+            .formatted(devices),
+        "Use TCP between such hosts, or a host with InfiniBand, RoCE or iWARP",
+        null);
+  }
+
   static RdmaUnavailableException noDevice() {
     return new RdmaUnavailableException(
         Reason.NO_DEVICE,

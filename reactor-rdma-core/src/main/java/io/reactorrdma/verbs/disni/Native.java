@@ -28,7 +28,10 @@ final class Native {
   /** Sets RLIMIT_MEMLOCK, and drops the calling thread's CAP_IPC_LOCK. */
   static native int enforceMemlock(long bytes);
 
-  static native int deviceCount();
+  /**
+   * Returns the names, with commas, of the devices that have reliable connections, or the others.
+   */
+  static native String deviceNames(boolean connected);
 
   /** Fills in the devices' contexts, and returns a list, or 0, that keeps them open. */
   static native long openDevices(long[] contexts);
@@ -47,8 +50,6 @@ final class Native {
 
   /** Fills in the MTU and whether the link is Ethernet, and returns the state; null on failure. */
   static native @Nullable String queryPort(long context, int number, int[] fields);
-
-  static native int portOf(long id);
 
   /** Makes the device's event descriptor non-blocking, and returns it. */
   static native int asyncDescriptor(long context);
@@ -69,12 +70,15 @@ final class Native {
 
   static native int queuePairNumber(long queuePair);
 
+  /** Fills in what the device says of itself, in the order of {@link DeviceAttributes}. */
+  static native int queryDevice(long context, int[] fields);
+
   /**
-   * Fills in: the most completion entries, the deepest queue, the number of completion vectors, the
-   * most reads in flight inward and outward, the number of ports, and whether it has on-demand
-   * paging.
+   * Makes and destroys some objects, and fills in: the largest inline size up to {@code
+   * wantedInline}, whether shared receive queues can be made, and whether windows can.
    */
-  static native int queryDevice(long context, int[] limits);
+  static native int probeDevice(
+      long context, int wantedInline, boolean claimsSharedQueues, int[] fields);
 
   /** Makes the event channel non-blocking, and returns its descriptor. */
   static native int eventDescriptor(long channel);
@@ -89,6 +93,9 @@ final class Native {
 
   static native int bind(long id, byte[] local);
 
+  /** Listens as DiSNI does, but gives the error as a number. */
+  static native int listen(long id, int backlog);
+
   static native int resolveAddress(long id, byte[] remote, int timeoutMs);
 
   static native void address(long id, boolean remote, byte[] out);
@@ -97,6 +104,9 @@ final class Native {
   static native long context(long id);
 
   static native int setTrafficClass(long id, int trafficClass);
+
+  /** Keeps an IPv6 wildcard from taking IPv4 too. */
+  static native int keepToFamily(long id);
 
   /** Connects or accepts, naming a queue pair that the connection manager does not own. */
   static native int offer(
@@ -114,7 +124,7 @@ final class Native {
 
   static native int reject(long id, byte[] privateData);
 
-  /** Creates a queue pair in the INIT state. */
+  /** Creates a queue pair in the INIT state, and fills in the inline size that it was granted. */
   static native long createQueuePair(
       long id,
       long domain,
@@ -122,7 +132,8 @@ final class Native {
       long sharedQueue,
       int sendDepth,
       int receiveDepth,
-      int maxInline);
+      int maxInline,
+      int[] grantedInline);
 
   /** Moves a queue pair from INIT to ready-to-send. */
   static native int makeReady(
@@ -132,9 +143,11 @@ final class Native {
       int readsOut,
       int retries,
       int rnrRetries,
-      int trafficClass);
+      int trafficClass,
+      int ackTimeoutCode,
+      int leastAckTimeoutCode);
 
-  /** Fills in the five components of a {@code QueuePairSpec}. */
+  /** Fills in the first six components of a {@code QueuePairSpec}. */
   static native int queryQueuePair(long queuePair, int[] fields);
 
   static native int failQueuePair(long queuePair);
@@ -150,8 +163,6 @@ final class Native {
 
   /** Registers memory, and fills in the local key, the remote key and the kernel's handle. */
   static native long registerMemory(long domain, long address, int length, int access, int[] keys);
-
-  static native int resizeQueue(long queue, int entries);
 
   /** Makes the completion channel non-blocking, and returns its descriptor. */
   static native int completionDescriptor(long channel);

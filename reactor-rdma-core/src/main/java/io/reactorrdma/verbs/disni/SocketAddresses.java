@@ -21,6 +21,19 @@ final class SocketAddresses {
 
   private SocketAddresses() {}
 
+  /** Returns the wildcard address of one family. */
+  static InetSocketAddress wildcard(boolean ipv6, int port) throws UnknownHostException {
+    return new InetSocketAddress(InetAddress.getByAddress(new byte[ipv6 ? 16 : 4]), port);
+  }
+
+  /** As on TCP, either wildcard will do as the source for a peer of either family. */
+  static InetSocketAddress sourceFor(InetSocketAddress source, InetSocketAddress remote)
+      throws UnknownHostException {
+    return source.getAddress().isAnyLocalAddress()
+        ? wildcard(remote.getAddress() instanceof Inet6Address, source.getPort())
+        : source;
+  }
+
   static byte[] encode(InetSocketAddress address) {
     ByteBuffer out = ByteBuffer.allocate(SIZE).putShort(PORT, (short) address.getPort());
     out.order(ByteOrder.nativeOrder());

@@ -7,8 +7,13 @@ public interface CompletionQueue {
   /** The most completions that one poll reports. */
   int POLL_BATCH = 64;
 
-  /** Makes room for {@code entries}, and returns whether that worked. */
-  boolean grow(int entries);
+  /**
+   * Makes room for {@code entries}, and returns whether that worked. A device's queue never grows:
+   * many cannot, and when a resize is refused, Broadcom's driver frees the ring that is in use.
+   */
+  default boolean grow(int entries) {
+    return false;
+  }
 
   /** I/O loop: starts calling {@code onEvent}, on that loop, whenever an armed queue fires. */
   void watch(Runnable onEvent);

@@ -5,8 +5,8 @@ import java.io.IOException;
 
 /** An RDMA device. A provider returns the same object for the same device. */
 public interface Device {
-  /** Returns the most entries that one completion queue can have. */
-  int maxCompletions();
+  /** Any thread: returns what the device can do. */
+  Capabilities capabilities();
 
   ProtectionDomain allocateDomain() throws IOException;
 

@@ -48,6 +48,13 @@ public record Pages(int size, int hugeSize) {
 
   /** Returns what the kernel charges to the memlock limit for a region. */
   public long pinned(RegionSpec spec) {
-    return spec.backing() == RegionSpec.Backing.ON_DEMAND ? 0 : mapped(spec);
+    boolean onDemand = spec.backing() == RegionSpec.Backing.ON_DEMAND || isOnDaxFileSystem(spec);
+    return onDemand ? 0 : mapped(spec);
+  }
+
+  /** Linux pins a DAX device, but not a file of a DAX file system, which is paged on demand. */
+  public static boolean isOnDaxFileSystem(RegionSpec spec) {
+    Path file = spec.file();
+    return file != null && Files.isRegularFile(file);
   }
 }

@@ -7,5 +7,8 @@ package io.reactorrdma.verbs.internal;
  * @param linkLayer InfiniBand or Ethernet
  * @param mtu the active MTU in bytes
  */
-public record Port(
-    String device, int number, String state, String linkLayer, int mtu, boolean onDemandPaging) {}
+public record Port(Capabilities capabilities, int number, String state, String linkLayer, int mtu) {
+  public String device() {
+    return capabilities.device();
+  }
+}

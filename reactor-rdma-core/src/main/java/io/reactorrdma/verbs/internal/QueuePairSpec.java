@@ -1,5 +1,7 @@
 package io.reactorrdma.verbs.internal;
 
+import java.time.Duration;
+
 /**
  * How to make a queue pair.
  *
@@ -8,11 +10,29 @@ package io.reactorrdma.verbs.internal;
  * @param retryCount how often a send is repeated when the peer is silent
  * @param rnrRetryCount how often a send is repeated when the peer has no receive; 7 is unlimited
  * @param trafficClass the IP traffic class of its packets; 0 leaves it to the fabric
+ * @param ackTimeoutCode the wait for an acknowledgement is 4.096 µs times 2 to this power; 0 leaves
+ *     it to the fabric
+ * @param inlineBytes the longest send to carry inline, if the device can
  */
 public record QueuePairSpec(
-    int sendDepth, int receiveDepth, int retryCount, int rnrRetryCount, int trafficClass) {
+    int sendDepth,
+    int receiveDepth,
+    int retryCount,
+    int rnrRetryCount,
+    int trafficClass,
+    int ackTimeoutCode,
+    int inlineBytes) {
   /** The RNR retry count that means "for ever". */
   public static final int UNLIMITED_RNR_RETRIES = 7;
+
+  /** Returns the code of the shortest timeout that is at least this long; 0 for zero. */
+  public static int ackTimeoutCode(Duration timeout) {
+    if (timeout.isZero()) {
+      return 0;
+    }
+    int code = Long.SIZE - Long.numberOfLeadingZeros((timeout.toNanos() - 1) / 4096);
+    return Math.max(1, Math.min(code, 31));
+  }
 
   /** Returns the room it needs in a completion queue, where a flush may put every request. */
   public int completions() {

@@ -4,12 +4,15 @@ import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The root of the provider interface.
@@ -62,6 +65,14 @@ public interface VerbsProvider extends RdmaProvider {
     throw new RdmaException("The " + name() + " provider pins nothing, so memlock does not apply");
   }
 
+  /**
+   * Returns a thread on which such a region may be made and closed, if that would hold the control
+   * thread up for long; or else null.
+   */
+  default @Nullable Executor executorFor(RegionSpec spec) {
+    return null;
+  }
+
   /** Returns the ports of all devices. */
   default List<Port> ports() throws IOException {
     return List.of();
@@ -71,6 +82,7 @@ public interface VerbsProvider extends RdmaProvider {
   CmId newId() throws IOException;
 
   /** Listens. The handler owns each identifier it is given, along with the request event. */
-  CmListener listen(InetSocketAddress address, int backlog, BiConsumer<CmId, CmEvent> handler)
+  CmListener listen(
+      InetSocketAddress address, int backlog, int trafficClass, BiConsumer<CmId, CmEvent> handler)
       throws IOException;
 }

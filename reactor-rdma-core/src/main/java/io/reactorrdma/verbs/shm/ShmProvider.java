@@ -3,7 +3,9 @@ package io.reactorrdma.verbs.shm;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.DeviceEvent;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
@@ -17,6 +19,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
+import java.util.EnumSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
@@ -27,6 +30,18 @@ import reactor.core.publisher.Flux;
 public final class ShmProvider implements VerbsProvider, Device {
 
   private static final int MAX_COMPLETIONS = 1 << 24;
+  private static final Capabilities CAPABILITIES =
+      new Capabilities(
+          "shm",
+          Capabilities.Transport.SHARED_MEMORY,
+          EnumSet.complementOf(EnumSet.of(DeviceFeature.ON_DEMAND_PAGING)),
+          /* maxInline= */ 0,
+          /* maxScatterGather= */ 1,
+          /* maxReadScatterGather= */ 1,
+          /* maxDepth= */ Integer.MAX_VALUE,
+          MAX_COMPLETIONS,
+          /* completionVectors= */ 1,
+          /* pinsQueues= */ false);
   private static final int FIRST_EPHEMERAL_PORT = 32768;
   private static final int LAST_EPHEMERAL_PORT = 60999;
 
@@ -92,15 +107,15 @@ public final class ShmProvider implements VerbsProvider, Device {
 
   @Override
   public CmListener listen(
-      InetSocketAddress address, int backlog, BiConsumer<CmId, CmEvent> handler)
+      InetSocketAddress address, int backlog, int trafficClass, BiConsumer<CmId, CmEvent> handler)
       throws IOException {
     checkLocal(address);
     return ShmListener.open(this, address, handler);
   }
 
   @Override
-  public int maxCompletions() {
-    return MAX_COMPLETIONS;
+  public Capabilities capabilities() {
+    return CAPABILITIES;
   }
 
   @Override

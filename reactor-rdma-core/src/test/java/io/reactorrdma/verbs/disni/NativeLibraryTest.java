@@ -193,7 +193,7 @@ class NativeLibraryTest {
   void aSlowVerbOnAnEventLoopIsCaughtByBlockHound() throws IOException {
     NativeLibrary.load();
 
-    assertThatThrownBy(() -> Fabric.on(Fabric.PLAIN_LOOP.next(), Native::deviceCount))
+    assertThatThrownBy(() -> Fabric.on(Fabric.PLAIN_LOOP.next(), () -> Native.deviceNames(true)))
         .hasMessageContaining("Blocking call");
     assertThat(Guards.takeFindings()).hasSize(1);
   }

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.fixtures.RawEnd;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.VerbsContract;
 import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.Region;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,7 +31,7 @@ class ShmVerbsTest extends VerbsContract {
 
   @Test
   void onlyAPolledSignalledCompletionFreesSendSlots() {
-    connect(new QueuePairSpec(2, 2, 6, 7, 0));
+    connect(RawEnd.spec(2, 2, 6, 7, 0));
     probe(false);
     assertThat(client.poll()).isFalse();
     probe(true);
@@ -46,7 +46,7 @@ class ShmVerbsTest extends VerbsContract {
 
   @Test
   void theReceiveQueueHoldsExactlyItsDepth() {
-    connect(new QueuePairSpec(2, 2, 6, 7, 0));
+    connect(RawEnd.spec(2, 2, 6, 7, 0));
     Region buffer = server.region(1, Access.LOCAL_WRITE);
     server.receive(1, buffer, 0, 1);
     server.receive(2, buffer, 0, 1);

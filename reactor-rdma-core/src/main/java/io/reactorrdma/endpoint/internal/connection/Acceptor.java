@@ -7,6 +7,7 @@ import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.RdmaUnavailableException;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.Count;
@@ -20,9 +21,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,6 +34,7 @@ import org.slf4j.LoggerFactory;
 public final class Acceptor {
   private static final Logger log = LoggerFactory.getLogger(Acceptor.class);
   private static final int COMMON_PORT_ATTEMPTS = 16;
+  private static final long DEVICE_CHECK_SECONDS = 2;
 
   /** One provider's listener. */
   private final class Bound {
@@ -66,6 +71,7 @@ public final class Acceptor {
   private final CompletableFuture<IOException> lost = new CompletableFuture<>();
   private final CompletableFuture<Void> shutDown = new CompletableFuture<>();
   private final AtomicBoolean closing = new AtomicBoolean();
+  private volatile @Nullable Future<?> deviceCheck;
 
   private Acceptor(RdmaSettings settings, Consumer<PendingRequest> handler) {
     this.settings = settings;
@@ -127,8 +133,46 @@ public final class Acceptor {
               "{} listens on shm only, so other hosts cannot reach it over RDMA. {}",
               NetUtil.toSocketAddressString(address),
               missing.getMessage());
+          if (missing instanceof RdmaUnavailableException known
+              && known.reason() == RdmaUnavailableException.Reason.NO_DEVICE) {
+            awaitDevice(disni, address, false);
+          }
           return address;
         });
+  }
+
+  /** A device often appears after the server has started, while the host boots. */
+  private void awaitDevice(VerbsProvider disni, InetSocketAddress address, boolean warned) {
+    Runnable look =
+        () -> {
+          if (!disni.isAvailable()) {
+            awaitDevice(disni, address, warned);
+            return;
+          }
+          String name = NetUtil.toSocketAddressString(address);
+          try {
+            listen(disni, address);
+            log.info("An RDMA device has appeared, and {} listens there too", name);
+          } catch (IOException e) {
+            if (!warned && !closing.get()) {
+              log.warn("{} cannot listen on the new RDMA device yet: {}", name, e.getMessage());
+            }
+            awaitDevice(disni, address, true);
+          }
+        };
+    if (!closing.get()) {
+      deviceCheck = disni.control().schedule(look, DEVICE_CHECK_SECONDS, TimeUnit.SECONDS);
+    }
+    if (closing.get()) {
+      stopAwaitingDevice();
+    }
+  }
+
+  private void stopAwaitingDevice() {
+    Future<?> check = deviceCheck;
+    if (check != null) {
+      check.cancel(false);
+    }
   }
 
   private InetSocketAddress listen(VerbsProvider provider, InetSocketAddress address)
@@ -137,8 +181,16 @@ public final class Acceptor {
       throw new RdmaException("reactor-rdma was shut down while the listener was starting");
     }
     CmListener listener =
-        provider.listen(address, settings.backlog(), (id, event) -> requested(provider, id, event));
-    bound.add(new Bound(provider, listener));
+        provider.listen(
+            address,
+            settings.backlog(),
+            settings.trafficClass(),
+            (id, event) -> requested(provider, id, event));
+    Bound added = new Bound(provider, listener);
+    bound.add(added);
+    if (closing.get()) { // A close on another thread may have missed it.
+      added.close();
+    }
     listener.onLost(
         why -> {
           String message =
@@ -216,6 +268,7 @@ public final class Acceptor {
   /** Stops listening. Requests that the handler has been given stay its to answer. */
   public CompletableFuture<Void> close() {
     closing.set(true);
+    stopAwaitingDevice();
     return CompletableFuture.allOf(
         bound.stream().map(Bound::close).toArray(CompletableFuture<?>[]::new));
   }

@@ -6,6 +6,7 @@ import io.netty.channel.EventLoop;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.endpoint.internal.memory.PinnedBudget;
+import io.reactorrdma.endpoint.internal.memory.QueueMemory;
 import io.reactorrdma.endpoint.internal.queue.QueueReservation;
 import io.reactorrdma.endpoint.internal.queue.SharedGroup;
 import io.reactorrdma.verbs.Access;
@@ -13,22 +14,19 @@ import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
-import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.HashSet;
-import java.util.IdentityHashMap;
-import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +42,8 @@ final class ConnectionResources {
 
   /** What the connection's own loop needs in order to post and poll. */
   record Prepared(
+      Capabilities capabilities,
+      int receives,
       QueuePair queuePair,
       CompletionQueue queue,
       @Nullable SharedGroup group,
@@ -54,8 +54,8 @@ final class ConnectionResources {
   private final RdmaSettings settings;
   private final PinnedBudget budget;
   private final Runnable disown;
-  private final IdentityHashMap<Object, Lease> leases = new IdentityHashMap<>();
-  private final Set<Window> windows = new HashSet<>();
+  private final ConnectionMemory memory;
+  private long queuePairBytes;
   private Runnable onReleased = () -> {};
   private @Nullable SharedGroup group;
   private @Nullable CmId id;
@@ -73,6 +73,7 @@ final class ConnectionResources {
     this.settings = settings;
     this.budget = new PinnedBudget(provider, settings.pinnedBudget());
     this.provider = provider;
+    this.memory = new ConnectionMemory(provider, budget, this::finishIfEmpty);
     this.disown = provider.tracker().owners().add(shutDown);
   }
 
@@ -92,18 +93,39 @@ final class ConnectionResources {
     onReleased = request::finished;
   }
 
-  Prepared prepare(EventLoop loop, boolean shared, QueuePairSpec spec, Consumer<DeviceEvent> events)
+  Prepared prepare(EventLoop loop, ReceivePlan plan, Consumer<DeviceEvent> events)
       throws IOException {
     Device device = id().device();
-    group = shared ? SharedGroup.join(loop, device, settings, budget) : null;
+    Capabilities capabilities = device.capabilities();
+    boolean scarce = PinnedBudget.isScarce(capabilities, budget.limit());
+    QueuePairSpec spec =
+        new QueuePairSpec(
+            settings.queueDepth(),
+            plan.receivesOn(capabilities, scarce),
+            settings.retryCount(),
+            settings.rnrRetryCount(),
+            settings.trafficClass(),
+            QueuePairSpec.ackTimeoutCode(settings.ackTimeout()),
+            QueueMemory.inlineBytes(scarce));
+    group = spec.receiveDepth() == 0 ? SharedGroup.join(loop, device, settings, budget) : null;
     domain = group == null ? device.allocateDomain() : group.domain;
-    room =
-        QueueReservation.reserve(
-            loop, device, settings.completionVector(), group, spec.completions());
+    room = QueueReservation.reserve(loop, device, settings, budget, group, spec.completions());
+    long cost =
+        QueueMemory.ofQueuePair(
+            capabilities, spec.sendDepth(), spec.receiveDepth(), spec.inlineBytes());
+    budget.charge(cost);
+    queuePairBytes = cost;
     queuePair =
         id().createQueuePair(domain, room.queue(), group == null ? null : group.queue, spec);
     queuePair.onDeviceEvent(events);
-    return new Prepared(queuePair, room.queue(), group, id().localAddress(), id().remoteAddress());
+    return new Prepared(
+        capabilities,
+        spec.receiveDepth(),
+        queuePair,
+        room.queue(),
+        group,
+        id().localAddress(),
+        id().remoteAddress());
   }
 
   /** Accepts if this is a request, and otherwise connects. */
@@ -117,67 +139,29 @@ final class ConnectionResources {
     offered = true;
   }
 
-  Lease allocate(RegionSpec spec) throws IOException {
-    Region region = budget.allocate(openDomain(), spec);
-    return lease(region, region, () -> budget.free(region, spec));
+  void allocate(RegionSpec spec, CompletableFuture<Lease> result) throws IOException {
+    memory.allocate(openDomain(), spec, result);
   }
 
-  /** Makes a window, whose lease keeps the region's from ending. */
   <T> T allocateWindow(
       Lease on, int offset, int length, Set<Access> access, BiFunction<Lease, Window, T> wrap)
       throws IOException {
-    ProtectionDomain open = openDomain();
-    if (!on.acquire()) {
-      throw new IllegalStateException("The region is closed");
-    }
-    try {
-      Window window = open.allocateWindow(on.region(), offset, length, access);
-      windows.add(window);
-      return wrap.apply(
-          lease(
-              window,
-              on.region(),
-              () -> {
-                if (windows.remove(window)) {
-                  window.close();
-                }
-                on.release();
-              }),
-          window);
-    } catch (IOException | RuntimeException e) {
-      on.release();
-      throw e;
-    }
+    return memory.allocateWindow(openDomain(), on, offset, length, access, wrap);
   }
 
   private ProtectionDomain openDomain() throws RdmaException {
     if (domain == null || released) {
-      throw closed();
+      throw ConnectionMemory.closed();
     }
     return domain;
   }
 
-  static RdmaException closed() {
-    return new RdmaException("Cannot register memory: the connection is closed");
-  }
-
-  private Lease lease(Object handle, Region region, Runnable free) {
-    Runnable onControl =
-        () -> {
-          free.run();
-          leases.remove(handle);
-          closeDomainIfUnused();
-          disownIfEmpty();
-        };
-    Lease lease = new Lease(region, () -> Loops.run(provider.control(), onControl));
-    leases.put(handle, lease);
-    return lease;
-  }
-
-  /** Tells the peer, with {@code reason} if it awaits an answer, and flushes all posted work. */
-  void stop(String reason) {
+  /** Tells the peer, with {@code reason} if it awaits an answer, and may flush all posted work. */
+  void stop(String reason, boolean flush) {
     tellPeer(reason);
-    requireNonNull(queuePair).fail();
+    if (flush) {
+      requireNonNull(queuePair).fail();
+    }
   }
 
   private void tellPeer(String reason) {
@@ -200,9 +184,8 @@ final class ConnectionResources {
   void release(String reason) {
     tellPeer(reason);
     released = true;
-    // A queue pair cannot be destroyed while a window is bound through it.
-    windows.forEach(Window::close);
-    windows.clear();
+    memory.end();
+    budget.refund(queuePairBytes);
     if (queuePair != null) {
       queuePair.close();
     }
@@ -217,8 +200,8 @@ final class ConnectionResources {
     disownIfEmpty();
   }
 
-  void closeLeases() {
-    List.copyOf(leases.values()).forEach(Lease::close);
+  CompletableFuture<Void> closeLeases() {
+    return memory.closeLeases();
   }
 
   /**
@@ -226,6 +209,11 @@ final class ConnectionResources {
    */
   boolean isGone() {
     return gone;
+  }
+
+  private void finishIfEmpty() {
+    closeDomainIfUnused();
+    disownIfEmpty();
   }
 
   private void disownIfEmpty() {
@@ -236,7 +224,7 @@ final class ConnectionResources {
   }
 
   private void closeDomainIfUnused() {
-    if (released && leases.isEmpty() && domain != null) {
+    if (released && memory.isEmpty() && domain != null) {
       if (group == null) {
         domain.close();
       } else {

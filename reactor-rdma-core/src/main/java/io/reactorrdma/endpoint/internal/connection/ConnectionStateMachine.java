@@ -55,10 +55,10 @@ final class ConnectionStateMachine {
             REJECTED,
             DISCONNECTED,
             DEVICE_REMOVAL,
+            ADDRESS_CHANGE,
             TIMEWAIT_EXIT ->
             END;
-        case CONNECT_REQUEST, CONNECT_RESPONSE, MULTICAST_JOIN, MULTICAST_ERROR, ADDRESS_CHANGE ->
-            NOTICE;
+        case CONNECT_REQUEST, CONNECT_RESPONSE, MULTICAST_JOIN, MULTICAST_ERROR -> NOTICE;
       };
     }
   }

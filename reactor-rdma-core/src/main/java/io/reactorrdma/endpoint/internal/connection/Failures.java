@@ -43,6 +43,10 @@ final class Failures {
             : new RdmaException(
                 "Connection reset by peer: %s went away without closing".formatted(peer));
       }
+      case ADDRESS_CHANGE ->
+          new RdmaException(
+              "Lost the connection to %s: its network interface has failed over to another hardware address. Connect again"
+                  .formatted(peer));
       case DEVICE_REMOVAL -> new RdmaException("The RDMA device for " + peer + " was removed");
       default -> new ConnectException("Cannot connect to " + peer + ": " + event);
     };

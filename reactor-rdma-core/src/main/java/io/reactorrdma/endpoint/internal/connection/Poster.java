@@ -3,6 +3,7 @@ package io.reactorrdma.endpoint.internal.connection;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.endpoint.internal.queue.Poller;
 import io.reactorrdma.endpoint.internal.queue.WorkIds;
+import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.Opcode;
@@ -103,7 +104,12 @@ public final class Poster {
     }
   }
 
-  void completed(long id) {
+  void completed(long id, CompletionStatus status, int length) {
+    Counters.Tally tally = connection.tally();
+    tally.add(status);
+    if (WorkIds.isReceive(id) && status == CompletionStatus.SUCCESS) {
+      tally.add(Count.BYTES_RECEIVED, length);
+    }
     if (WorkIds.isSignalled(id) && WorkIds.baseOf(id) != WorkIds.SHARED) {
       awaited--;
     }

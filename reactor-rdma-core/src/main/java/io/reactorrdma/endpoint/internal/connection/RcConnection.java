@@ -3,37 +3,30 @@ package io.reactorrdma.endpoint.internal.connection;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
-import io.netty.util.concurrent.Future;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.connection.ConnectionStateMachine.Input;
 import io.reactorrdma.endpoint.internal.connection.ConnectionStateMachine.State;
-import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.endpoint.internal.queue.CompletionHandler;
 import io.reactorrdma.endpoint.internal.queue.Poller;
 import io.reactorrdma.endpoint.internal.queue.SharedGroup;
 import io.reactorrdma.endpoint.internal.queue.WorkIds;
-import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.LoopShutdownHook;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.VerbsProvider;
-import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -58,36 +51,34 @@ public final class RcConnection implements CompletionHandler {
   private final Poller poller;
   private final VerbsProvider provider;
   private final RdmaSettings settings;
-  private final QueuePairSpec spec;
+  private final ReceivePlan plan;
+  private final ConnectionTimer timer;
+  private final CloseCause cause = new CloseCause();
   private final ConnectionListener listener;
   private final ConnectionResources resources;
   private final Runnable cancelShutdownHook;
   private final Counters.Tally tally;
 
   private volatile InetSocketAddress remote;
-  private volatile @Nullable InetSocketAddress local;
   private @Nullable Poster poster;
   private Poller.@Nullable Attachment attachment;
-  private @Nullable SharedGroup group;
+  private volatile ConnectionResources.@Nullable Prepared prepared;
+  private byte[] requestData = {};
   private boolean awaitsLastWqe;
 
-  private CompletionStatus worstStatus = CompletionStatus.SUCCESS;
-  private @Nullable IOException cause;
-  private boolean causeIsFlush;
-  private @Nullable Future<?> timer;
-  private long setUpNs;
+  /** On iWARP a flush or a disconnect only begins the close, and an event says how it ended. */
+  private boolean awaitsDisconnect;
+
+  private boolean peerBeganClose;
   private boolean releaseRequested;
 
-  /**
-   * Creates a connection, on its loop. Start it with {@link #resolve} or {@link #adopt}. With a
-   * receive depth of 0 it joins its loop's {@link SharedGroup}.
-   */
+  /** Creates a connection, on its loop. Start it with {@link #resolve} or {@link #adopt}. */
   public RcConnection(
       EventLoop loop,
       VerbsProvider provider,
       InetSocketAddress remote,
       RdmaSettings settings,
-      int receiveDepth,
+      ReceivePlan plan,
       ConnectionListener listener) {
     this.loop = loop;
     this.poller = Poller.of(loop);
@@ -97,13 +88,8 @@ public final class RcConnection implements CompletionHandler {
     this.settings = settings;
     this.listener = listener;
 
-    this.spec =
-        new QueuePairSpec(
-            settings.queueDepth(),
-            receiveDepth,
-            settings.retryCount(),
-            settings.rnrRetryCount(),
-            settings.trafficClass());
+    this.plan = plan;
+    this.timer = new ConnectionTimer(loop);
     this.cancelShutdownHook = LoopShutdownHook.add(loop, () -> endNow("The event loop"));
     this.resources = new ConnectionResources(provider, settings, this::libraryIsShuttingDown);
   }
@@ -119,6 +105,7 @@ public final class RcConnection implements CompletionHandler {
   public void adopt(PendingRequest request) {
     if (machine.accept(Input.ADOPT_REQUEST)) {
       resumeSetUpClock();
+      requestData = request.request().privateData();
       step(() -> resources.adopt(request, this::hear));
       prepare();
     }
@@ -157,11 +144,25 @@ public final class RcConnection implements CompletionHandler {
   }
 
   private void happened(CmEvent event) {
-    if (machine.isEnding()) {
-      return;
-    }
-    listener.onEvent(event);
     Input input = Input.of(event.type());
+    boolean closes = awaitsDisconnect && input == Input.END;
+    if (closes) {
+      poller.catchUp();
+    }
+    if (!machine.isEnding()) {
+      listener.onEvent(event);
+      advance(input, event);
+    } else if (closes && machine.state() == State.DRAINING && peerBeganClose) {
+      listener.onEvent(event);
+      cause.setIfOrderly(Failures.of(event, true, provider, remote));
+    }
+    if (closes) {
+      // Software iWARP never flushes what was posted after the peer had closed.
+      drained();
+    }
+  }
+
+  private void advance(Input input, CmEvent event) {
     if (input == Input.END) {
       end(Failures.of(event, isEstablished(), provider, remote));
     } else if (machine.accept(input)) {
@@ -170,7 +171,8 @@ public final class RcConnection implements CompletionHandler {
             step(() -> resources.id().resolveRoute(settings.trafficClass(), RESOLVE_LIMIT_MS));
         case PREPARING -> prepare();
         default -> {
-          stopTimer();
+          timer.stop();
+          awaitsDisconnect = capabilities().runsOverTcp();
           tally.add(Count.CONNECTIONS_OPENED, 1);
           listener.onEstablished(event);
         }
@@ -187,6 +189,9 @@ public final class RcConnection implements CompletionHandler {
     }
     poller.catchUp(); // Completions that came first have more to say, and may carry data.
     end(Failures.of(event, provider, remote));
+    if (peerBeganClose) {
+      cause.setIfOrderly(Failures.of(event, provider, remote));
+    }
     awaitsLastWqe &= event.type() != DeviceEvent.Type.LAST_WQE_REACHED;
     if (isDrained()) {
       drained();
@@ -194,15 +199,12 @@ public final class RcConnection implements CompletionHandler {
   }
 
   private boolean isDrained() {
-    return (poster == null || !poster.awaitsCompletions()) && !awaitsLastWqe;
+    return (poster == null || !poster.awaitsCompletions()) && !awaitsLastWqe && !awaitsDisconnect;
   }
 
   private void prepare() {
     onControl(
-        () ->
-            resources.prepare(
-                loop, spec.receiveDepth() == 0, spec, event -> later(() -> happened(event))),
-        this::prepared);
+        () -> resources.prepare(loop, plan, event -> later(() -> happened(event))), this::prepared);
   }
 
   private void prepared(ConnectionResources.Prepared prepared) {
@@ -220,56 +222,42 @@ public final class RcConnection implements CompletionHandler {
     }
     machine.accept(Input.PREPARED);
     poster = new Poster(this, poller, prepared.queuePair(), attachment.base);
-    group = prepared.group();
-    awaitsLastWqe = group != null;
-    local = prepared.local();
+    this.prepared = prepared;
+    awaitsLastWqe = prepared.group() != null;
     remote = prepared.remote();
     // The time that the owner takes before the handshake is not the peer's fault.
-    setUpNs += loop.ticker().nanoTime();
-    stopTimer();
+    timer.pauseSetUp();
     listener.onReady();
   }
 
   private void resumeSetUpClock() {
     Duration limit = settings.connectTimeout();
-    if (!limit.isZero()) {
-      startTimer(limit.toNanos() - setUpNs, () -> end(Failures.timeout(limit, provider, remote)));
-    }
-    setUpNs -= loop.ticker().nanoTime();
+    timer.resumeSetUp(limit, () -> end(Failures.timeout(limit, provider, remote)));
   }
 
-  /** Any thread: allocates memory in this connection's protection domain. */
-  public CompletableFuture<Lease> allocate(RegionSpec region) {
-    return whileOpen(() -> resources.allocate(region));
-  }
-
-  /** Any thread: makes a window, not yet bound, and wraps it with the lease that ends it. */
-  public <T> CompletableFuture<T> allocateWindow(
-      Lease on, int offset, int length, Set<Access> access, BiFunction<Lease, Window, T> wrap) {
-    return whileOpen(() -> resources.allocateWindow(on, offset, length, access, wrap));
-  }
-
-  /** A late call must not start the control thread again after a shutdown. */
-  private <T> CompletableFuture<T> whileOpen(Callable<T> verb) {
-    return resources.isGone()
-        ? CompletableFuture.failedFuture(ConnectionResources.closed())
-        : provider.submit(verb);
+  /** Any thread: returns what makes this connection's regions and windows. */
+  public Registrar registrar() {
+    return new Registrar(provider, resources);
   }
 
   /** Returns the group whose receives and pool this connection uses, once it is ready; or null. */
   public @Nullable SharedGroup sharedGroup() {
-    return group;
+    return prepared == null ? null : prepared.group();
   }
 
-  /** Any thread: closes the lease of all memory allocated so far. */
-  public CompletableFuture<?> closeLeases() {
-    return resources.isGone()
-        ? CompletableFuture.completedFuture(null)
-        : provider.submit(
-            () -> {
-              resources.closeLeases();
-              return true;
-            });
+  /** Any thread: returns what the device can do, once the connection is ready. */
+  public Capabilities capabilities() {
+    return requireNonNull(prepared).capabilities();
+  }
+
+  /** Returns what its {@link ReceivePlan} decided, once the connection is ready. */
+  public int receives() {
+    return requireNonNull(prepared).receives();
+  }
+
+  /** Returns the private data of the request that it has adopted, or none. */
+  public byte[] requestData() {
+    return requestData;
   }
 
   /** Calls {@code next} on the loop unless the connection is ending; a failure ends it. */
@@ -330,14 +318,9 @@ public final class RcConnection implements CompletionHandler {
       // Soft-RoCE's word for a message that is too long.
       status = CompletionStatus.LOCAL_LENGTH_ERROR;
     }
-    poster().completed(id);
-    tally.add(status);
-    if (status != CompletionStatus.SUCCESS
-        && (worstStatus == CompletionStatus.SUCCESS || worstStatus == CompletionStatus.FLUSHED)) {
-      worstStatus = status;
-    }
+    poster().completed(id, status, length);
+    cause.note(status);
     if (WorkIds.isReceive(id)) {
-      tally.add(Count.BYTES_RECEIVED, status == CompletionStatus.SUCCESS ? length : 0);
       listener.onReceive(WorkIds.tag(id), status, arrival, length, immediate);
     } else {
       listener.onSend(WorkIds.tag(id), status);
@@ -349,14 +332,17 @@ public final class RcConnection implements CompletionHandler {
     if (attachment == null) {
       return;
     }
-    // The completion that tells what went wrong can come after those that it flushed.
-    // It can also come after the disconnect with which the peer answered it.
-    boolean explains = worstStatus != CompletionStatus.FLUSHED && (cause == null || causeIsFlush);
-    if (worstStatus != CompletionStatus.SUCCESS && (!machine.isEnding() || explains)) {
-      IOException failure = Failures.of(worstStatus, provider, remote);
+    CompletionStatus worst = cause.worstStatus();
+    if (worst == CompletionStatus.FLUSHED && capabilities().runsOverTcp()) {
+      if (isEstablished()) { // Before that, the event that is on its way will end it.
+        peerBeganClose = true;
+        end(null);
+      }
+    } else if (worst != CompletionStatus.SUCCESS
+        && (!machine.isEnding() || cause.completionsExplain())) {
+      IOException failure = Failures.of(worst, provider, remote);
       end(failure);
-      cause = failure;
-      causeIsFlush = worstStatus == CompletionStatus.FLUSHED;
+      cause.setFromCompletions(failure);
     }
     listener.afterCompletions();
     if (isDrained()) {
@@ -380,18 +366,21 @@ public final class RcConnection implements CompletionHandler {
     } else if (failure != null) {
       tally.add(Count.HANDSHAKE_ERRORS, 1);
     }
-    cause = failure;
-    stopTimer();
+    cause.set(failure);
+    awaitsDisconnect &= failure == null;
+    timer.stop();
     if (machine.state() == State.RELEASING) {
       Loops.offer(loop, this::release);
       return;
     }
-    String reason = reason();
-    provider.control().execute(() -> resources.stop(reason));
+    String reason = cause.reason();
+    // On iWARP the disconnect flushes too, and the error state would reset the connection.
+    boolean flush = !awaitsDisconnect;
+    provider.control().execute(() -> resources.stop(reason, flush));
     if (isDrained()) {
       Loops.offer(loop, this::drained);
     } else if (!loop.isShuttingDown()) {
-      startTimer(TimeUnit.MILLISECONDS.toNanos(DRAIN_LIMIT_MS), this::drained);
+      timer.start(TimeUnit.MILLISECONDS.toNanos(DRAIN_LIMIT_MS), this::drained);
     }
   }
 
@@ -403,7 +392,7 @@ public final class RcConnection implements CompletionHandler {
 
   private void drained() {
     if (machine.accept(Input.DRAINED)) {
-      stopTimer();
+      timer.stop();
       poster().detach();
       poller.detach(requireNonNull(attachment));
       attachment = null;
@@ -416,7 +405,7 @@ public final class RcConnection implements CompletionHandler {
       return;
     }
     releaseRequested = true;
-    String reason = reason();
+    String reason = cause.reason();
     provider
         .control()
         .execute(
@@ -427,13 +416,13 @@ public final class RcConnection implements CompletionHandler {
                 Loops.offer(loop, this::released);
               }
             });
-    listener.onDrained(cause);
+    listener.onDrained(cause.failure());
   }
 
   private void released() {
     if (machine.accept(Input.RELEASED)) {
       cancelShutdownHook.run();
-      listener.onClosed(cause);
+      listener.onClosed(cause.failure());
     }
   }
 
@@ -453,25 +442,10 @@ public final class RcConnection implements CompletionHandler {
     Runnable end =
         () -> {
           endNow("reactor-rdma");
-          closeLeases();
+          registrar().closeLeases();
         };
     if (!Loops.offer(loop, end)) {
-      loop.terminationFuture().addListener(ended -> closeLeases());
-    }
-  }
-
-  private String reason() {
-    return cause == null ? "" : String.valueOf(cause.getMessage());
-  }
-
-  private void startTimer(long delayNs, Runnable task) {
-    timer = loop.schedule(task, delayNs, TimeUnit.NANOSECONDS);
-  }
-
-  private void stopTimer() {
-    if (timer != null) {
-      timer.cancel(false);
-      timer = null;
+      loop.terminationFuture().addListener(ended -> registrar().closeLeases());
     }
   }
 
@@ -489,7 +463,7 @@ public final class RcConnection implements CompletionHandler {
 
   /** Any thread: returns the local address, or null before the connection is ready. */
   public @Nullable InetSocketAddress localAddress() {
-    return local;
+    return prepared == null ? null : prepared.local();
   }
 
   /** Any thread: returns the peer's address. */

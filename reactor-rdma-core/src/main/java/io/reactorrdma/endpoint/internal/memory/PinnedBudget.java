@@ -1,16 +1,23 @@
 package io.reactorrdma.endpoint.internal.memory;
 
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Counters;
-import io.reactorrdma.verbs.internal.Pages;
-import io.reactorrdma.verbs.internal.ProtectionDomain;
-import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 
-/** Keeps a provider's registered memory within a budget. Used on that provider's control thread. */
+/**
+ * Keeps what a provider pins, its regions and a card's queues, within a budget. Used on that
+ * provider's control thread.
+ */
 public final class PinnedBudget {
+  /** Under this, a card's queues would cost more connections than their size is worth. */
+  private static final long SCARCE_BYTES = 64 << 20;
+
+  /** Makes something that pins memory. */
+  public interface Maker<T> {
+    T make() throws IOException;
+  }
 
   private final VerbsProvider provider;
   private final long setBytes;
@@ -21,34 +28,50 @@ public final class PinnedBudget {
     this.setBytes = setBytes;
   }
 
-  /** Allocates, or throws an error short enough to be a rejection's reason. */
-  public Region allocate(ProtectionDomain domain, RegionSpec spec) throws IOException {
-    long budget = setBytes == 0 ? provider.pinLimit() : setBytes;
-    long pinned = provider.tracker().pinnedBytes();
-    if (cost(spec) > budget - pinned) {
+  /** Returns whether queues on this device should be as small as they can be. */
+  public static boolean isScarce(Capabilities device, long limitBytes) {
+    return device.pinsQueues() && limitBytes < SCARCE_BYTES;
+  }
+
+  /** Returns the budget in bytes, or the largest long if there is none. */
+  public long limit() {
+    return setBytes == 0 ? provider.pinLimit() : setBytes;
+  }
+
+  public boolean hasRoom(long bytes) {
+    return bytes == 0 || bytes <= limit() - provider.tracker().pinnedBytes();
+  }
+
+  /** Counts the bytes as pinned, or throws an error short enough to be a rejection's reason. */
+  public void charge(long bytes) throws RdmaException {
+    if (!hasRoom(bytes)) {
       throw new RdmaException(
           "The pinned-memory budget is spent: %d of %d KiB used, %d more needed. Raise %s, or lower windowMemory"
               .formatted(
-                  pinned / 1024,
-                  budget / 1024,
-                  cost(spec) / 1024,
+                  provider.tracker().pinnedBytes() / 1024,
+                  limit() / 1024,
+                  bytes / 1024,
                   setBytes == 0 ? "memlock (ulimit -l)" : "pinnedBudget"));
     }
-    Region region = domain.allocate(spec);
-    provider.tracker().addPinned(cost(spec));
-    return region;
+    provider.tracker().addPinned(bytes);
+  }
+
+  /** Charges the bytes and then makes the thing. If that fails, nothing stays charged. */
+  public <T> T charge(long bytes, Maker<T> maker) throws IOException {
+    charge(bytes);
+    try {
+      return maker.make();
+    } catch (Throwable e) {
+      refund(bytes);
+      throw e;
+    }
+  }
+
+  public void refund(long bytes) {
+    provider.tracker().addPinned(-bytes);
   }
 
   public Counters counters() {
     return provider.tracker().counters();
-  }
-
-  public void free(Region region, RegionSpec spec) {
-    provider.tracker().addPinned(-cost(spec));
-    region.close();
-  }
-
-  private static long cost(RegionSpec spec) {
-    return Pages.HOST.pinned(spec);
   }
 }

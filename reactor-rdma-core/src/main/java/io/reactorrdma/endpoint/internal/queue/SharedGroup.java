@@ -3,10 +3,12 @@ package io.reactorrdma.endpoint.internal.queue;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.memory.PinnedBudget;
+import io.reactorrdma.endpoint.internal.memory.QueueMemory;
 import io.reactorrdma.endpoint.internal.memory.SendPool;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.Pages;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
@@ -36,7 +38,7 @@ public final class SharedGroup {
 
   private final List<?> key;
   private final PinnedBudget budget;
-  private final RegionSpec spec;
+  private final long pinnedBytes;
   private final Region region;
   private final SendPool pool;
   private int users;
@@ -45,15 +47,18 @@ public final class SharedGroup {
       throws IOException {
     this.key = key;
     this.budget = budget;
-    this.spec = RegionSpec.of(RECEIVES * RECEIVE_SIZE + poolBytes, Access.LOCAL_WRITE);
-    this.domain = device.allocateDomain();
+    RegionSpec spec = RegionSpec.of(RECEIVES * RECEIVE_SIZE + poolBytes, Access.LOCAL_WRITE);
+    this.pinnedBytes =
+        Pages.HOST.pinned(spec) + QueueMemory.ofSharedQueue(device.capabilities(), RECEIVES);
+    this.domain = budget.charge(pinnedBytes, device::allocateDomain);
     Region allocated = null;
     try {
-      allocated = budget.allocate(domain, spec);
+      allocated = domain.allocate(spec);
       this.queue = domain.createSharedReceiveQueue(RECEIVES);
     } catch (IOException | RuntimeException e) {
+      budget.refund(pinnedBytes);
       if (allocated != null) {
-        budget.free(allocated, spec);
+        allocated.close();
       }
       domain.close();
       throw e;
@@ -91,7 +96,8 @@ public final class SharedGroup {
     if (--users == 0) {
       GROUPS.remove(key, this);
       queue.close();
-      budget.free(region, spec);
+      budget.refund(pinnedBytes);
+      region.close();
       domain.close();
     }
   }

@@ -29,11 +29,6 @@ public final class DisniCalls implements DisniVerbs {
 
   private record Adopted(RdmaCmId id) implements Id {
     @Override
-    public void listen(int backlog) throws IOException {
-      id.listen(backlog);
-    }
-
-    @Override
     public void resolveRoute(int timeoutMs) throws IOException {
       id.resolveRoute(timeoutMs);
     }

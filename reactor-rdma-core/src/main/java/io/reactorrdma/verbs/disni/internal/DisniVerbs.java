@@ -19,7 +19,6 @@ public interface DisniVerbs {
 
   /** An {@code rdma_cm_id}. */
   interface Id {
-    void listen(int backlog) throws IOException;
 
     void resolveRoute(int timeoutMs) throws IOException;
 

@@ -3,16 +3,20 @@ package io.reactorrdma.channel.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.fixtures.Devices;
 import io.reactorrdma.verbs.internal.Pages;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class StreamMemoryTest {
+class StreamLayoutTest {
   @ParameterizedTest
   @CsvSource({"4, 0, 292", "16, 0, 304", "64, 0, 320", "4, 65536, 128"})
   void aChannelPinsWholePages(int pageKib, int sharedPool, int pinnedKib) {
     RdmaSettings settings = RdmaSettings.defaults().withSharedPool(sharedPool);
-    assertThat(StreamMemory.pinnedBytes(settings, new Pages(pageKib * 1024, 2 << 20)))
+    assertThat(
+            StreamLayout.pinned(
+                    settings, Devices.SOFTWARE, false, new Pages(pageKib * 1024, 2 << 20))
+                .total())
         .isEqualTo(pinnedKib * 1024L);
   }
 }

@@ -1,0 +1,117 @@
+package io.reactorrdma.channel.internal;
+
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.memory.QueueMemory;
+import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.DeviceFeature;
+import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Capabilities;
+import io.reactorrdma.verbs.internal.Pages;
+import io.reactorrdma.verbs.internal.QueuePairSpec;
+
+/**
+ * The sizes of a stream's queues and regions on one device. Immutable.
+ *
+ * <pre>
+ * the window's region   | window | a byte for probes to land in* |
+ * the stream's own      | a control message for each receive | one for each send* | SendArea |
+ *                                                          * only where receives may be counted
+ * </pre>
+ *
+ * In shared mode the stream has no receives and no region of its own.
+ */
+public final class StreamLayout {
+  private static final int REPOST_BATCH = 64;
+
+  /** Valkey's peers count on 1,024 posted receives; the rest lets us repost in batches. */
+  private static final int RECEIVES = 1024 + REPOST_BATCH;
+
+  /** Their messages fit in one page, and with the default sends they fit in 256 completions. */
+  private static final int FEW_RECEIVES = 120;
+
+  final int windowBytes;
+  final int receives;
+
+  /** Whether the device cannot rely on RNR retries and immediates, as Valkey's protocol does. */
+  final boolean mayCount;
+
+  private final int sendDepth;
+
+  StreamLayout(RdmaSettings settings, Capabilities device, int receives) {
+    this.windowBytes = settings.windowMemory() / 2;
+    this.receives = receives;
+    this.mayCount = mayCount(device);
+    this.sendDepth = settings.queueDepth();
+  }
+
+  private static boolean mayCount(Capabilities device) {
+    return !device.has(DeviceFeature.RNR_RETRY) || !device.has(DeviceFeature.WRITE_WITH_IMMEDIATE);
+  }
+
+  /** Returns whether streams on the device can be in shared mode. Counting needs own receives. */
+  public static boolean allowsSharedMode(Capabilities device) {
+    return device.has(DeviceFeature.SHARED_RECEIVE_QUEUE) && !mayCount(device);
+  }
+
+  /** Returns how many receives of its own a stream has. */
+  static int receivesOn(RdmaSettings settings, Capabilities device, boolean scarce) {
+    if (settings.sharedPool() != 0 && allowsSharedMode(device)) {
+      return 0;
+    }
+    // Valkey takes its count of RNR retries from us. With no limit, too few receives only delay it.
+    boolean peerWaits =
+        !mayCount(device) && settings.rnrRetryCount() == QueuePairSpec.UNLIMITED_RNR_RETRIES;
+    return Math.min(device.maxDepth(), scarce && peerWaits ? FEW_RECEIVES : RECEIVES);
+  }
+
+  /** What one more channel pins. A shared pool is not counted. */
+  public record Pinned(long bufferBytes, long queueBytes) {
+    public long total() {
+      return bufferBytes + queueBytes;
+    }
+  }
+
+  /** Returns what one more channel pins on a host with these pages. */
+  public static Pinned pinned(
+      RdmaSettings settings, Capabilities device, boolean scarce, Pages pages) {
+    int receives = receivesOn(settings, device, scarce);
+    StreamLayout layout = new StreamLayout(settings, device, receives);
+    int sends = settings.queueDepth();
+    return new Pinned(
+        pages.pinned(layout.windowSpec()) + (receives == 0 ? 0 : pages.pinned(layout.ownSpec())),
+        QueueMemory.ofQueuePair(device, sends, receives, QueueMemory.inlineBytes(scarce))
+            + QueueMemory.ofCompletionQueue(device, sends + receives));
+  }
+
+  /** Returns how many used receives are posted again together. */
+  int repostBatch() {
+    return Math.max(1, Math.min(REPOST_BATCH, receives / 8));
+  }
+
+  RegionSpec windowSpec() {
+    return mayCount
+        ? RegionSpec.of(windowBytes + 1, Access.REMOTE_WRITE, Access.REMOTE_READ)
+        : RegionSpec.of(windowBytes, Access.REMOTE_WRITE);
+  }
+
+  RegionSpec ownSpec() {
+    return RegionSpec.of(areaOffset() + SendArea.RING + windowBytes, Access.LOCAL_WRITE);
+  }
+
+  static int receiveOffset(int slot) {
+    return slot * ControlMessage.SIZE;
+  }
+
+  /** Returns the place for the message of the send with this tag, which no send in flight has. */
+  int messageOffset(int tag) {
+    return receiveOffset(receives + (tag & (messageSlots() - 1)));
+  }
+
+  int areaOffset() {
+    return receiveOffset(receives + messageSlots());
+  }
+
+  private int messageSlots() {
+    return mayCount ? Integer.highestOneBit(sendDepth - 1) * 2 : 0;
+  }
+}

@@ -1,0 +1,54 @@
+package io.reactorrdma.endpoint.internal.connection;
+
+import io.reactorrdma.endpoint.internal.memory.Lease;
+import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import io.reactorrdma.verbs.internal.Window;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+
+/** Has the control thread make and free one connection's regions and windows. Thread-safe. */
+public final class Registrar {
+  private final VerbsProvider provider;
+  private final ConnectionResources resources;
+
+  Registrar(VerbsProvider provider, ConnectionResources resources) {
+    this.provider = provider;
+    this.resources = resources;
+  }
+
+  /** Allocates memory in the connection's protection domain. */
+  public CompletableFuture<Lease> allocate(RegionSpec region) {
+    CompletableFuture<Lease> result = new CompletableFuture<>();
+    whileOpen(
+            () -> {
+              resources.allocate(region, result);
+              return true;
+            })
+        .exceptionally(result::completeExceptionally);
+    return result;
+  }
+
+  /** Makes a window, not yet bound, and wraps it with the lease that ends it. */
+  public <T> CompletableFuture<T> allocateWindow(
+      Lease on, int offset, int length, Set<Access> access, BiFunction<Lease, Window, T> wrap) {
+    return whileOpen(() -> resources.allocateWindow(on, offset, length, access, wrap));
+  }
+
+  /** A late call must not start the control thread again after a shutdown. */
+  private <T> CompletableFuture<T> whileOpen(Callable<T> verb) {
+    return resources.isGone()
+        ? CompletableFuture.failedFuture(ConnectionMemory.closed())
+        : provider.submit(verb);
+  }
+
+  /** Closes the lease of all memory allocated so far. */
+  public CompletableFuture<?> closeLeases() {
+    return resources.isGone()
+        ? CompletableFuture.completedFuture(null)
+        : provider.submit(resources::closeLeases).thenCompose(closed -> closed);
+  }
+}
