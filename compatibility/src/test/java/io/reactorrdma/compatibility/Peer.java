@@ -34,6 +34,11 @@ final class Peer implements AutoCloseable {
     return child.output().contains(mark);
   }
 
+  /** Returns whether the request has failed, or the program has died. */
+  boolean hasFailed(String mark) {
+    return child.output().contains(mark + " failed") || !child.process().isAlive();
+  }
+
   /** Waits for an answer, which may tell of a failure. */
   String answer(String mark) {
     String line = child.awaitLine(mark);

@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# The JVM that runs tests on a device, outside Maven. Source this from the project's root.
+
+# use_modules LISTING... takes each module's target/test.classpath. It sets test_classes to the
+# folders that hold tests for a device, and test_jvm to a java command that has them on its class path.
+use_modules() {
+  local listing classes options entries=()
+  test_classes=()
+  for listing; do
+    classes=$PWD/${listing%.classpath}-classes
+    grep -rqsE 'io/reactorrdma/testing/(Lab|Cards)' "$classes" || continue
+    test_classes+=("$classes")
+    # Those tests only start other JVMs, so Spring's jars can stay off the class path.
+    [[ $listing != compatibility/* ]] || listing=reactor-rdma-cli/target/test.classpath
+    mapfile -t -O "${#entries[@]}" entries < <(printf '%s\n' "$classes" "${classes%test-classes}classes"; tr : '\n' <"$listing"; echo)
+  done
+  ((${#entries[@]})) || { echo "$0: nothing is built. Run: mvn -Plab -DskipTests package" >&2; exit 2; }
+  read -ra options <<<"${JAVA_OPTS:-}"
+  # The guest's processor is emulated, so start-up is what costs: the same classes have been verified
+  # outside, and BlockHound need not start a second JVM to attach itself.
+  # shellcheck disable=SC2034 # The scripts that source this use it.
+  test_jvm=("${JAVA_HOME:+$JAVA_HOME/bin/}java" -ea -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
+    -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Djdk.attach.allowAttachSelf=true
+    -XX:+AllowRedefinitionToAddDeleteMethods -XX:+EnableDynamicAgentLoading "-Dproject.root=$PWD"
+    "${options[@]}" -cp "$(printf '%s\n' "${entries[@]}" | awk 'NF && !seen[$0]++' | paste -sd:)")
+}
+
+# shellcheck disable=SC2034 # The scripts that source this use it.
+junit=(org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors
+  --details testfeed --fail-if-no-tests --include-engine junit-jupiter)
+
+# in_guest SECONDS COMMAND... A test that fails, or hangs until JUnit's limit, gives status 1 and is
+# final. Status 125 means that the guest itself panicked or stopped, which the emulator does now and then.
+in_guest() {
+  local status=0 guest=(env "RDMA_LAB_TIMEOUT=${RDMA_LAB_TIMEOUT:-$1}" bin/rdma-lab env "VALKEY_BIN=$(bin/valkey-rdma)")
+  [[ -z ${RDMA_LAB_CACHE:-} ]] || guest+=("RDMA_LAB_CACHE=$RDMA_LAB_CACHE")
+  "${guest[@]}" "${@:2}" || status=$?
+  ((status == 125)) || return "$status"
+  echo "$0: the guest gave no result, so the tests run once more in a new one" >&2
+  "${guest[@]}" "${@:2}"
+}
+
+# side_by_side FUNCTION FUNCTION runs both at once, since a guest keeps only one core busy. The
+# second one's output follows the first's.
+side_by_side() {
+  local log status=0
+  log=$(mktemp)
+  "$2" >"$log" 2>&1 &
+  "$1" || status=$?
+  wait $! || status=$?
+  cat "$log"
+  rm "$log"
+  return "$status"
+}
