@@ -1,18 +1,6 @@
 /* What happens as the library is loaded. Each class loader that holds the jar loads its own copy. */
+#include "linking.h"
 #include "support.h"
-
-#include <dlfcn.h>
-
-/* glibc 2.34 moved these out of libdl, under a new version. The first one is in every glibc. */
-#if defined(__x86_64__)
-#define FIRST_GLIBC "GLIBC_2.2.5"
-#elif defined(__aarch64__)
-#define FIRST_GLIBC "GLIBC_2.17"
-#endif
-#if defined(FIRST_GLIBC) && defined(__GLIBC__)
-__asm__(".symver dlopen, dlopen@" FIRST_GLIBC);
-__asm__(".symver dladdr, dladdr@" FIRST_GLIBC);
-#endif
 
 JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm UNUSED, void *reserved UNUSED) {
   /* librdmacm never closes the devices that it opens. If it were unloaded with this library, each

@@ -3,9 +3,8 @@
  * selective repeat. librdmacm does this only for queue pairs of its own. The calls came with
  * rdma-core 31, so they are looked up; without them, or a device that has options, nothing happens.
  */
+#include "linking.h"
 #include "support.h"
-
-#include <dlfcn.h>
 
 /* struct ibv_ece, which older headers lack. */
 struct options {

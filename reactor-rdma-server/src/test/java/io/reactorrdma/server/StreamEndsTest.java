@@ -10,6 +10,8 @@ import io.netty.channel.Channel;
 import io.netty.channel.socket.DuplexChannel;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.testing.Lab;
+import io.reactorrdma.testing.Machine;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -30,11 +32,22 @@ class StreamEndsTest {
   @RegisterExtension final Ends ends = new Ends();
 
   @Test
+  void aPoolDoesNotLendAnShmConnectionThatIsBeingReleased() {
+    borrowWhileThePeerCloses("127.0.0.1");
+  }
+
+  @Lab
+  @Test
   void aPoolDoesNotLendAnRdmaConnectionThatIsBeingReleased() {
+    borrowWhileThePeerCloses(Machine.labAddress());
+  }
+
+  private void borrowWhileThePeerCloses(String host) {
     Queue<Channel> accepted = new ConcurrentLinkedQueue<>();
     RdmaClient client =
         RdmaClient.create(ends.closeLater(ConnectionProvider.create("one", 1)))
-            .port(ends.bind(ECHO.doOnConnection(c -> accepted.add(c.channel()))).port());
+            .host(host)
+            .port(ends.bind(ECHO.host(host).doOnConnection(c -> accepted.add(c.channel()))).port());
     int caught = 0;
     for (int round = 0; round < 200 && caught < 3; round++) {
       DuplexChannel idle = (DuplexChannel) PoolTest.borrow(client);

@@ -61,7 +61,10 @@ public final class StreamLayout {
     // Valkey takes its count of RNR retries from us. With no limit, too few receives only delay it.
     boolean peerWaits =
         !mayCount(device) && settings.rnrRetryCount() == QueuePairSpec.UNLIMITED_RNR_RETRIES;
-    return Math.min(device.maxDepth(), scarce && peerWaits ? FEW_RECEIVES : RECEIVES);
+    // Sends and receives share a completion queue, which on some devices is no deeper than either.
+    int room = Math.max(FEW_RECEIVES, device.maxCompletions() - settings.queueDepth());
+    return Math.min(
+        Math.min(device.maxDepth(), room), scarce && peerWaits ? FEW_RECEIVES : RECEIVES);
   }
 
   /** What one more channel pins. A shared pool is not counted. */

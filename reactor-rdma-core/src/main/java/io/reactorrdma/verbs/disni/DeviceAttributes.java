@@ -101,14 +101,15 @@ final class DeviceAttributes {
     // immediates are an extension, which no attribute announces.
     boolean ib = transport != Transport.IWARP;
     // Microsoft's MANA makes windows, but refuses the requests that bind and invalidate them.
-    boolean binds = vendor != MICROSOFT;
+    // On older kernels it gives no vendor, and does not claim invalidation either.
+    boolean binds = vendor != MICROSOFT && said[INVALIDATION] != 0;
     Set<DeviceFeature> features = EnumSet.noneOf(DeviceFeature.class);
     for (DeviceFeature feature : DeviceFeature.values()) {
       boolean has =
           switch (feature) {
             case WRITE_WITH_IMMEDIATE -> ib || vendor == INTEL || vendor == ALIBABA;
             case SEND_WITH_IMMEDIATE -> ib || vendor == ALIBABA;
-            case SEND_WITH_INVALIDATE -> binds && said[INVALIDATION] != 0;
+            case SEND_WITH_INVALIDATE -> binds;
             case ATOMICS -> said[ATOMICS] != 0;
             case WINDOWS -> binds && tried[MAKES_WINDOWS] != 0;
             case SHARED_RECEIVE_QUEUE -> tried[MAKES_SHARED_QUEUES] != 0;

@@ -55,9 +55,13 @@ final class Failures {
   private static IOException rejection(CmEvent event, String peer) {
     if (event.status() == CmId.REJECTED_BY_PEER) {
       String reason = RejectReason.decode(event.privateData());
+      // The kernel's answer for a port that is bound to another address looks like a program's.
+      String why =
+          reason.isEmpty()
+              ? ". Its program refused, or listens on another of the host's addresses"
+              : ": " + reason;
       return new ConnectionRejectedException(
-          "Connection rejected by " + peer + (reason.isEmpty() ? "" : ": " + reason),
-          event.privateData());
+          "Connection rejected by " + peer + why, event.privateData());
     }
     return new ConnectException(
         "Connection refused: no RDMA server listens at %s%s. Check the host and the RDMA port"
