@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Devices;
 import io.reactorrdma.verbs.internal.Pages;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -18,5 +19,12 @@ class StreamLayoutTest {
                     settings, Devices.SOFTWARE, false, new Pages(pageKib * 1024, 2 << 20))
                 .total())
         .isEqualTo(pinnedKib * 1024L);
+  }
+
+  @Test
+  void sendsAndReceivesFitTheDeepestCompletionQueue() {
+    RdmaSettings settings = RdmaSettings.defaults();
+    assertThat(StreamLayout.receivesOn(settings, Devices.withCompletions(512), false))
+        .isEqualTo(512 - settings.queueDepth());
   }
 }
