@@ -234,8 +234,8 @@
             <configuration>
               <skip>${documentation.skip}</skip>
               <doclint>all,-missing</doclint>
-              <!-- The two providers are public only for ServiceLoader. -->
-              <excludePackageNames>*.internal:*.internal.*:*.verbs.shm:*.verbs.disni</excludePackageNames>
+              <!-- The shm provider is public only for ServiceLoader. -->
+              <excludePackageNames>*.internal:*.internal.*:*.verbs.shm</excludePackageNames>
               <!-- The jars name their modules but have no descriptors, so Javadoc needs the class path. -->
               <legacyMode>true</legacyMode>
               <locale>en</locale>
