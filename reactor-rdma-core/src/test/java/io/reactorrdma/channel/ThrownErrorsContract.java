@@ -64,6 +64,13 @@ abstract class ThrownErrorsContract extends ChannelFixture {
     assertThat(thrown).isTrue();
     await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.QUEUE_PAIR) == 0);
 
+    await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.COMPLETION_QUEUE) == 0);
+    int polls = tap.calls("poll");
+
+    accepted.clear();
+    connect(listen(QUIET), QUIET);
+    assertThatBytesFlowBothWays();
+    assertThat(tap.calls("poll")).as("polls of a destroyed queue").isEqualTo(polls);
     accepted.clear();
     connect(address, QUIET);
     assertThatBytesFlowBothWays();

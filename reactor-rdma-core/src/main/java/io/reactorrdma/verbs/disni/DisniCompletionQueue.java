@@ -1,6 +1,5 @@
 package io.reactorrdma.verbs.disni;
 
-import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CompletionStatus;
@@ -91,7 +90,10 @@ final class DisniCompletionQueue implements CompletionQueue {
   @Override
   public void unwatch() {
     onEvent = null;
-    requireNonNull(watch).close();
+    if (watch != null) {
+      watch.close();
+      watch = null;
+    }
   }
 
   @Override

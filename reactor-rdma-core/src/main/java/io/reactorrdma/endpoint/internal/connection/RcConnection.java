@@ -393,7 +393,9 @@ public final class RcConnection implements CompletionHandler {
   private void drained() {
     if (machine.accept(Input.DRAINED)) {
       timer.stop();
-      poster().detach();
+      if (poster != null) {
+        poster.detach();
+      }
       poller.detach(requireNonNull(attachment));
       attachment = null;
       release();

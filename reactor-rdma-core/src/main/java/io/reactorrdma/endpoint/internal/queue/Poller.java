@@ -124,9 +124,14 @@ public final class Poller implements CompletionSink {
     slots.set(WorkIds.slot(attachment.base), attachment);
     changeSpinWish(wantedSpinNs, 1);
     if (count(users, queue, 1) == 1) {
-      queues = users.keySet().toArray(new CompletionQueue[0]);
-      queue.watch(onEvent);
-      Loops.offer(loop, onEvent);
+      try {
+        queues = users.keySet().toArray(new CompletionQueue[0]);
+        queue.watch(onEvent);
+        Loops.offer(loop, onEvent);
+      } catch (Throwable e) {
+        detach(attachment); // The caller destroys the queue, so it must never be polled.
+        throw e;
+      }
     }
     return attachment;
   }
