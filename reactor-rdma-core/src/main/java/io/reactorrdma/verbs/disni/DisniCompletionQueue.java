@@ -1,6 +1,5 @@
 package io.reactorrdma.verbs.disni;
 
-
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
