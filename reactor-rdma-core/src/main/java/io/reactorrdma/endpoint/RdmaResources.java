@@ -2,6 +2,7 @@ package io.reactorrdma.endpoint;
 
 import io.netty.util.concurrent.FastThreadLocal;
 import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.GlobalEventExecutor;
 import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.internal.LibraryThreads;
@@ -9,6 +10,7 @@ import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.Owners;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -93,8 +95,8 @@ public final class RdmaResources {
    * <p>Every RDMA or shared-memory connection, listener and region that is still open is closed at
    * once, without draining, on whichever loops it runs; so is every socket on the default loops.
    * Stop servers first for a graceful end. Dispose of each {@code RespClient} first too, since one
-   * that has a subscription or a waiting call reconnects. Event loops that the application made are
-   * left running.
+   * that has a subscription or a waiting call reconnects, and of each {@code Cache}. Event loops
+   * that the application made are left running.
    *
    * <p>Any later use starts afresh, also through servers, clients and settings that were configured
    * before. Calling this again, or before any use, does nothing.
@@ -130,17 +132,27 @@ public final class RdmaResources {
       for (VerbsProvider provider : providers()) {
         stop(provider, deadlineNs);
       }
-      // One that lives on belongs to a use that began during this call.
-      long exitNs = System.nanoTime() + THREAD_EXIT_NS;
-      for (Thread thread : LibraryThreads.all()) {
-        TimeUnit.NANOSECONDS.timedJoin(thread, exitNs - System.nanoTime());
-      }
+      awaitThreads();
     } finally {
       LibrarySchedulers.resume();
       if (!(Thread.currentThread() instanceof FastThreadLocalThread)) {
         // What Netty has cached on the caller's thread would keep the application's classes loaded.
         FastThreadLocal.removeAll();
       }
+    }
+  }
+
+  /** A thread that lives on belongs to a use that began during the shutdown. */
+  private static void awaitThreads() throws InterruptedException {
+    long exitNs = System.nanoTime() + THREAD_EXIT_NS;
+    // The last signals pass through Netty's global executor, and may start a scheduler's thread.
+    GlobalEventExecutor.INSTANCE.submit(() -> {}).await(THREAD_EXIT_NS, TimeUnit.NANOSECONDS);
+    while (System.nanoTime() - exitNs < 0) {
+      Optional<Thread> alive = LibraryThreads.all().stream().filter(Thread::isAlive).findAny();
+      if (alive.isEmpty()) {
+        return;
+      }
+      TimeUnit.NANOSECONDS.timedJoin(alive.get(), exitNs - System.nanoTime());
     }
   }
 

@@ -28,7 +28,7 @@ final class Registrations {
     requireNonNull(spec, "spec");
     // Filling a new region is slow work, which on a loop would hold up other connections.
     return Handoff.of(
-        Signals.offLoop(),
+        Signals.offLoop(connection.loop()),
         () ->
             connection
                 .registrar()

@@ -34,9 +34,12 @@ interface Signals {
     return new OnLoop(loop);
   }
 
-  /** Returns signals on threads that a subscriber may keep busy, for a provider's slow verbs. */
-  static Signals offLoop() {
-    return new OffLoop();
+  /**
+   * Returns signals on threads that a subscriber may keep busy, for a provider's slow verbs. Errors
+   * come as {@link #on} gives them, so that a call after a shutdown starts no thread of ours.
+   */
+  static Signals offLoop(EventLoop loop) {
+    return new OffLoop(on(loop));
   }
 
   private static Runnable logged(Runnable signal) {
@@ -88,7 +91,7 @@ interface Signals {
     }
   }
 
-  record OffLoop() implements Signals {
+  record OffLoop(Signals errors) implements Signals {
     private static final int THREADS = 16;
 
     /** Short, so that the threads need no shutting down. */
@@ -120,7 +123,7 @@ interface Signals {
 
     @Override
     public void fail(Runnable signal) {
-      emit(signal);
+      errors.fail(signal);
     }
   }
 }

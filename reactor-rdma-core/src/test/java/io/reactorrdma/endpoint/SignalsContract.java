@@ -86,7 +86,7 @@ abstract class SignalsContract extends MessageFixture {
     RegionSpec impossible = RegionSpec.of(8).persistentIn(Path.of("/nonexistent"));
 
     assertThat(threadsOf(server.register(8))).containsOnly("reactor-rdma-register");
-    assertThat(threadsOf(server.register(impossible))).containsOnly("reactor-rdma-register");
+    assertOnALoop("a failed register", server.register(impossible));
     assertOnALoop("bindWindow", server.bindWindow(region, 0, 8, REMOTE_READ));
     region.close();
     assertOnALoop("a failed bindWindow", server.bindWindow(region, 0, 8, REMOTE_READ));

@@ -23,8 +23,13 @@ final class Sweeper {
   }
 
   void ensureRunning() {
-    if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
-      int shutdowns = LibrarySchedulers.shutdowns();
+    if (!scheduled.get()) {
+      schedule(LibrarySchedulers.shutdowns());
+    }
+  }
+
+  private void schedule(int shutdowns) {
+    if (scheduled.compareAndSet(false, true)) {
       LibrarySchedulers.PARALLEL.schedule(() -> sweep(shutdowns), PERIOD_MS, TimeUnit.MILLISECONDS);
     }
   }
@@ -38,7 +43,7 @@ final class Sweeper {
     }
     // After a shutdown the thread must end. The next expiry that is set starts the sweeps again.
     if (more && LibrarySchedulers.shutdowns() == shutdownsBefore) {
-      ensureRunning();
+      schedule(shutdownsBefore);
     }
   }
 

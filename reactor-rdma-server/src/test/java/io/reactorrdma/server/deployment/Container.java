@@ -38,10 +38,12 @@ final class Container {
     container.run(arguments[0]);
     report(
         "threads",
-        () ->
-            Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> !before.contains(thread))
-                .map(Thread::getName));
+        () -> {
+          System.gc(); // The JDK's thread that frees a dropped cache ends with that cache.
+          return Thread.getAllStackTraces().keySet().stream()
+              .filter(thread -> !before.contains(thread))
+              .map(Thread::getName);
+        });
     report("descriptors", () -> descriptors().filter(OURS.asPredicate()));
     System.out.println(
         "device contexts: " + descriptors().filter(target -> target.contains("uverbs")).count());
