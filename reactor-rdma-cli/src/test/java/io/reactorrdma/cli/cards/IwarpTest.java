@@ -68,7 +68,7 @@ class IwarpTest extends CardFixture {
     serverLoop.execute(
         () -> {
           while (paused.get()) {
-            Thread.onSpinWait();
+            // The loop stands still, as in a long garbage collection.
           }
         });
 
