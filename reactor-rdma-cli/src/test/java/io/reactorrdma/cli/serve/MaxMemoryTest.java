@@ -118,6 +118,8 @@ class MaxMemoryTest {
 
   private void start(boolean shm, String maxMemory, String... jvmOptions) {
     List<String> options = new ArrayList<>(List.of("-Xmx192m", "-XX:-UseSerialGC"));
+    // Netty's default. The paranoid level takes a stack trace for each of millions of words.
+    options.add("-Dio.netty.leakDetection.level=simple");
     options.addAll(List.of(jvmOptions));
     server =
         ServerProcess.serve(ServerProcess.launcher(options, "serve", "--maxmemory", maxMemory));
