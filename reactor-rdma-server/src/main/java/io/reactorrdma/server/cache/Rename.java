@@ -40,14 +40,18 @@ final class Rename {
 
   private static void moveFields(Key from, Key to) {
     Records records = from.shard.records;
-    int[] picked = {Slots.NONE};
+    // From the last bucket down: a table that shrinks moves fields only to lower buckets. In the
+    // order of a scan, the fields would crowd a few buckets of the target.
+    int bucket = Integer.MAX_VALUE;
     while (from.shard.fields(from.entry()).size() > 0) {
       FieldTable source = from.shard.fields(from.entry());
       FieldTable target = to.shard.fields(to.entry());
       for (long moved = 0; moved < Chunks.BYTES && source.size() > 0; ) {
-        // At random: in the order of a scan, the fields would crowd a few buckets of the target.
-        source.sample(1, field -> picked[0] = field);
-        int field = picked[0];
+        bucket = Math.min(bucket, source.buckets() - 1);
+        while (source.head(bucket) == Slots.NONE) {
+          bucket--;
+        }
+        int field = source.head(bucket);
         byte[] name = records.readKey(field, new byte[records.keyLength(field)]);
         byte[] value = records.read(field, 0, new byte[records.valueLength(field)]);
         int hash = records.hash(field);
