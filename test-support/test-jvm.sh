@@ -40,7 +40,7 @@ in_guest() {
   "${guest[@]}" "${@:2}"
 }
 
-# side_by_side FUNCTION FUNCTION runs both at once, since a guest keeps only one core busy. The
+# side_by_side COMMAND COMMAND runs both at once, since a guest keeps only one core busy. The
 # second one's output follows the first's.
 side_by_side() {
   local log status=0
