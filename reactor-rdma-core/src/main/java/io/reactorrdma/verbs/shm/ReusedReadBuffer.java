@@ -2,8 +2,10 @@ package io.reactorrdma.verbs.shm;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Has a socket read into one small buffer, so that a wake-up allocates nothing. On its loop. */
@@ -39,9 +41,12 @@ final class ReusedReadBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
           return allocator.ioBuffer(SIZE); // Nothing would release one kept now.
         }
         // The decoder holds on to a buffer with part of a message in it.
-        if (kept == null || kept.refCnt() > 1) {
-          drop();
-          kept = allocator.ioBuffer(SIZE);
+        if (kept != null && kept.refCnt() > 1) {
+          return allocator.ioBuffer(SIZE);
+        }
+        if (kept == null) {
+          // Not pooled: a loop that shuts down may never tell of the close.
+          kept = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(SIZE));
         }
         return kept.clear().retain();
       }
