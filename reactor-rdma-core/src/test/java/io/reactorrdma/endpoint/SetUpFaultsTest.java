@@ -31,6 +31,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -249,7 +250,8 @@ class SetUpFaultsTest extends EndpointFixture {
     fabric.awaitNoHandles();
   }
 
-  @Test
+  /** Repeated, since the control thread may close the socket before or after the loop has ended. */
+  @RepeatedTest(100)
   void shuttingTheLoopDownClosesWhatRanOnIt() {
     EventLoopGroup loops = new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory());
     connect(endpoints.runOn(loops), endpoints);

@@ -27,7 +27,6 @@ final class PeerSocket extends ByteToMessageDecoder {
   private static final ByteBuffer WAKE_UP = ByteBuffer.allocateDirect(1);
 
   private final Channel channel;
-  private final ReusedReadBuffer buffers;
   private final EventLoop control;
   private final Consumer<Handshake> onMessage;
   private volatile Runnable onWakeUp = () -> {};
@@ -38,7 +37,7 @@ final class PeerSocket extends ByteToMessageDecoder {
     this.channel = channel;
     this.control = control;
     this.onMessage = onMessage;
-    this.buffers = ReusedReadBuffer.install(channel);
+    channel.config().setRecvByteBufAllocator(new ReusedReadBuffer());
     channel.pipeline().addLast(this);
     channel.closeFuture().addListener(closed -> Loops.offer(control, onEnd));
   }
@@ -106,20 +105,8 @@ final class PeerSocket extends ByteToMessageDecoder {
     if (channel.isOpen() && !Loops.run(loop, channel::close)) {
       // A loop that shuts down misses a socket that arrives late, and with no quiet period it can
       // end without closing any.
-      loop.terminationFuture()
-          .addListener(
-              ended -> {
-                channel.unsafe().closeForcibly();
-                buffers.drop();
-              });
+      loop.terminationFuture().addListener(ended -> Sockets.closeWithoutLoop(channel));
     }
-  }
-
-  /** The loop to which the socket is moving may shut down first, and never tell of the close. */
-  @Override
-  public void channelUnregistered(ChannelHandlerContext context) {
-    buffers.drop();
-    context.fireChannelUnregistered();
   }
 
   @Override

@@ -3,7 +3,6 @@ package io.reactorrdma.verbs.shm;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
-import io.netty.channel.Channel;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -12,19 +11,8 @@ import org.jspecify.annotations.Nullable;
 final class ReusedReadBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
   private static final int SIZE = 512;
 
-  private final Channel socket;
+  /** The garbage collector frees it, since a loop that shuts down may never tell of the close. */
   private @Nullable ByteBuf kept;
-
-  private ReusedReadBuffer(Channel socket) {
-    this.socket = socket;
-  }
-
-  static ReusedReadBuffer install(Channel socket) {
-    ReusedReadBuffer buffers = new ReusedReadBuffer(socket);
-    socket.config().setRecvByteBufAllocator(buffers);
-    socket.closeFuture().addListener(closed -> buffers.drop());
-    return buffers;
-  }
 
   @Override
   @SuppressWarnings("deprecation") // Netty still declares this return type.
@@ -37,26 +25,15 @@ final class ReusedReadBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
 
       @Override
       public ByteBuf allocate(ByteBufAllocator allocator) {
-        if (!socket.isOpen()) {
-          return allocator.ioBuffer(SIZE); // Nothing would release one kept now.
-        }
         // The decoder holds on to a buffer with part of a message in it.
         if (kept != null && kept.refCnt() > 1) {
           return allocator.ioBuffer(SIZE);
         }
         if (kept == null) {
-          // Not pooled: a loop that shuts down may never tell of the close.
           kept = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(SIZE));
         }
         return kept.clear().retain();
       }
     };
-  }
-
-  void drop() {
-    if (kept != null) {
-      kept.release();
-      kept = null;
-    }
   }
 }

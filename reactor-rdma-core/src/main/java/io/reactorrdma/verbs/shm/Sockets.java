@@ -8,9 +8,11 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
+import io.netty.channel.nio.AbstractNioChannel.NioUnsafe;
 import io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
+import io.netty.channel.unix.UnixChannel;
 import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -34,6 +36,15 @@ final class Sockets {
     return Epoll.isAvailable()
         ? new DomainSocketAddress(path.toString())
         : UnixDomainSocketAddress.of(path);
+  }
+
+  /** Closes the descriptor of a socket whose loop has ended, which Netty cannot do. */
+  static void closeWithoutLoop(Channel socket) throws IOException {
+    if (socket instanceof UnixChannel unix) {
+      unix.fd().close();
+    } else {
+      ((NioUnsafe) socket.unsafe()).ch().close();
+    }
   }
 
   /** Listens. It must be called on {@code loop}, where binding finishes before it returns. */

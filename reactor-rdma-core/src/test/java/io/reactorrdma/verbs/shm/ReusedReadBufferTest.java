@@ -4,34 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledByteBufAllocator;
-import io.netty.channel.embedded.EmbeddedChannel;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class ReusedReadBufferTest {
   private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true);
-  private final EmbeddedChannel socket = new EmbeddedChannel();
-
-  @BeforeEach
-  void install() {
-    ReusedReadBuffer.install(socket);
-  }
+  private final ReusedReadBuffer buffers = new ReusedReadBuffer();
 
   @AfterEach
-  void nothingIsKeptAfterTheClose() {
-    socket.close();
-
+  void nothingOfTheAllocatorsIsKept() {
     assertThat(allocator.metric().usedDirectMemory()).isZero();
   }
 
   private ByteBuf read(int value) {
-    return socket
-        .config()
-        .getRecvByteBufAllocator()
-        .newHandle()
-        .allocate(allocator)
-        .writeByte(value);
+    return buffers.newHandle().allocate(allocator).writeByte(value);
   }
 
   @Test
@@ -51,13 +37,6 @@ class ReusedReadBufferTest {
     read(2).release();
 
     assertThat(held.readByte()).isOne();
-    assertThat(held.release()).isTrue();
-  }
-
-  @Test
-  void aReadAfterTheCloseOwnsItsBuffer() {
-    socket.close();
-
-    assertThat(read(1).release()).isTrue();
+    held.release();
   }
 }
