@@ -7,6 +7,9 @@
 #define SEND_WORDS 8
 #define RECEIVE_WORDS 3
 #define COMPLETION_WORDS 3
+#define MOST_PIECES 16
+#define PIECE_WORDS 2
+#define LISTED UINT32_MAX
 
 /* The order of Opcode.java. */
 enum opcode {
@@ -43,8 +46,24 @@ static uint32_t low(jlong word) { return (uint32_t)word; }
 
 static jlong pack(uint32_t upper, uint32_t lower) { return (jlong)((uint64_t)upper << 32 | lower); }
 
-static struct ibv_sge buffer_of(const jlong *record) {
-  return (struct ibv_sge){.addr = record[1], .length = high(record[2]), .lkey = low(record[2])};
+static struct ibv_sge buffer_of(const jlong *words) {
+  return (struct ibv_sge){.addr = words[0], .length = high(words[1]), .lkey = low(words[1])};
+}
+
+/* Takes the buffers that a record names, and returns their number. */
+static int take_buffers(JNIEnv *env, jlongArray source, const jlong *record, struct ibv_sge *out) {
+  if (high(record[2]) != LISTED) {
+    *out = buffer_of(record + 1);
+    /* To some devices a buffer of length 0 means 2 GiB. */
+    return out->length > 0;
+  }
+  jlong words[MOST_PIECES * PIECE_WORDS];
+  int count = low(record[2]) < MOST_PIECES ? (int)low(record[2]) : MOST_PIECES;
+  (*env)->GetLongArrayRegion(env, source, (jsize)record[1], count * PIECE_WORDS, words);
+  for (int i = 0; i < count; i++) {
+    out[i] = buffer_of(words + i * PIECE_WORDS);
+  }
+  return count;
 }
 
 /* Fills in what the less common requests keep in other members of the unions. */
@@ -80,7 +99,8 @@ static void specialise(struct ibv_send_wr *request, const jlong *record) {
 EXTENSION(jint, postSends, jlong qp, jlongArray source, jint count) {
   jlong records[BATCH * SEND_WORDS];
   struct ibv_send_wr requests[BATCH];
-  struct ibv_sge buffers[BATCH];
+  struct ibv_sge buffers[BATCH * MOST_PIECES];
+  struct ibv_sge *unused = buffers;
   if (count < 1 || count > BATCH) {
     return -EINVAL;
   }
@@ -90,18 +110,17 @@ EXTENSION(jint, postSends, jlong qp, jlongArray source, jint count) {
     if (high(record[3]) >= OPCODES) {
       return -EINVAL;
     }
-    buffers[i] = buffer_of(record);
     requests[i] = (struct ibv_send_wr){
         .wr_id = record[0],
         .next = i + 1 < count ? &requests[i + 1] : NULL,
-        .sg_list = &buffers[i],
-        /* To some devices a buffer of length 0 means 2 GiB. */
-        .num_sge = buffers[i].length > 0,
+        .sg_list = unused,
+        .num_sge = take_buffers(env, source, record, unused),
         .opcode = verbs_opcode[high(record[3])],
         .send_flags = low(record[3]),
         .imm_data = htonl(low(record[5])),
         .wr.rdma = {.remote_addr = record[4], .rkey = high(record[5])},
     };
+    unused += requests[i].num_sge;
     specialise(&requests[i], record);
   }
   struct ibv_send_wr *refused;
@@ -112,20 +131,21 @@ EXTENSION(jint, postSends, jlong qp, jlongArray source, jint count) {
 EXTENSION(jint, postReceives, jlong queue, jboolean shared, jlongArray source, jint count) {
   jlong records[BATCH * RECEIVE_WORDS];
   struct ibv_recv_wr requests[BATCH];
-  struct ibv_sge buffers[BATCH];
+  struct ibv_sge buffers[BATCH * MOST_PIECES];
+  struct ibv_sge *unused = buffers;
   if (count < 1 || count > BATCH) {
     return -EINVAL;
   }
   (*env)->GetLongArrayRegion(env, source, 0, count * RECEIVE_WORDS, records);
   for (int i = 0; i < count; i++) {
     const jlong *record = records + i * RECEIVE_WORDS;
-    buffers[i] = buffer_of(record);
     requests[i] = (struct ibv_recv_wr){
         .wr_id = record[0],
         .next = i + 1 < count ? &requests[i + 1] : NULL,
-        .sg_list = &buffers[i],
-        .num_sge = buffers[i].length > 0,
+        .sg_list = unused,
+        .num_sge = take_buffers(env, source, record, unused),
     };
+    unused += requests[i].num_sge;
   }
   struct ibv_recv_wr *refused;
   int error = shared ? ibv_post_srq_recv(pointer(queue), requests, &refused)

@@ -9,10 +9,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Maps over a reservation. MAP_SYNC fails unless the file is on persistent memory. */
-static int map_file(JNIEnv *env, jbyteArray name, void *address, size_t length) {
+/* The values of Native.java. */
+enum mapping { PERSISTENT, SHARED_WRITABLE, SHARED_READABLE, PRIVATE_READABLE };
+
+/* MAP_SYNC fails unless the file is on persistent memory. */
+static const int map_flags[] = {[PERSISTENT] = MAP_SHARED_VALIDATE | MAP_SYNC,
+                                [SHARED_WRITABLE] = MAP_SHARED,
+                                [SHARED_READABLE] = MAP_SHARED,
+                                [PRIVATE_READABLE] = MAP_PRIVATE};
+
+/* Maps over a reservation. */
+static int map_file(JNIEnv *env, jbyteArray name, enum mapping how, void *address, size_t length) {
+  int writable = how <= SHARED_WRITABLE;
   jbyte *path = (*env)->GetByteArrayElements(env, name, NULL);
-  int file = path ? open((const char *)path, O_RDWR | O_CLOEXEC) : -1;
+  int file = path ? open((const char *)path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC) : -1;
   int error = file < 0 ? negated_errno() : 0;
   if (path) {
     (*env)->ReleaseByteArrayElements(env, name, path, JNI_ABORT);
@@ -25,8 +35,8 @@ static int map_file(JNIEnv *env, jbyteArray name, void *address, size_t length) 
   if (statx(file, "", AT_EMPTY_PATH, STATX_TYPE | STATX_SIZE, &found) != 0 ||
       (S_ISREG(found.stx_mode) && found.stx_size < length)) {
     error = -EINVAL;
-  } else if (mmap(address, length, PROT_READ | PROT_WRITE,
-                  MAP_SHARED_VALIDATE | MAP_SYNC | MAP_FIXED, file, 0) == MAP_FAILED) {
+  } else if (mmap(address, length, PROT_READ | (writable ? PROT_WRITE : 0),
+                  map_flags[how] | MAP_FIXED, file, 0) == MAP_FAILED) {
     error = negated_errno();
   }
   close(file);
@@ -34,12 +44,12 @@ static int map_file(JNIEnv *env, jbyteArray name, void *address, size_t length) 
 }
 
 /* Whole pages of their own, so that keeping them from a child process hides nothing else. */
-EXTENSION(jlong, mapMemory, jint size, jint alignment, jboolean huge, jbyteArray file) {
+EXTENSION(jlong, mapMemory, jlong size, jint alignment, jboolean huge, jbyteArray file, jint how) {
   size_t page = sysconf(_SC_PAGESIZE);
   size_t length = ((size_t)size + page - 1) / page * page;
   size_t slack = (size_t)alignment > page ? (size_t)alignment : 0;
   int anonymous = MAP_PRIVATE | MAP_ANONYMOUS;
-  char *reserved = mmap(NULL, length + slack, PROT_READ | PROT_WRITE, anonymous, -1, 0);
+  char *reserved = mmap(NULL, length + slack, file ? PROT_NONE : PROT_READ | PROT_WRITE, anonymous, -1, 0);
   if (reserved == MAP_FAILED) {
     return negated_errno();
   }
@@ -51,7 +61,7 @@ EXTENSION(jlong, mapMemory, jint size, jint alignment, jboolean huge, jbyteArray
   if (slack) {
     munmap(memory + length, slack - lead);
   }
-  int error = file ? map_file(env, file, memory, length) : 0;
+  int error = file ? map_file(env, file, how, memory, size) : 0;
   if (huge && mmap(memory, length, PROT_READ | PROT_WRITE,
                    anonymous | MAP_HUGETLB | MAP_FIXED, -1, 0) == MAP_FAILED) {
     error = negated_errno();
@@ -65,13 +75,17 @@ EXTENSION(jlong, mapMemory, jint size, jint alignment, jboolean huge, jbyteArray
   return handle_of(memory);
 }
 
-EXTENSION(void, unmapMemory, jlong address, jint length) { munmap(pointer(address), length); }
+EXTENSION(void, unmapMemory, jlong address, jlong length) { munmap(pointer(address), length); }
 
 EXTENSION(jobject, wrapMemory, jlong address, jint length) {
   return (*env)->NewDirectByteBuffer(env, pointer(address), length);
 }
 
-EXTENSION(jlong, registerMemory, jlong pd, jlong address, jint length, jint access,
+EXTENSION(jlong, addressOf, jobject direct) {
+  return handle_of((*env)->GetDirectBufferAddress(env, direct));
+}
+
+EXTENSION(jlong, registerMemory, jlong pd, jlong address, jlong length, jint access,
           jintArray keys_out) {
   struct ibv_mr *mr = ibv_reg_mr(pointer(pd), pointer(address), length, access);
   if (!mr) {

@@ -23,7 +23,7 @@ static int move_to_init(jlong id, struct ibv_qp *qp) {
 }
 
 EXTENSION(jlong, createQueuePair, jlong id, jlong pd, jlong cq, jlong srq, jint send_depth,
-          jint receive_depth, jint max_inline, jintArray inline_out) {
+          jint receive_depth, jint max_inline, jint pieces, jintArray inline_out) {
   struct ibv_qp_init_attr attributes = {
       .send_cq = pointer(cq),
       .recv_cq = pointer(cq),
@@ -31,8 +31,8 @@ EXTENSION(jlong, createQueuePair, jlong id, jlong pd, jlong cq, jlong srq, jint 
       .qp_type = IBV_QPT_RC,
       .cap = {.max_send_wr = send_depth,
               .max_recv_wr = srq ? 0 : receive_depth,
-              .max_send_sge = 1,
-              .max_recv_sge = srq ? 0 : 1,
+              .max_send_sge = pieces,
+              .max_recv_sge = srq ? 0 : pieces,
               .max_inline_data = max_inline},
   };
   struct ibv_qp *qp = ibv_create_qp(pointer(pd), &attributes);

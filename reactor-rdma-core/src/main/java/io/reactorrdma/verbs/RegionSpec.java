@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RegionSpec {
   private static final int MAX_LENGTH = 1 << 30;
+  private static final long MAX_SIZE = 1L << 44;
   private static final int MAX_ALIGNMENT = 1 << 29;
 
   /** Where the pages come from. */
@@ -28,14 +29,14 @@ public final class RegionSpec {
     PERSISTENT
   }
 
-  private final int length;
+  private final long length;
   private final Set<Access> access;
   private final int alignment;
   private final Backing backing;
   private final @Nullable Path file;
 
   private RegionSpec(
-      int length, Set<Access> access, int alignment, Backing backing, @Nullable Path file) {
+      long length, Set<Access> access, int alignment, Backing backing, @Nullable Path file) {
     this.length = length;
     this.access = access;
     this.alignment = alignment;
@@ -51,7 +52,21 @@ public final class RegionSpec {
    */
   public static RegionSpec of(int length, Access... access) {
     if (length < 1 || length > MAX_LENGTH) {
-      throw new IllegalArgumentException("A region has from 1 byte to 1 GiB, not " + length);
+      throw new IllegalArgumentException(
+          "A region has from 1 byte to 1 GiB, not %d. For more, pass its size as a long"
+              .formatted(length));
+    }
+    return of((long) length, access);
+  }
+
+  /**
+   * Returns a spec as {@link #of(int, Access...)} does, for a region that may be larger than 1 GiB.
+   *
+   * @throws IllegalArgumentException if the size is not from 1 byte to 16 TiB
+   */
+  public static RegionSpec of(long size, Access... access) {
+    if (size < 1 || size > MAX_SIZE) {
+      throw new IllegalArgumentException("A region has from 1 byte to 16 TiB, not " + size);
     }
     Set<Access> rights = EnumSet.noneOf(Access.class);
     for (Access right : access) {
@@ -60,7 +75,7 @@ public final class RegionSpec {
         rights.add(Access.LOCAL_WRITE);
       }
     }
-    return new RegionSpec(length, Collections.unmodifiableSet(rights), 1, Backing.PINNED, null);
+    return new RegionSpec(size, Collections.unmodifiableSet(rights), 1, Backing.PINNED, null);
   }
 
   /**
@@ -96,8 +111,20 @@ public final class RegionSpec {
         length, access, alignment, Backing.PERSISTENT, requireNonNull(file, "file"));
   }
 
-  /** Returns the length in bytes. */
+  /**
+   * Returns the length in bytes.
+   *
+   * @throws IllegalStateException if it is 2 GiB or more
+   */
   public int length() {
+    if (length > Integer.MAX_VALUE) {
+      throw new IllegalStateException("A length of " + length + " is no int. Call size()");
+    }
+    return (int) length;
+  }
+
+  /** Returns the length in bytes, however large. */
+  public long size() {
     return length;
   }
 

@@ -5,14 +5,15 @@ import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.ResourceTracker;
+import io.reactorrdma.verbs.internal.Segments;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Window;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Queue;
 import java.util.Set;
 
@@ -28,11 +29,24 @@ final class SimDomain extends Handle implements ProtectionDomain {
   public Region allocate(RegionSpec spec) throws IOException {
     useOn(provider.control());
     provider.setUpStep("allocate");
-    return new Memory(this, spec);
+    return new Memory(
+        this, Segments.of(ByteBuffer.allocateDirect(spec.length())), spec.access(), true);
   }
 
   @Override
-  public Window allocateWindow(Region region, int offset, int length, Set<Access> access) {
+  public Region register(Segments memory, Set<Access> access) throws IOException {
+    useOn(provider.control());
+    provider.setUpStep("register");
+    return new Memory(this, memory, access, false);
+  }
+
+  @Override
+  public Region map(Path file, long size, Set<Access> access) {
+    throw new UnsupportedOperationException("channels map no files");
+  }
+
+  @Override
+  public Window allocateWindow(Region region, long offset, int length, Set<Access> access) {
     throw new UnsupportedOperationException("channels use no memory windows");
   }
 
@@ -51,21 +65,30 @@ final class SimDomain extends Handle implements ProtectionDomain {
   /** A region. */
   static final class Memory extends Handle implements Region {
     final SimDomain domain;
-    final byte[] bytes;
+    final ByteBuffer bytes;
+    private final Segments segments;
+    private boolean freesBytes;
     final boolean remotelyWritable;
 
-    Memory(SimDomain domain, RegionSpec spec) {
+    Memory(SimDomain domain, Segments memory, Set<Access> access, boolean freesBytes) {
       super(domain.provider, ResourceTracker.Kind.REGION);
       this.domain = domain;
-      this.bytes = new byte[spec.length()];
-      this.remotelyWritable = spec.access().contains(Access.REMOTE_WRITE);
+      this.segments = memory;
+      this.bytes = memory.segment(0);
+      this.freesBytes = freesBytes;
+      this.remotelyWritable = access.contains(Access.REMOTE_WRITE);
       domain.members++;
       provider.regions.put(remoteKey(), this);
     }
 
     @Override
-    public ByteBuffer memory() {
-      return ByteBuffer.wrap(bytes);
+    public Segments bytes() {
+      return segments;
+    }
+
+    @Override
+    public void keepWhileReachable() {
+      freesBytes = false;
     }
 
     @Override
@@ -82,7 +105,9 @@ final class SimDomain extends Handle implements ProtectionDomain {
     @Override
     public void close() {
       free();
-      Arrays.fill(bytes, (byte) 0);
+      if (freesBytes) {
+        bytes.put(0, new byte[bytes.capacity()]);
+      }
       domain.members--;
     }
   }

@@ -4,12 +4,15 @@ import io.netty.buffer.ByteBuf;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.Piece;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.Consumer;
@@ -110,7 +113,7 @@ final class SimQueuePair extends Handle implements QueuePair {
     if (!places || !unsent.isEmpty() || !isUp() || !peer.isUp() || world.oneIn(5)) {
       return false;
     }
-    source.getBytes(index, peer.target(address, key, length), (int) address, length);
+    source.getBytes(index, peer.target(address, key, length));
     return true;
   }
 
@@ -138,13 +141,12 @@ final class SimQueuePair extends Handle implements QueuePair {
     Work receive = work.opcode.usesReceive() ? peer.receives.remove() : null;
     if (work.length > 0 && work.opcode.isSend()) {
       world.check(work.length <= receive.length, "a message was longer than its receive");
-      System.arraycopy(local(work), work.offset, peer.local(receive), receive.offset, work.length);
+      gather(work, peer.local(receive.region, receive.offset, work.length));
     } else if (work.opcode == Opcode.READ) {
-      byte[] source = peer.target(work.remoteAddress, work.remoteKey, work.length);
-      System.arraycopy(source, (int) work.remoteAddress, local(work), work.offset, work.length);
+      local(work.region, work.offset, work.length)
+          .put(peer.target(work.remoteAddress, work.remoteKey, work.length));
     } else if (work.length > 0) {
-      byte[] target = peer.target(work.remoteAddress, work.remoteKey, work.length);
-      System.arraycopy(local(work), work.offset, target, (int) work.remoteAddress, work.length);
+      gather(work, peer.target(work.remoteAddress, work.remoteKey, work.length));
     }
     if (receive != null) {
       world.note(Situation.MESSAGE_BEFORE_ESTABLISHED, !peer.canSend);
@@ -156,14 +158,28 @@ final class SimQueuePair extends Handle implements QueuePair {
     unacknowledged.add(work);
   }
 
-  private byte[] local(Work work) {
-    SimDomain.Memory memory = (SimDomain.Memory) work.region;
-    world.check(
-        !memory.closed && memory.domain.equals(domain), "the device touched memory not its own");
-    return memory.bytes;
+  private void gather(Work work, ByteBuffer target) {
+    if (work.pieces == null) {
+      target.put(local(work.region, work.offset, work.length));
+      return;
+    }
+    world.check(work.pieces.size() <= spec.pieces(), "a request named too many buffers");
+    for (Piece piece : work.pieces) {
+      world.check(
+          piece.buffer() == null || piece.buffer().refCnt() > 0,
+          "the device read a buffer that had been released");
+      target.put(local(piece.region(), piece.offset(), piece.length()));
+    }
   }
 
-  private byte[] target(long address, int key, int length) {
+  private ByteBuffer local(Region region, long offset, int length) {
+    SimDomain.Memory memory = (SimDomain.Memory) region;
+    world.check(
+        !memory.closed && memory.domain.equals(domain), "the device touched memory not its own");
+    return memory.bytes.slice((int) offset, length);
+  }
+
+  private ByteBuffer target(long address, int key, int length) {
     SimDomain.Memory memory = provider.regions.get(key);
     long offset = address - memory.address();
     world.check(
@@ -171,9 +187,9 @@ final class SimQueuePair extends Handle implements QueuePair {
             && memory.domain.equals(domain)
             && memory.remotelyWritable
             && offset >= 0
-            && offset + length <= memory.bytes.length,
+            && offset + length <= memory.bytes.capacity(),
         "a write missed the peer's window");
-    return memory.bytes;
+    return memory.bytes.slice((int) offset, length);
   }
 
   private void finishReceive(Work receive, CompletionStatus status, Work sent) {

@@ -82,7 +82,7 @@ public final class StreamLayout {
     int sends = settings.queueDepth();
     return new Pinned(
         pages.pinned(layout.windowSpec()) + (receives == 0 ? 0 : pages.pinned(layout.ownSpec())),
-        QueueMemory.ofQueuePair(device, sends, receives, QueueMemory.inlineBytes(scarce))
+        QueueMemory.ofQueuePair(device, sends, receives, QueueMemory.inlineBytes(scarce), 1)
             + QueueMemory.ofCompletionQueue(device, sends + receives));
   }
 

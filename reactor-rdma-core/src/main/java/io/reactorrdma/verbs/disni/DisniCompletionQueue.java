@@ -11,6 +11,7 @@ import io.reactorrdma.verbs.internal.DescriptorWatch;
 import io.reactorrdma.verbs.internal.IoHandlers;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.Piece;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
@@ -21,7 +22,8 @@ final class DisniCompletionQueue implements CompletionQueue {
   private static final Opcode[] OPCODES = Opcode.values();
 
   /** Where this queue's queue pairs lay out what they post. They share a loop, so one will do. */
-  final long[] postRecords = new long[WorkBatch.CAPACITY * Native.SEND_WORDS];
+  final long[] postRecords =
+      new long[WorkBatch.CAPACITY * (Native.SEND_WORDS + Piece.MOST * Native.PIECE_WORDS)];
 
   private final long[] polled = new long[POLL_BATCH * Native.COMPLETION_WORDS];
   private final DisniProvider provider;

@@ -6,12 +6,14 @@ import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.disni.DisniRegion.Backing;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Pages;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.ResourceTracker;
+import io.reactorrdma.verbs.internal.Segments;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
@@ -47,30 +49,78 @@ final class DisniDomain implements ProtectionDomain {
       flags |= ACCESS_ON_DEMAND;
     }
     boolean huge = spec.backing() == RegionSpec.Backing.HUGE_PAGES;
-    int size = huge ? (int) Pages.HOST.mapped(spec) : spec.length();
+    long size = huge ? Pages.HOST.mapped(spec) : spec.size();
     long address = map(spec, size, huge);
     try {
       if (Pages.isOnDaxFileSystem(spec)) {
         checkDaxFile(spec);
         flags |= ACCESS_ON_DEMAND;
       }
-      int[] keys = new int[3];
-      long region =
-          Errors.checkPinning(
-              Native.registerMemory(handle(), address, size, flags, keys),
-              "pin " + size + " bytes");
-      return new DisniRegion(
-          tracker,
-          region,
-          address,
-          size,
-          keys[0],
-          keys[1],
-          Native.wrapMemory(address, spec.length()));
+      return pin(new Backing(address, size, wrap(address, spec.size(), true), true), size, flags);
     } catch (IOException e) {
       Native.unmapMemory(address, size);
       throw e;
     }
+  }
+
+  @Override
+  public Region register(Segments memory, Set<Access> access) throws IOException {
+    long address = Native.addressOf(memory.segment(0));
+    return pin(new Backing(address, 0, memory, false), memory.size(), flags(access));
+  }
+
+  @Override
+  public Region map(Path file, long size, Set<Access> access) throws IOException {
+    if (access.contains(Access.LOCAL_WRITE)) {
+      return mapAndPin(file, size, access, Native.SHARED_WRITABLE);
+    }
+    try {
+      return mapAndPin(file, size, access, Native.SHARED_READABLE);
+    } catch (UnpinnableException e) {
+      // Before 6.2, Linux pins only pages that it could write, and makes private copies to that
+      // end.
+      return mapAndPin(file, size, access, Native.PRIVATE_READABLE);
+    }
+  }
+
+  private Region mapAndPin(Path file, long size, Set<Access> access, int how) throws IOException {
+    long address = Errors.check(Native.mapMemory(size, 1, false, nameOf(file), how), "map " + file);
+    try {
+      Segments bytes = wrap(address, size, how == Native.SHARED_WRITABLE);
+      return pin(new Backing(address, size, bytes, false), size, flags(access));
+    } catch (IOException e) {
+      Native.unmapMemory(address, size);
+      throw e;
+    }
+  }
+
+  private static Segments wrap(long address, long size, boolean writable) throws IOException {
+    return Segments.map(
+        size, (offset, length) -> Native.wrapMemory(address + offset, length), writable);
+  }
+
+  private Region pin(Backing backing, long size, int flags) throws IOException {
+    int[] keys = new int[3];
+    long region = Native.registerMemory(handle(), backing.address(), size, flags, keys);
+    if (region == -Errors.EFAULT) {
+      throw new UnpinnableException(size);
+    }
+    Errors.checkPinning(region, "pin " + size + " bytes");
+    return new DisniRegion(tracker, region, backing, keys[0], keys[1]);
+  }
+
+  private static final class UnpinnableException extends RdmaException {
+    private static final long serialVersionUID = 1L;
+
+    UnpinnableException(long size) {
+      super(
+          "Cannot pin %d bytes: Linux refuses these pages. Before 6.2 it pins no read-only mapping of a file, so register the file's Path instead. From 6.5 it pins a file for writing only on tmpfs or hugetlbfs"
+              .formatted(size));
+    }
+  }
+
+  private static byte[] nameOf(Path file) {
+    return (file + "\0").getBytes(UTF_8);
   }
 
   private void checkDaxFile(RegionSpec spec) throws RdmaException {
@@ -82,14 +132,15 @@ final class DisniDomain implements ProtectionDomain {
     }
   }
 
-  private static long map(RegionSpec spec, int size, boolean huge) throws RdmaException {
+  private static long map(RegionSpec spec, long size, boolean huge) throws RdmaException {
     Path file = spec.file();
     long address =
         Native.mapMemory(
             size,
             Math.max(spec.alignment(), huge ? Pages.HOST.hugeSize() : 1),
             huge,
-            file == null ? null : (file + "\0").getBytes(UTF_8));
+            file == null ? null : nameOf(file),
+            Native.PERSISTENT);
     if (file != null) {
       return Errors.check(
           address,
@@ -121,7 +172,7 @@ final class DisniDomain implements ProtectionDomain {
   }
 
   @Override
-  public Window allocateWindow(Region region, int offset, int length, Set<Access> access)
+  public Window allocateWindow(Region region, long offset, int length, Set<Access> access)
       throws IOException {
     device.capabilities().require(DeviceFeature.WINDOWS);
     int[] key = new int[1];

@@ -11,7 +11,6 @@ import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
@@ -149,8 +148,8 @@ public final class DisniProvider implements VerbsProvider {
   }
 
   @Override
-  public @Nullable Executor executorFor(RegionSpec spec) {
-    return spec.length() < LARGE_REGION_BYTES ? null : registrar;
+  public @Nullable Executor executorFor(long bytes) {
+    return bytes < LARGE_REGION_BYTES ? null : registrar;
   }
 
   private static Executor newRegistrar() {

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.ibm.disni.verbs.IbvSendWR;
 import io.reactorrdma.verbs.DeviceEvent;
+import io.reactorrdma.verbs.internal.Piece;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +54,7 @@ final class DisniQueuePair implements QueuePair {
             spec.sendDepth(),
             spec.receiveDepth(),
             Math.min(spec.inlineBytes(), device.capabilities().maxInline()),
+            spec.pieces(),
             inline);
     this.handle = Errors.checkPinning(result, "create a queue pair");
     this.tracker = tracker;
@@ -125,10 +128,12 @@ final class DisniQueuePair implements QueuePair {
       if (!work.opcode.fetches()
           && work.window == null
           && work.length > 0
-          && work.length <= maxInline) {
+          && work.length <= maxInline
+          && work.region instanceof DisniRegion region
+          && region.allowsInline()) {
         flags |= IbvSendWR.IBV_SEND_INLINE;
       }
-      putLocal(records, at, work);
+      putLocal(records, at, work, i);
       records[at + 3] = pack(work.opcode.ordinal(), flags);
       records[at + 4] = work.remoteAddress;
       if (work.window instanceof DisniWindow window) {
@@ -161,24 +166,39 @@ final class DisniQueuePair implements QueuePair {
       throws IOException {
     int count = batch.take();
     for (int i = 0; i < count; i++) {
-      putLocal(records, i * Native.RECEIVE_WORDS, batch.get(i));
+      putLocal(records, i * Native.RECEIVE_WORDS, batch.get(i), i);
     }
     if (count > 0) {
       Errors.check(Native.postReceives(queue, shared, records, count), "post to the receive queue");
     }
   }
 
-  private static void putLocal(long[] records, int at, Work work) {
+  private static void putLocal(long[] records, int at, Work work, int place) {
     records[at] = work.id;
-    if (work.region instanceof DisniRegion region) {
-      // An inline send is copied by the processor, where no key protects us.
-      Objects.checkFromIndexSize(work.offset, work.length, region.memory().capacity());
-      records[at + 1] = region.address() + work.offset;
-      records[at + 2] = pack(work.length, region.localKey());
+    List<Piece> pieces = work.pieces;
+    if (pieces != null) {
+      int list = WorkBatch.CAPACITY * Native.SEND_WORDS + place * Piece.MOST * Native.PIECE_WORDS;
+      records[at + 1] = list;
+      records[at + 2] = pack(Native.LISTED, pieces.size());
+      for (int i = 0; i < pieces.size(); i++) {
+        Piece piece = pieces.get(i);
+        DisniRegion region = (DisniRegion) requireNonNull(piece.region());
+        putBuffer(records, list + i * Native.PIECE_WORDS, region, piece.offset(), piece.length());
+      }
+    } else if (work.region instanceof DisniRegion region) {
+      putBuffer(records, at + 1, region, work.offset, work.length);
     } else {
       records[at + 1] = 0;
       records[at + 2] = 0;
     }
+  }
+
+  private static void putBuffer(
+      long[] records, int at, DisniRegion region, long offset, int length) {
+    // An inline send is copied by the processor, where no key protects us.
+    Objects.checkFromIndexSize(offset, length, region.bytes().size());
+    records[at] = region.address() + offset;
+    records[at + 1] = pack(length, region.localKey());
   }
 
   private static long pack(int high, int low) {
@@ -190,7 +210,7 @@ final class DisniQueuePair implements QueuePair {
     int[] fields = new int[6];
     Errors.check(Native.queryQueuePair(handle, fields), "query the queue pair");
     return new QueuePairSpec(
-        fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], maxInline);
+        fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], maxInline, spec.pieces());
   }
 
   @Override

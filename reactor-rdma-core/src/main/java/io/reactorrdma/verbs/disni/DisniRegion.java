@@ -2,46 +2,53 @@ package io.reactorrdma.verbs.disni;
 
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.ResourceTracker;
-import java.nio.ByteBuffer;
+import io.reactorrdma.verbs.internal.Segments;
+import io.reactorrdma.verbs.internal.Unreachable;
 
-/**
- * An {@code ibv_mr} and the pages under it, of which {@code memory} is the part that was asked for.
- */
+/** An {@code ibv_mr}, and the pages under it if they are ours. */
 final class DisniRegion implements Region {
+  /**
+   * Memory at an address.
+   *
+   * @param mappedBytes what to unmap in the end, or 0 if the memory is the user's
+   * @param stable whether no other party can take the pages away, as by cutting a file short
+   */
+  record Backing(long address, long mappedBytes, Segments bytes, boolean stable) {}
+
   private final ResourceTracker tracker;
   private final long handle;
-  private final long address;
-  private final int mappedBytes;
+  private final Backing backing;
   private final int localKey;
   private final int remoteKey;
-  private final ByteBuffer memory;
+  private volatile boolean kept;
 
-  DisniRegion(
-      ResourceTracker tracker,
-      long handle,
-      long address,
-      int mappedBytes,
-      int localKey,
-      int remoteKey,
-      ByteBuffer memory) {
+  DisniRegion(ResourceTracker tracker, long handle, Backing backing, int localKey, int remoteKey) {
     this.tracker = tracker;
     this.handle = handle;
-    this.address = address;
-    this.mappedBytes = mappedBytes;
+    this.backing = backing;
     this.localKey = localKey;
     this.remoteKey = remoteKey;
-    this.memory = memory;
     tracker.opened(ResourceTracker.Kind.REGION);
   }
 
   @Override
-  public ByteBuffer memory() {
-    return memory;
+  public Segments bytes() {
+    return backing.bytes;
+  }
+
+  @Override
+  public void keepWhileReachable() {
+    kept = true;
   }
 
   @Override
   public long address() {
-    return address;
+    return backing.address;
+  }
+
+  /** Native code copies an inline send, and would crash on pages that have gone. */
+  boolean allowsInline() {
+    return backing.stable;
   }
 
   long handle() {
@@ -65,8 +72,16 @@ final class DisniRegion implements Region {
         () -> {
           // If this throws the device may still use the pages, so they stay mapped.
           NativeLibrary.verbs().deregister(handle);
-          Native.unmapMemory(address, mappedBytes);
+          unmap(backing.address, backing.mappedBytes);
           return 0;
         });
+  }
+
+  private void unmap(long address, long length) {
+    if (length > 0 && kept) {
+      Unreachable.then(backing.bytes.roots(), () -> Native.unmapMemory(address, length));
+    } else if (length > 0) {
+      Native.unmapMemory(address, length);
+    }
   }
 }

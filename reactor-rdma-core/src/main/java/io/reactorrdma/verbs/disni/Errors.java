@@ -18,6 +18,7 @@ final class Errors {
   static final int EPERM = 1;
   static final int EAGAIN = 11;
   static final int ENOMEM = 12;
+  static final int EFAULT = 14;
   static final int ENODEV = 19;
   static final int EADDRINUSE = 98;
   static final int EADDRNOTAVAIL = 99;

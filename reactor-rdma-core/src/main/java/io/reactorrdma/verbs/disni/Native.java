@@ -12,6 +12,19 @@ final class Native {
   static final int RECEIVE_WORDS = 3;
   static final int COMPLETION_WORDS = 3;
 
+  static final int PIECE_WORDS = 2;
+
+  /**
+   * As a record's length: its address is the index of a list of pieces, and its key their count.
+   */
+  static final int LISTED = -1;
+
+  // Ways to map a file.
+  static final int PERSISTENT = 0;
+  static final int SHARED_WRITABLE = 1;
+  static final int SHARED_READABLE = 2;
+  static final int PRIVATE_READABLE = 3;
+
   private Native() {}
 
   /** Lets DiSNI's own {@code System.loadLibrary} find this library, and returns whether it can. */
@@ -133,6 +146,7 @@ final class Native {
       int sendDepth,
       int receiveDepth,
       int maxInline,
+      int pieces,
       int[] grantedInline);
 
   /** Moves a queue pair from INIT to ready-to-send. */
@@ -154,15 +168,18 @@ final class Native {
 
   static native int destroyQueuePair(long queuePair);
 
-  /** Maps zeroed pages, or a DAX file whose path ends in a zero byte, that no child inherits. */
-  static native long mapMemory(int length, int alignment, boolean huge, byte @Nullable [] file);
+  /** Maps zeroed pages, or a file whose path ends in a zero byte, that no child inherits. */
+  static native long mapMemory(
+      long length, int alignment, boolean huge, byte @Nullable [] file, int how);
 
-  static native void unmapMemory(long address, int length);
+  static native void unmapMemory(long address, long length);
+
+  static native long addressOf(ByteBuffer direct);
 
   static native ByteBuffer wrapMemory(long address, int length);
 
   /** Registers memory, and fills in the local key, the remote key and the kernel's handle. */
-  static native long registerMemory(long domain, long address, int length, int access, int[] keys);
+  static native long registerMemory(long domain, long address, long length, int access, int[] keys);
 
   /** Makes the completion channel non-blocking, and returns its descriptor. */
   static native int completionDescriptor(long channel);
@@ -176,6 +193,8 @@ final class Native {
    *
    * <pre>id | address | length:localKey | opcode:flags | remoteAddress | remoteKey:immediate
    * | operand, or a bind's window | swap, or a bind's region</pre>
+   *
+   * A {@link #LISTED} piece, later in the same array, is {@code address | length:localKey}.
    */
   static native int postSends(long queuePair, long[] records, int count);
 

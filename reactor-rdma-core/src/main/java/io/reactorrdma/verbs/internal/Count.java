@@ -11,6 +11,10 @@ public enum Count {
   /** What work requests carried, control messages included. */
   BYTES_SENT,
   BYTES_RECEIVED,
+  /** What channels copied to memory that the device can read. */
+  BYTES_COPIED_OUT,
+  /** What channels copied from the memory that the device had filled. */
+  BYTES_COPIED_IN,
   /** Work requests posted to send queues. */
   SENDS,
   SIGNALLED_SENDS,

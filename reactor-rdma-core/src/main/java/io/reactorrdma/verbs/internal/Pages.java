@@ -3,6 +3,7 @@ package io.reactorrdma.verbs.internal;
 import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,13 +44,23 @@ public record Pages(int size, int hugeSize) {
   /** Returns the bytes of the whole pages that a region takes. */
   public long mapped(RegionSpec spec) {
     long unit = spec.backing() == RegionSpec.Backing.HUGE_PAGES ? hugeSize : size;
-    return (spec.length() + unit - 1) / unit * unit;
+    return (spec.size() + unit - 1) / unit * unit;
   }
 
   /** Returns what the kernel charges to the memlock limit for a region. */
   public long pinned(RegionSpec spec) {
     boolean onDemand = spec.backing() == RegionSpec.Backing.ON_DEMAND || isOnDaxFileSystem(spec);
     return onDemand ? 0 : mapped(spec);
+  }
+
+  /** Returns what the kernel may charge for a buffer, which need not start at a page's start. */
+  public long pinned(ByteBuffer buffer) {
+    return pinned(buffer.alignmentOffset(0, size) + (long) buffer.capacity());
+  }
+
+  /** Returns the bytes of the whole pages that hold this many. */
+  public long pinned(long bytes) {
+    return (bytes + size - 1) / size * size;
   }
 
   /** Linux pins a DAX device, but not a file of a DAX file system, which is paged on demand. */

@@ -3,6 +3,7 @@ package io.reactorrdma.verbs.internal;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Set;
 
 /** Regions and queue pairs that may be used together. Close it after them. */
@@ -10,8 +11,14 @@ public interface ProtectionDomain {
   /** Allocates zeroed memory and registers it. */
   Region allocate(RegionSpec spec) throws IOException;
 
+  /** Registers direct memory that the caller owns, and keeps valid until the region is closed. */
+  Region register(Segments memory, Set<Access> access) throws IOException;
+
+  /** Maps the first {@code size} bytes of a file and registers them, for writing if asked to. */
+  Region map(Path file, long size, Set<Access> access) throws IOException;
+
   /** Makes a window for part of a region. It works once a BIND_WINDOW request has named both. */
-  Window allocateWindow(Region region, int offset, int length, Set<Access> access)
+  Window allocateWindow(Region region, long offset, int length, Set<Access> access)
       throws IOException;
 
   SharedReceiveQueue createSharedReceiveQueue(int depth) throws IOException;

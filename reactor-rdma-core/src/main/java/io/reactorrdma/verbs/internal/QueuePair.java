@@ -28,6 +28,11 @@ public interface QueuePair {
     return false;
   }
 
+  /** Returns whether a send's {@link Piece} may be any buffer, and needs no region. */
+  default boolean readsAnyMemory() {
+    return false;
+  }
+
   /** I/O loop: says that the peer's memory with this key will be used. It may be ignored. */
   default void expect(int remoteKey) {}
 

@@ -13,6 +13,7 @@ import java.time.Duration;
  * @param ackTimeoutCode the wait for an acknowledgement is 4.096 µs times 2 to this power; 0 leaves
  *     it to the fabric
  * @param inlineBytes the longest send to carry inline, if the device can
+ * @param pieces the most buffers that one request may name
  */
 public record QueuePairSpec(
     int sendDepth,
@@ -21,7 +22,8 @@ public record QueuePairSpec(
     int rnrRetryCount,
     int trafficClass,
     int ackTimeoutCode,
-    int inlineBytes) {
+    int inlineBytes,
+    int pieces) {
   /** The RNR retry count that means "for ever". */
   public static final int UNLIMITED_RNR_RETRIES = 7;
 

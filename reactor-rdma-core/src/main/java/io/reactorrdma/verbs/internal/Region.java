@@ -5,7 +5,15 @@ import java.nio.ByteBuffer;
 /** Registered memory. Its accessors may be called on any thread. */
 public interface Region {
   /** Returns the memory. Touching it after {@link #close()} crashes the JVM. */
-  ByteBuffer memory();
+  Segments bytes();
+
+  /** Returns {@link #bytes} as one buffer, for a region of up to 1 GiB. */
+  default ByteBuffer memory() {
+    return bytes().slice(0, Math.toIntExact(bytes().size()));
+  }
+
+  /** Has {@link #close()} leave the memory mapped for as long as a buffer leads to it. */
+  default void keepWhileReachable() {}
 
   /** Returns the address that a peer uses for the first byte. */
   long address();

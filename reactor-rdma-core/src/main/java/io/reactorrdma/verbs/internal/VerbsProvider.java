@@ -4,7 +4,6 @@ import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -60,16 +59,21 @@ public interface VerbsProvider extends RdmaProvider {
     return Long.MAX_VALUE;
   }
 
+  /** Returns how many more bytes the system could give to regions, if it limits that. */
+  default long freeBytes() throws IOException {
+    return Long.MAX_VALUE;
+  }
+
   /** Lowers the process's memlock limit for good, and gives up any privilege to exceed it. */
   default void enforcePinLimit(long bytes) throws IOException {
     throw new RdmaException("The " + name() + " provider pins nothing, so memlock does not apply");
   }
 
   /**
-   * Returns a thread on which such a region may be made and closed, if that would hold the control
-   * thread up for long; or else null.
+   * Returns a thread on which a region of this size may be made and closed, if that would hold the
+   * control thread up for long; or else null.
    */
-  default @Nullable Executor executorFor(RegionSpec spec) {
+  default @Nullable Executor executorFor(long bytes) {
     return null;
   }
 

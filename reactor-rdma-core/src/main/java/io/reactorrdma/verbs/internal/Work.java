@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.internal;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,8 +11,12 @@ public final class Work {
   public Opcode opcode = Opcode.SEND;
   public boolean signalled;
   public @Nullable Region region;
-  public int offset;
+  public long offset;
   public int length;
+
+  /** If set, the local bytes are these and not the region's, and the length is their sum. */
+  public @Nullable List<Piece> pieces;
+
   public long remoteAddress;
   public int remoteKey;
   public int immediate;
@@ -25,10 +30,19 @@ public final class Work {
   public @Nullable Window window;
 
   /** Names the local bytes. Without this the request has none. */
-  public Work local(Region region, int offset, int length) {
+  public Work local(Region region, long offset, int length) {
     this.region = region;
     this.offset = offset;
     this.length = length;
+    return this;
+  }
+
+  /** Names local bytes that lie in several places. The list must not change afterwards. */
+  public Work local(List<Piece> pieces) {
+    this.pieces = pieces;
+    for (int i = 0; i < pieces.size(); i++) {
+      length += pieces.get(i).length();
+    }
     return this;
   }
 
@@ -48,6 +62,7 @@ public final class Work {
     Work copy = new Work();
     copy.reset(id, opcode, signalled);
     copy.region = region;
+    copy.pieces = pieces;
     copy.offset = offset;
     copy.length = length;
     copy.operand = operand;
@@ -61,6 +76,7 @@ public final class Work {
     this.opcode = opcode;
     this.signalled = signalled;
     this.region = null;
+    this.pieces = null;
     this.window = null;
     this.offset = 0;
     this.length = 0;

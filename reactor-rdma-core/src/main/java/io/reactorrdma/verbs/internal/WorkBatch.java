@@ -20,7 +20,7 @@ public final class WorkBatch {
     return work;
   }
 
-  public void addReceive(long id, Region region, int offset, int length) {
+  public void addReceive(long id, Region region, long offset, int length) {
     addSend(id, Opcode.SEND, true).local(region, offset, length);
   }
 

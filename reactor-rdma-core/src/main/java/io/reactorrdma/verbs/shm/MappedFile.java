@@ -35,14 +35,23 @@ final class MappedFile {
     this.ownPath = ownPath;
   }
 
+  /** Maps a file that has just been made. */
+  interface Opener<T> {
+    T map(FileChannel file) throws IOException;
+  }
+
   /** Creates a zeroed file, which {@link #close()} deletes. */
   static MappedFile create(Path path, int size) throws IOException {
+    return createZeroed(path, size, file -> new MappedFile(Mapping.of(file, size), path));
+  }
+
+  static <T> T createZeroed(Path path, long size, Opener<T> opener) throws IOException {
     try (FileChannel file = createOwnerOnly(path)) {
       // Writing claims the pages now. In a sparse file, a full disk would be a crash later.
       while (file.position() < size) {
         file.write(ZEROS.slice(0, (int) Math.min(ZEROS.capacity(), size - file.position())));
       }
-      return new MappedFile(Mapping.of(file, size), path);
+      return opener.map(file);
     } catch (IOException e) {
       if (!(e instanceof FileAlreadyExistsException)) {
         ShmFolder.remove(path);
@@ -110,7 +119,11 @@ final class MappedFile {
 
   /** Unmaps. Touching the memory afterwards crashes the JVM. */
   void close() {
-    mapping.unmap();
+    close(false);
+  }
+
+  void close(boolean whenUnreachable) {
+    mapping.unmap(whenUnreachable);
     if (ownPath != null) {
       ShmFolder.remove(ownPath);
     }

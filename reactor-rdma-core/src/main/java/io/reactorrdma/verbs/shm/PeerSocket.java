@@ -14,22 +14,28 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A connection's socket: it carries the handshake, then wake-ups, and its end tells that the peer
- * has gone. Its handler methods run on whichever loop it is on; the rest may be called anywhere.
+ * A connection's socket: it carries the handshake, then wake-ups and any {@link Relay}, and its end
+ * tells that the peer has gone. Its handler methods run on whichever loop it is on; the rest may be
+ * called anywhere.
  */
 final class PeerSocket extends ByteToMessageDecoder {
   private static final Logger log = LoggerFactory.getLogger(PeerSocket.class);
   private static final ByteBuffer WAKE_UP = ByteBuffer.allocateDirect(1);
 
+  private static final int FRAME_HEADER = 5;
+
   private final Channel channel;
   private final EventLoop control;
   private final Consumer<Handshake> onMessage;
   private volatile Runnable onWakeUp = () -> {};
+  private volatile BiConsumer<Byte, ByteBuffer> onFrame = (kind, body) -> {};
   private boolean woken;
 
   /** Both callbacks run on {@code control}. */
@@ -78,6 +84,20 @@ final class PeerSocket extends ByteToMessageDecoder {
     this.onWakeUp = onWakeUp;
   }
 
+  void onFrame(BiConsumer<Byte, ByteBuffer> onFrame) {
+    this.onFrame = onFrame;
+  }
+
+  void sendFrame(byte kind, ByteBuffer body) {
+    channel.writeAndFlush(
+        channel
+            .alloc()
+            .ioBuffer(FRAME_HEADER + body.remaining())
+            .writeByte(kind)
+            .writeInt(body.remaining())
+            .writeBytes(body));
+  }
+
   void wakePeer() {
     // A socket too full to write to holds wake-ups enough.
     if (channel instanceof UnixChannel unix && isOursAndIdle()) {
@@ -112,7 +132,12 @@ final class PeerSocket extends ByteToMessageDecoder {
   @Override
   protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out)
       throws IOException {
-    if (in.getByte(in.readerIndex()) == 0) {
+    byte kind = in.getByte(in.readerIndex());
+    if (kind == Relay.REQUEST || kind == Relay.REPLY) {
+      decodeFrame(in);
+      return;
+    }
+    if (kind == 0) {
       in.skipBytes(1);
       woken = true;
       return;
@@ -120,6 +145,21 @@ final class PeerSocket extends ByteToMessageDecoder {
     Handshake message = Handshake.decode(in);
     if (message != null) {
       Loops.offer(control, () -> onMessage.accept(message));
+    }
+  }
+
+  private void decodeFrame(ByteBuf in) {
+    if (in.readableBytes() < FRAME_HEADER) {
+      return;
+    }
+    int length =
+        Objects.checkIndex(
+            in.getInt(in.readerIndex() + 1), Relay.REQUEST_HEADER + Relay.PART_BYTES + 1);
+    if (in.readableBytes() >= FRAME_HEADER + length) {
+      byte kind = in.readByte();
+      ByteBuffer body = ByteBuffer.allocate(length);
+      in.skipBytes(Integer.BYTES).readBytes(body);
+      onFrame.accept(kind, body.clear());
     }
   }
 

@@ -1,12 +1,16 @@
 package io.reactorrdma.verbs.shm;
 
+import static java.util.Objects.requireNonNull;
+
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.Segments;
 import io.reactorrdma.verbs.internal.Work;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 
 /** Reads, writes and atomic operations on a peer's region, with a device's checks. */
 final class RemoteAccess {
@@ -15,33 +19,58 @@ final class RemoteAccess {
 
   private RemoteAccess() {}
 
-  /** Carries the request out for a peer whose protection domain is {@code domain}. */
-  static CompletionStatus execute(Work work, ByteBuffer local, RegionFile target, int domain) {
-    long offset = work.remoteAddress - target.address();
-    if (!target.allows(domain, right(work.opcode), offset, work.length)) {
+  /** Returns why a peer whose protection domain is {@code domain} refuses a request, or null. */
+  static @Nullable CompletionStatus refusal(Work work, RegionFile target, int domain) {
+    if (!target.allows(
+        domain, right(work.opcode), work.remoteAddress - target.address(), work.length)) {
       return CompletionStatus.REMOTE_ACCESS_ERROR;
     }
-    int at = (int) offset;
-    if (work.opcode == Opcode.READ) {
-      local.put(work.offset, target.data, at, work.length);
-    } else if (!work.opcode.isAtomic()) {
-      target.data.put(at, local, work.offset, work.length);
-    } else if (work.length != Long.BYTES || work.remoteAddress % Long.BYTES != 0) {
-      return CompletionStatus.REMOTE_INVALID_REQUEST;
-    } else if (work.opcode == Opcode.ATOMIC_WRITE) {
-      LONG.setVolatile(target.data, at, (long) LONG.get(local, work.offset));
-    } else if (work.opcode == Opcode.FETCH_AND_ADD) {
-      LONG.set(local, work.offset, (long) LONG.getAndAdd(target.data, at, work.operand));
-    } else {
-      LONG.set(
-          local,
-          work.offset,
-          (long) LONG.compareAndExchange(target.data, at, work.operand, work.swap));
-    }
-    return CompletionStatus.SUCCESS;
+    return work.opcode.isAtomic()
+            && (work.length != Long.BYTES || work.remoteAddress % Long.BYTES != 0)
+        ? CompletionStatus.REMOTE_INVALID_REQUEST
+        : null;
   }
 
-  private static int right(Opcode opcode) {
+  /** Carries out a request that is not refused, at an offset in the target's data. */
+  static void execute(Work work, Segments target, long offset) {
+    if (work.opcode == Opcode.READ) {
+      LocalBytes.scatter(work, 0, work.length, target, offset);
+    } else if (!work.opcode.isAtomic()) {
+      LocalBytes.gather(work, 0, work.length, target, offset, null);
+    } else {
+      long previous = onWord(work.opcode, target, offset, operandOf(work), work.swap);
+      fetched(work, previous);
+    }
+  }
+
+  static long operandOf(Work work) {
+    if (work.opcode != Opcode.ATOMIC_WRITE) {
+      return work.operand;
+    }
+    Segments local = requireNonNull(work.region).bytes();
+    return (long) LONG.get(local.segment(work.offset), local.index(work.offset));
+  }
+
+  /** Gives an atomic operation the value that it found. */
+  static void fetched(Work work, long previous) {
+    if (work.opcode.fetches()) {
+      Segments local = requireNonNull(work.region).bytes();
+      LONG.set(local.segment(work.offset), local.index(work.offset), previous);
+    }
+  }
+
+  /** Does an atomic operation, and returns what the word held. */
+  static long onWord(Opcode opcode, Segments target, long offset, long operand, long swap) {
+    ByteBuffer segment = target.segment(offset);
+    int at = target.index(offset);
+    return switch (opcode) {
+      case FETCH_AND_ADD -> (long) LONG.getAndAdd(segment, at, operand);
+      case COMPARE_AND_SWAP -> (long) LONG.compareAndExchange(segment, at, operand, swap);
+      default -> (long) LONG.getAndSet(segment, at, operand);
+    };
+  }
+
+  static int right(Opcode opcode) {
     return switch (opcode) {
       case READ -> RegionFile.REMOTE_READ;
       case COMPARE_AND_SWAP, FETCH_AND_ADD -> RegionFile.REMOTE_ATOMIC;

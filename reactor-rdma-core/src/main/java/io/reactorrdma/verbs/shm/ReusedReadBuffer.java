@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Has a socket read into one small buffer, so that a wake-up allocates nothing. On its loop. */
 final class ReusedReadBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
   private static final int SIZE = 512;
+  private static final int FRAME_READ_SIZE = 128 * 1024;
 
   /** The garbage collector frees it, since a loop that shuts down may never tell of the close. */
   private @Nullable ByteBuf kept;
@@ -25,6 +26,9 @@ final class ReusedReadBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
 
       @Override
       public ByteBuf allocate(ByteBufAllocator allocator) {
+        if (lastBytesRead() >= SIZE) { // A relay's frame is arriving.
+          return allocator.ioBuffer(FRAME_READ_SIZE);
+        }
         // The decoder holds on to a buffer with part of a message in it.
         if (kept != null && kept.refCnt() > 1) {
           return allocator.ioBuffer(SIZE);

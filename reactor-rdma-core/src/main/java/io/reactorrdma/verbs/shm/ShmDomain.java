@@ -6,6 +6,7 @@ import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.ResourceTracker;
+import io.reactorrdma.verbs.internal.Segments;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Window;
 import java.io.IOException;
@@ -27,15 +28,31 @@ record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
               .formatted(spec.file() == null ? "on-demand paging" : "persistent memory"));
     }
     int key = provider.nextNumber();
-    return new ShmRegion(provider.tracker(), RegionFile.create(path(key), key, number, spec));
+    return new ShmRegion(provider, RegionFile.create(path(key), key, number, spec));
   }
 
   @Override
-  public Window allocateWindow(Region region, int offset, int length, Set<Access> access)
+  public Region register(Segments memory, Set<Access> access) throws IOException {
+    int key = provider.nextNumber();
+    return new ShmRegion(
+        provider, RegionFile.createFor(path(key), key, number, memory, null, access));
+  }
+
+  @Override
+  public Region map(Path file, long size, Set<Access> access) throws IOException {
+    int key = provider.nextNumber();
+    Path header = path(key);
+    DataFile data = DataFile.open(file.toRealPath(), size, access.contains(Access.LOCAL_WRITE));
+    return new ShmRegion(
+        provider, RegionFile.createFor(header, key, number, data.bytes, data, access));
+  }
+
+  @Override
+  public Window allocateWindow(Region region, long offset, int length, Set<Access> access)
       throws IOException {
     int key = provider.nextNumber();
     RegionFile file = ((ShmRegion) region).file().createWindow(path(key), key, offset, length);
-    return new ShmWindow(provider.tracker(), file, access);
+    return new ShmWindow(provider, file, access);
   }
 
   private Path path(int key) throws IOException {

@@ -12,6 +12,7 @@ import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.ControlThread;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.DeviceEvents;
+import io.reactorrdma.verbs.internal.Piece;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
@@ -36,8 +37,8 @@ public final class ShmProvider implements VerbsProvider, Device {
           Capabilities.Transport.SHARED_MEMORY,
           EnumSet.complementOf(EnumSet.of(DeviceFeature.ON_DEMAND_PAGING)),
           /* maxInline= */ 0,
-          /* maxScatterGather= */ 1,
-          /* maxReadScatterGather= */ 1,
+          /* maxScatterGather= */ Piece.MOST,
+          /* maxReadScatterGather= */ Piece.MOST,
           /* maxDepth= */ Integer.MAX_VALUE,
           MAX_COMPLETIONS,
           /* completionVectors= */ 1,
@@ -48,6 +49,7 @@ public final class ShmProvider implements VerbsProvider, Device {
   private final ControlThread control = new ControlThread("shm");
   private final ResourceTracker tracker = new ResourceTracker();
   final DeviceEvents published = new DeviceEvents(tracker.counters());
+  final RelayedRegions relayed = new RelayedRegions();
   private @Nullable ShmFolder folder;
   // A random start keeps a key meant for another process from happening to work here.
   private int lastNumber = ThreadLocalRandom.current().nextInt();
@@ -98,6 +100,11 @@ public final class ShmProvider implements VerbsProvider, Device {
   @Override
   public Flux<DeviceEvent> deviceEvents() {
     return published.asFlux();
+  }
+
+  @Override
+  public long freeBytes() throws IOException {
+    return ShmFolder.sharedRoot().toFile().getUsableSpace();
   }
 
   @Override

@@ -15,6 +15,7 @@ import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,7 @@ final class ShmQueuePair implements QueuePair {
   private final int number;
   private final QueueFile own;
 
+  private final RelayService relayService;
   private final long[] receiveIds;
   private int postSlot;
   private int noticeSlot;
@@ -70,6 +72,7 @@ final class ShmQueuePair implements QueuePair {
     this.spec = spec;
     this.shared = shared;
     this.number = provider.nextNumber();
+    this.relayService = new RelayService(provider.relayed, domain.number());
     this.receiveIds = new long[spec.receiveDepth()];
     this.own =
         QueueFile.create(
@@ -126,8 +129,18 @@ final class ShmQueuePair implements QueuePair {
             arming -> completions.peersArmings.needsWakeUp(process, arming),
             regions,
             this::resume);
+    socket.onFrame((kind, body) -> Loops.run(loop(), () -> onFrame(socket, kind, body)));
     if (shared != null) {
       Loops.offer(loop(), () -> startDrawingOn(shared));
+    }
+  }
+
+  private void onFrame(PeerSocket socket, byte kind, ByteBuffer body) {
+    if (kind == Relay.REQUEST) {
+      boolean open = !detached && !own.hasFailed();
+      socket.sendFrame(Relay.REPLY, open ? relayService.answer(body) : RelayService.refusal());
+    } else if (!detached) {
+      requireNonNull(transmitter).replied(body);
     }
   }
 
@@ -184,6 +197,11 @@ final class ShmQueuePair implements QueuePair {
         && connected.place(source, index, length, remoteAddress, remoteKey);
   }
 
+  @Override
+  public boolean readsAnyMemory() {
+    return true;
+  }
+
   /** Returns false if the request must wait. */
   private boolean execute(Work work) {
     CompletionStatus status =
@@ -227,8 +245,13 @@ final class ShmQueuePair implements QueuePair {
     }
     for (int i = 0; i < count; i++) {
       Work work = batch.get(i);
-      int key = work.region == null ? 0 : work.region.remoteKey();
-      own.putReceive(postSlot, key, work.offset, work.length);
+      if (RelayService.isNeededFor(work)) {
+        relayService.posted(postSlot, work);
+        own.putReceive(postSlot, RelayService.RELAYED_KEY, 0, work.length);
+      } else {
+        int key = work.region == null ? 0 : work.region.remoteKey();
+        own.putReceive(postSlot, key, (int) work.offset, work.length);
+      }
       receiveIds[postSlot] = work.id;
       postSlot = own.after(postSlot);
     }
@@ -289,6 +312,7 @@ final class ShmQueuePair implements QueuePair {
   private void completeReceive(
       long id, CompletionStatus status, Opcode arrival, int length, int immediate) {
     completions.addReceive(this, id, status, arrival, length, immediate);
+    relayService.completed(noticeSlot);
     noticeSlot = own.after(noticeSlot);
     receivesCompleted++;
   }

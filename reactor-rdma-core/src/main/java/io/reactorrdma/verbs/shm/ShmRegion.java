@@ -2,17 +2,23 @@ package io.reactorrdma.verbs.shm;
 
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.ResourceTracker;
-import java.nio.ByteBuffer;
+import io.reactorrdma.verbs.internal.Segments;
 
 /** A region that this process owns. */
-record ShmRegion(ResourceTracker tracker, RegionFile file) implements Region {
+record ShmRegion(ShmProvider provider, RegionFile file) implements Region {
   ShmRegion {
-    tracker.opened(ResourceTracker.Kind.REGION);
+    provider.relayed.add(file);
+    provider.tracker().opened(ResourceTracker.Kind.REGION);
   }
 
   @Override
-  public ByteBuffer memory() {
-    return file.data.duplicate();
+  public Segments bytes() {
+    return file.bytes();
+  }
+
+  @Override
+  public void keepWhileReachable() {
+    file.keepWhileReachable();
   }
 
   @Override
@@ -27,8 +33,9 @@ record ShmRegion(ResourceTracker tracker, RegionFile file) implements Region {
 
   @Override
   public void close() {
+    provider.relayed.remove(file);
     file.revoke();
     file.close();
-    tracker.closed(ResourceTracker.Kind.REGION);
+    provider.tracker().closed(ResourceTracker.Kind.REGION);
   }
 }

@@ -64,7 +64,8 @@ final class ShmSharedQueue implements SharedReceiveQueue {
       posted.set(ticket);
       ids[ticket] = work.id;
       places[ticket] = count;
-      file.put(count++, requireNonNull(work.region).remoteKey(), work.offset, work.length, ticket);
+      file.put(
+          count++, requireNonNull(work.region).remoteKey(), (int) work.offset, work.length, ticket);
     }
     if (file.publishPosted(count)) {
       List.copyOf(users).forEach(ShmQueuePair::wakePeerIfWaiting);

@@ -6,9 +6,10 @@ import io.reactorrdma.verbs.internal.Window;
 import java.util.Set;
 
 /** A memory window: a file with no data of its own, which points into a region's. */
-record ShmWindow(ResourceTracker tracker, RegionFile file, Set<Access> access) implements Window {
+record ShmWindow(ShmProvider provider, RegionFile file, Set<Access> access) implements Window {
   ShmWindow {
-    tracker.opened(ResourceTracker.Kind.WINDOW);
+    provider.relayed.add(file);
+    provider.tracker().opened(ResourceTracker.Kind.WINDOW);
   }
 
   @Override
@@ -22,8 +23,9 @@ record ShmWindow(ResourceTracker tracker, RegionFile file, Set<Access> access) i
 
   @Override
   public void close() {
+    provider.relayed.remove(file);
     file.revoke();
     file.close();
-    tracker.closed(ResourceTracker.Kind.WINDOW);
+    provider.tracker().closed(ResourceTracker.Kind.WINDOW);
   }
 }

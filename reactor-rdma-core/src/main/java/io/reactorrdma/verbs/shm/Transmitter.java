@@ -1,7 +1,5 @@
 package io.reactorrdma.verbs.shm;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.Future;
@@ -33,6 +31,7 @@ final class Transmitter {
 
   private final @Nullable SharedQueueFile sharedQueue;
   private final Receive receive = new Receive();
+  private final Relay relay;
 
   /** Whether {@link #receive} has been taken from the shared queue, and not yet used. */
   private boolean holdsReceive;
@@ -60,6 +59,7 @@ final class Transmitter {
     this.peer = peer;
     this.sharedQueue = sharedQueue;
     this.socket = socket;
+    this.relay = new Relay(socket);
     this.needsWakeUp = needsWakeUp;
     this.regions = regions;
     this.onRetry = onRetry;
@@ -108,14 +108,15 @@ final class Transmitter {
   /** Declines whatever is not plainly allowed: the write that is then posted says what is wrong. */
   boolean place(ByteBuf source, int index, int length, long address, int key) {
     RegionFile target = regions.find(key);
-    if (target == null || peer.hasFailed()) {
+    if (target == null || target.isElsewhere() || peer.hasFailed()) {
       return false;
     }
     long offset = address - target.address();
     if (!target.allows(peer.domain, RegionFile.REMOTE_WRITE, offset, length)) {
       return false;
     }
-    if (!StreamingCopy.tryCopy(source, index, target.data, (int) offset, length, regions.control)) {
+    if (!StreamingCopy.tryCopy(
+        source, index, target.bytes().segment(0), (int) offset, length, regions.control)) {
       source.getBytes(index, target.buffer(), (int) offset, length);
     }
     return true;
@@ -123,11 +124,7 @@ final class Transmitter {
 
   private boolean isLocalBufferValid(Work work) {
     int right = work.opcode.fetches() ? RegionFile.LOCAL_WRITE : RegionFile.REGISTERED;
-    return work.region instanceof ShmRegion region
-        && region
-            .file()
-            .allows(
-                domain, work.window == null ? right : RegionFile.WINDOWS, work.offset, work.length);
+    return LocalBytes.allow(work, domain, work.window == null ? right : RegionFile.WINDOWS);
   }
 
   private boolean areRegionsLoaded(Work work) {
@@ -165,16 +162,22 @@ final class Transmitter {
     if (work.length > receive.length) {
       return refuse(Outcome.TOO_LONG, work, CompletionStatus.REMOTE_INVALID_REQUEST);
     }
-    if (work.length != 0) {
+    if (work.length != 0 && receive.key == RelayService.RELAYED_KEY) {
+      CompletionStatus status = relay.advance(work, slot, 0);
+      if (status != CompletionStatus.SUCCESS) {
+        return status == null ? null : refuse(Outcome.BAD_BUFFER, work, status);
+      }
+    } else if (work.length != 0) {
       if (!isLoaded(receive.key)) {
         return null;
       }
       RegionFile target = regions.find(receive.key);
       if (target == null
+          || target.data == null
           || !target.allows(peer.domain, RegionFile.LOCAL_WRITE, receive.offset, work.length)) {
         return refuse(Outcome.BAD_BUFFER, work, CompletionStatus.REMOTE_OPERATION_ERROR);
       }
-      target.data.put(receive.offset, localData(work), work.offset, work.length);
+      LocalBytes.gather(work, 0, work.length, target.data, receive.offset, regions.control);
     }
     if (work.opcode == Opcode.SEND_WITH_INVALIDATE) {
       if (!isLoaded(work.immediate)) {
@@ -193,15 +196,25 @@ final class Transmitter {
 
   private @Nullable CompletionStatus access(Work work) {
     RegionFile target = regions.find(work.remoteKey);
-    CompletionStatus status =
-        target == null
-            ? CompletionStatus.REMOTE_ACCESS_ERROR
-            : RemoteAccess.execute(work, localData(work), target, peer.domain);
-    return status == CompletionStatus.SUCCESS ? status : refuse(Outcome.BAD_BUFFER, work, status);
+    if (target == null) {
+      return refuse(Outcome.BAD_BUFFER, work, CompletionStatus.REMOTE_ACCESS_ERROR);
+    }
+    long offset = work.remoteAddress - target.address();
+    CompletionStatus status = RemoteAccess.refusal(work, target, peer.domain);
+    if (status == null && target.data != null) {
+      RemoteAccess.execute(work, target.data, offset);
+      return CompletionStatus.SUCCESS;
+    }
+    status = status == null ? relay.advance(work, work.remoteKey, offset) : status;
+    return status == null || status == CompletionStatus.SUCCESS
+        ? status
+        : refuse(Outcome.BAD_BUFFER, work, status);
   }
 
-  private static ByteBuffer localData(Work work) {
-    return ((ShmRegion) requireNonNull(work.region)).file().data;
+  /** Takes the peer's answer to a request that waits for one. */
+  void replied(ByteBuffer body) {
+    relay.replied(body);
+    onRetry.run();
   }
 
   private void notice(Outcome outcome, Work work) {

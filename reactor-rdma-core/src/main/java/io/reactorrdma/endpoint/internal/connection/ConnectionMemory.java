@@ -54,7 +54,7 @@ final class ConnectionMemory {
   void allocate(ProtectionDomain domain, RegionSpec spec, CompletableFuture<Lease> result)
       throws IOException {
     long cost = Pages.HOST.pinned(spec);
-    Executor other = provider.executorFor(spec);
+    Executor other = provider.executorFor(spec.size());
     if (other == null) {
       result.complete(leaseOf(budget.charge(cost, () -> domain.allocate(spec)), cost, null));
       return;

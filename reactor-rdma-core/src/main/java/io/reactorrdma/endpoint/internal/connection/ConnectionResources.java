@@ -42,8 +42,10 @@ final class ConnectionResources {
 
   /** What the connection's own loop needs in order to post and poll. */
   record Prepared(
-      Capabilities capabilities,
+      Device device,
+      long pinLimit,
       int receives,
+      int pieces,
       QueuePair queuePair,
       CompletionQueue queue,
       @Nullable SharedGroup group,
@@ -57,7 +59,7 @@ final class ConnectionResources {
   private final ConnectionMemory memory;
   private long queuePairBytes;
   private Runnable onReleased = () -> {};
-  private @Nullable SharedGroup group;
+  private ConnectionPlan.@Nullable Membership membership;
   private @Nullable CmId id;
   private @Nullable ProtectionDomain domain;
   private @Nullable QueueReservation room;
@@ -93,7 +95,7 @@ final class ConnectionResources {
     onReleased = request::finished;
   }
 
-  Prepared prepare(EventLoop loop, ReceivePlan plan, Consumer<DeviceEvent> events)
+  Prepared prepare(EventLoop loop, ConnectionPlan plan, Consumer<DeviceEvent> events)
       throws IOException {
     Device device = id().device();
     Capabilities capabilities = device.capabilities();
@@ -106,21 +108,29 @@ final class ConnectionResources {
             settings.rnrRetryCount(),
             settings.trafficClass(),
             QueuePairSpec.ackTimeoutCode(settings.ackTimeout()),
-            QueueMemory.inlineBytes(scarce));
-    group = spec.receiveDepth() == 0 ? SharedGroup.join(loop, device, settings, budget) : null;
-    domain = group == null ? device.allocateDomain() : group.domain;
+            QueueMemory.inlineBytes(scarce),
+            Math.min(plan.pieces(scarce), capabilities.maxScatterGather()));
+    SharedGroup group =
+        spec.receiveDepth() == 0 ? SharedGroup.join(loop, device, settings, budget) : null;
+    membership =
+        group == null
+            ? plan.join(device)
+            : new ConnectionPlan.Membership(group.domain, group::leave);
+    domain = membership == null ? device.allocateDomain() : membership.domain();
     room = QueueReservation.reserve(loop, device, settings, budget, group, spec.completions());
     long cost =
         QueueMemory.ofQueuePair(
-            capabilities, spec.sendDepth(), spec.receiveDepth(), spec.inlineBytes());
+            capabilities, spec.sendDepth(), spec.receiveDepth(), spec.inlineBytes(), spec.pieces());
     budget.charge(cost);
     queuePairBytes = cost;
     queuePair =
         id().createQueuePair(domain, room.queue(), group == null ? null : group.queue, spec);
     queuePair.onDeviceEvent(events);
     return new Prepared(
-        capabilities,
+        device,
+        budget.limit(),
         spec.receiveDepth(),
+        spec.pieces(),
         queuePair,
         room.queue(),
         group,
@@ -225,10 +235,10 @@ final class ConnectionResources {
 
   private void closeDomainIfUnused() {
     if (released && memory.isEmpty() && domain != null) {
-      if (group == null) {
+      if (membership == null) {
         domain.close();
       } else {
-        group.leave();
+        membership.leave().run();
       }
       domain = null;
     }

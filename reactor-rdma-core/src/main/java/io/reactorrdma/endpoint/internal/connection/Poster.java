@@ -53,7 +53,7 @@ public final class Poster {
     return poller.batch.addSend(WorkIds.send(idBase, tag, signalled), opcode, signalled);
   }
 
-  public void addReceive(int tag, Region region, int offset, int length) {
+  public void addReceive(int tag, Region region, long offset, int length) {
     if (poller.batch.isFull()) {
       postReceives();
     }

@@ -17,6 +17,7 @@ import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Counters;
+import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.LoopShutdownHook;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
@@ -51,7 +52,7 @@ public final class RcConnection implements CompletionHandler {
   private final Poller poller;
   private final VerbsProvider provider;
   private final RdmaSettings settings;
-  private final ReceivePlan plan;
+  private final ConnectionPlan plan;
   private final ConnectionTimer timer;
   private final CloseCause cause = new CloseCause();
   private final ConnectionListener listener;
@@ -78,7 +79,7 @@ public final class RcConnection implements CompletionHandler {
       VerbsProvider provider,
       InetSocketAddress remote,
       RdmaSettings settings,
-      ReceivePlan plan,
+      ConnectionPlan plan,
       ConnectionListener listener) {
     this.loop = loop;
     this.poller = Poller.of(loop);
@@ -173,7 +174,7 @@ public final class RcConnection implements CompletionHandler {
         default -> {
           timer.stop();
           awaitsDisconnect = capabilities().runsOverTcp();
-          tally.add(Count.CONNECTIONS_OPENED, 1);
+          tally.add(Count.CONNECTIONS_OPENED, plan.isCounted() ? 1 : 0);
           listener.onEstablished(event);
         }
       }
@@ -247,10 +248,27 @@ public final class RcConnection implements CompletionHandler {
 
   /** Any thread: returns what the device can do, once the connection is ready. */
   public Capabilities capabilities() {
-    return requireNonNull(prepared).capabilities();
+    return device().capabilities();
   }
 
-  /** Returns what its {@link ReceivePlan} decided, once the connection is ready. */
+  /** Any thread: returns the device, once the connection is ready. */
+  public Device device() {
+    return requireNonNull(prepared).device();
+  }
+
+  /** Any thread: returns the budget of pinned memory in bytes, once the connection is ready. */
+  public long pinLimit() {
+    return requireNonNull(prepared).pinLimit();
+  }
+
+  /**
+   * Any thread: returns the most buffers that one request may name, once the connection is ready.
+   */
+  public int pieces() {
+    return requireNonNull(prepared).pieces();
+  }
+
+  /** Returns what its {@link ConnectionPlan} decided, once the connection is ready. */
   public int receives() {
     return requireNonNull(prepared).receives();
   }
@@ -362,9 +380,9 @@ public final class RcConnection implements CompletionHandler {
       return;
     }
     if (wasOpen) {
-      tally.add(Count.CONNECTIONS_CLOSED, 1);
+      tally.add(Count.CONNECTIONS_CLOSED, plan.isCounted() ? 1 : 0);
     } else if (failure != null) {
-      tally.add(Count.HANDSHAKE_ERRORS, 1);
+      tally.add(Count.HANDSHAKE_ERRORS, plan.isCounted() ? 1 : 0);
     }
     cause.set(failure);
     awaitsDisconnect &= failure == null;

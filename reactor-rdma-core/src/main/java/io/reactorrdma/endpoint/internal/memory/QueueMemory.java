@@ -16,7 +16,7 @@ public final class QueueMemory {
 
   private static final int INLINE_HEADER = 4;
   private static final int SEND_BLOCK = 64;
-  private static final int RECEIVE = 16;
+  private static final int PIECE = 16;
   private static final int SHARED_RECEIVE = 32;
   private static final int COMPLETION = 64;
 
@@ -27,11 +27,13 @@ public final class QueueMemory {
     return scarce ? SMALL_INLINE : Capabilities.WANTED_INLINE;
   }
 
-  public static long ofQueuePair(Capabilities device, int sends, int receives, int inlineBytes) {
+  public static long ofQueuePair(
+      Capabilities device, int sends, int receives, int inlineBytes, int pieces) {
     int inline = Math.min(inlineBytes, device.maxInline());
-    long entry = roundUp(SEND_HEADER + INLINE_HEADER + inline, SEND_BLOCK);
-    return pinned(
-        device, powerOfTwo(sends * entry) + (receives == 0 ? 0 : powerOfTwo(receives) * RECEIVE));
+    long entry =
+        roundUp(SEND_HEADER + Math.max(INLINE_HEADER + inline, (long) pieces * PIECE), SEND_BLOCK);
+    long receiveBytes = receives == 0 ? 0 : powerOfTwo(receives) * powerOfTwo(pieces) * PIECE;
+    return pinned(device, powerOfTwo(sends * entry) + receiveBytes);
   }
 
   public static long ofCompletionQueue(Capabilities device, int entries) {
