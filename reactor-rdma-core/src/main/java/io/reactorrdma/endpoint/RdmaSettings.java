@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class RdmaSettings implements Cloneable {
   private static final RdmaSettings DEFAULTS = new RdmaSettings();
   private static final Duration LONGEST = Duration.ofDays(24);
+  private static final long LEAST_BUFFER_POOL = 8 << 20;
 
   // Written only on a fresh copy, before it is returned.
   private @Nullable RdmaProvider provider;
@@ -35,6 +36,7 @@ public final class RdmaSettings implements Cloneable {
   private int maxConnections = 1 << 16;
   private int sharedPool;
   private long pinnedBudget;
+  private long bufferPool = 256 << 20;
   private boolean slidingWindow = true;
   private Duration spinTime = Duration.ofNanos(50_000);
   private Duration connectTimeout = Duration.ofSeconds(30);
@@ -87,6 +89,25 @@ public final class RdmaSettings implements Cloneable {
    */
   public RdmaSettings withSlidingWindow(boolean enabled) {
     return with(copy -> copy.slidingWindow = enabled);
+  }
+
+  /** Returns the most memory that large messages may pin on one device, or 0 if they are copied. */
+  public long bufferPool() {
+    return bufferPool;
+  }
+
+  /**
+   * Sets the most memory that all channels together pin on one device, so that large messages need
+   * no copy. It is pinned only while it is in use, and is never more than half of {@link
+   * #pinnedBudget()}. The default is 256 MiB. With 0, or with no {@linkplain #slidingWindow()
+   * sliding window}, every byte is copied through the window.
+   */
+  public RdmaSettings withBufferPool(long bytes) {
+    if (bytes != 0 && bytes < LEAST_BUFFER_POOL) {
+      throw new IllegalArgumentException(
+          "bufferPool must be 0, or at least 8 MiB, not %d bytes".formatted(bytes));
+    }
+    return with(copy -> copy.bufferPool = bytes);
   }
 
   /** Returns how many sends, and on an endpoint how many receives, may be in flight. */

@@ -15,6 +15,8 @@ import org.springframework.util.unit.DataSize;
  *     and any other disni.
  * @param windowMemory Memory that a connection pins for its data. Defaults to 256KB.
  * @param slidingWindow Whether to give credit back in parts, with peers that can. Defaults to true.
+ * @param bufferPool Most memory that large messages pin on a device. Defaults to 256MB; 0 copies
+ *     them.
  * @param queueDepth Sends that a connection may have in flight. Defaults to 128.
  * @param backlog Connection requests that may wait for an answer. Defaults to 1024.
  * @param maxConnections Connections that one listener may have. Defaults to 65536.
@@ -38,6 +40,7 @@ record SettingsProperties(
     @Nullable Provider provider,
     @Nullable DataSize windowMemory,
     @Nullable Boolean slidingWindow,
+    @Nullable DataSize bufferPool,
     @Nullable Integer queueDepth,
     @Nullable Integer backlog,
     @Nullable Integer maxConnections,
@@ -70,6 +73,7 @@ record SettingsProperties(
                 s.withProvider(named == Provider.SHM ? RdmaProvider.shm() : RdmaProvider.disni()))
         .set("window-memory", windowMemory, (s, size) -> s.withWindowMemory(bytes(size)))
         .set("sliding-window", slidingWindow, RdmaSettings::withSlidingWindow)
+        .set("buffer-pool", bufferPool, (s, size) -> s.withBufferPool(size.toBytes()))
         .set("queue-depth", queueDepth, RdmaSettings::withQueueDepth)
         .set("backlog", backlog, RdmaSettings::withBacklog)
         .set("max-connections", maxConnections, RdmaSettings::withMaxConnections)

@@ -1,0 +1,77 @@
+package io.reactorrdma.channel.internal.pool;
+
+import io.netty.buffer.AbstractByteBufAllocator;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.util.internal.PlatformDependent;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The allocator of a channel that can send large messages in place. Large direct buffers come from
+ * an {@link Arena} while it has room, and all others from Netty. Thread-safe.
+ */
+public final class PoolAllocator extends AbstractByteBufAllocator {
+  public static final PoolAllocator INSTANCE =
+      new PoolAllocator(Arena.SHARED, 16 * 1024, ByteBufAllocator.DEFAULT);
+
+  private final Arena arena;
+  private final int leastBytes;
+  private final ByteBufAllocator others;
+
+  public PoolAllocator(Arena arena, int leastBytes, ByteBufAllocator others) {
+    super(PlatformDependent.directBufferPreferred());
+    this.arena = arena;
+    this.leastBytes = leastBytes;
+    this.others = others;
+  }
+
+  /** Returns the allocator to use for bytes that are copied in anyway. */
+  public static ByteBufAllocator forCopies(ByteBufAllocator allocator) {
+    return allocator instanceof PoolAllocator own ? own.others : allocator;
+  }
+
+  /** Returns an empty buffer from the arena, of at least one byte, or null if that is full. */
+  public @Nullable ByteBuf tryAllocate(int bytes) {
+    return tryAllocate(bytes, Integer.MAX_VALUE);
+  }
+
+  private @Nullable ByteBuf tryAllocate(int bytes, int maxCapacity) {
+    Span span = arena.take(bytes);
+    return span == null
+        ? null
+        : toLeakAwareBuffer(new SpanByteBuf(this, span, bytes, maxCapacity).clear());
+  }
+
+  /**
+   * Returns a buffer of the first {@code length} bytes, which takes over a reference to the span.
+   */
+  ByteBuf wrap(Span span, int length) {
+    return toLeakAwareBuffer(new SpanByteBuf(this, span, length, Integer.MAX_VALUE));
+  }
+
+  /** Returns memory for a buffer that changes its capacity. */
+  Span span(int bytes) {
+    Span span = bytes < leastBytes ? null : arena.take(bytes);
+    if (span != null) {
+      return span;
+    }
+    ByteBuf other = others.directBuffer(Math.max(1, bytes));
+    return new Span(null, 0, other.nioBuffer(0, bytes).slice(), other::release);
+  }
+
+  @Override
+  protected ByteBuf newDirectBuffer(int initialCapacity, int maxCapacity) {
+    ByteBuf own = initialCapacity < leastBytes ? null : tryAllocate(initialCapacity, maxCapacity);
+    return own != null ? own : others.directBuffer(initialCapacity, maxCapacity);
+  }
+
+  @Override
+  protected ByteBuf newHeapBuffer(int initialCapacity, int maxCapacity) {
+    return others.heapBuffer(initialCapacity, maxCapacity);
+  }
+
+  @Override
+  public boolean isDirectBufferPooled() {
+    return true;
+  }
+}
