@@ -8,6 +8,7 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.ServerSocketChannelConfig;
+import io.reactorrdma.channel.internal.bulk.LaneTokens;
 import io.reactorrdma.endpoint.internal.connection.Acceptor;
 import io.reactorrdma.endpoint.internal.connection.PendingRequest;
 import io.reactorrdma.endpoint.internal.connection.Providers;
@@ -193,6 +194,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
           Acceptor.bind(
               Providers.checked(address),
               config.settings(),
+              LaneTokens::handlerOf,
               request -> {
                 if (!Loops.offer(loop, () -> requested(request))) {
                   request.reject("the server is closing");

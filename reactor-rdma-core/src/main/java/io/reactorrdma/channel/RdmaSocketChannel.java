@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AbstractChannel;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelMetadata;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
+import io.netty.channel.DefaultChannelPipeline;
 import io.netty.channel.EventLoop;
 import io.netty.channel.FileRegion;
 import io.netty.channel.IoEventLoop;
@@ -302,6 +304,26 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   }
 
   @Override
+  protected DefaultChannelPipeline newChannelPipeline() {
+    return new Pipeline(this);
+  }
+
+  /** Netty lets only a pipeline change the count of bytes that decides writability. */
+  private static final class Pipeline extends DefaultChannelPipeline {
+    Pipeline(Channel channel) {
+      super(channel);
+    }
+
+    void changePendingBytes(long change) {
+      if (change > 0) {
+        incrementPendingOutboundBytes(change);
+      } else {
+        decrementPendingOutboundBytes(-change);
+      }
+    }
+  }
+
+  @Override
   protected AbstractUnsafe newUnsafe() {
     return new StreamUnsafe();
   }
@@ -365,6 +387,16 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       boolean requested = readRequested;
       readRequested = false;
       return requested;
+    }
+
+    @Override
+    public boolean limitsReads() {
+      return config.hasOwnReadSizes();
+    }
+
+    @Override
+    public void changePendingBytes(long change) {
+      ((Pipeline) pipeline()).changePendingBytes(change);
     }
 
     /** Netty finishes the close with the executor returned: so, once the stream has ended. */

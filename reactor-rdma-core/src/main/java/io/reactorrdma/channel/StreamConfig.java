@@ -10,8 +10,16 @@ import io.netty.channel.socket.SocketChannelConfig;
 
 /** {@link ConfigBase} in the shape that a {@code SocketChannel} must have. */
 final class StreamConfig extends ConfigBase implements SocketChannelConfig {
+  private final RecvByteBufAllocator defaultSizes;
+
   StreamConfig(RdmaSocketChannel channel) {
     super(channel, new AdaptiveRecvByteBufAllocator());
+    this.defaultSizes = getRecvByteBufAllocator();
+  }
+
+  /** Returns whether the user has set a {@code RecvByteBufAllocator}. */
+  boolean hasOwnReadSizes() {
+    return getRecvByteBufAllocator() != defaultSizes;
   }
 
   @Override

@@ -353,6 +353,7 @@ public final class RdmaSettings implements Cloneable {
     values.put("provider", provider == null ? "by address" : provider);
     values.put("windowMemory", windowMemory);
     values.put("slidingWindow", slidingWindow);
+    values.put("bufferPool", bufferPool);
     values.put("queueDepth", queueDepth);
     values.put("backlog", backlog);
     values.put("maxConnections", maxConnections);

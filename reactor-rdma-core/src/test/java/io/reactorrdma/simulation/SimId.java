@@ -67,7 +67,10 @@ final class SimId extends Handle implements CmId {
   public void resolveAddress(InetSocketAddress source, InetSocketAddress target, int timeoutMs)
       throws IOException {
     step("resolveAddress");
-    local = source;
+    local =
+        source.getPort() != 0
+            ? source
+            : new InetSocketAddress(source.getAddress(), provider.nextPort++);
     remote = target;
     arrive(
         provider.fails("ADDRESS_ERROR") ? CmEventType.ADDRESS_ERROR : CmEventType.ADDRESS_RESOLVED,

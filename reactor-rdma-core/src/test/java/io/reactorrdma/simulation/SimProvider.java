@@ -38,6 +38,15 @@ final class SimProvider implements VerbsProvider, Device {
   /** The name of the verb that has failed, or null. */
   String failed;
 
+  /** Half of the seeds have writes that are large enough for a bulk lane. */
+  final int blockBytes;
+
+  /** It makes the buffer pool hold from no block to plenty. */
+  private final long freeBytes;
+
+  /** The port that the next connection gets if it names none. */
+  int nextPort = 30_000;
+
   private final Capabilities capabilities;
   private final SimLoop control;
   private final ResourceTracker tracker = new ResourceTracker();
@@ -51,6 +60,8 @@ final class SimProvider implements VerbsProvider, Device {
           default -> Devices.bareIwarp(world.oneOf(4, 5, 8, 32));
         };
     this.control = new SimLoop(world, false);
+    this.blockBytes = world.oneOf(32, 64, 256, 1 << 20, 1 << 20, 1 << 20);
+    this.freeBytes = blockBytes > 256 ? 0 : 8L * blockBytes * world.oneOf(0, 4, 8, 64, 512);
   }
 
   /** Returns whether this is the step that is to fail. */
@@ -104,6 +115,16 @@ final class SimProvider implements VerbsProvider, Device {
         listeners.remove(address.getPort());
       }
     };
+  }
+
+  @Override
+  public int blockBytes() {
+    return blockBytes;
+  }
+
+  @Override
+  public long freeBytes() {
+    return freeBytes;
   }
 
   @Override

@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /**
  * A simulated queue pair. It reads a request's bytes as late, and acknowledges it as much later, as
@@ -43,6 +44,7 @@ final class SimQueuePair extends Handle implements QueuePair {
   private int sendsFinished;
   private int sendsFreed;
   private boolean failed;
+  private boolean hasHadData;
   private boolean owesLastWqe;
   private boolean detached;
 
@@ -87,6 +89,9 @@ final class SimQueuePair extends Handle implements QueuePair {
     world.check(sendsPosted - sendsFreed <= spec.sendDepth(), "the send queue overflowed");
     for (int i = 0; i < count; i++) {
       unsent.add(batch.get(i).copy());
+      if (batch.get(i).pieces != null) {
+        batch.get(i).pieces.forEach(piece -> world.unread.add(piece.buffer()));
+      }
       world.check(
           !batch.get(i).opcode.hasImmediate() || !provider.capabilities().runsOverTcp(),
           "an immediate was posted to a device that has none");
@@ -149,6 +154,10 @@ final class SimQueuePair extends Handle implements QueuePair {
       gather(work, peer.target(work.remoteAddress, work.remoteKey, work.length));
     }
     if (receive != null) {
+      world.note(
+          Situation.IDLE_CREDIT_RETURNED,
+          work.opcode == Opcode.SEND && work.length == 0 && peer.hasHadData);
+      peer.hasHadData |= work.pieces != null;
       world.note(Situation.MESSAGE_BEFORE_ESTABLISHED, !peer.canSend);
       world.note(
           Situation.CREDIT_WHILE_SLOTS_ARE_FULL,
@@ -165,6 +174,14 @@ final class SimQueuePair extends Handle implements QueuePair {
     }
     world.check(work.pieces.size() <= spec.pieces(), "a request named too many buffers");
     for (Piece piece : work.pieces) {
+      world.note(Situation.SENT_IN_PLACE, piece.buffer() != null);
+      world.note(
+          Situation.STAGED_AND_IN_PLACE_TOGETHER, piece.buffer() == null && work.pieces.size() > 1);
+      world.unread.remove(
+          IntStream.range(0, world.unread.size())
+              .filter(i -> world.unread.get(i) == piece.buffer())
+              .findFirst()
+              .orElseThrow());
       world.check(
           piece.buffer() == null || piece.buffer().refCnt() > 0,
           "the device read a buffer that had been released");

@@ -4,6 +4,7 @@ import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.buffer.UnpooledHeapByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -13,6 +14,8 @@ import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.RdmaSocketChannel;
+import io.reactorrdma.channel.internal.pool.Arena;
+import io.reactorrdma.channel.internal.pool.PoolAllocator;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.memory.SendPool;
 import io.reactorrdma.verbs.internal.ResourceTracker;
@@ -22,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** The life of a server and a few clients, all of it decided by one seed. */
 public final class Simulation {
@@ -41,11 +45,12 @@ public final class Simulation {
   private final List<User> users = new ArrayList<>();
   private final List<User> clients = new ArrayList<>();
   private final List<ChannelFuture> connects = new ArrayList<>();
-  private final Buffers buffers = new Buffers();
+  private final Buffers buffers;
 
   private Simulation(long seed) {
     world = new World(seed);
     provider = new SimProvider(world);
+    buffers = new Buffers(new Arena(256, 16, world.oneOf(0, 512, 1 << 16)));
     for (int i = world.oneOf(1, 2, 2, 3); i > 0; i--) {
       loops.add(new SimLoop(world, world.oneIn(2)));
     }
@@ -91,7 +96,7 @@ public final class Simulation {
         () -> {
           if (world.oneIn(8)) {
             jumpsLeft[0]--;
-            world.advance(LINGER_MS);
+            world.advance(LINGER_MS * world.oneOf(1, 1, 3));
           }
         });
     world.settle();
@@ -115,6 +120,7 @@ public final class Simulation {
         .withQueueDepth(world.oneOf(4, 4, 5, 8, 128))
         .withPinnedBudget(world.oneOf(0, 32 << 20))
         .withSlidingWindow(!world.oneIn(4))
+        .withBufferPool(world.oneIn(8) ? 0 : 8 << 20)
         .withSharedPool(world.oneIn(5) ? SendPool.SEGMENT : 0)
         .withSpinTime(Duration.ofNanos(world.oneOf(0, 10_000, 50_000)))
         .withKeepalive(Duration.ofMillis(world.oneOf(0, 200, 2000)))
@@ -147,8 +153,16 @@ public final class Simulation {
     int own = settings.windowMemory() / 2;
     int theirs = serverSettings.windowMemory() / 2;
     // A few windows at most, and few enough pieces that a tiny ring does not take all day.
-    User client = new User(world, users, own, Math.min(3 * theirs, 8 * own));
-    client.peer = new User(world, users, theirs, Math.min(3 * own, 8 * theirs));
+    User client =
+        new User(
+            world, users, own, Math.min(3 * theirs, 8 * own), laneBytes(settings, serverSettings));
+    client.peer =
+        new User(
+            world,
+            users,
+            theirs,
+            Math.min(3 * own, 8 * theirs),
+            laneBytes(settings, serverSettings));
     client.peer.peer = client;
     InetSocketAddress source =
         new InetSocketAddress(NetUtil.LOCALHOST4, FIRST_CLIENT_PORT + clients.size());
@@ -172,6 +186,13 @@ public final class Simulation {
                 world.oneIn(2) ? () -> client.cancel(connecting) : () -> client.close(false));
           }
         });
+  }
+
+  /** Returns the size of the blocks that the two ends can send, or 0 if they never will. */
+  private int laneBytes(RdmaSettings one, RdmaSettings other) {
+    boolean agreed =
+        Stream.of(one, other).allMatch(each -> each.slidingWindow() && each.bufferPool() != 0);
+    return agreed && provider.blockBytes <= 256 ? provider.blockBytes : 0;
   }
 
   private void after(int turns, Runnable action) {
@@ -220,6 +241,11 @@ public final class Simulation {
   /** Keeps every buffer, which costs far less than Netty's search for leaks. */
   private static final class Buffers extends AbstractByteBufAllocator {
     final List<ByteBuf> made = new ArrayList<>();
+    private final PoolAllocator pool;
+
+    Buffers(Arena arena) {
+      pool = new PoolAllocator(arena, 1, UnpooledByteBufAllocator.DEFAULT);
+    }
 
     @Override
     protected ByteBuf newHeapBuffer(int initialCapacity, int maxCapacity) {
@@ -230,7 +256,12 @@ public final class Simulation {
 
     @Override
     protected ByteBuf newDirectBuffer(int initialCapacity, int maxCapacity) {
-      return newHeapBuffer(initialCapacity, maxCapacity);
+      ByteBuf buffer = initialCapacity == 0 ? null : pool.tryAllocate(initialCapacity);
+      if (buffer == null) {
+        return newHeapBuffer(initialCapacity, maxCapacity);
+      }
+      made.add(buffer);
+      return buffer;
     }
 
     @Override

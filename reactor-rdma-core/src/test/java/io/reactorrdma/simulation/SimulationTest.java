@@ -38,6 +38,7 @@ class SimulationTest {
             "createCompletionQueue",
             "createQueuePair",
             "allocate",
+            "register",
             "connect",
             "UNREACHABLE",
             "accept",
@@ -85,6 +86,14 @@ class SimulationTest {
   }
 
   @Test
+  void largeMessagesKeepTheirPlaceWhereverTheirBytesLie() {
+    survive(
+        Situation.SENT_IN_PLACE,
+        Situation.STAGED_AND_IN_PLACE_TOGETHER,
+        Situation.IDLE_CREDIT_RETURNED);
+  }
+
+  @Test
   void aSeedAlwaysRunsTheSameWay() {
     for (long seed = 0; seed < 100; seed++) {
       assertThat(Simulation.run(seed)).isEqualTo(Simulation.run(seed));
@@ -101,7 +110,12 @@ class SimulationTest {
         "an early renewal | channel/internal/ReceiveWindow | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
         "a send slot not counted | channel/internal/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
         "a receive not counted | channel/internal/ReceiveCredits | return credit > 1; | return true; | found no receive",
-        "staging freed too soon | channel/internal/SendLedger | staged - unconfirmed | staged | not a prefix"
+        "staging freed too soon | channel/internal/SendLedger | staged - unconfirmed | staged | not a prefix",
+        "a large message read too soon | channel/internal/bulk/BulkLane | nextPlace\\(\\) == place && | nextPlace() != Long.MAX_VALUE && nextPlace() <= place + 1 && | not a prefix;stalled;busy",
+        "a write finished too soon | channel/internal/bulk/LaneSender | inFlight.isEmpty\\(\\) \\? Long | true ? Long | before the device had read",
+        "a buffer released too soon | channel/internal/bulk/LaneSender | work.local\\(message.pieces\\); | work.local(message.pieces); message.release(); | not a prefix;had been released;failed with no fault",
+        "a block lent again while it is kept | channel/internal/pool/BufferPool | return PoolAllocator.INSTANCE.wrap\\(block, length\\); | block.release(); return io.netty.buffer.Unpooled.wrappedBuffer(block.memory.slice(0, length)); | changed after it was delivered",
+        "credit given with no demand | channel/internal/bulk/LaneReceiver | Math.max\\(posted.size\\(\\) \\+ arrived.size\\(\\),[^<]* | posted.size() + 0 * arrived.size() + 0 * MOST_BLOCKS  | ahead of its reader"
       })
   void itCatchesAFaultPutInOnPurpose(
       String fault,

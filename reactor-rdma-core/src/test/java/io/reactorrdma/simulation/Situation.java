@@ -14,5 +14,12 @@ enum Situation {
   MESSAGE_BEFORE_ESTABLISHED,
   DISCONNECT_BEFORE_DATA,
   /** On a device with no RNR retry, a message leaves the peer at most one posted receive. */
-  COUNTED_RECEIVES_RUN_OUT
+  COUNTED_RECEIVES_RUN_OUT,
+
+  /** The device reads a large message from the buffer that the user wrote. */
+  SENT_IN_PLACE,
+  STAGED_AND_IN_PLACE_TOGETHER,
+
+  /** A sender that has fallen idle uses its credit up with empty messages. */
+  IDLE_CREDIT_RETURNED
 }

@@ -8,6 +8,8 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.FixedRecvByteBufAllocator;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The program at one end of a channel: it does things at random, and checks what it is told. */
 final class User extends ChannelInboundHandlerAdapter {
@@ -21,6 +23,14 @@ final class User extends ChannelInboundHandlerAdapter {
   private final int salt;
   private final int largestWrite;
   private final int closeOdds;
+
+  /** The size of a bulk lane's blocks, or 0. */
+  private final int blockBytes;
+
+  /** Buffers that it has read and not released, each with the position of its first byte. */
+  private final Map<Long, ByteBuf> kept = new TreeMap<>();
+
+  private final int keepOdds;
   private long written;
   private long flushed;
   private long accepted;
@@ -33,7 +43,8 @@ final class User extends ChannelInboundHandlerAdapter {
   private boolean closedIt;
   private boolean abortedIt;
 
-  User(World world, List<User> everyone, int window, int largestWrite) {
+  User(World world, List<User> everyone, int window, int largestWrite, int blockBytes) {
+    this.blockBytes = blockBytes;
     this.world = world;
     this.everyone = everyone;
     this.window = window;
@@ -41,6 +52,7 @@ final class User extends ChannelInboundHandlerAdapter {
     salt = world.nextSerial();
     movesLeft = world.oneOf(0, 3, 20, 60);
     closeOdds = world.oneOf(10, 60, 10_000, 10_000);
+    keepOdds = world.oneOf(1, 4, 10_000, 10_000);
     everyone.add(this);
     world.addThread(this::wantsToMove, this::moveOnLoop);
   }
@@ -86,11 +98,10 @@ final class User extends ChannelInboundHandlerAdapter {
   }
 
   private void write() {
-    int size = world.random.nextInt(1 + (world.oneIn(2) ? largestWrite : 3));
-    ByteBuf buffer = channel.alloc().buffer(size);
-    for (int i = 0; i < size; i++) {
-      buffer.writeByte(byteAt(written++));
-    }
+    int size =
+        world.random.nextInt(
+            1 + (world.oneIn(2) ? largestWrite + blockBytes * world.oneOf(0, 1, 3) : 3));
+    ByteBuf buffer = next(size);
     unfinishedWrites++;
     channel
         .write(buffer)
@@ -99,10 +110,30 @@ final class User extends ChannelInboundHandlerAdapter {
               unfinishedWrites--;
               accepted += result.isSuccess() ? size : 0;
               world.check(
-                  accepted - peer.received <= peer.window || peer.closedIt,
+                  accepted - peer.received <= peer.window + 64L * blockBytes || peer.closedIt,
                   "a writer got more than a window ahead of its reader");
+              world.check(
+                  !result.isSuccess() || !world.isBeingRead(buffer),
+                  "a write succeeded before the device had read its buffer");
               mayMove();
             });
+  }
+
+  /** Returns the stream's next bytes, in a buffer of any kind. */
+  private ByteBuf next(int size) {
+    if (size > 1 && world.oneIn(4)) {
+      int first = world.random.nextInt(size);
+      return channel.alloc().compositeBuffer().addComponents(true, next(first), next(size - first));
+    }
+    ByteBuf buffer =
+        world.oneIn(3)
+            ? channel.alloc().heapBuffer(size + 1)
+            : channel.alloc().directBuffer(size + 1);
+    buffer.writeByte(0);
+    for (int i = 0; i < size; i++) {
+      buffer.writeByte(byteAt(written++));
+    }
+    return world.oneIn(2) ? buffer.skipBytes(1) : buffer.slice(1, size);
   }
 
   private void flush() {
@@ -140,7 +171,8 @@ final class User extends ChannelInboundHandlerAdapter {
     channel.config().setAutoRead(!world.oneIn(3));
     channel
         .config()
-        .setRecvByteBufAllocator(new FixedRecvByteBufAllocator(1 + window / world.oneOf(1, 2, 7)));
+        .setRecvByteBufAllocator(
+            new FixedRecvByteBufAllocator(1 + (window + blockBytes) / world.oneOf(1, 2, 7)));
     if (channel.parent() != null && world.oneIn(4)) {
       write();
       flush();
@@ -159,6 +191,9 @@ final class User extends ChannelInboundHandlerAdapter {
     world.check(activations == 1 && ends == 0, "a read came while the channel was not active");
     reading = true;
     ByteBuf buffer = (ByteBuf) message;
+    if (world.oneIn(keepOdds)) {
+      kept.put(received, buffer.retainedSlice());
+    }
     while (buffer.isReadable()) {
       world.check(
           buffer.readByte() == peer.byteAt(received) && ++received <= peer.written,
@@ -205,6 +240,15 @@ final class User extends ChannelInboundHandlerAdapter {
   }
 
   void checkTheEnd() {
+    kept.forEach(
+        (position, buffer) -> {
+          for (int i = 0; i < buffer.capacity(); i++) {
+            world.check(
+                buffer.getByte(i) == peer.byteAt(position + i),
+                "a buffer changed after it was delivered");
+          }
+          buffer.release();
+        });
     world.check(isOver() && ends == activations, "a channel never ended");
     world.check(unfinishedWrites == 0, "a write neither succeeded nor failed");
   }

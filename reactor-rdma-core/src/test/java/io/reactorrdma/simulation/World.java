@@ -1,5 +1,6 @@
 package io.reactorrdma.simulation;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.Ticker;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -24,6 +25,9 @@ final class World implements Ticker {
   final Set<Situation> met = EnumSet.noneOf(Situation.class);
   SimLoop current;
 
+  /** The buffers that posted sends name, and that the device has yet to read. */
+  final List<ByteBuf> unread = new ArrayList<>();
+
   private final List<Actor> actors = new ArrayList<>();
   private AssertionError firstFinding;
   private long nowNs;
@@ -47,6 +51,10 @@ final class World implements Ticker {
     if (holds) {
       met.add(situation);
     }
+  }
+
+  boolean isBeingRead(ByteBuf buffer) {
+    return unread.stream().anyMatch(each -> each == buffer);
   }
 
   int nextSerial() {

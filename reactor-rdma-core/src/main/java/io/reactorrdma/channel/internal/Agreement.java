@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 record Agreement(@Nullable ReceiveCredits credits, @Nullable WritePacer pacer) {
   /** Returns the private data for a connect, or for the answer to a request that had a hello. */
-  static byte[] offer(StreamLayout layout, RdmaSettings settings) {
+  static byte[] offer(StreamLayout layout, RdmaSettings settings, boolean lane) {
     return layout.mayCount || settings.slidingWindow()
-        ? new Hello(layout.mayCount, layout.receives).encode()
+        ? new Hello(layout.mayCount, lane, layout.receives).encode()
         : new byte[0];
   }
 

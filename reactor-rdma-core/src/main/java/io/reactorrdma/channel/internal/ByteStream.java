@@ -2,10 +2,13 @@ package io.reactorrdma.channel.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.Future;
+import io.reactorrdma.channel.internal.bulk.BulkLane;
+import io.reactorrdma.channel.internal.pool.PoolAllocator;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.connection.ConnectionListener;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
@@ -13,7 +16,6 @@ import io.reactorrdma.endpoint.internal.keepalive.KeepaliveTimer;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.VerbsProvider;
@@ -23,7 +25,6 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,10 +33,7 @@ import org.slf4j.LoggerFactory;
  * The life of a channel's connection: set-up, the two directions, the timers and the draining
  * close. Owned by the channel's loop.
  */
-public final class ByteStream implements ConnectionListener, KeepaliveTimer.Sender {
-  /** libvalkey looks for a disconnect before it looks for a reply, so it is given time to read. */
-  private static final long LINGER_MS = 100;
-
+public final class ByteStream implements ConnectionListener, KeepaliveTimer.Sender, BulkLane.Owner {
   /** News that is due may lack a send slot, and then its timer must not spin. */
   private static final long LEAST_TIMER_NS = TimeUnit.MILLISECONDS.toNanos(1);
 
@@ -50,6 +48,12 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
 
     /** Returns whether a read has been asked for, and uses that request up. */
     boolean takeDemand();
+
+    /** Returns whether the user has chosen the sizes of the buffers that are read. */
+    boolean limitsReads();
+
+    /** Changes the count of unsent bytes that decides whether the channel is writable. */
+    void changePendingBytes(long change);
 
     /** Called once, when all is released. {@code cause} is null after an orderly close. */
     void ended(@Nullable IOException cause);
@@ -67,12 +71,19 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
   private @Nullable StreamReader reader;
   private @Nullable StreamWriter writer;
 
-  private @Nullable Future<?> closeTimer;
+  private @Nullable StreamMemory memory;
+  private @Nullable BulkLane lane;
+  private @Nullable DrainingClose drainingClose;
   private @Nullable Future<?> announcementTimer;
   private long unregisteredNs;
   private int ticksSinceLastWrite = Integer.MAX_VALUE;
   private boolean closing;
-  private boolean lingering;
+  private boolean drained;
+  private boolean holdsWindow;
+
+  /** Set while the first queue pair is destroyed, and the end has not been reported. */
+  private @Nullable Runnable reportEnd;
+
   private boolean memoryGone;
 
   public ByteStream(
@@ -111,15 +122,17 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
         connection,
         layout,
         () -> connection.later(this::flush),
-        memory -> {
-          protocol = new StreamProtocol(connection, memory, settings, isServer());
-          reader = new StreamReader(channel, protocol, owner::takeDemand);
-          writer = new StreamWriter(protocol, queue);
+        allocated -> {
+          memory = allocated;
+          protocol = new StreamProtocol(connection, allocated, settings, isServer());
           protocol.repostReceives();
           byte[] request = connection.requestData();
           if (!isServer() || agree(request)) {
             boolean offers = !isServer() || Hello.decode(request) != null;
-            connection.handshake(offers ? Agreement.offer(layout, settings) : new byte[0]);
+            connection.handshake(
+                offers
+                    ? Agreement.offer(layout, settings, BulkLane.isPossible(connection, settings))
+                    : new byte[0]);
           }
         });
   }
@@ -142,11 +155,21 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
 
   /** Returns whether the ends can talk, and otherwise ends the connection. */
   private boolean agree(byte[] peerData) {
+    StreamProtocol stream = requireNonNull(protocol);
+    Hello peer = Hello.decode(peerData);
     try {
-      requireNonNull(protocol)
-          .follow(
-              Agreement.reach(
-                  layout(), connection.capabilities(), Hello.decode(peerData), isServer()));
+      Agreement agreement = Agreement.reach(layout(), connection.capabilities(), peer, isServer());
+      if (peer != null && peer.lane() && BulkLane.isPossible(connection, settings)) {
+        lane = new BulkLane(connection, settings, isServer(), stream, this);
+        if (channel.alloc() == ByteBufAllocator.DEFAULT) {
+          channel.config().setAllocator(PoolAllocator.INSTANCE);
+        }
+      }
+      stream.follow(agreement, lane);
+      reader =
+          new StreamReader(
+              channel, stream, requireNonNull(memory).window, connection.tally(), owner);
+      writer = new StreamWriter(channel, queue, connection, stream, owner, this::flush);
       return true;
     } catch (RdmaException e) {
       connection.end(e);
@@ -194,6 +217,11 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     if (stream.violation() != null) {
       connection.end(violation(stream));
     }
+    resume();
+  }
+
+  @Override
+  public void resume() {
     read();
     flush();
   }
@@ -204,7 +232,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
   }
 
   public boolean hasUnread() {
-    return protocol != null && protocol.readable() > 0;
+    return reader != null && reader.hasUnread();
   }
 
   /** Fails the writes that a close could not send. */
@@ -223,7 +251,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     }
     if (closing) {
       // Two channels that close together must not each wait for the other's credit.
-      requireNonNull(protocol).discardReadable();
+      reader.discard();
       return;
     }
     try {
@@ -248,12 +276,9 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     requireNonNull(protocol).endTurnIfIdle();
     if (writer.takeWrote()) {
       ticksSinceLastWrite = 0;
-      if (closing && connection.isEstablished()) {
-        restartCloseTimeout();
+      if (drainingClose != null && connection.isEstablished()) {
+        drainingClose.restartTimeout();
       }
-    }
-    if (writer.takeFileStalled()) {
-      connection.loop().schedule(this::flush, 1, TimeUnit.MILLISECONDS);
     }
     if (announcementTimer == null && protocol.isHoldingBack()) {
       announcementTimer =
@@ -264,8 +289,8 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
                   Math.max(LEAST_TIMER_NS, protocol.announcementWaitNs()),
                   TimeUnit.NANOSECONDS);
     }
-    if (closing) {
-      continueClosing();
+    if (drainingClose != null && writer.isEmpty() && connection.isEstablished()) {
+      drainingClose.proceed(ticksSinceLastWrite <= 1);
     }
   }
 
@@ -280,6 +305,8 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     boolean granted = requireNonNull(protocol).knowsPeerWindow();
     if (!granted) {
       awaitFirstGrant(tickNs);
+    } else if (lane != null && lane.onTick(tickNs)) {
+      flush();
     }
     return granted;
   }
@@ -297,7 +324,6 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
   @Override
   public void probe() {
     requireNonNull(protocol).probe();
-    protocol.post();
   }
 
   private void awaitFirstGrant(long tickNs) {
@@ -321,65 +347,32 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
       connection.end(null);
       return;
     }
-    requireNonNull(protocol).stopPacing();
-    restartCloseTimeout();
+    requireNonNull(protocol).hurry();
+    drainingClose = new DrainingClose(connection, protocol, settings.closeTimeout());
+    drainingClose.restartTimeout();
     // Later, since this may be a call from inside a read or a write.
     connection.later(this::afterCompletions);
   }
 
-  private void restartCloseTimeout() {
-    endAfter(
-        settings.closeTimeout().toNanos(),
-        () ->
-            new RdmaException(
-                "Closed with writes unsent: %s took none for %d ms (closeTimeout)"
-                    .formatted(peer(), settings.closeTimeout().toMillis())));
-  }
-
-  private void continueClosing() {
-    StreamProtocol stream = requireNonNull(protocol);
-    if (lingering || !requireNonNull(writer).isEmpty()) {
-      return;
-    }
-    if (stream.holdsData()) {
-      if (hasUnsignalled()) {
-        probe();
-      }
-    } else if (ticksSinceLastWrite <= 1 && connection.provider() != RdmaProvider.shm()) {
-      lingering = true;
-      endAfter(TimeUnit.MILLISECONDS.toNanos(LINGER_MS), () -> null);
-    } else {
-      connection.end(null);
-    }
-  }
-
-  private void endAfter(long delayNs, Supplier<@Nullable IOException> cause) {
-    cancel(closeTimer);
-    closeTimer =
-        connection
-            .loop()
-            .schedule(() -> connection.end(cause.get()), delayNs, TimeUnit.NANOSECONDS);
-  }
-
   @Override
   public void onDrained(@Nullable IOException cause) {
+    drained = true;
     keepalive.stop();
     if (protocol != null) {
       protocol.stopWaiting();
     }
-    cancel(closeTimer);
-    cancel(announcementTimer);
-    try {
-      // As with a socket on epoll, what arrived before the end is delivered whatever the demand.
-      if (reader != null) {
-        reader.read(true);
-      }
-    } catch (Throwable e) {
-      channel.pipeline().fireExceptionCaught(e);
-    } finally {
-      memoryGone = true;
-      connection.registrar().closeLeases();
+    if (drainingClose != null) {
+      drainingClose.cancel();
     }
+    if (announcementTimer != null) {
+      announcementTimer.cancel(false);
+    }
+    if (lane != null) {
+      // The last read waits for the lane, and a shutdown meanwhile must not free the window.
+      holdsWindow = requireNonNull(memory).windowLease.acquire();
+      lane.end(cause);
+    }
+    proceedWithEnd();
   }
 
   @Override
@@ -387,12 +380,53 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     if (protocol != null) {
       protocol.sendArea().release();
     }
-    owner.ended(protocol != null && protocol.violation() != null ? violation(protocol) : cause);
+    reportEnd =
+        () ->
+            owner.ended(
+                protocol != null && protocol.violation() != null ? violation(protocol) : cause);
+    proceedWithEnd();
   }
 
-  private static void cancel(@Nullable Future<?> timer) {
-    if (timer != null) {
-      timer.cancel(false);
+  @Override
+  public void onLaneEnding() {
+    proceedWithEnd();
+  }
+
+  /** Each step of the end waits for both queue pairs. */
+  private void proceedWithEnd() {
+    if (drained && !memoryGone && (lane == null || lane.isDrained())) {
+      readLast();
+    }
+    if (reportEnd != null && (lane == null || lane.isClosed())) {
+      Runnable report = reportEnd;
+      reportEnd = null;
+      report.run();
+    }
+  }
+
+  private void readLast() {
+    try {
+      // As with a socket on epoll, what arrived before the end is delivered whatever the demand.
+      if (reader != null) {
+        reader.read(true);
+      }
+      if (writer != null && lane != null) {
+        writer.removeFinished();
+      }
+    } catch (Throwable e) {
+      channel.pipeline().fireExceptionCaught(e);
+    } finally {
+      memoryGone = true;
+      if (lane != null) {
+        lane.discard();
+      }
+      if (writer != null) {
+        writer.close();
+      }
+      connection.registrar().closeLeases();
+      if (holdsWindow) {
+        requireNonNull(memory).windowLease.release();
+      }
     }
   }
 

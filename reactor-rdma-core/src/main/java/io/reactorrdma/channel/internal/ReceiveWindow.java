@@ -41,6 +41,15 @@ final class ReceiveWindow {
     return (int) (received - delivered);
   }
 
+  /** Returns how many bytes the peer has written in all. */
+  long received() {
+    return received;
+  }
+
+  long delivered() {
+    return delivered;
+  }
+
   int readOffset() {
     return readOffset;
   }

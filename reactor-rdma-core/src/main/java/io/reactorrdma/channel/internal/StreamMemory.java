@@ -15,6 +15,7 @@ import java.util.function.Consumer;
  */
 final class StreamMemory {
   final StreamLayout layout;
+  final Lease windowLease;
   final Region windowRegion;
   final Region ownRegion;
   final ByteBuf window;
@@ -22,9 +23,10 @@ final class StreamMemory {
   final SendArea sendArea;
 
   private StreamMemory(
-      StreamLayout layout, Region windowRegion, Region ownRegion, SendArea sendArea) {
+      StreamLayout layout, Lease windowLease, Region ownRegion, SendArea sendArea) {
     this.layout = layout;
-    this.windowRegion = windowRegion;
+    this.windowLease = windowLease;
+    this.windowRegion = windowLease.region();
     this.ownRegion = ownRegion;
     this.window = Unpooled.wrappedBuffer(windowRegion.memory());
     this.own = Unpooled.wrappedBuffer(ownRegion.memory());
@@ -45,7 +47,7 @@ final class StreamMemory {
           first ->
               next.accept(
                   new StreamMemory(
-                      layout, first.region(), group.region(), new SendArea(group.pool(), onTurn))));
+                      layout, first, group.region(), new SendArea(group.pool(), onTurn))));
       return;
     }
     CompletableFuture<Lease> own = connection.registrar().allocate(layout.ownSpec());
@@ -55,7 +57,6 @@ final class StreamMemory {
         first ->
             connection.then(
                 own,
-                second ->
-                    next.accept(new StreamMemory(layout, first.region(), second.region(), area))));
+                second -> next.accept(new StreamMemory(layout, first, second.region(), area))));
   }
 }

@@ -1,12 +1,16 @@
 package io.reactorrdma.channel.internal;
 
 import io.netty.buffer.ByteBuf;
+import io.reactorrdma.channel.internal.bulk.BulkLane;
+import io.reactorrdma.channel.internal.bulk.ControlPath;
+import io.reactorrdma.channel.internal.bulk.LaneMessage;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.Work;
 import org.jspecify.annotations.Nullable;
 
@@ -14,16 +18,17 @@ import org.jspecify.annotations.Nullable;
  * Valkey Over RDMA on one connection: turns completions into readable bytes and credit, and bytes
  * into writes. It runs no user code. Owned by the connection's loop.
  */
-final class StreamProtocol {
+final class StreamProtocol implements ControlPath {
   /** Keeps a write under every device's largest message, and lets the peer start on a long one. */
   private static final int MAX_WRITE = 64 * 1024;
 
+  final ReceiveWindow inbound;
   private final RcConnection connection;
   private final StreamMemory memory;
   private final SendArea area;
   private final Features features;
   private final CreditStall stall;
-  private final ReceiveWindow inbound;
+
   private final SendWindow outbound = new SendWindow();
   private final SendLedger ledger;
   private final ReceiveSlots receives;
@@ -33,11 +38,14 @@ final class StreamProtocol {
 
   private @Nullable ReceiveCredits credits;
   private @Nullable WritePacer pacer;
+  private @Nullable BulkLane lane;
 
   /** Bytes that have been written without an immediate, and of which the peer has not been told. */
   private int unannounced;
 
-  /** Where receives are counted: whether the peer was told of any bytes after the last probe. */
+  /**
+   * Whether a message that no completion confirms has told the peer of bytes since the last probe.
+   */
   private boolean unprobed;
 
   /** The send whose completion will show that the peer has heard of all before it, or -1. */
@@ -74,9 +82,14 @@ final class StreamProtocol {
   }
 
   /** Takes what the ends have agreed, after the first receives are posted and before any send. */
-  void follow(Agreement agreement) {
+  void follow(Agreement agreement, @Nullable BulkLane agreedLane) {
     credits = agreement.credits();
     pacer = agreement.pacer();
+    lane = agreedLane;
+  }
+
+  @Nullable BulkLane lane() {
+    return lane;
   }
 
   /** Returns whether a completion is due. */
@@ -142,6 +155,10 @@ final class StreamProtocol {
       onProgress(in, at, credits);
       return;
     }
+    if (opcode == LaneMessage.OPCODE && lane != null) {
+      violation = lane.onMessage(LaneMessage.read(in, at), inbound.received());
+      return;
+    }
     switch (opcode) {
       case ControlMessage.REGISTER_MEMORY -> onRegistration(in, at);
       case ControlMessage.GET_SERVER_FEATURE -> {
@@ -204,24 +221,6 @@ final class StreamProtocol {
     }
   }
 
-  int readable() {
-    return inbound.readable();
-  }
-
-  /** Copies out, since a slice would hold the window up and the peer could change it. */
-  void read(ByteBuf target, int bytes) {
-    int beforeWrap = Math.min(bytes, inbound.length() - inbound.readOffset());
-    target.writeBytes(memory.window, inbound.readOffset(), beforeWrap);
-    if (beforeWrap < bytes) {
-      target.writeBytes(memory.window, 0, bytes - beforeWrap);
-    }
-    inbound.deliver(bytes);
-  }
-
-  void discardReadable() {
-    inbound.deliver(inbound.readable());
-  }
-
   /** Returns how many more bytes can join the write being gathered. */
   int writable() {
     int room = (int) Math.min(outbound.credit(), Math.min(ledger.room(), MAX_WRITE)) - gathered;
@@ -258,6 +257,7 @@ final class StreamProtocol {
           memory.own,
           area.offset() + SendArea.RING + ledger.writeOffset() + gathered,
           bytes);
+      connection.tally().add(Count.BYTES_COPIED_OUT, bytes);
     }
   }
 
@@ -293,9 +293,12 @@ final class StreamProtocol {
     return pacer != null && unannounced > 0;
   }
 
-  /** Tells the peer of everything at once from now on, as a close needs. */
-  void stopPacing() {
+  /** Holds nothing back from now on, as a close needs. */
+  void hurry() {
     pacer = null;
+    if (lane != null) {
+      lane.hurry();
+    }
   }
 
   private void announceWith(Work write) {
@@ -322,9 +325,10 @@ final class StreamProtocol {
     }
   }
 
-  /** Asks that the next post confirm that the peer is there, and has all that was sent. */
+  /** Posts what will confirm that the peer is there, and has all that was sent. */
   void probe() {
     probeWanted = true;
+    post();
   }
 
   /** Posts, in one call, what was written and any control message that is due. */
@@ -338,9 +342,49 @@ final class StreamProtocol {
       addFeatureMessage();
       addProbe();
     }
+    postAdded();
+    if (lane != null) {
+      lane.post();
+    }
+  }
+
+  private void postAdded() {
     if (added) {
       added = false;
       connection.poster().postSends();
+    }
+  }
+
+  @Override
+  public boolean canSend(boolean marker) {
+    // The peer's first grant shows that it has heard what was agreed.
+    return connection.isEstablished()
+        && outbound.isKnown()
+        && inbound.isGranted()
+        && gathered == 0
+        && (!marker || unannounced == 0)
+        && ledger.hasControlSlot()
+        && (credits == null || credits.allowsMessage());
+  }
+
+  @Override
+  public int nextTag() {
+    return ledger.nextTag();
+  }
+
+  @Override
+  public void send(Region region, int offset, boolean marker) {
+    unprobed |= marker;
+    add(Opcode.SEND, 0, false).local(region, offset, ControlMessage.SIZE);
+    postAdded();
+  }
+
+  @Override
+  public void noteStall(boolean stalled) {
+    if (stalled) {
+      stall.begin();
+    } else {
+      stall.end();
     }
   }
 
@@ -399,6 +443,8 @@ final class StreamProtocol {
       return;
     }
     if (credits == null) {
+      confirmingTag = unprobed ? ledger.nextTag() : confirmingTag;
+      unprobed = false;
       // An empty plain write uses none of the peer's receives, which an idle libvalkey never
       // reposts.
       add(Opcode.WRITE, 0, true).remote(outbound.base(), outbound.key());

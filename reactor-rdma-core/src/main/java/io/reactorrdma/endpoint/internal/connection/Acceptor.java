@@ -63,7 +63,16 @@ public final class Acceptor {
     }
   }
 
+  /**
+   * Finds the handler of a request that is part of a connection which has been admitted already.
+   */
+  public interface Companions {
+    /** Returns null for an ordinary request. */
+    @Nullable Consumer<PendingRequest> handlerOf(byte[] privateData);
+  }
+
   private final RdmaSettings settings;
+  private final Companions companions;
   private final Consumer<PendingRequest> handler;
   private final List<Bound> bound = new CopyOnWriteArrayList<>();
   private final Set<PendingRequest> unanswered = ConcurrentHashMap.newKeySet();
@@ -73,7 +82,8 @@ public final class Acceptor {
   private final AtomicBoolean closing = new AtomicBoolean();
   private volatile @Nullable Future<?> deviceCheck;
 
-  private Acceptor(RdmaSettings settings, Consumer<PendingRequest> handler) {
+  private Acceptor(RdmaSettings settings, Companions companions, Consumer<PendingRequest> handler) {
+    this.companions = companions;
     this.settings = settings;
     this.handler = handler;
   }
@@ -81,8 +91,17 @@ public final class Acceptor {
   /** Listens. The handler is called on control threads, with at most a backlog unanswered. */
   public static CompletableFuture<Acceptor> bind(
       InetSocketAddress address, RdmaSettings settings, Consumer<PendingRequest> handler) {
+    return bind(address, settings, privateData -> null, handler);
+  }
+
+  /** Listens, and lets companions past the backlog and the limit on connections. */
+  public static CompletableFuture<Acceptor> bind(
+      InetSocketAddress address,
+      RdmaSettings settings,
+      Companions companions,
+      Consumer<PendingRequest> handler) {
     CompletableFuture<Acceptor> result = new CompletableFuture<>();
-    new Acceptor(settings, handler).bind(address, COMMON_PORT_ATTEMPTS, result);
+    new Acceptor(settings, companions, handler).bind(address, COMMON_PORT_ATTEMPTS, result);
     return result;
   }
 
@@ -113,7 +132,8 @@ public final class Acceptor {
                   .thenRun(
                       () -> {
                         if (retry) {
-                          new Acceptor(settings, handler).bind(address, attempts - 1, result);
+                          new Acceptor(settings, companions, handler)
+                              .bind(address, attempts - 1, result);
                         } else {
                           result.completeExceptionally(cause);
                         }
@@ -205,13 +225,24 @@ public final class Acceptor {
   }
 
   private void requested(VerbsProvider provider, CmId id, CmEvent event) {
+    Consumer<PendingRequest> companion = companions.handlerOf(event.privateData());
     PendingRequest request;
     try {
       request =
-          new PendingRequest(provider, id, event, unanswered::remove, connections::decrementAndGet);
+          new PendingRequest(
+              provider,
+              id,
+              event,
+              unanswered::remove,
+              companion == null ? connections::decrementAndGet : () -> {});
     } catch (Throwable e) {
       id.close();
       log.warn("Dropping a connection request that cannot be read", e);
+      return;
+    }
+    if (companion != null) {
+      request.awaitAnswer(settings.connectTimeout());
+      companion.accept(request);
       return;
     }
     unanswered.add(request);

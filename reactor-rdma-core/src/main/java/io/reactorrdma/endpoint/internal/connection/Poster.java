@@ -34,6 +34,11 @@ public final class Poster {
     queuePair.expect(remoteKey);
   }
 
+  /** Returns whether a send may name {@linkplain QueuePair#readsAnyMemory any memory}. */
+  public boolean readsAnyMemory() {
+    return queuePair.readsAnyMemory();
+  }
+
   /** Copies straight into the peer's memory, if {@linkplain QueuePair#place the provider can}. */
   public boolean place(ByteBuf source, int index, int length, long remoteAddress, int remoteKey) {
     boolean placed = queuePair.place(source, index, length, remoteAddress, remoteKey);

@@ -1,0 +1,137 @@
+package io.reactorrdma.channel.internal;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.FileRegion;
+import io.netty.util.ReferenceCountUtil;
+import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Loops;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.WritableByteChannel;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a {@code FileRegion} into buffers, off the loop and one buffer ahead of the stream. Owned
+ * by the loop.
+ */
+final class FileReader {
+  private static final int BUFFER_BYTES = 1 << 20;
+  private static final int MOST_BUFFERS = 2;
+
+  /** No event tells that a file which had nothing to give has more. */
+  private static final long RETRY_MS = 1;
+
+  private final FileRegion file;
+  private final ByteBufAllocator allocator;
+  private final RcConnection connection;
+  private final Runnable resume;
+  private final ArrayDeque<ByteBuf> ready = new ArrayDeque<>(MOST_BUFFERS);
+  private long unread;
+  private boolean reading;
+  private boolean closed;
+  private @Nullable Throwable failure;
+
+  /** {@code resume} runs on the loop when a read has ended. */
+  FileReader(
+      FileRegion file, ByteBufAllocator allocator, RcConnection connection, Runnable resume) {
+    this.file = file;
+    this.allocator = allocator;
+    this.connection = connection;
+    this.resume = resume;
+    this.unread = file.count() - file.transferred();
+  }
+
+  /** Returns whether every byte has been read and taken. */
+  boolean isDone() {
+    return unread <= 0 && ready.isEmpty();
+  }
+
+  /** Returns the next bytes, which the caller takes by moving the reader index; or null for now. */
+  @Nullable ByteBuf next() throws IOException {
+    while (!ready.isEmpty() && !ready.element().isReadable()) {
+      ready.remove().release();
+    }
+    if (failure != null) {
+      throw failure instanceof IOException io
+          ? io
+          : new RdmaException("Cannot read a file: " + failure, failure);
+    }
+    if (!reading && unread > 0 && ready.size() < MOST_BUFFERS) {
+      int length = (int) Math.min(unread, BUFFER_BYTES);
+      file.retain();
+      reading = true;
+      LibrarySchedulers.BLOCKING.schedule(() -> read(length));
+    }
+    return ready.peek();
+  }
+
+  /** Runs on a thread that may block. */
+  private void read(int length) {
+    ByteBuf buffer = Unpooled.EMPTY_BUFFER;
+    Throwable thrown = null;
+    try {
+      buffer = allocator.directBuffer(length, length);
+      Sink sink = new Sink(buffer);
+      while (buffer.isWritable() && file.transferTo(sink, file.transferred()) > 0) {}
+      if (!buffer.isReadable()) {
+        Thread.sleep(RETRY_MS);
+      }
+    } catch (Throwable e) {
+      thrown = e;
+    } finally {
+      ReferenceCountUtil.safeRelease(file);
+    }
+    ByteBuf filled = buffer;
+    Throwable outcome = thrown;
+    if (!Loops.offer(connection.loop(), () -> finishRead(filled, outcome))) {
+      filled.release();
+    }
+  }
+
+  private void finishRead(ByteBuf buffer, @Nullable Throwable thrown) {
+    if (closed) {
+      buffer.release();
+      return;
+    }
+    reading = false;
+    failure = thrown;
+    unread -= buffer.readableBytes();
+    ready.add(buffer);
+    connection.guard(resume);
+  }
+
+  void close() {
+    closed = true;
+    ready.forEach(ByteBuf::release);
+    ready.clear();
+  }
+
+  private static final class Sink implements WritableByteChannel {
+    private final ByteBuf target;
+
+    Sink(ByteBuf target) {
+      this.target = target;
+    }
+
+    @Override
+    public int write(ByteBuffer source) {
+      int length = Math.min(source.remaining(), target.writableBytes());
+      target.writeBytes(source.slice(source.position(), length));
+      source.position(source.position() + length);
+      return length;
+    }
+
+    @Override
+    public boolean isOpen() {
+      return true;
+    }
+
+    @Override
+    public void close() {}
+  }
+}

@@ -1,0 +1,314 @@
+package io.reactorrdma.channel.internal.bulk;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.util.NetUtil;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.verbs.RdmaException;
+import java.io.IOException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stream's path for large messages. They are sent from the writer's buffers on a second queue
+ * pair, and land in blocks that the reader is then given. A marker on the first queue pair says
+ * where among the window's bytes they belong. Owned by the connection's loop.
+ */
+public final class BulkLane {
+  /** With a smaller budget, memory is better spent on connections. */
+  private static final long LEAST_BUDGET = 32 << 20;
+
+  /** What {@link #send} returns for bytes that should take the window. */
+  public static final int USE_WINDOW = -1;
+
+  /** What the lane tells its stream. */
+  public interface Owner {
+    /** There may be more to read or to write. */
+    void resume();
+
+    /** {@link #isDrained} or {@link #isClosed} may have become true. */
+    void onLaneEnding();
+  }
+
+  private final RcConnection first;
+  private final RdmaSettings settings;
+  private final ControlPath path;
+  private final Owner owner;
+  private final LaneOpener opener;
+  private final int blockBytes;
+
+  /** Set once credit has passed either way. From then on the stream cannot do without the lane. */
+  private @Nullable LaneConnection used;
+
+  private boolean drained;
+  private boolean closing;
+  private long copiedBytes;
+  private long position;
+  private long silentNs;
+
+  public BulkLane(
+      RcConnection first, RdmaSettings settings, boolean server, ControlPath path, Owner owner) {
+    this.first = first;
+    this.settings = settings;
+    this.path = path;
+    this.owner = owner;
+    this.blockBytes = first.device().blockBytes();
+    this.opener = new LaneOpener(first, settings, server, path, new LaneEvents());
+  }
+
+  /** Returns whether a connection that is ready may agree to a lane. */
+  public static boolean isPossible(RcConnection connection, RdmaSettings settings) {
+    return settings.bufferPool() != 0
+        && settings.slidingWindow()
+        && connection.pinLimit() >= LEAST_BUDGET;
+  }
+
+  /** Returns the length from which a write can begin a run for the lane. */
+  public int leastPart() {
+    return blockBytes / 32;
+  }
+
+  /** Returns the length from which a run is worth the lane. */
+  public int leastRun() {
+    return blockBytes / 8;
+  }
+
+  /** Returns how long a run is worth gathering now. */
+  public long usefulRun() {
+    LaneSender sender = sender();
+    return leastRun() + (sender == null ? 0 : sender.creditBytes());
+  }
+
+  private @Nullable LaneSender sender() {
+    LaneConnection lane = opener.lane;
+    return lane == null || !lane.isOpen() ? null : lane.sender;
+  }
+
+  private @Nullable LaneReceiver receiver() {
+    return used == null ? null : used.receiver;
+  }
+
+  /**
+   * Sends from the front of a run, whose first byte has this position in the stream.
+   *
+   * @return how many bytes it took; 0 if they must wait for {@link Owner#resume} or a completion;
+   *     or {@link #USE_WINDOW}
+   */
+  public long send(Run run, long start) {
+    LaneSender sender = sender();
+    if (sender == null) {
+      // A lane costs as much to open as a connection, so a little copying comes first.
+      if (copiedBytes + run.bytes() >= blockBytes) {
+        opener.want();
+      }
+      return USE_WINDOW;
+    }
+    if (!sender.hasCredit()) {
+      if (!sender.isStarved() && path.canSend(false)) {
+        tell(starve(sender), 0);
+      }
+      return sender.isDeclined() || closing ? USE_WINDOW : 0;
+    }
+    if (!path.canSend(true)) {
+      return 0;
+    }
+    long before = run.bytes();
+    int messages = sender.prepare(run, start);
+    if (messages == 0) {
+      return sender.awaitsCompletion() ? 0 : USE_WINDOW;
+    }
+    position = start + before - run.bytes();
+    tell(run.bytes() > 0 && !sender.hasCredit() ? starve(sender) : 0, messages);
+    sender.post();
+    return before - run.bytes();
+  }
+
+  private int starve(LaneSender sender) {
+    sender.starve();
+    path.noteStall(true);
+    return LaneMessage.STARVED;
+  }
+
+  /** Notes bytes that took the window, though they were worth the lane. */
+  public void noteCopied(long bytes) {
+    copiedBytes += bytes;
+  }
+
+  private void tell(int flags, int sent) {
+    LaneConnection lane = requireNonNull(opener.lane);
+    LaneMessage message = requireNonNull(lane.receiver).takeNews(flags, sent);
+    used = message.credit() > 0 ? lane : used;
+    requireNonNull(opener.mailbox).send(message);
+  }
+
+  /** Returns the position of the first byte that the device may still read, or the largest long. */
+  public long heldFrom() {
+    return used == null ? Long.MAX_VALUE : requireNonNull(used.sender).heldFrom();
+  }
+
+  /** Returns whether the peer may still lack a message that was sent. */
+  public boolean holdsData() {
+    return used != null && requireNonNull(used.sender).holdsData();
+  }
+
+  /**
+   * Takes note of the peer's control message, and returns how that breaks the protocol, or null.
+   *
+   * @param place how many bytes the peer has written to the window so far
+   */
+  public @Nullable String onMessage(LaneMessage message, long place) {
+    opener.onMessage(message);
+    LaneConnection lane = used != null ? used : opener.lane;
+    if (lane == null || lane.receiver == null || (drained && used == null)) {
+      // Credit may be for a lane that has just failed here. The peer's end of it will notice.
+      return message.sent() == 0 ? null : "it announced large messages with no bulk lane open";
+    }
+    if (!lane.receiver.onMessage(message, place)) {
+      return "it announced %s large messages, more than it had credit for"
+          .formatted(Integer.toUnsignedString(message.sent()));
+    }
+    if (lane.sender == null) {
+      return null; // The client has yet to hear that the lane is open.
+    }
+    if (!lane.sender.onCredit(message.credit()) || !lane.sender.onArrived(message.arrived())) {
+      return "it gave too much credit for large messages, or confirmed more than were sent";
+    }
+    if (message.credit() > 0) {
+      used = lane;
+      path.noteStall(false);
+    } else if (message.has(LaneMessage.DECLINE)) {
+      lane.sender.onDeclined();
+      path.noteStall(false);
+    }
+    return null;
+  }
+
+  /** Posts what is due: a step in opening the lane, blocks, credit. */
+  public void post() {
+    if (!first.isEstablished()) {
+      return;
+    }
+    opener.advance();
+    LaneConnection lane = opener.lane;
+    if (lane == null || !lane.isOpen()) {
+      return;
+    }
+    LaneReceiver receiver = requireNonNull(lane.receiver);
+    LaneSender sender = requireNonNull(lane.sender);
+    receiver.refill();
+    if (sender.isIdle() && !closing && path.canSend(true)) {
+      tell(LaneMessage.IDLE, sender.prepareEmpty(position));
+      sender.post();
+    } else if (receiver.hasNews() && path.canSend(false)) {
+      tell(0, 0);
+    }
+  }
+
+  /** Returns how many bytes of the window precede the next large message, or the largest long. */
+  public long nextPlace() {
+    LaneReceiver receiver = receiver();
+    return receiver == null ? Long.MAX_VALUE : receiver.nextPlace();
+  }
+
+  /** Returns whether a large message has arrived, and follows this many bytes of the window. */
+  public boolean isNext(long place) {
+    return nextPlace() == place && requireNonNull(receiver()).hasArrival();
+  }
+
+  /** Returns the next message, or its next {@code most} bytes. The caller releases the buffer. */
+  public ByteBuf read(int most, ByteBufAllocator forCopies) {
+    return requireNonNull(receiver()).read(most, forCopies);
+  }
+
+  /** Drops the next message. */
+  public void skip() {
+    requireNonNull(receiver()).skip();
+  }
+
+  /** Lets one tick of the keepalive timer pass, and returns whether there may be more to send. */
+  public boolean onTick(long tickNs) {
+    opener.onTick(tickNs);
+    LaneSender sender = sender();
+    if (sender == null) {
+      return true;
+    }
+    LaneConnection lane = requireNonNull(opener.lane);
+    boolean awaiting = sender.awaitsCompletion() || requireNonNull(lane.receiver).isMissingAny();
+    silentNs = lane.takeProgress() || !awaiting ? 0 : silentNs + tickNs;
+    Duration limit = settings.deadPeerTimeout();
+    if (!limit.isZero() && silentNs > limit.toNanos()) {
+      first.end(
+          new RdmaException(
+              "A large message to or from %s has made no progress for %d ms. The peer or the link is down, or it has stalled for longer than deadPeerTimeout allows"
+                  .formatted(
+                      NetUtil.toSocketAddressString(first.remoteAddress()), limit.toMillis())));
+    }
+    return sender.onTick(tickNs) || sender.isIdle();
+  }
+
+  /** The channel is closing, so bytes that have no credit take the window. */
+  public void hurry() {
+    closing = true;
+  }
+
+  /** The first queue pair has drained. What has arrived can be read until {@link #discard}. */
+  public void end(@Nullable IOException cause) {
+    opener.stop();
+    if (opener.lane != null) {
+      opener.lane.connection.end(cause);
+    }
+  }
+
+  /** Returns whether nothing more can arrive. */
+  public boolean isDrained() {
+    return opener.lane == null || drained;
+  }
+
+  /** Returns whether the device touches no more of the lane's memory. */
+  public boolean isClosed() {
+    return opener.lane == null;
+  }
+
+  /** Drops what is unread. */
+  public void discard() {
+    LaneReceiver receiver = receiver();
+    if (receiver != null) {
+      receiver.discard();
+    }
+  }
+
+  private final class LaneEvents implements LaneConnection.Owner {
+    @Override
+    public void resume() {
+      first.guard(owner::resume);
+    }
+
+    @Override
+    public void onLaneDrained(@Nullable IOException cause) {
+      drained = true;
+      if (used != null) {
+        first.end(cause);
+      } else {
+        LaneReceiver receiver = requireNonNull(opener.lane).receiver;
+        if (receiver != null) {
+          receiver.discard();
+        }
+        if (cause != null) {
+          opener.complain(cause);
+        }
+        first.later(owner::resume);
+      }
+      owner.onLaneEnding();
+    }
+
+    @Override
+    public void onLaneClosed() {
+      opener.lane = null;
+      drained = false;
+      owner.onLaneEnding();
+    }
+  }
+}

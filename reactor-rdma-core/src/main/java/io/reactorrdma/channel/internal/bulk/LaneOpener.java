@@ -1,0 +1,174 @@
+package io.reactorrdma.channel.internal.bulk;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.util.NetUtil;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.connection.PendingRequest;
+import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.endpoint.internal.memory.Lease;
+import io.reactorrdma.verbs.internal.Loops;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Opens a connection's bulk lane when either end wants it. Whatever fails here costs only copies,
+ * and is tried again later. Owned by the loop.
+ *
+ * <pre>
+ * client                            server
+ *    --&gt; WANT                               left out if it is the server that wants it
+ *    &lt;-- OFFER(token)
+ *    ==&gt; a second connection, with the token
+ * </pre>
+ */
+final class LaneOpener {
+  private static final Logger log = LoggerFactory.getLogger(LaneOpener.class);
+  private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(10);
+
+  /** Set before the peer can have a lane to talk about. */
+  @Nullable LaneMailbox mailbox;
+
+  /** Set from the start of a lane's set-up until its queue pair is destroyed. */
+  @Nullable LaneConnection lane;
+
+  private final RcConnection first;
+  private final RdmaSettings settings;
+  private final boolean server;
+  private final ControlPath path;
+  private final LaneConnection.Owner owner;
+  private boolean wanted;
+  private boolean preparing;
+  private boolean complained;
+  private long token;
+  private long pauseNs;
+
+  LaneOpener(
+      RcConnection first,
+      RdmaSettings settings,
+      boolean server,
+      ControlPath path,
+      LaneConnection.Owner owner) {
+    this.first = first;
+    this.settings = settings;
+    this.server = server;
+    this.path = path;
+    this.owner = owner;
+  }
+
+  void want() {
+    wanted |= lane == null;
+  }
+
+  void onMessage(LaneMessage message) {
+    if (message.has(server ? LaneMessage.WANT : LaneMessage.OFFER)) {
+      wanted = true;
+      token = server ? token : message.token();
+    }
+  }
+
+  /** Takes the next step, if one is due. */
+  void advance() {
+    boolean invited = !server && token != 0;
+    if (!wanted || lane != null || preparing || (pauseNs > 0 && !invited)) {
+      return;
+    }
+    if (mailbox == null) {
+      prepare();
+    } else if (invited) {
+      lane = new LaneConnection(first, settings, token, false, owner);
+      pause();
+      lane.connection.resolve(
+          new InetSocketAddress(requireNonNull(first.localAddress()).getAddress(), 0));
+    } else if (path.canSend(false)) {
+      mailbox.send(new LaneMessage(server ? LaneMessage.OFFER : LaneMessage.WANT, 0, 0, 0, token));
+      pause();
+    }
+  }
+
+  private void pause() {
+    wanted = false;
+    pauseNs = RETRY_NS;
+    token = server ? token : 0;
+  }
+
+  private void prepare() {
+    preparing = true;
+    CompletableFuture<Long> drawn =
+        server ? first.provider().submit(LaneTokens::draw) : CompletableFuture.completedFuture(0L);
+    first
+        .registrar()
+        .allocate(LaneMailbox.specFor(settings.queueDepth()))
+        .thenAcceptBoth(drawn, (lease, own) -> first.later(() -> prepared(lease, own)))
+        .exceptionally(
+            failure -> {
+              first.later(
+                  () -> {
+                    preparing = false;
+                    pause();
+                    complain(Objects.requireNonNullElse(failure.getCause(), failure));
+                  });
+              return null;
+            });
+  }
+
+  private void prepared(Lease lease, long ownToken) {
+    preparing = false;
+    if (first.isEnding()) {
+      return;
+    }
+    mailbox = new LaneMailbox(path, lease.region());
+    if (server) {
+      token = ownToken;
+      LaneTokens.issue(
+          token,
+          first.remoteAddress().getAddress(),
+          request -> {
+            if (!Loops.offer(first.loop(), () -> first.guard(() -> requested(request)))) {
+              request.reject("the server is closing");
+            }
+          });
+    }
+    advance();
+  }
+
+  private void requested(PendingRequest request) {
+    if (lane != null
+        || first.isEnding()
+        || first.loop().isShutdown()
+        || request.provider() != first.provider()) {
+      request.reject("the connection has no use for a bulk lane");
+    } else if (request.claim()) {
+      wanted = false;
+      lane = new LaneConnection(first, settings, token, true, owner);
+      lane.connection.adopt(request);
+    }
+  }
+
+  /** Logs, once, why large messages are being copied. */
+  void complain(Throwable cause) {
+    if (!complained && !first.isEnding()) {
+      complained = true;
+      log.info(
+          "Large messages to and from {} are copied for now, since their queue pair did not open: {}",
+          NetUtil.toSocketAddressString(first.remoteAddress()),
+          cause.getMessage());
+    }
+  }
+
+  void onTick(long tickNs) {
+    pauseNs = Math.max(0, pauseNs - tickNs);
+  }
+
+  /** The connection has ended. */
+  void stop() {
+    if (server) {
+      LaneTokens.withdraw(token);
+    }
+  }
+}
