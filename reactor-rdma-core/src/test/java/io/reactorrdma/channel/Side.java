@@ -85,7 +85,10 @@ final class Side extends ChannelInboundHandlerAdapter {
     return all.toByteArray();
   }
 
-  void awaitClosedInOrder() {
+  /** Waits for this many bytes, and returns all that have come, as if none had. */
+byte[] takeBytes(int count) { byte[] all = awaitBytes(count); received.clear(); receivedCount.set(0); return all; }
+
+void awaitClosedInOrder() {
     assertThat(inactive).succeedsWithin(PATIENCE);
     assertThat(errors).isEmpty();
   }

@@ -38,7 +38,7 @@ final class SimProvider implements VerbsProvider, Device {
   /** The name of the verb that has failed, or null. */
   String failed;
 
-  /** Half of the seeds have writes that are large enough for a bulk lane. */
+  /** A third of the seeds have writes that are large enough for a bulk lane. */
   final int blockBytes;
 
   /** It makes the buffer pool hold from no block to plenty. */
@@ -60,7 +60,7 @@ final class SimProvider implements VerbsProvider, Device {
           default -> Devices.bareIwarp(world.oneOf(4, 5, 8, 32));
         };
     this.control = new SimLoop(world, false);
-    this.blockBytes = world.oneOf(32, 64, 256, 1 << 20, 1 << 20, 1 << 20);
+    this.blockBytes = world.oneIn(3) ? world.oneOf(32, 64, 256) : 1 << 20;
     this.freeBytes = blockBytes > 256 ? 0 : 8L * blockBytes * world.oneOf(0, 4, 8, 64, 512);
   }
 

@@ -34,7 +34,7 @@ final class ContractSuites {
           "endpoint.DisniMessagesTest",
           "endpoint.DisniCancelledReceivesTest",
           "channel.DisniChannelTest",
-          "channel.DisniWireTest",
+          "channel.DisniLargeMessagesTest", "channel.DisniLaneInvariantsTest", "channel.DisniWireTest",
           "channel.DisniSlidingWindowTest");
 
   /** A real driver also has a timing and a connection manager of its own. */
