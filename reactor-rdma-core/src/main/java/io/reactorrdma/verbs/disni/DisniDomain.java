@@ -56,7 +56,10 @@ final class DisniDomain implements ProtectionDomain {
         checkDaxFile(spec);
         flags |= ACCESS_ON_DEMAND;
       }
-      return pin(new Backing(address, size, wrap(address, spec.size(), true), true), size, flags);
+      return pin(
+          new Backing(address, size, Segments.map(spec.size(), wrapperAt(address)), true),
+          size,
+          flags);
     } catch (IOException e) {
       Native.unmapMemory(address, size);
       throw e;
@@ -77,8 +80,7 @@ final class DisniDomain implements ProtectionDomain {
     try {
       return mapAndPin(file, size, access, Native.SHARED_READABLE);
     } catch (UnpinnableException e) {
-      // Before 6.2, Linux pins only pages that it could write, and makes private copies to that
-      // end.
+      // Before 6.2, Linux pins only pages that it could write, so it needs private copies.
       return mapAndPin(file, size, access, Native.PRIVATE_READABLE);
     }
   }
@@ -86,7 +88,7 @@ final class DisniDomain implements ProtectionDomain {
   private Region mapAndPin(Path file, long size, Set<Access> access, int how) throws IOException {
     long address = Errors.check(Native.mapMemory(size, 1, false, nameOf(file), how), "map " + file);
     try {
-      Segments bytes = wrap(address, size, how == Native.SHARED_WRITABLE);
+      Segments bytes = Segments.mapFile(size, wrapperAt(address), how == Native.SHARED_WRITABLE);
       return pin(new Backing(address, size, bytes, false), size, flags(access));
     } catch (IOException e) {
       Native.unmapMemory(address, size);
@@ -94,9 +96,8 @@ final class DisniDomain implements ProtectionDomain {
     }
   }
 
-  private static Segments wrap(long address, long size, boolean writable) throws IOException {
-    return Segments.map(
-        size, (offset, length) -> Native.wrapMemory(address + offset, length), writable);
+  private static Segments.Mapper wrapperAt(long address) {
+    return (offset, length) -> Native.wrapMemory(address + offset, length);
   }
 
   private Region pin(Backing backing, long size, int flags) throws IOException {

@@ -2,6 +2,7 @@ package io.reactorrdma.verbs.internal;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.MappedByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -26,6 +27,8 @@ public final class Segments {
   private final ByteBuffer[] segments;
   private final ByteBuffer[] roots;
   private final long size;
+
+  /** Null for memory of the library's own, which nobody else can take away. */
   private final @Nullable Runnable check;
 
   private Segments(ByteBuffer[] roots, long size, boolean writable, @Nullable Runnable check) {
@@ -42,19 +45,32 @@ public final class Segments {
     return new Segments(new ByteBuffer[] {memory}, memory.capacity(), true, null);
   }
 
-  /** {@code check} runs before each use, and throws if the memory's owner has taken it away. */
+  /**
+   * Wraps a user's memory. {@code check} runs before each use, and throws if the owner has taken
+   * the memory away.
+   */
   public static Segments checked(ByteBuffer memory, Runnable check) {
     return new Segments(new ByteBuffer[] {memory}, memory.capacity(), true, check);
   }
 
-  public static Segments map(long size, Mapper mapper, boolean writable) throws IOException {
+  /** Maps memory of the library's own. */
+  public static Segments map(long size, Mapper mapper) throws IOException {
+    return new Segments(mapEach(size, mapper), size, true, null);
+  }
+
+  /** Maps a file that another program may cut short. */
+  public static Segments mapFile(long size, Mapper mapper, boolean writable) throws IOException {
+    return new Segments(mapEach(size, mapper), size, writable, () -> {});
+  }
+
+  private static ByteBuffer[] mapEach(long size, Mapper mapper) throws IOException {
     int count = size <= Integer.MAX_VALUE ? 1 : Math.toIntExact(((size - 1) >> SHIFT) + 1);
     ByteBuffer[] segments = new ByteBuffer[count];
     for (int i = 0; i < count; i++) {
       long offset = (long) i << SHIFT;
       segments[i] = mapper.map(offset, (int) Math.min(size - offset, Integer.MAX_VALUE));
     }
-    return new Segments(segments, size, writable, null);
+    return segments;
   }
 
   public long size() {
@@ -97,9 +113,56 @@ public final class Segments {
     return new Segments(new ByteBuffer[] {slice(offset, length)}, length, true, check);
   }
 
-  /** Copies a range of {@code source} to {@code offset}. */
+  /**
+   * Copies a range of {@code source} to {@code offset}. It throws {@link IllegalStateException} if
+   * either memory has been taken away.
+   */
   public void put(long offset, Segments source, long from, int length) {
-    segment(offset).put(index(offset), source.segment(from), source.index(from), length);
+    copy(
+        segment(offset),
+        index(offset),
+        source.segment(from),
+        source.index(from),
+        length,
+        check != null || source.check != null);
+  }
+
+  /** Copies a range of {@code source} to {@code offset}, and moves no position. */
+  public void put(long offset, ByteBuffer source, int from, int length) {
+    copy(segment(offset), index(offset), source, from, length, check != null);
+  }
+
+  /** Copies the bytes at {@code offset} to a range of {@code target}, and moves no position. */
+  public void get(long offset, ByteBuffer target, int to, int length) {
+    copy(target, to, segment(offset), index(offset), length, check != null);
+  }
+
+  private static void copy(
+      ByteBuffer target, int to, ByteBuffer source, int from, int length, boolean mayFault) {
+    if (mayFault) {
+      PageFaults.guard(() -> target.put(to, source, from, length));
+    } else {
+      target.put(to, source, from, length);
+    }
+  }
+
+  /**
+   * Throws {@link IllegalStateException} if the byte at {@code offset} has been taken away. Call it
+   * before an atomic operation, whose fault the JVM would not survive.
+   */
+  public void probe(long offset) {
+    if (check != null) {
+      get(offset, ByteBuffer.allocate(1), 0, 1);
+    }
+  }
+
+  /** Reads a mapped file into memory, so that no event loop will wait for its disk. This blocks. */
+  public void load() {
+    for (ByteBuffer root : roots) {
+      if (root instanceof MappedByteBuffer mapped) {
+        PageFaults.guard(mapped::load);
+      }
+    }
   }
 
   /** Returns the buffers that every slice keeps reachable. */

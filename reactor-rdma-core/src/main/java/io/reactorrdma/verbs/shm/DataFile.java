@@ -35,7 +35,7 @@ final class DataFile {
           return mapping.memory();
         };
     try {
-      this.bytes = Segments.map(size, mapper, writable);
+      this.bytes = ours ? Segments.map(size, mapper) : Segments.mapFile(size, mapper, writable);
     } catch (IOException e) {
       mappings.forEach(mapping -> mapping.unmap(false));
       throw e;

@@ -99,7 +99,7 @@ final class PeerSocket extends ByteToMessageDecoder {
   }
 
   void wakePeer() {
-    // A socket too full to write to holds wake-ups enough.
+    // A socket too full to write to holds wake-ups enough, or a frame, which counts as one.
     if (channel instanceof UnixChannel unix && isOursAndIdle()) {
       try {
         ((Socket) unix.fd()).send(WAKE_UP, 0, 1);
@@ -159,6 +159,8 @@ final class PeerSocket extends ByteToMessageDecoder {
       byte kind = in.readByte();
       ByteBuffer body = ByteBuffer.allocate(length);
       in.skipBytes(Integer.BYTES).readBytes(body);
+      // While this frame filled the peer's socket, the peer dropped its wake-ups.
+      woken = true;
       onFrame.accept(kind, body.clear());
     }
   }

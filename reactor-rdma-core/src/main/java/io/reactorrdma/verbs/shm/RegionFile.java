@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * refuses as damage, and these follow:
  *
  * <pre>
- * 24  for a window, where it starts in its region's data u64
+ * 24  where a window starts in its region's data, or else the data's address modulo 8, u64
  * 32  length of the data u64
  * 40  length of the name u32; 0 if the data is in no file
  * 44  the name of a {@link DataFile}, in UTF-8: its identity, a zero byte, and its path
@@ -100,7 +100,8 @@ final class RegionFile {
       this.data = here ? Segments.of(header.slice((int) start, (int) size)) : elsewhere;
     }
     // Made up, and different for each region so that a mix-up is caught.
-    this.address = parent == null ? Integer.toUnsignedLong(key) << 31 : parent.address + start;
+    long base = Integer.toUnsignedLong(key) << 31;
+    this.address = parent != null ? parent.address + start : here ? base : base + start;
   }
 
   static RegionFile create(Path path, int key, int domain, RegionSpec spec) throws IOException {
@@ -137,10 +138,12 @@ final class RegionFile {
       byte[] name =
           (dataFile == null ? "" : DataFile.identityOf(dataFile.path) + '\0' + dataFile.path)
               .getBytes(UTF_8);
+      int misalignment = data.segment(0).alignmentOffset(0, Long.BYTES);
       MappedFile file = MappedFile.create(path, Math.max(HEADER, NAME + name.length));
       file.memory
           .putInt(DOMAIN, domain)
           .putInt(LENGTH, ELSEWHERE)
+          .putLong(LONG_START, misalignment)
           .putLong(LONG_LENGTH, data.size());
       file.memory.putInt(NAME_LENGTH, name.length).put(NAME, name);
       RegionFile region = new RegionFile(file, key, null, dataFile, data);

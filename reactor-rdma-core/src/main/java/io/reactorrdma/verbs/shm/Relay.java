@@ -46,6 +46,11 @@ final class Relay {
     this.socket = socket;
   }
 
+  /** Returns whether some parts of a request have been asked for, and its end has not come. */
+  boolean isUnderWay() {
+    return asked != 0;
+  }
+
   /**
    * Keeps a reply for the next {@link #advance}, which comes only if the request is still alive.
    */

@@ -63,8 +63,7 @@ final class RelayService {
               ? fill(receives.get(key), offset, length, request)
               : regions.use(key, region -> access(opcode, region, offset, length, request));
       return reply == null ? refusal() : reply.put(0, (byte) 1);
-    } catch (RuntimeException
-        | InternalError e) { // The error means a mapped file that was cut short.
+    } catch (RuntimeException e) {
       log.warn("Cannot copy to or from registered memory for a peer", e);
       return refusal();
     }

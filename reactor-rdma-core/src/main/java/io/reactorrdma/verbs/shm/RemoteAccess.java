@@ -11,9 +11,12 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Reads, writes and atomic operations on a peer's region, with a device's checks. */
 final class RemoteAccess {
+  private static final Logger log = LoggerFactory.getLogger(RemoteAccess.class);
   private static final VarHandle LONG =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
@@ -31,8 +34,33 @@ final class RemoteAccess {
         : null;
   }
 
-  /** Carries out a request that is not refused, at an offset in the target's data. */
-  static void execute(Work work, Segments target, long offset) {
+  /**
+   * Carries out a request that is not refused, at an offset in the target's data. It throws if the
+   * local memory has been taken away.
+   */
+  static CompletionStatus execute(Work work, Segments target, long offset) {
+    try {
+      copy(work, target, offset);
+      return CompletionStatus.SUCCESS;
+    } catch (IllegalStateException e) {
+      if (reaches(target, offset + work.length - 1)) {
+        throw e;
+      }
+      log.warn("Cannot reach a peer's memory: the file that it has registered was cut short");
+      return CompletionStatus.REMOTE_ACCESS_ERROR;
+    }
+  }
+
+  private static boolean reaches(Segments memory, long offset) {
+    try {
+      memory.probe(offset);
+      return true;
+    } catch (IllegalStateException gone) {
+      return false;
+    }
+  }
+
+  private static void copy(Work work, Segments target, long offset) {
     if (work.opcode == Opcode.READ) {
       LocalBytes.scatter(work, 0, work.length, target, offset);
     } else if (!work.opcode.isAtomic()) {
@@ -61,6 +89,7 @@ final class RemoteAccess {
 
   /** Does an atomic operation, and returns what the word held. */
   static long onWord(Opcode opcode, Segments target, long offset, long operand, long swap) {
+    target.probe(offset);
     ByteBuffer segment = target.segment(offset);
     int at = target.index(offset);
     return switch (opcode) {

@@ -51,6 +51,7 @@ record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
   public Window allocateWindow(Region region, long offset, int length, Set<Access> access)
       throws IOException {
     int key = provider.nextNumber();
+    region.bytes().check();
     RegionFile file = ((ShmRegion) region).file().createWindow(path(key), key, offset, length);
     return new ShmWindow(provider, file, access);
   }

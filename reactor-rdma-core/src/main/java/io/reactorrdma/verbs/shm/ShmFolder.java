@@ -36,6 +36,7 @@ import org.slf4j.LoggerFactory;
  *   process-NAME/
  *     alive                     a socket that answers while the process lives
  *     queue-N, region-KEY       mapped by this process and its peers
+ *     region-KEY.data           the bytes of a region of over 1 GiB
  * </pre>
  */
 final class ShmFolder {

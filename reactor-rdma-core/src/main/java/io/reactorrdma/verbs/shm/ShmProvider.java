@@ -104,7 +104,7 @@ public final class ShmProvider implements VerbsProvider, Device {
 
   @Override
   public long freeBytes() throws IOException {
-    return ShmFolder.sharedRoot().toFile().getUsableSpace();
+    return folder().root().toFile().getUsableSpace();
   }
 
   @Override

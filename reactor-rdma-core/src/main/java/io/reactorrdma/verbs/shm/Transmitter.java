@@ -11,6 +11,8 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Does a device's part: carries requests out on the peer's memory. Owned by the I/O loop. */
 final class Transmitter {
@@ -18,6 +20,8 @@ final class Transmitter {
   private static final long RETRY_INTERVAL_MS = 500;
 
   private static final long RNR_INTERVAL_MS = 10;
+
+  private static final Logger log = LoggerFactory.getLogger(Transmitter.class);
 
   final QueueFile peer;
 
@@ -67,7 +71,14 @@ final class Transmitter {
 
   /** Returns how the request ended, or null if it must wait. */
   @Nullable CompletionStatus execute(Work work) {
-    CompletionStatus status = attempt(work);
+    CompletionStatus status;
+    try {
+      status = attempt(work);
+    } catch (RuntimeException e) {
+      log.warn("Cannot copy for a request on shm", e);
+      giveUpReceive(work);
+      status = CompletionStatus.LOCAL_PROTECTION_ERROR;
+    }
     if (status != null && timer != null) {
       stopTimer();
     }
@@ -180,9 +191,7 @@ final class Transmitter {
       LocalBytes.gather(work, 0, work.length, target.data, receive.offset, regions.control);
     }
     if (work.opcode == Opcode.SEND_WITH_INVALIDATE) {
-      if (!isLoaded(work.immediate)) {
-        return null;
-      }
+      // It was loaded before the copy, which therefore never has to be repeated.
       RegionFile window = regions.find(work.immediate);
       if (window == null
           || !window.isWindow()
@@ -201,11 +210,12 @@ final class Transmitter {
     }
     long offset = work.remoteAddress - target.address();
     CompletionStatus status = RemoteAccess.refusal(work, target, peer.domain);
-    if (status == null && target.data != null) {
-      RemoteAccess.execute(work, target.data, offset);
-      return CompletionStatus.SUCCESS;
+    if (status == null) {
+      status =
+          target.data == null || relay.isUnderWay()
+              ? relay.advance(work, work.remoteKey, offset)
+              : RemoteAccess.execute(work, target.data, offset);
     }
-    status = status == null ? relay.advance(work, work.remoteKey, offset) : status;
     return status == null || status == CompletionStatus.SUCCESS
         ? status
         : refuse(Outcome.BAD_BUFFER, work, status);
