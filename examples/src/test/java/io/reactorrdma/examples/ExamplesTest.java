@@ -46,6 +46,12 @@ class ExamplesTest {
     assertThat(run(Example5RemoteRead.class)).containsExactly("Read intact: 256 of 256 MiB");
   }
 
+  @Test
+  void everyReaderGetsTheWholeMappedFile() {
+    assertThat(run(Example6MappedFile.class))
+        .containsExactly("Readers that got all 64 MiB intact: 4 of 4");
+  }
+
   private static List<String> run(Class<?> example) {
     try (Child child = Child.java(List.of(), example)) {
       return child.awaitSuccess().lines().toList();

@@ -18,14 +18,14 @@ import reactor.core.publisher.Mono;
  */
 public final class ConnectRequest {
   private final PendingRequest incoming;
-  private final RdmaSettings settings;
+  private final EndpointPlan plan;
   private final EventLoopGroup loops;
   private final Signals signals;
 
   ConnectRequest(
-      PendingRequest incoming, RdmaSettings settings, EventLoopGroup loops, Signals signals) {
+      PendingRequest incoming, EndpointPlan plan, EventLoopGroup loops, Signals signals) {
     this.incoming = incoming;
-    this.settings = settings;
+    this.plan = plan;
     this.loops = loops;
     this.signals = signals;
   }
@@ -61,11 +61,11 @@ public final class ConnectRequest {
    * request has been answered already, has timed out or was withdrawn.
    */
   public Mono<RdmaEndpoint> prepare() {
-    return RdmaEndpoint.open(
+    return EndpointLifecycle.open(
         loops.next(),
         incoming.provider(),
         incoming.remoteAddress(),
-        settings,
+        plan,
         true,
         connection -> {
           if (incoming.claim()) {
@@ -94,7 +94,7 @@ public final class ConnectRequest {
    * @throws IllegalArgumentException if there are more than 148 bytes
    */
   public Mono<Void> reject(byte[] privateData) {
-    byte[] data = RdmaEndpoint.checkedCopy(privateData, CmId.MAX_REJECT_DATA);
+    byte[] data = EndpointLifecycle.checkedCopy(privateData, CmId.MAX_REJECT_DATA);
     return Handoff.ofAction(
         signals,
         () ->

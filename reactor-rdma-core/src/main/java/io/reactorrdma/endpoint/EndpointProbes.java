@@ -10,12 +10,12 @@ import io.reactorrdma.endpoint.internal.keepalive.KeepaliveTimer;
  * that nobody acknowledges.
  */
 final class EndpointProbes implements KeepaliveTimer.Sender {
-  private final RdmaEndpoint endpoint;
+
   private final WorkQueues queues;
   private boolean inFlight;
 
-  EndpointProbes(RdmaEndpoint endpoint, WorkQueues queues) {
-    this.endpoint = endpoint;
+  EndpointProbes(WorkQueues queues) {
+
     this.queues = queues;
   }
 
@@ -38,6 +38,6 @@ final class EndpointProbes implements KeepaliveTimer.Sender {
   public void probe() {
     inFlight = true;
     // A probe that fails ends the connection, which reports why.
-    endpoint.execute(WorkRequest.probe()).subscribe(done -> inFlight = false, failure -> {});
+    queues.execute(WorkRequest.probe()).subscribe(done -> inFlight = false, failure -> {});
   }
 }

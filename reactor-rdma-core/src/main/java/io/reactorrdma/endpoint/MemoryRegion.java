@@ -2,17 +2,22 @@ package io.reactorrdma.endpoint;
 
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
 import io.reactorrdma.endpoint.internal.memory.Lease;
-import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.internal.Segments;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
+import java.util.Set;
 
 /**
- * Registered memory, outside the heap. Bytes are copied in and out, so that no reference can
- * outlive the memory. Any thread may call any method, but accesses are not ordered: do not touch
- * bytes that unfinished work names.
+ * Registered memory, outside the heap: the library's, the caller's own buffer, or a mapped file.
+ * Copy bytes in and out, or work on them in place with {@link #buffer}. Any thread may call any
+ * method, but accesses are not ordered: do not touch bytes that unfinished work names.
+ *
+ * <p>A method that touches the bytes throws {@link IllegalStateException} if their owner has taken
+ * them away, as by cutting a file short. One that writes throws it if they are read-only.
  *
  * <p>The caller frees a region by closing it. Closing its endpoint closes it too.
  */
@@ -20,33 +25,89 @@ public final class MemoryRegion implements AutoCloseable {
   private static final VarHandle LONG =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
-  final RcConnection connection;
-  final Lease lease;
-  final RegionSpec spec;
-  final ShadowedBytes bytes;
-  private final ByteBuffer memory;
-
-  MemoryRegion(RcConnection connection, Lease lease, RegionSpec spec) {
-    this.connection = connection;
-    this.lease = lease;
-    this.spec = spec;
-    this.memory = lease.region().memory();
-    this.bytes = new ShadowedBytes(memory);
+  /** Whose memory it is. */
+  enum Kind {
+    ALLOCATED,
+    PERSISTENT,
+    BYTE_BUFFER,
+    BYTE_BUF,
+    FILE
   }
 
-  /** Returns the length in bytes. */
+  final RcConnection connection;
+  final Lease lease;
+  final Set<Access> access;
+  final ShadowedBytes bytes;
+  private final Kind kind;
+  private final Segments memory;
+
+  MemoryRegion(RcConnection connection, Lease lease, Set<Access> access, Kind kind) {
+    this.connection = connection;
+    this.lease = lease;
+    this.access = access;
+    this.kind = kind;
+    this.memory = lease.region().bytes();
+    this.bytes = new ShadowedBytes(memory, kind != Kind.ALLOCATED && kind != Kind.PERSISTENT);
+  }
+
+  /**
+   * Returns the length in bytes.
+   *
+   * @throws IllegalStateException if it is 2 GiB or more
+   */
   public int length() {
-    return memory.capacity();
+    if (size() > Integer.MAX_VALUE) {
+      throw new IllegalStateException("A length of " + size() + " is no int. Call size()");
+    }
+    return (int) size();
+  }
+
+  /** Returns the length in bytes, however large. */
+  public long size() {
+    return memory.size();
   }
 
   /** Returns what the peer needs in order to reach this region. */
   public RemoteRegion descriptor() {
     return RemoteRegion.of(
         lease.region().address(),
-        length(),
+        size(),
         lease.region().remoteKey(),
-        spec.access(),
-        spec.file() == null ? 0 : RemoteRegion.PERSISTENT);
+        access,
+        kind == Kind.PERSISTENT ? RemoteRegion.PERSISTENT : 0);
+  }
+
+  /**
+   * Returns a buffer that is {@code length} of the region's own bytes, from {@code offset}: nothing
+   * is copied. It is big-endian, and read-only if the memory is.
+   *
+   * <p>The buffer stays safe to use after the region is closed. The memory is then no longer
+   * registered or pinned, but is given back only when the garbage collector finds the region and
+   * all such buffers unreachable. For memory that comes and goes often, keep one region, or copy.
+   *
+   * @throws IllegalArgumentException if the length is over 1 GiB
+   * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
+   * @throws IllegalStateException if the region or its endpoint is closed; if it was registered
+   *     from a {@code ByteBuf}, whose memory Netty frees whoever still refers to it; or if a
+   *     cancelled receive is still posted on these bytes and another has been given a message there
+   */
+  public ByteBuffer buffer(long offset, int length) {
+    if (length > Segments.LONGEST_RANGE) {
+      throw new IllegalArgumentException(
+          "One buffer has at most 1 GiB, not " + length + " bytes. Ask for several");
+    }
+    if (kind == Kind.BYTE_BUF) {
+      throw new IllegalStateException(
+          "A ByteBuffer could outlive this region's ByteBuf. Work in place on the ByteBuf itself");
+    }
+    acquire();
+    try {
+      ByteBuffer buffer = bytes.expose(offset, length);
+      lease.region().keepWhileReachable();
+      return buffer;
+    } finally {
+      lease.release();
+    }
   }
 
   /**
@@ -57,6 +118,11 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IllegalStateException if the region or its endpoint is closed
    */
   public long getLong(int offset) {
+    return getLong((long) offset);
+  }
+
+  /** Does as {@link #getLong(int)} does, at an offset of any size. */
+  public long getLong(long offset) {
     checkAligned(offset);
     acquire();
     try {
@@ -65,7 +131,8 @@ public final class MemoryRegion implements AutoCloseable {
         bytes.get(offset, word);
         return word.getLong(0);
       }
-      return (long) LONG.getVolatile(memory, offset);
+      memory.probe(offset);
+      return (long) LONG.getVolatile(memory.segment(offset), memory.index(offset));
     } finally {
       lease.release();
     }
@@ -80,13 +147,20 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IllegalStateException if the region or its endpoint is closed
    */
   public MemoryRegion putLong(int offset, long value) {
+    return putLong((long) offset, value);
+  }
+
+  /** Does as {@link #putLong(int, long)} does, at an offset of any size. */
+  public MemoryRegion putLong(long offset, long value) {
     checkAligned(offset);
+    checkWritable();
     acquire();
     try {
       if (bytes.isShadowed(offset, Long.BYTES)) {
         bytes.put(offset, word().putLong(0, value));
       } else {
-        LONG.setVolatile(memory, offset, value);
+        memory.probe(offset);
+        LONG.setVolatile(memory.segment(offset), memory.index(offset), value);
       }
     } finally {
       lease.release();
@@ -98,9 +172,22 @@ public final class MemoryRegion implements AutoCloseable {
     return ByteBuffer.allocate(Long.BYTES).order(ByteOrder.nativeOrder());
   }
 
-  private static void checkAligned(int offset) {
-    if (offset % Long.BYTES != 0) {
+  private void checkAligned(long offset) {
+    long misalignment = lease.region().address() % Long.BYTES;
+    if (misalignment == 0 && offset % Long.BYTES != 0) {
       throw new IllegalArgumentException("A word's offset must be a multiple of 8, not " + offset);
+    }
+    if ((lease.region().address() + offset) % Long.BYTES != 0) {
+      throw new IllegalArgumentException(
+          "A word's address must be a multiple of 8, and this region's buffer does not start at one. Register ByteBuffer.alignedSlice(8)");
+    }
+    Objects.checkFromIndexSize(offset, Long.BYTES, size());
+  }
+
+  private void checkWritable() {
+    if (memory.isReadOnly()) {
+      throw new IllegalStateException(
+          "The region is read-only. Register a writable buffer, or a file with LOCAL_WRITE");
     }
   }
 
@@ -111,6 +198,11 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IllegalStateException if the region or its endpoint is closed
    */
   public MemoryRegion put(int offset, byte[] source) {
+    return put((long) offset, source);
+  }
+
+  /** Does as {@link #put(int, byte[])} does, at an offset of any size. */
+  public MemoryRegion put(long offset, byte[] source) {
     return put(offset, ByteBuffer.wrap(source));
   }
 
@@ -122,6 +214,12 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IllegalStateException if the region or its endpoint is closed
    */
   public MemoryRegion put(int offset, ByteBuffer source) {
+    return put((long) offset, source);
+  }
+
+  /** Does as {@link #put(int, ByteBuffer)} does, at an offset of any size. */
+  public MemoryRegion put(long offset, ByteBuffer source) {
+    checkWritable();
     acquire();
     try {
       bytes.put(offset, source);
@@ -139,7 +237,12 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IllegalStateException if the region or its endpoint is closed
    */
   public byte[] get(int offset, int length) {
-    Objects.checkFromIndexSize(offset, length, length());
+    return get((long) offset, length);
+  }
+
+  /** Does as {@link #get(int, int)} does, at an offset of any size. */
+  public byte[] get(long offset, int length) {
+    Objects.checkFromIndexSize(offset, length, size());
     byte[] copy = new byte[length];
     get(offset, ByteBuffer.wrap(copy));
     return copy;
@@ -153,6 +256,11 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IllegalStateException if the region or its endpoint is closed
    */
   public void get(int offset, ByteBuffer target) {
+    get((long) offset, target);
+  }
+
+  /** Does as {@link #get(int, ByteBuffer)} does, at an offset of any size. */
+  public void get(long offset, ByteBuffer target) {
     acquire();
     try {
       bytes.get(offset, target);
@@ -162,15 +270,27 @@ public final class MemoryRegion implements AutoCloseable {
     target.position(target.limit());
   }
 
-  void acquire() {
+  /** Throws {@link IllegalStateException} if a {@code ByteBuf} has been freed or has moved. */
+  void checkIntact() {
+    if (kind == Kind.BYTE_BUF) {
+      acquire();
+      try {
+        memory.check();
+      } finally {
+        lease.release();
+      }
+    }
+  }
+
+  private void acquire() {
     if (!lease.acquire()) {
       throw new IllegalStateException("The region, or its endpoint, is closed");
     }
   }
 
   /**
-   * Allows no further use, and frees the memory once unfinished work on it has ended. It does not
-   * block, and a second call does nothing.
+   * Allows no further use, and frees the memory, or gives it back to its owner, once unfinished
+   * work on it has ended. It does not block, and a second call does nothing.
    */
   @Override
   public void close() {

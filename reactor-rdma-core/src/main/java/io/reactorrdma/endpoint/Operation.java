@@ -32,8 +32,11 @@ final class Operation {
   /** For a receive: whether it is posted on behalf of no particular subscriber. */
   boolean abandoned;
 
-  /** For an abandoned receive: whether its buffer is {@linkplain ShadowedBytes shadowed}. */
-  boolean shadowed;
+  /**
+   * For an abandoned receive: a bit for each of its ranges that is {@linkplain ShadowedBytes
+   * shadowed}.
+   */
+  int shadowed;
 
   Operation(WorkStream<?> stream, WorkRequest request) {
     this.stream = stream;
@@ -41,11 +44,27 @@ final class Operation {
     this.length = request.length();
   }
 
-  /** Returns a second operation for the same request, with a lease of its own. */
+  /** Takes the leases on the request's memory: all of them or, if it returns false, none. */
+  boolean acquire() {
+    for (int i = 0; i < request.leases(); i++) {
+      if (!request.lease(i).acquire()) {
+        releaseLeases(i);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void releaseLeases(int count) {
+    for (int i = 0; i < count; i++) {
+      request.lease(i).release();
+    }
+  }
+
+  /** Returns a second operation for the same request, with leases of its own. */
   Operation duplicate() {
-    Lease lease = request.lease();
-    if (lease != null) {
-      lease.retain();
+    for (int i = 0; i < request.leases(); i++) {
+      request.lease(i).retain();
     }
     return new Operation(stream, request);
   }
@@ -55,10 +74,7 @@ final class Operation {
   }
 
   void release() {
-    Lease lease = request.lease();
-    if (lease != null) {
-      lease.release();
-    }
+    releaseLeases(request.leases());
     if (staging != null) {
       staging.free().run();
     }

@@ -2,32 +2,23 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.channel.EventLoop;
-import io.reactorrdma.endpoint.internal.connection.ConnectionListener;
+import io.netty.buffer.ByteBuf;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.keepalive.KeepaliveTimer;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
-import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.CmId;
-import io.reactorrdma.verbs.internal.Loops;
-import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.Sinks;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * One end of a reliable connection. It is thread-safe, and its publishers do nothing until
@@ -38,81 +29,16 @@ import reactor.core.scheduler.Schedulers;
  * <p>Always {@link #close()} it, even after the peer has: its memory stays readable until then.
  */
 public final class RdmaEndpoint {
-  private static final int REMEMBERED_EVENTS = 16;
-
+  final EndpointLifecycle lifecycle;
   private final RcConnection connection;
-  private final boolean passive;
-  private volatile byte[] acceptData = {};
   private final WorkQueues queues;
-  private final KeepaliveTimer keepalive;
-  private final boolean probes;
-  private final Sinks.Many<CmEvent> events =
-      Sinks.unsafe().many().replay().limit(REMEMBERED_EVENTS);
-  private final CompletableFuture<RdmaEndpoint> ready;
-  private final CompletableFuture<RdmaEndpoint> established = new CompletableFuture<>();
-  private final CompletableFuture<Void> closed = new CompletableFuture<>();
+  private final Registrations registrations;
 
-  private RdmaEndpoint(
-      EventLoop loop,
-      VerbsProvider provider,
-      InetSocketAddress remote,
-      RdmaSettings settings,
-      boolean passive,
-      CompletableFuture<RdmaEndpoint> ready) {
-    this.connection =
-        new RcConnection(
-            loop,
-            provider,
-            remote,
-            settings,
-            (device, scarce) -> settings.queueDepth(),
-            new Listener());
-    this.passive = passive;
-    this.queues = new WorkQueues(connection, settings.queueDepth());
-    this.keepalive = new KeepaliveTimer(connection, settings, new EndpointProbes(this, queues));
-    // On shm the sender does the peer's part, so a probe tells nothing; the socket tells at once.
-    this.probes =
-        !provider.name().equals(RdmaProvider.shm().name()) && !settings.keepalive().isZero();
-    this.ready = ready;
-  }
-
-  static Mono<RdmaEndpoint> open(
-      EventLoop loop,
-      VerbsProvider provider,
-      InetSocketAddress remote,
-      RdmaSettings settings,
-      boolean passive,
-      Consumer<RcConnection> start) {
-    return Handoff.of(
-        Signals.on(loop),
-        () -> {
-          CompletableFuture<RdmaEndpoint> ready = new CompletableFuture<>();
-          Runnable create =
-              () -> {
-                if (loop.isShutdown()) { // Its last tasks run after its shutdown hooks.
-                  ready.completeExceptionally(new RdmaException("The event loop has shut down"));
-                  return;
-                }
-                RdmaEndpoint endpoint =
-                    new RdmaEndpoint(loop, provider, remote, settings, passive, ready);
-                start.accept(endpoint.connection);
-                ready.whenComplete(
-                    (value, failure) -> {
-                      if (failure != null) {
-                        endpoint.release();
-                      }
-                    });
-              };
-          if (!Loops.offer(loop, create)) {
-            ready.completeExceptionally(new RdmaException("The event loop has shut down"));
-          }
-          return ready;
-        },
-        ready -> {
-          if (!ready.cancel(false)) {
-            ready.thenAccept(RdmaEndpoint::release);
-          }
-        });
+  RdmaEndpoint(EndpointLifecycle lifecycle, WorkQueues queues, Registrations registrations) {
+    this.lifecycle = lifecycle;
+    this.connection = queues.connection;
+    this.queues = queues;
+    this.registrations = registrations;
   }
 
   /**
@@ -135,7 +61,7 @@ public final class RdmaEndpoint {
    * @throws IllegalArgumentException if there are more than 56 bytes
    */
   public Mono<RdmaEndpoint> connect(byte[] privateData) {
-    return handshake(false, privateData, CmId.MAX_CONNECT_DATA);
+    return lifecycle.handshake(false, privateData, CmId.MAX_CONNECT_DATA);
   }
 
   /**
@@ -156,53 +82,7 @@ public final class RdmaEndpoint {
    * @throws IllegalArgumentException if there are more than 196 bytes
    */
   public Mono<RdmaEndpoint> accept(byte[] privateData) {
-    return handshake(true, privateData, CmId.MAX_ACCEPT_DATA);
-  }
-
-  private Mono<RdmaEndpoint> handshake(boolean accepting, byte[] privateData, int limit) {
-    if (accepting != passive) {
-      throw new IllegalStateException(
-          passive
-              ? "This endpoint answers a request: use accept"
-              : "There is no request: use connect");
-    }
-    byte[] data = checkedCopy(privateData, limit);
-    return Handoff.of(
-        queues.signals,
-        () -> {
-          CompletableFuture<RdmaEndpoint> result = new CompletableFuture<>();
-          if (!Loops.offer(connection.loop(), () -> handshake(data, result))) {
-            result.completeExceptionally(new RdmaException("The event loop has shut down"));
-          }
-          return result;
-        },
-        result -> release());
-  }
-
-  static byte[] checkedCopy(byte[] privateData, int limit) {
-    if (privateData.length > limit) {
-      throw new IllegalArgumentException(
-          "Private data can have at most %d bytes here, not %d"
-              .formatted(limit, privateData.length));
-    }
-    return privateData.clone();
-  }
-
-  private void handshake(byte[] privateData, CompletableFuture<RdmaEndpoint> result) {
-    if (!connection.handshake(privateData) && !connection.isEnding()) {
-      result.completeExceptionally(new IllegalStateException("An endpoint connects only once"));
-      return;
-    }
-    established.whenComplete(
-        (endpoint, failure) -> {
-          if (failure != null) {
-            release().thenRun(() -> result.completeExceptionally(failure));
-          } else if (connection.isEnding()) {
-            result.completeExceptionally(new RdmaException("The connection is closed"));
-          } else {
-            result.complete(endpoint);
-          }
-        });
+    return lifecycle.handshake(true, privateData, CmId.MAX_ACCEPT_DATA);
   }
 
   /**
@@ -210,10 +90,7 @@ public final class RdmaEndpoint {
    * completes if either side closes the connection, and fails if the connection is refused or lost.
    */
   public Flux<CmEvent> events() {
-    return events
-        .asFlux()
-        .hide()
-        .publishOn(Schedulers.fromExecutor(queues.signals::emit), REMEMBERED_EVENTS);
+    return lifecycle.events();
   }
 
   /**
@@ -231,7 +108,7 @@ public final class RdmaEndpoint {
    * Returns what the server sent with its accept, perhaps padded with zeros; nothing before that.
    */
   public byte[] acceptData() {
-    return acceptData.clone();
+    return lifecycle.acceptData();
   }
 
   /**
@@ -255,7 +132,53 @@ public final class RdmaEndpoint {
    * the memlock limit is reached, or if the device or the system lacks what the spec asks for.
    */
   public Mono<MemoryRegion> register(RegionSpec spec) {
-    return new Registrations(this, connection).register(spec);
+    return registrations.register(spec);
+  }
+
+  /**
+   * Registers the bytes of a direct buffer from its position to its limit, as they are at this
+   * call. Nothing is copied, and the buffer is kept reachable until the region is closed and work
+   * on it has ended. Until then, do not free its memory by other means, as by closing its {@code
+   * Arena}. Threads, cancelling and errors are as for {@link #register(RegionSpec)}.
+   *
+   * <p>On {@code shm} no other process can map such memory, so a peer's access is copied through
+   * this endpoint's event loop.
+   *
+   * @throws IllegalArgumentException if the buffer is on the heap or empty, or is read-only and a
+   *     right other than {@link Access#REMOTE_READ} is asked for
+   */
+  public Mono<MemoryRegion> register(ByteBuffer buffer, Access... access) {
+    return registrations.register(buffer, access);
+  }
+
+  /**
+   * Registers the whole capacity of a direct buffer, whatever its indexes, as {@link
+   * #register(ByteBuffer, Access...)} does. Each subscription retains the buffer, and releases it
+   * when the region is closed and work on it has ended, or if registering fails. The caller's own
+   * reference stays the caller's, to release at any time after subscribing.
+   *
+   * <p>Do not change the buffer's capacity meanwhile. If it changes, the region refuses further
+   * use, but a peer that has the key may still reach the old memory.
+   *
+   * @throws IllegalArgumentException as for a {@code ByteBuffer}; if the buffer is composite; or if
+   *     it can grow and the rights let a device write to it
+   */
+  public Mono<MemoryRegion> register(ByteBuf buffer, Access... access) {
+    return registrations.register(buffer, access);
+  }
+
+  /**
+   * Maps the whole of a file, of any size, and registers it. The mapping is read-only unless the
+   * rights include or imply {@link Access#LOCAL_WRITE}, and then writes reach the file. All of the
+   * file is read into memory before the region is emitted. Threads, cancelling and errors are as
+   * for {@link #register(RegionSpec)}; it also fails with an {@link IOException} if the file is
+   * missing, empty or out of reach, or if Linux will not pin it for writing.
+   *
+   * @throws IllegalArgumentException if the path is not of the default file system, or if {@link
+   *     Access#WINDOWS} is asked for on a read-only mapping
+   */
+  public Mono<MemoryRegion> register(Path file, Access... access) {
+    return registrations.register(file, access);
   }
 
   /**
@@ -269,7 +192,15 @@ public final class RdmaEndpoint {
    */
   public Mono<MemoryWindow> bindWindow(
       MemoryRegion region, int offset, int length, Access... access) {
-    return new Registrations(this, connection).bindWindow(region, offset, length, access);
+    return registrations.bindWindow(region, offset, length, access);
+  }
+
+  /**
+   * Does as {@link #bindWindow(MemoryRegion, int, int, Access...)} does, at an offset of any size.
+   */
+  public Mono<MemoryWindow> bindWindow(
+      MemoryRegion region, long offset, int length, Access... access) {
+    return registrations.bindWindow(region, offset, length, access);
   }
 
   /**
@@ -277,7 +208,7 @@ public final class RdmaEndpoint {
    * that was closed in order. Errors and cancelling are as for {@link #completions}.
    */
   public Mono<Completion> execute(WorkRequest request) {
-    return Mono.fromDirect(WorkStream.of(queues, Mono.just(request), Completion.class, 1));
+    return queues.execute(request);
   }
 
   /**
@@ -306,15 +237,43 @@ public final class RdmaEndpoint {
    * <p>Cancelling passes unposted requests, and the completions of posted sends, to the discard
    * hook. It cannot recall what has been posted. The message that a cancelled receive catches goes
    * to the next receive, in that one's buffer, even after the peer has closed; if that buffer is
-   * too short, that receive fails and the message stays. At most the queue depth of messages are
-   * kept, until {@link #close()} discards them. The cancelled receive's buffer may be read, closed
-   * or named in another receive, but its message will overwrite what else is put there.
+   * too short, or is used in place while another cancelled receive is still posted on it, that
+   * receive fails and the message stays. At most the queue depth of messages are kept, until {@link
+   * #close()} discards them. The cancelled receive's buffer may be read, closed or named in another
+   * receive, but its message will overwrite what else is put there.
    *
    * <p>Put a {@code timeout} directly after this, and even a message that arrives as the timer
    * fires is kept.
    */
   public Flux<Completion> completions(Publisher<? extends WorkRequest> work) {
     return Flux.from(WorkStream.of(queues, work, Completion.class, queues.depth));
+  }
+
+  /**
+   * Reads a range of the peer's memory, of any length, into a region. It is read in parts of 1 MiB,
+   * whose completions are emitted in order, so the subscriber can use each part as it arrives. A
+   * part is posted only when its completion has been asked for, and at most 16 are in flight.
+   * Errors and cancelling are as for {@link #completions}: parts that are in flight at a cancel
+   * still arrive.
+   *
+   * @throws IllegalArgumentException if a right that {@link WorkRequest#read} needs is lacking
+   * @throws IndexOutOfBoundsException if the range does not lie in both regions
+   */
+  public Flux<Completion> readRange(
+      MemoryRegion region, long offset, long length, RemoteRegion from, long fromOffset) {
+    return RangeTransfer.of(queues, WorkRequest::read, region, offset, length, from, fromOffset);
+  }
+
+  /**
+   * Writes a range of a region, of any length, to the peer's memory, in parts as {@link #readRange}
+   * reads one.
+   *
+   * @throws IllegalArgumentException if the peer has not granted {@link Access#REMOTE_WRITE}
+   * @throws IndexOutOfBoundsException if the range does not lie in both regions
+   */
+  public Flux<Completion> writeRange(
+      MemoryRegion region, long offset, long length, RemoteRegion to, long toOffset) {
+    return RangeTransfer.of(queues, WorkRequest::write, region, offset, length, to, toOffset);
   }
 
   /**
@@ -366,86 +325,6 @@ public final class RdmaEndpoint {
    * Cancelling does not stop the close.
    */
   public Mono<Void> close() {
-    return Handoff.ofAction(queues.signals, this::release);
-  }
-
-  private CompletableFuture<?> release() {
-    Loops.offer(
-        connection.loop(),
-        () -> {
-          connection.end(null);
-          queues.onUserClose();
-        });
-    return closed.thenCompose(unused -> connection.registrar().closeLeases());
-  }
-
-  private final class Listener implements ConnectionListener {
-    @Override
-    public void onEvent(CmEvent event) {
-      events.tryEmitNext(event);
-    }
-
-    @Override
-    public void onReady() {
-      connection.then(
-          connection
-              .registrar()
-              .allocate(
-                  RegionSpec.of(
-                      queues.depth * Long.BYTES, connection.capabilities().rightToReadInto())),
-          words -> {
-            queues.sends.useWords(words.region());
-            ready.complete(RdmaEndpoint.this);
-          });
-    }
-
-    @Override
-    public void onEstablished(CmEvent event) {
-      acceptData = event.privateData();
-      queues.post();
-      if (!connection.isEnding()) { // Otherwise that post failed, and the close will say why.
-        if (probes) {
-          keepalive.start();
-        }
-        established.complete(RdmaEndpoint.this);
-      }
-    }
-
-    @Override
-    public void onSend(int tag, CompletionStatus status) {
-      keepalive.confirmed();
-      queues.onSend(tag, status);
-    }
-
-    @Override
-    public void onReceive(
-        int tag, CompletionStatus status, Opcode arrival, int length, int immediate) {
-      queues.onReceive(status, arrival, length, immediate);
-    }
-
-    @Override
-    public void afterCompletions() {
-      queues.report();
-    }
-
-    @Override
-    public void onDrained(@Nullable IOException cause) {
-      keepalive.stop();
-      queues.report();
-    }
-
-    @Override
-    public void onClosed(@Nullable IOException cause) {
-      queues.close(cause);
-      if (cause == null) {
-        events.tryEmitComplete();
-      } else {
-        events.tryEmitError(cause);
-      }
-      IOException failure = cause == null ? new RdmaException("The endpoint is closed") : cause;
-      closed.complete(null);
-      ready.completeExceptionally(failure);
-      established.completeExceptionally(failure);
-    }
+    return Handoff.ofAction(queues.signals, lifecycle::release);
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.reactorrdma.endpoint.internal.connection.Providers;
+import io.reactorrdma.endpoint.internal.connection.SharedDomains;
 import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -22,20 +23,21 @@ import reactor.core.publisher.Mono;
  * }</pre>
  */
 public final class RdmaEndpoints {
-  private final RdmaSettings settings;
+  private final EndpointPlan plan;
   private final Supplier<EventLoopGroup> loops;
   private final @Nullable InetSocketAddress source;
 
   private RdmaEndpoints(
-      RdmaSettings settings, Supplier<EventLoopGroup> loops, @Nullable InetSocketAddress source) {
-    this.settings = settings;
+      EndpointPlan plan, Supplier<EventLoopGroup> loops, @Nullable InetSocketAddress source) {
+    this.plan = plan;
     this.loops = loops;
     this.source = source;
   }
 
   /** Returns an instance with the default settings, on the event loops that this library shares. */
   public static RdmaEndpoints create() {
-    return new RdmaEndpoints(RdmaSettings.defaults(), DefaultLoops::group, null);
+    return new RdmaEndpoints(
+        new EndpointPlan(RdmaSettings.defaults(), null), DefaultLoops::group, null);
   }
 
   /**
@@ -43,7 +45,23 @@ public final class RdmaEndpoints {
    * endpoints.
    */
   public RdmaEndpoints settings(UnaryOperator<RdmaSettings> change) {
-    return new RdmaEndpoints(requireNonNull(change.apply(settings), "settings"), loops, source);
+    RdmaSettings changed = requireNonNull(change.apply(plan.settings()), "settings");
+    return new RdmaEndpoints(new EndpointPlan(changed, plan.sharing()), loops, source);
+  }
+
+  /**
+   * Returns a copy whose endpoints form a group that registers the same memory only once. When
+   * several of them on one device register the same {@code ByteBuffer}, {@code ByteBuf} or file
+   * with the same rights, it is pinned once and has one key. Each still gets a region of its own to
+   * close, and the registration ends with the last. Further copies of the result are in the same
+   * group; calling this again begins another.
+   *
+   * <p>The group has one protection domain, so <b>a peer of any of its endpoints can reach every
+   * region of the group</b> whose key it learns or guesses, with that region's rights. Use it only
+   * for peers that may all have the same access.
+   */
+  public RdmaEndpoints shareRegistrations() {
+    return new RdmaEndpoints(new EndpointPlan(plan.settings(), new SharedDomains()), loops, source);
   }
 
   /**
@@ -52,12 +70,12 @@ public final class RdmaEndpoints {
    */
   public RdmaEndpoints runOn(EventLoopGroup loops) {
     requireNonNull(loops, "loops");
-    return new RdmaEndpoints(settings, () -> loops, source);
+    return new RdmaEndpoints(plan, () -> loops, source);
   }
 
   /** Returns a copy that connects from this local address. */
   public RdmaEndpoints source(InetSocketAddress source) {
-    return new RdmaEndpoints(settings, loops, requireNonNull(source, "source"));
+    return new RdmaEndpoints(plan, loops, requireNonNull(source, "source"));
   }
 
   /**
@@ -68,7 +86,7 @@ public final class RdmaEndpoints {
    * local, or if the provider is unavailable.
    */
   public Mono<RdmaListener> listen(InetSocketAddress address) {
-    return Mono.defer(() -> RdmaListener.bind(address, settings, loops.get()));
+    return Mono.defer(() -> RdmaListener.bind(address, plan, loops.get()));
   }
 
   /**
@@ -86,11 +104,11 @@ public final class RdmaEndpoints {
         () -> {
           EventLoop loop = loops.get().next();
           try {
-            return RdmaEndpoint.open(
+            return EndpointLifecycle.open(
                 loop,
-                Providers.of(Providers.checked(remote), settings),
+                Providers.of(Providers.checked(remote), plan.settings()),
                 remote,
-                settings,
+                plan,
                 false,
                 connection -> connection.resolve(source));
           } catch (UnknownHostException | RuntimeException e) {

@@ -45,7 +45,7 @@ public final class RdmaListener {
   }
 
   static Mono<RdmaListener> bind(
-      InetSocketAddress address, RdmaSettings settings, EventLoopGroup loops) {
+      InetSocketAddress address, EndpointPlan plan, EventLoopGroup loops) {
     EventLoop loop = loops.next();
     Signals signals = Signals.on(loop);
     return Handoff.of(
@@ -55,9 +55,9 @@ public final class RdmaListener {
           CompletableFuture<RdmaListener> result = new CompletableFuture<>();
           Acceptor.bind(
                   Providers.checked(address),
-                  settings,
+                  plan.settings(),
                   incoming -> {
-                    ConnectRequest request = new ConnectRequest(incoming, settings, loops, signals);
+                    ConnectRequest request = new ConnectRequest(incoming, plan, loops, signals);
                     if (!Loops.offer(loop, () -> requests.add(request))) {
                       request.drop();
                     }

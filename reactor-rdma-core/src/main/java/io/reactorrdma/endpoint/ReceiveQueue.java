@@ -1,19 +1,15 @@
 package io.reactorrdma.endpoint;
 
-import static java.util.Objects.requireNonNull;
-
 import io.reactorrdma.endpoint.Operation.Staging;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
@@ -39,8 +35,6 @@ import reactor.util.context.Context;
 final class ReceiveQueue {
   /** The context is that of the subscriber who cancelled, and holds its discard hook. */
   private record Kept(ReceivedMessage message, Context context) {}
-
-  private static final byte[] NO_BYTES = {};
 
   private final WorkQueues queues;
   private final RcConnection connection;
@@ -116,7 +110,14 @@ final class ReceiveQueue {
       posted.add(next);
       inDevice.add(next);
       int tag = nextTag++ & RcConnection.TAG_MASK;
-      connection.poster().addReceive(tag, lease(next).region(), offset(next), next.length);
+      Staging staging = next.staging;
+      if (staging == null) {
+        next.request.putRanges(connection.poster().addReceive(tag));
+      } else {
+        connection
+            .poster()
+            .addReceive(tag, staging.lease().region(), staging.offset(), next.length);
+      }
       any = true;
     }
     if (any) {
@@ -133,11 +134,14 @@ final class ReceiveQueue {
   /** Returns whether the receive has a buffer that it can be posted with now. */
   private boolean findBuffer(Operation receive) {
     WorkRequest request = receive.request;
-    if (request.local != null) {
+    if (!request.ranges.isEmpty()) {
       return abandoned == 0
           || posted.stream()
               .limit(abandoned)
-              .noneMatch(other -> overlaps(other, request, request.length()));
+              .noneMatch(
+                  other ->
+                      other.request.ranges.stream()
+                          .anyMatch(range -> range.overlaps(request.ranges)));
     }
     if (ring != null && ring.bufferLength >= request.length()) {
       receive.staging = ring.take();
@@ -228,7 +232,7 @@ final class ReceiveQueue {
     }
     if (receive.staging == null) {
       if (!queues.emit(receive, receive.completion())) {
-        putBack(copyOut(receive));
+        rescue(receive, this::putBack);
       }
     } else {
       Kept copy = copyOut(receive);
@@ -242,7 +246,7 @@ final class ReceiveQueue {
   private void takeAbandoned(Operation receive) {
     Operation heir = heirs.peek();
     boolean succeeded = receive.status == CompletionStatus.SUCCESS;
-    if (heir != null && (!succeeded || isInPlace(receive, heir.request))) {
+    if (heir != null && (!succeeded || ReceiveBuffers.isInPlace(receive, heir.request))) {
       heirs.remove();
       heir.status = receive.status;
       heir.length = receive.length;
@@ -253,68 +257,35 @@ final class ReceiveQueue {
       return;
     }
     if (succeeded) {
-      kept.add(copyOut(receive));
+      rescue(receive, kept::add);
     }
     letGo(receive);
   }
 
-  /** Returns whether the message is where the request wants it, as it is after a plain retry. */
-  private static boolean isInPlace(Operation caught, WorkRequest request) {
-    return request.local != null
-        && request.local == caught.request.local
-        && request.offset() == caught.request.offset()
-        && request.length() >= caught.length
-        && !request.local.bytes.isShadowed(request.offset(), caught.length);
-  }
-
   private static void letGo(Operation receive) {
-    if (receive.shadowed) {
-      receive.request.region().bytes.unshadow(receive.request.offset());
-    }
+    ReceiveBuffers.unshadow(receive);
     receive.release();
   }
 
   private void inherit(Operation heir, Kept next) {
     ReceivedMessage message = next.message();
     WorkRequest request = heir.request;
-    if (message.bytes.length > request.length()) {
+    try {
+      ReceiveBuffers.copyIn(message, request, posted);
+    } catch (RdmaException | IllegalStateException e) {
       putBack(next);
-      heir.stream.refuse(
-          new RdmaException(
-              "A cancelled receive caught a message of %d bytes, and this one has room for %d. The message waits for a longer receive"
-                  .formatted(message.length, request.length())));
+      heir.stream.refuse(e);
       heir.drop();
       return;
     }
-    Object result = message;
-    if (request.local != null) {
-      shadowWhatIsPosted(request, message.bytes.length);
-      request.local.bytes.put(request.offset(), ByteBuffer.wrap(message.bytes));
-      result = new Completion(request, message.length, message.arrival, message.value);
-    }
+    Object result =
+        request.ranges.isEmpty()
+            ? message
+            : new Completion(request, message.length, message.arrival, message.value);
     if (!queues.emit(heir, result)) {
       putBack(next);
     }
     heir.release();
-  }
-
-  /** From the last, so that a buffer that was posted twice keeps its shadow until the end. */
-  private void shadowWhatIsPosted(WorkRequest request, int length) {
-    for (Iterator<Operation> each = posted.descendingIterator(); each.hasNext(); ) {
-      Operation other = each.next();
-      if (other.abandoned && !other.shadowed && overlaps(other, request, length)) {
-        other.shadowed =
-            request.region().bytes.shadow(other.request.offset(), other.request.length());
-      }
-    }
-  }
-
-  /** Returns whether the receive's buffer has any of the first {@code length} of the request's. */
-  private static boolean overlaps(Operation receive, WorkRequest request, int length) {
-    WorkRequest other = receive.request;
-    return other.local == request.local
-        && Math.max(other.offset(), request.offset())
-            < Math.min(other.offset() + other.length(), request.offset() + length);
   }
 
   private void putBack(Kept message) {
@@ -322,25 +293,20 @@ final class ReceiveQueue {
     cancelled = true;
   }
 
-  private static Kept copyOut(Operation receive) {
-    byte[] bytes = NO_BYTES;
-    if (receive.arrival != Opcode.WRITE_WITH_IMMEDIATE) {
-      bytes = new byte[receive.length];
-      lease(receive).region().memory().get(offset(receive), bytes);
+  /**
+   * Copies out a message that its own receive will not report. If it cannot, the stream has a gap.
+   */
+  private void rescue(Operation receive, Consumer<Kept> keeper) {
+    try {
+      keeper.accept(copyOut(receive));
+    } catch (IllegalStateException e) {
+      connection.end(
+          new RdmaException("A cancelled receive's message is lost. " + e.getMessage(), e));
     }
-    return new Kept(
-        new ReceivedMessage(bytes, receive.length, receive.arrival, (int) receive.value),
-        receive.stream.currentContext());
   }
 
-  private static Lease lease(Operation receive) {
-    Staging staging = receive.staging;
-    return staging == null ? requireNonNull(receive.request.lease()) : staging.lease();
-  }
-
-  private static int offset(Operation receive) {
-    Staging staging = receive.staging;
-    return staging == null ? receive.request.offset() : staging.offset();
+  private static Kept copyOut(Operation receive) {
+    return new Kept(ReceiveBuffers.copyOut(receive), receive.stream.currentContext());
   }
 
   /** The queue pair is gone: gives out what is kept, and flushes the receives that are left. */

@@ -2,50 +2,126 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.util.ReferenceCountUtil;
+import io.reactorrdma.endpoint.MemoryRegion.Kind;
+import io.reactorrdma.endpoint.internal.connection.MemorySource;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.endpoint.internal.connection.SharedDomains;
 import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Window;
+import java.nio.ByteBuffer;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Makes an endpoint's regions and windows. Thread-safe. */
 final class Registrations {
-  private final RdmaEndpoint endpoint;
+  private final WorkQueues queues;
   private final RcConnection connection;
+  private final @Nullable SharedDomains sharing;
 
-  Registrations(RdmaEndpoint endpoint, RcConnection connection) {
-    this.endpoint = endpoint;
-    this.connection = connection;
+  /** Filling a new region is slow work, which on a loop would hold up other connections. */
+  private final Signals offLoop;
+
+  Registrations(WorkQueues queues, @Nullable SharedDomains sharing) {
+    this.queues = queues;
+    this.connection = queues.connection;
+    this.sharing = sharing;
+    this.offLoop = Signals.offLoop(connection.loop());
   }
 
   Mono<MemoryRegion> register(RegionSpec spec) {
-    requireNonNull(spec, "spec");
-    // Filling a new region is slow work, which on a loop would hold up other connections.
-    return Handoff.of(
-        Signals.offLoop(connection.loop()),
-        () ->
-            connection
-                .registrar()
-                .allocate(spec)
-                .thenApply(lease -> new MemoryRegion(connection, lease, spec)),
-        region -> region.thenAccept(MemoryRegion::close));
+    Kind kind = requireNonNull(spec, "spec").file() == null ? Kind.ALLOCATED : Kind.PERSISTENT;
+    return handOver(() -> begin(() -> MemorySource.of(spec), spec.access(), kind, () -> {}));
   }
 
-  Mono<MemoryWindow> bindWindow(MemoryRegion region, int offset, int length, Access... access) {
-    Objects.checkFromIndexSize(offset, length, region.length());
+  Mono<MemoryRegion> register(ByteBuffer buffer, Access... access) {
+    Set<Access> rights = withImplied(access);
+    Callable<MemorySource> source = UserBuffers.sourceOf(buffer, rights);
+    return handOver(() -> begin(source, rights, Kind.BYTE_BUFFER, () -> {}));
+  }
+
+  Mono<MemoryRegion> register(ByteBuf buffer, Access... access) {
+    Set<Access> rights = withImplied(access);
+    UserBuffers.check(buffer, rights);
+    return handOver(
+        () -> {
+          UserBuffers.check(buffer, rights); // It may have been resized since.
+          Callable<MemorySource> source = UserBuffers.sourceOf(buffer, rights);
+          buffer.retain();
+          return begin(source, rights, Kind.BYTE_BUF, () -> ReferenceCountUtil.safeRelease(buffer));
+        });
+  }
+
+  Mono<MemoryRegion> register(Path file, Access... access) {
+    Set<Access> rights = withImplied(access);
+    if (!file.getFileSystem().equals(FileSystems.getDefault())) {
+      throw new IllegalArgumentException(
+          "Only a file of the default file system can be mapped. Copy " + file + " to one first");
+    }
+    if (rights.contains(Access.WINDOWS) && !rights.contains(Access.LOCAL_WRITE)) {
+      throw new IllegalArgumentException(
+          "Linux pins memory for windows as it does for writing, so a file needs LOCAL_WRITE beside WINDOWS");
+    }
+    return handOver(
+        () ->
+            begin(() -> MemorySource.of(file, rights), rights, Kind.FILE, () -> {})
+                .thenCompose(this::load));
+  }
+
+  private CompletableFuture<MemoryRegion> load(MemoryRegion region) {
+    return CompletableFuture.supplyAsync(
+        () -> {
+          if (region.lease.acquire()) {
+            try {
+              region.lease.region().bytes().load();
+            } catch (IllegalStateException cutShort) {
+              region.close();
+              throw cutShort;
+            } finally {
+              region.lease.release();
+            }
+          }
+          return region;
+        },
+        offLoop::emit);
+  }
+
+  private static Set<Access> withImplied(Access... access) {
+    return RegionSpec.of(1, access).access();
+  }
+
+  private CompletableFuture<MemoryRegion> begin(
+      Callable<MemorySource> source, Set<Access> access, Kind kind, Runnable letGo) {
+    return connection
+        .registrar()
+        .register(source, sharing, letGo)
+        .thenApply(lease -> new MemoryRegion(connection, lease, access, kind));
+  }
+
+  private Mono<MemoryRegion> handOver(Callable<CompletableFuture<MemoryRegion>> start) {
+    return Handoff.of(offLoop, start, region -> region.thenAccept(MemoryRegion::close));
+  }
+
+  Mono<MemoryWindow> bindWindow(MemoryRegion region, long offset, int length, Access... access) {
+    Objects.checkFromIndexSize(offset, length, region.size());
     Set<Access> rights = EnumSet.noneOf(Access.class);
     rights.addAll(RegionSpec.of(length, access).access());
     boolean writes = rights.remove(Access.LOCAL_WRITE);
     Set<Access> needed =
         writes ? Set.of(Access.WINDOWS, Access.LOCAL_WRITE) : Set.of(Access.WINDOWS);
     if (region.connection != connection
-        || !region.spec.access().containsAll(needed)
+        || !region.access.containsAll(needed)
         || rights.contains(Access.WINDOWS)) {
       throw new IllegalArgumentException(
           "A window takes remote rights, and a region of this endpoint registered with " + needed);
@@ -84,7 +160,7 @@ final class Registrations {
   /** Binds the window, and closes it if that fails or {@code bound} is cancelled. */
   private void bind(MemoryWindow window, WorkRequest bind, CompletableFuture<MemoryWindow> bound) {
     var binding =
-        endpoint
+        queues
             .execute(bind)
             .subscribe(done -> bound.complete(window), bound::completeExceptionally);
     bound.whenComplete(

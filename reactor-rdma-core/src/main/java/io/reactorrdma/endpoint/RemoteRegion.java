@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The descriptor of a peer's region or window: what is needed to reach it. Its key works only on
- * the connection whose endpoint made it. Immutable.
+ * the connection whose endpoint made it, unless that endpoint {@linkplain
+ * RdmaEndpoints#shareRegistrations shares registrations}. Immutable.
  *
  * <p>As bytes, big-endian:
  *

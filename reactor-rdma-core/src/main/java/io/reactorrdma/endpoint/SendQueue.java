@@ -92,10 +92,7 @@ final class SendQueue {
   /** The device cannot see a {@linkplain ShadowedBytes shadow}, so such bytes are staged first. */
   private boolean isReady(Operation operation) {
     WorkRequest request = operation.request;
-    if (request.local == null
-        || !request.local.bytes.isShadowed(request.offset(), request.length())
-        || request.window != null
-        || operation.staging != null) {
+    if (!request.isShadowed() || request.window != null || operation.staging != null) {
       return true;
     }
     if (!registering) {
@@ -118,7 +115,7 @@ final class SendQueue {
     registering = false;
     if (operation.equals(waiting.peek()) && lease.acquire()) {
       operation.staging = new Staging(lease, 0, lease::release);
-      operation.request.region().bytes.get(operation.request.offset(), stagedBytes(operation));
+      LocalRange.gather(operation.request.ranges, stagedBytes(operation));
     }
     lease.close();
     queues.post();
@@ -141,8 +138,8 @@ final class SendQueue {
     work.window = request.window == null ? null : request.window.window;
     if (operation.staging != null) {
       work.local(operation.staging.lease().region(), 0, request.length());
-    } else if (request.local != null) {
-      work.local(request.local.lease.region(), request.offset(), request.length());
+    } else if (!request.ranges.isEmpty()) {
+      request.putRanges(work);
     } else {
       operation.word = nextWord * Long.BYTES;
       nextWord = (nextWord + 1) % queues.depth;
@@ -169,7 +166,11 @@ final class SendQueue {
     } else if (operation.staging != null
         && request.opcode == Opcode.READ
         && status == CompletionStatus.SUCCESS) {
-      request.region().bytes.put(request.offset(), stagedBytes(operation));
+      try {
+        LocalRange.scatter(stagedBytes(operation), request.ranges);
+      } catch (IllegalStateException takenAway) {
+        operation.status = CompletionStatus.LOCAL_PROTECTION_ERROR;
+      }
     }
     return operation;
   }

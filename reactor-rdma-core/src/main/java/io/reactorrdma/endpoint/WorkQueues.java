@@ -1,10 +1,10 @@
 package io.reactorrdma.endpoint;
 
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import java.io.IOException;
@@ -13,6 +13,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /**
  * An endpoint's send and receive queues, which its streams of work share. It reports what they
@@ -45,11 +46,14 @@ final class WorkQueues {
     this.receives = new ReceiveQueue(this);
   }
 
+  /** Any thread: returns a publisher that posts one request, and emits its completion. */
+  Mono<Completion> execute(WorkRequest request) {
+    return Mono.fromDirect(WorkStream.of(this, Mono.just(request), Completion.class, 1));
+  }
+
   /** Queues a request for {@link #post}, or throws if it cannot be carried out here. */
   void add(WorkStream<?> stream, WorkRequest request) throws RdmaException {
-    if (request.local != null && request.local.connection != connection) {
-      throw new IllegalArgumentException("A region can be used only on the endpoint that made it");
-    }
+    checkRanges(request);
     DeviceFeature needed = request.neededFeature();
     if (needed != null) {
       connection.capabilities().require(needed);
@@ -59,14 +63,37 @@ final class WorkQueues {
       stream.failed(operation, cause);
       return;
     }
-    Lease lease = request.lease();
-    if (lease != null && !lease.acquire()) {
+    if (!operation.acquire()) {
       throw new IllegalStateException("The region, or its endpoint, is closed");
     }
     if (request.isReceive()) {
       receives.add(operation);
     } else {
       sends.add(operation);
+    }
+  }
+
+  private void checkRanges(WorkRequest request) throws RdmaException {
+    int count = request.ranges.size();
+    for (int i = 0; i < count; i++) {
+      MemoryRegion region = request.ranges.get(i).region();
+      if (region.connection != connection) {
+        throw new IllegalArgumentException(
+            "A region can be used only on the endpoint that made it");
+      }
+      region.checkIntact();
+    }
+    if (count > 1) {
+      Capabilities device = connection.capabilities();
+      int most =
+          Math.min(
+              connection.pieces(),
+              request.opcode == Opcode.READ ? Math.max(1, device.maxReadScatterGather()) : count);
+      if (count > most) {
+        throw new RdmaException(
+            "On the device %s, a %s may name at most %d ranges, not %d. Split it, or copy its ranges together"
+                .formatted(device.device(), request, most, count));
+      }
     }
   }
 

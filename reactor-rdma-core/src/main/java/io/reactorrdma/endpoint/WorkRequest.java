@@ -1,11 +1,13 @@
 package io.reactorrdma.endpoint;
 
-import static java.util.Objects.requireNonNull;
-
 import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.Segments;
+import io.reactorrdma.verbs.internal.Work;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -18,11 +20,14 @@ import org.jspecify.annotations.Nullable;
  * connection.
  */
 public final class WorkRequest {
+  /** The most local ranges that one request may name. */
+  static final int MOST_RANGES = 8;
+
   /** Null for a receive. */
   final @Nullable Opcode opcode;
 
-  /** Null if the request needs only memory of the endpoint's own. */
-  final @Nullable MemoryRegion local;
+  /** Empty if the request needs only memory of the endpoint's own. */
+  final List<LocalRange> ranges;
 
   // Written only by the factories, before the request is returned.
   long remoteAddress;
@@ -32,30 +37,47 @@ public final class WorkRequest {
   long swap;
   @Nullable MemoryWindow window;
 
-  private final int offset;
+  private @Nullable RemoteRegion remote;
+
   private final int length;
 
-  private WorkRequest(
-      @Nullable Opcode opcode, @Nullable MemoryRegion local, int offset, int length) {
-    if (local != null) {
-      Objects.checkFromIndexSize(offset, length, local.length());
+  private WorkRequest(@Nullable Opcode opcode, List<LocalRange> ranges, long length) {
+    if (length > Segments.LONGEST_RANGE) {
+      throw new IllegalArgumentException(
+          "One request moves at most 1 GiB, not %d bytes. RdmaEndpoint.readRange and writeRange move more"
+              .formatted(length));
     }
     this.opcode = opcode;
-    this.local = local;
-    this.offset = offset;
-    this.length = length;
+    this.ranges = ranges;
+    this.length = (int) length;
+  }
+
+  private WorkRequest(@Nullable Opcode opcode, MemoryRegion region, long offset, int length) {
+    this(opcode, List.of(new LocalRange(region, offset, length)), length);
   }
 
   /** Sends the bytes as one message, which one of the peer's receives takes. */
   public static WorkRequest send(MemoryRegion region, int offset, int length) {
-    return new WorkRequest(Opcode.SEND, requireNonNull(region), offset, length);
+    return send(region, (long) offset, length);
+  }
+
+  /** Does as {@link #send(MemoryRegion, int, int)} does, at an offset of any size. */
+  public static WorkRequest send(MemoryRegion region, long offset, int length) {
+    return new WorkRequest(Opcode.SEND, region, offset, length);
   }
 
   /** Sends the bytes, and a number that the peer finds in its completion. */
   public static WorkRequest sendWithImmediate(
       MemoryRegion region, int offset, int length, int immediate) {
-    return new WorkRequest(Opcode.SEND_WITH_IMMEDIATE, requireNonNull(region), offset, length)
-        .with(immediate);
+    return sendWithImmediate(region, (long) offset, length, immediate);
+  }
+
+  /**
+   * Does as {@link #sendWithImmediate(MemoryRegion, int, int, int)} does, at an offset of any size.
+   */
+  public static WorkRequest sendWithImmediate(
+      MemoryRegion region, long offset, int length, int immediate) {
+    return new WorkRequest(Opcode.SEND_WITH_IMMEDIATE, region, offset, length).with(immediate);
   }
 
   /**
@@ -65,12 +87,20 @@ public final class WorkRequest {
    */
   public static WorkRequest sendWithInvalidate(
       MemoryRegion region, int offset, int length, RemoteRegion window) {
+    return sendWithInvalidate(region, (long) offset, length, window);
+  }
+
+  /**
+   * Does as {@link #sendWithInvalidate(MemoryRegion, int, int, RemoteRegion)} does, at an offset of
+   * any size.
+   */
+  public static WorkRequest sendWithInvalidate(
+      MemoryRegion region, long offset, int length, RemoteRegion window) {
     if (!window.isWindow()) {
       throw new IllegalArgumentException(
           "Only a memory window can be invalidated, and " + window + " is a whole region");
     }
-    return new WorkRequest(Opcode.SEND_WITH_INVALIDATE, requireNonNull(region), offset, length)
-        .with(window.key());
+    return new WorkRequest(Opcode.SEND_WITH_INVALIDATE, region, offset, length).with(window.key());
   }
 
   /**
@@ -78,6 +108,11 @@ public final class WorkRequest {
    * message ends the connection. The region needs {@link Access#LOCAL_WRITE}.
    */
   public static WorkRequest receive(MemoryRegion region, int offset, int length) {
+    return receive(region, (long) offset, length);
+  }
+
+  /** Does as {@link #receive(MemoryRegion, int, int)} does, at an offset of any size. */
+  public static WorkRequest receive(MemoryRegion region, long offset, int length) {
     return new WorkRequest(null, writable(region, "receive"), offset, length);
   }
 
@@ -87,6 +122,15 @@ public final class WorkRequest {
    */
   public static WorkRequest read(
       MemoryRegion region, int offset, int length, RemoteRegion from, long fromOffset) {
+    return read(region, (long) offset, length, from, fromOffset);
+  }
+
+  /**
+   * Does as {@link #read(MemoryRegion, int, int, RemoteRegion, long)} does, at an offset of any
+   * size.
+   */
+  public static WorkRequest read(
+      MemoryRegion region, long offset, int length, RemoteRegion from, long fromOffset) {
     return new WorkRequest(Opcode.READ, writable(region, "read"), offset, length)
         .at(from, fromOffset, Access.REMOTE_READ);
   }
@@ -97,14 +141,32 @@ public final class WorkRequest {
    */
   public static WorkRequest write(
       MemoryRegion region, int offset, int length, RemoteRegion to, long toOffset) {
-    return new WorkRequest(Opcode.WRITE, requireNonNull(region), offset, length)
+    return write(region, (long) offset, length, to, toOffset);
+  }
+
+  /**
+   * Does as {@link #write(MemoryRegion, int, int, RemoteRegion, long)} does, at an offset of any
+   * size.
+   */
+  public static WorkRequest write(
+      MemoryRegion region, long offset, int length, RemoteRegion to, long toOffset) {
+    return new WorkRequest(Opcode.WRITE, region, offset, length)
         .at(to, toOffset, Access.REMOTE_WRITE);
   }
 
   /** Writes, and then completes one of the peer's receives with the number. */
   public static WorkRequest writeWithImmediate(
       MemoryRegion region, int offset, int length, RemoteRegion to, long toOffset, int immediate) {
-    return new WorkRequest(Opcode.WRITE_WITH_IMMEDIATE, requireNonNull(region), offset, length)
+    return writeWithImmediate(region, (long) offset, length, to, toOffset, immediate);
+  }
+
+  /**
+   * Does as {@link #writeWithImmediate(MemoryRegion, int, int, RemoteRegion, long, int)} does, at
+   * an offset of any size.
+   */
+  public static WorkRequest writeWithImmediate(
+      MemoryRegion region, long offset, int length, RemoteRegion to, long toOffset, int immediate) {
+    return new WorkRequest(Opcode.WRITE_WITH_IMMEDIATE, region, offset, length)
         .at(to, toOffset, Access.REMOTE_WRITE)
         .with(immediate);
   }
@@ -132,7 +194,7 @@ public final class WorkRequest {
    * read of one byte, so the region must allow {@link Access#REMOTE_READ}.
    */
   public static WorkRequest flushToVisibility(RemoteRegion region) {
-    return new WorkRequest(Opcode.READ, null, 0, 1).at(region, 0, Access.REMOTE_READ);
+    return new WorkRequest(Opcode.READ, List.of(), 1).at(region, 0, Access.REMOTE_READ);
   }
 
   /**
@@ -147,17 +209,55 @@ public final class WorkRequest {
     return flushToVisibility(region);
   }
 
+  /**
+   * Returns a request like this one whose local bytes go on in another range, of the same region or
+   * of another. A send or a write gathers its ranges in order, and a receive or a read fills them
+   * in order. The peer sees one message, or one range of its memory.
+   *
+   * <p>A device may allow fewer than eight ranges, and some allow one in a read. A request with too
+   * many for its device fails with an {@link io.reactorrdma.verbs.RdmaException} that names the
+   * limit. Nothing is posted then, and the connection goes on.
+   *
+   * @throws IllegalArgumentException if that makes more than eight ranges or more than 1 GiB, or if
+   *     the region lacks a right that this request needs
+   * @throws IndexOutOfBoundsException if the range does not lie in its region, or the whole no
+   *     longer fits in the peer's
+   * @throws IllegalStateException for an atomic operation or a flush, which has no local bytes
+   */
+  public WorkRequest and(MemoryRegion region, long offset, int length) {
+    if (ranges.isEmpty()) {
+      throw new IllegalStateException("A " + this + " uses no local region, so none can be added");
+    }
+    if (ranges.size() == MOST_RANGES) {
+      throw new IllegalArgumentException(
+          "One request names at most " + MOST_RANGES + " ranges. Copy small ones together first");
+    }
+    if (opcode == null || opcode == Opcode.READ) {
+      writable(region, opcode == null ? "receive" : "read");
+    }
+    List<LocalRange> all = new ArrayList<>(ranges);
+    all.add(new LocalRange(region, offset, length));
+    WorkRequest longer =
+        new WorkRequest(opcode, List.copyOf(all), (long) this.length + length).with(immediate);
+    return remote == null
+        ? longer
+        : longer.at(
+            remote,
+            remoteAddress - remote.address(),
+            opcode == Opcode.READ ? Access.REMOTE_READ : Access.REMOTE_WRITE);
+  }
+
   /** An empty write, which needs no key and none of the peer's receives. */
   static WorkRequest probe() {
-    return new WorkRequest(Opcode.WRITE, null, 0, 0);
+    return new WorkRequest(Opcode.WRITE, List.of(), 0);
   }
 
   /** A receive into whichever buffer of the endpoint's {@link ReceiveRing} is free. */
   static WorkRequest receiveInRing(int length) {
-    return new WorkRequest(null, null, 0, length);
+    return new WorkRequest(null, List.of(), length);
   }
 
-  static WorkRequest bind(MemoryWindow window, MemoryRegion region, int offset, int length) {
+  static WorkRequest bind(MemoryWindow window, MemoryRegion region, long offset, int length) {
     WorkRequest request = new WorkRequest(Opcode.BIND_WINDOW, region, offset, length);
     request.window = window;
     return request;
@@ -165,7 +265,7 @@ public final class WorkRequest {
 
   private static WorkRequest onWord(
       Opcode opcode, RemoteRegion at, long offset, Access right, long operand, long swap) {
-    WorkRequest request = new WorkRequest(opcode, null, 0, Long.BYTES).at(at, offset, right);
+    WorkRequest request = new WorkRequest(opcode, List.of(), Long.BYTES).at(at, offset, right);
     if (request.remoteAddress % Long.BYTES != 0) {
       throw new IllegalArgumentException(
           "An atomic operation needs an address that is a multiple of 8, and offset %d of %s is not"
@@ -176,8 +276,8 @@ public final class WorkRequest {
     return request;
   }
 
-  private static MemoryRegion writable(MemoryRegion region, String what) {
-    if (!region.spec.access().contains(Access.LOCAL_WRITE)) {
+  static MemoryRegion writable(MemoryRegion region, String what) {
+    if (!region.access.contains(Access.LOCAL_WRITE)) {
       throw new IllegalArgumentException(
           "A " + what + " needs a region registered with LOCAL_WRITE");
     }
@@ -191,6 +291,7 @@ public final class WorkRequest {
     }
     remoteAddress = remote.address() + remoteOffset;
     remoteKey = remote.key();
+    this.remote = remote;
     return this;
   }
 
@@ -203,9 +304,44 @@ public final class WorkRequest {
     return opcode == null;
   }
 
-  /** Returns the lease on the caller's memory that the request needs, if it needs any. */
-  @Nullable Lease lease() {
-    return window != null ? window.lease : local != null ? local.lease : null;
+  /** Returns how many leases on the caller's memory the request needs. */
+  int leases() {
+    return ranges.size();
+  }
+
+  Lease lease(int index) {
+    return window != null ? window.lease : ranges.get(index).region().lease;
+  }
+
+  /** Names the local bytes, of which there must be some, in work for the device. */
+  void putRanges(Work work) {
+    LocalRange first = ranges.get(0);
+    if (ranges.size() == 1 || length == 0) {
+      work.local(first.region().lease.region(), first.offset(), length);
+    } else {
+      // To some devices an empty buffer means one of 2 GiB, so those are left out.
+      work.local(LocalRange.first(ranges, length).stream().map(LocalRange::piece).toList());
+    }
+  }
+
+  /** Returns whether any of the local bytes has a {@linkplain ShadowedBytes shadow}. */
+  boolean isShadowed() {
+    for (int i = 0; i < ranges.size(); i++) {
+      LocalRange range = ranges.get(i);
+      if (range.region().bytes.isShadowed(range.offset(), range.length())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean landsInRemotelyWritableMemory() {
+    for (int i = 0; i < ranges.size(); i++) {
+      if (!ranges.get(i).region().access.contains(Access.REMOTE_WRITE)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Returns what the device must have for this, or null if every device can do it. */
@@ -220,10 +356,7 @@ public final class WorkRequest {
       case SEND_WITH_INVALIDATE -> DeviceFeature.SEND_WITH_INVALIDATE;
       case COMPARE_AND_SWAP, FETCH_AND_ADD -> DeviceFeature.ATOMICS;
       case BIND_WINDOW -> DeviceFeature.WINDOWS;
-      case READ ->
-          local == null || local.spec.access().contains(Access.REMOTE_WRITE)
-              ? null
-              : DeviceFeature.READ_WITH_LOCAL_RIGHTS;
+      case READ -> landsInRemotelyWritableMemory() ? null : DeviceFeature.READ_WITH_LOCAL_RIGHTS;
     };
   }
 
@@ -232,20 +365,33 @@ public final class WorkRequest {
   }
 
   /**
-   * Returns the local region.
+   * Returns the local region, or the first of several.
    *
    * @throws IllegalStateException for an atomic operation or a flush, which has none
    */
   public MemoryRegion region() {
-    if (local == null) {
+    if (ranges.isEmpty()) {
       throw new IllegalStateException("A " + this + " uses no local region");
     }
-    return local;
+    return ranges.get(0).region();
   }
 
-  /** Returns where the bytes start in the local region. */
+  /**
+   * Returns where the bytes start in the local region.
+   *
+   * @throws IllegalStateException if that is 2 GiB or more
+   */
   public int offset() {
-    return offset;
+    if (longOffset() > Integer.MAX_VALUE) {
+      throw new IllegalStateException(
+          "An offset of " + longOffset() + " is no int. Call longOffset()");
+    }
+    return (int) longOffset();
+  }
+
+  /** Returns where the bytes start in the local region, however far that is. */
+  public long longOffset() {
+    return ranges.isEmpty() ? 0 : ranges.get(0).offset();
   }
 
   /** Returns how many bytes the request moves, or for a receive how many it has room for. */
@@ -255,7 +401,7 @@ public final class WorkRequest {
 
   @Override
   public String toString() {
-    if (opcode == Opcode.READ && local == null) {
+    if (opcode == Opcode.READ && ranges.isEmpty()) {
       return "flush";
     }
     String name =

@@ -76,8 +76,12 @@ final class Chaos {
   private final Map<Future<?>, String> futures = new ConcurrentHashMap<>();
   private final List<SocketAddress> addresses = new CopyOnWriteArrayList<>();
   private final List<Disposable> subscriptions = new CopyOnWriteArrayList<>();
+  private final RdmaEndpoints sharing = RdmaEndpoints.create().shareRegistrations();
   private final ChannelHandler collector = new Collector();
   private volatile boolean closing;
+
+  /** Written to later, when its region may be long closed. */
+  private volatile ByteBuffer lastBuffer = ByteBuffer.allocate(1);
 
   Chaos(InetSocketAddress anyPort, EventLoopGroup loops) {
     this.anyPort = anyPort;
@@ -93,7 +97,13 @@ final class Chaos {
         onEndpoint(pick(ends, random), random);
       } else if (kind < 60) {
         End end = pick(ends, random);
-        onWork(end.endpoint, work(end, random), random);
+        WorkRequest work = work(end, random);
+        onWork(
+            end.endpoint,
+            random.nextInt(6) > 0
+                ? work
+                : work.and(region(end, random), offset(random), size(random)),
+            random);
       } else if (kind < 75) {
         onRegion(pick(pick(ends, random).regions, random), random);
       } else if (kind < 98) {
@@ -128,7 +138,9 @@ final class Chaos {
 
   private RdmaEndpoints endpoints(Random random) {
     RdmaSettings settings = settings(random);
-    return RdmaEndpoints.create().runOn(loops).settings(unused -> settings);
+    return (random.nextBoolean() ? sharing : RdmaEndpoints.create())
+        .runOn(loops)
+        .settings(unused -> settings);
   }
 
   private static RdmaSettings settings(Random random) {
@@ -197,7 +209,8 @@ final class Chaos {
       case 6, 7, 8 ->
           run(
               "register",
-              endpoint.register(size(random), rights(random)).doOnNext(end.regions::add),
+              RandomMemory.register(endpoint, size(random), rights(random), random)
+                  .doOnNext(end.regions::add),
               random);
       default ->
           run(
@@ -271,6 +284,8 @@ final class Chaos {
       case 1, 2, 3 -> region.putLong(offset(random), region.getLong(offset(random)));
       case 4, 5, 6 -> region.put(offset(random), ByteBuffer.allocate(size(random)));
       case 7, 8, 9 -> region.get(offset(random), ByteBuffer.allocate(size(random)));
+      case 10, 11 -> lastBuffer = region.buffer(offset(random), size(random));
+      case 12 -> lastBuffer.duplicate().put(0, (byte) 1);
       default -> region.put(0, region.get(0, region.length()));
     }
     succeeded("region");

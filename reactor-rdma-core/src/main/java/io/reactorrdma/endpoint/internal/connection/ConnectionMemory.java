@@ -4,9 +4,7 @@ import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.endpoint.internal.memory.PinnedBudget;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Loops;
-import io.reactorrdma.verbs.internal.Pages;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.VerbsProvider;
@@ -50,51 +48,101 @@ final class ConnectionMemory {
     return new RdmaException("Cannot register memory: the connection is closed");
   }
 
-  /** Completes {@code result}, at once or later, unless it throws. */
-  void allocate(ProtectionDomain domain, RegionSpec spec, CompletableFuture<Lease> result)
+  /**
+   * Registers the memory, unless {@code sharing} has it already. Unless this throws, it completes
+   * {@code result}, at once or later, and runs {@code letGo} once this connection has no more use
+   * for the memory.
+   */
+  void register(
+      ProtectionDomain domain,
+      MemorySource source,
+      @Nullable SharedDomains sharing,
+      Runnable letGo,
+      CompletableFuture<Lease> result)
       throws IOException {
-    long cost = Pages.HOST.pinned(spec);
-    Executor other = provider.executorFor(spec.size());
-    if (other == null) {
-      result.complete(leaseOf(budget.charge(cost, () -> domain.allocate(spec)), cost, null));
-      return;
-    }
-    budget.charge(cost);
-    runOn(
-        other,
-        () -> domain.allocate(spec),
+    Registration registration = findOrBegin(domain, source, sharing);
+    registration.users++;
+    await(
+        registration.region,
+        Runnable::run,
         (region, failure) -> {
           if (region == null) {
-            budget.refund(cost);
+            letGo.run();
             result.completeExceptionally(failure);
-          } else if (ended) {
-            leaseOf(region, cost, other).close();
+            return;
+          }
+          Lease lease = lease(result, region, () -> leave(registration, region, letGo));
+          if (ended) {
+            lease.close();
             result.completeExceptionally(closed());
           } else {
-            result.complete(leaseOf(region, cost, other));
+            result.complete(lease);
           }
         });
   }
 
-  private Lease leaseOf(Region region, long cost, @Nullable Executor other) {
-    return lease(
-        region,
-        region,
-        () -> {
-          budget.refund(cost);
-          // Under a limit, the next registration may need this memory at once.
-          if (other == null || budget.limit() != Long.MAX_VALUE) {
-            region.close();
-            return;
+  private Registration findOrBegin(
+      ProtectionDomain domain, MemorySource source, @Nullable SharedDomains sharing)
+      throws IOException {
+    if (sharing == null || source.identity() == null) {
+      return begin(domain, source);
+    }
+    Object key = List.of(domain, source.identity());
+    Registration found = sharing.registrations.get(key);
+    if (found != null) {
+      return found;
+    }
+    Registration begun = begin(domain, source);
+    sharing.registrations.put(key, begun);
+    begun.unlist = () -> sharing.registrations.remove(key);
+    return begun;
+  }
+
+  private Registration begin(ProtectionDomain domain, MemorySource source) throws IOException {
+    long cost = source.pinnedBytes();
+    Executor other = provider.executorFor(source.size());
+    Registration registration = new Registration(cost, other);
+    PinnedBudget.Maker<Region> make = () -> source.verb().registerIn(domain);
+    if (other == null) {
+      registration.region.complete(budget.charge(cost, make));
+      return registration;
+    }
+    budget.charge(cost);
+    runOn(
+        other,
+        make,
+        (region, failure) -> {
+          if (region == null) {
+            budget.refund(cost);
+            registration.unlist.run();
+            registration.region.completeExceptionally(failure);
+          } else {
+            registration.region.complete(region);
           }
-          runOn(
-              other,
-              () -> {
-                region.close();
-                return region;
-              },
-              (closed, failure) -> {});
         });
+    return registration;
+  }
+
+  private void leave(Registration registration, Region region, Runnable letGo) {
+    if (--registration.users > 0) {
+      letGo.run();
+      return;
+    }
+    registration.unlist.run();
+    budget.refund(registration.pinnedBytes);
+    // Under a limit, the next registration may need this memory at once.
+    if (registration.executor == null || budget.limit() != Long.MAX_VALUE) {
+      region.close();
+      letGo.run();
+      return;
+    }
+    runOn(
+        registration.executor,
+        () -> {
+          region.close();
+          return region;
+        },
+        (closed, failure) -> letGo.run());
   }
 
   private void runOn(
@@ -102,19 +150,7 @@ final class ConnectionMemory {
       PinnedBudget.Maker<Region> call,
       BiConsumer<@Nullable Region, @Nullable Throwable> then) {
     CompletableFuture<Region> outcome = new CompletableFuture<>();
-    CompletableFuture<Void> back = new CompletableFuture<>();
-    elsewhere.add(back);
-    outcome.whenCompleteAsync(
-        (region, failure) -> {
-          try {
-            then.accept(region, failure);
-          } finally {
-            elsewhere.removeIf(back::equals);
-            onFreed.run();
-            back.complete(null);
-          }
-        },
-        provider.control());
+    await(outcome, provider.control(), then);
     Runnable task =
         () -> {
           try {
@@ -130,11 +166,33 @@ final class ConnectionMemory {
     }
   }
 
+  /**
+   * Keeps this connection in its domain until {@code then} has had the outcome, on {@code thread}.
+   */
+  private void await(
+      CompletableFuture<Region> outcome,
+      Executor thread,
+      BiConsumer<@Nullable Region, @Nullable Throwable> then) {
+    CompletableFuture<Void> back = new CompletableFuture<>();
+    elsewhere.add(back);
+    outcome.whenCompleteAsync(
+        (region, failure) -> {
+          try {
+            then.accept(region, failure);
+          } finally {
+            elsewhere.removeIf(back::equals);
+            onFreed.run();
+            back.complete(null);
+          }
+        },
+        thread);
+  }
+
   /** Makes a window, whose lease keeps the region's from ending. */
   <T> T allocateWindow(
       ProtectionDomain domain,
       Lease on,
-      int offset,
+      long offset,
       int length,
       Set<Access> access,
       BiFunction<Lease, Window, T> wrap)

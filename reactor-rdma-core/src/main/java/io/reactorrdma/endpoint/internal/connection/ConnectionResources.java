@@ -13,7 +13,6 @@ import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CompletionQueue;
@@ -149,12 +148,17 @@ final class ConnectionResources {
     offered = true;
   }
 
-  void allocate(RegionSpec spec, CompletableFuture<Lease> result) throws IOException {
-    memory.allocate(openDomain(), spec, result);
+  void register(
+      MemorySource source,
+      @Nullable SharedDomains sharing,
+      Runnable letGo,
+      CompletableFuture<Lease> result)
+      throws IOException {
+    memory.register(openDomain(), source, sharing, letGo, result);
   }
 
   <T> T allocateWindow(
-      Lease on, int offset, int length, Set<Access> access, BiFunction<Lease, Window, T> wrap)
+      Lease on, long offset, int length, Set<Access> access, BiFunction<Lease, Window, T> wrap)
       throws IOException {
     return memory.allocateWindow(openDomain(), on, offset, length, access, wrap);
   }

@@ -59,12 +59,17 @@ public final class Poster {
   }
 
   public void addReceive(int tag, Region region, long offset, int length) {
+    addReceive(tag).local(region, offset, length);
+  }
+
+  /** Adds a receive, whose buffers are to be filled in. */
+  public Work addReceive(int tag) {
     if (poller.batch.isFull()) {
       postReceives();
     }
     awaited++;
     connection.tally().add(Count.RECEIVES, 1);
-    poller.batch.addReceive(WorkIds.receive(idBase, tag), region, offset, length);
+    return poller.batch.addSend(WorkIds.receive(idBase, tag), Opcode.SEND, true);
   }
 
   /**

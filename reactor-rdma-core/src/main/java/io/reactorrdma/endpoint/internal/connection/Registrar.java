@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Has the control thread make and free one connection's regions and windows. Thread-safe. */
 public final class Registrar {
@@ -22,19 +23,36 @@ public final class Registrar {
 
   /** Allocates memory in the connection's protection domain. */
   public CompletableFuture<Lease> allocate(RegionSpec region) {
+    return register(() -> MemorySource.of(region), null, () -> {});
+  }
+
+  /**
+   * Registers memory in the connection's protection domain.
+   *
+   * @param source called on the control thread
+   * @param sharing the group whose domain the connection has joined, if any
+   * @param letGo runs once: after a failure, or when the lease has ended and the device no longer
+   *     uses the memory on this connection's behalf
+   */
+  public CompletableFuture<Lease> register(
+      Callable<MemorySource> source, @Nullable SharedDomains sharing, Runnable letGo) {
     CompletableFuture<Lease> result = new CompletableFuture<>();
     whileOpen(
             () -> {
-              resources.allocate(region, result);
+              resources.register(source.call(), sharing, letGo, result);
               return true;
             })
-        .exceptionally(result::completeExceptionally);
+        .exceptionally(
+            failure -> {
+              letGo.run();
+              return result.completeExceptionally(failure);
+            });
     return result;
   }
 
   /** Makes a window, not yet bound, and wraps it with the lease that ends it. */
   public <T> CompletableFuture<T> allocateWindow(
-      Lease on, int offset, int length, Set<Access> access, BiFunction<Lease, Window, T> wrap) {
+      Lease on, long offset, int length, Set<Access> access, BiFunction<Lease, Window, T> wrap) {
     return whileOpen(() -> resources.allocateWindow(on, offset, length, access, wrap));
   }
 

@@ -1,0 +1,9 @@
+package io.reactorrdma.endpoint;
+
+import io.reactorrdma.fixtures.Fabric;
+
+class ShmLargeTransfersTest extends LargeTransfersContract {
+  ShmLargeTransfersTest() {
+    super(Fabric.shm());
+  }
+}

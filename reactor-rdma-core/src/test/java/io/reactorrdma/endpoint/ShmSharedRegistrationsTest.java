@@ -1,0 +1,9 @@
+package io.reactorrdma.endpoint;
+
+import io.reactorrdma.fixtures.Fabric;
+
+class ShmSharedRegistrationsTest extends SharedRegistrationsContract {
+  ShmSharedRegistrationsTest() {
+    super(Fabric.shm());
+  }
+}

@@ -1,0 +1,9 @@
+package io.reactorrdma.endpoint;
+
+import io.reactorrdma.fixtures.Fabric;
+
+class ShmUserMemoryTest extends UserMemoryContract {
+  ShmUserMemoryTest() {
+    super(Fabric.shm());
+  }
+}
