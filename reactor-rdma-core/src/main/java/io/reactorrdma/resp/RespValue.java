@@ -2,6 +2,7 @@ package io.reactorrdma.resp;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.ByteBuf;
 import io.reactorrdma.resp.internal.Numbers;
 import io.reactorrdma.resp.internal.Text;
 import java.math.BigInteger;
@@ -130,9 +131,9 @@ public sealed interface RespValue {
   default byte[] asBytes() {
     RespValue plain = plain();
     if (plain instanceof BulkString bulk) {
-      return bulk.bytes;
+      return bulk.asBytes();
     }
-    return plain instanceof Verbatim text ? text.content().bytes : asString().getBytes(UTF_8);
+    return plain instanceof Verbatim text ? text.content().asBytes() : asString().getBytes(UTF_8);
   }
 
   /** Returns an integer, a boolean as 1 or 0, or a string that spells an integer. */
@@ -290,35 +291,60 @@ public sealed interface RespValue {
 
   /** A string of any bytes, marked {@code $} on the wire. */
   final class BulkString implements RespValue {
-    private final byte[] bytes;
+    /** A byte array or a {@link BufferView}. One field keeps a small string as small as can be. */
+    private final Object content;
 
     /** Wraps {@code bytes} without copying them: do not change them later. */
     public BulkString(byte[] bytes) {
-      this.bytes = Objects.requireNonNull(bytes, "bytes");
+      this.content = Objects.requireNonNull(bytes, "bytes");
     }
 
-    /** Returns the bytes themselves, not a copy. Do not change them. */
+    private BulkString(BufferView view) {
+      this.content = view;
+    }
+
+    /**
+     * Returns a string of a buffer's readable bytes, which is sent with no copy. It neither retains
+     * nor releases the buffer, so keep the buffer live and unchanged for as long as the string is
+     * used. To have a server release the buffer after one reply, use {@code Request.reply}.
+     */
+    public static BulkString viewOf(ByteBuf buffer) {
+      return new BulkString(new BufferView(buffer.slice()));
+    }
+
+    /**
+     * Returns the buffer behind a {@linkplain #viewOf view}, without retaining it, or null if the
+     * bytes are in an array. Do not change the buffer or its indexes.
+     */
+    public @Nullable ByteBuf viewedBuffer() {
+      return content instanceof BufferView view ? view.bufferUnlessCopied() : null;
+    }
+
+    /**
+     * Returns the bytes themselves, not a copy. Do not change them. A {@linkplain #viewOf view}
+     * copies its bytes to an array at the first call, and from then on needs no buffer.
+     */
     @Override
     public byte[] asBytes() {
-      return bytes;
+      return content instanceof byte[] bytes ? bytes : ((BufferView) content).bytes();
     }
 
     /** Tells whether the other is a bulk string with the same bytes. */
     @Override
     public boolean equals(@Nullable Object other) {
-      return other instanceof BulkString bulk && Arrays.equals(bytes, bulk.bytes);
+      return other instanceof BulkString bulk && Arrays.equals(asBytes(), bulk.asBytes());
     }
 
     /** Returns a hash of the bytes. */
     @Override
     public int hashCode() {
-      return Arrays.hashCode(bytes);
+      return Arrays.hashCode(asBytes());
     }
 
     /** Returns the bytes in double quotes, with those that are not printable ASCII escaped. */
     @Override
     public String toString() {
-      return Text.quote(bytes);
+      return Text.quote(asBytes());
     }
   }
 

@@ -2,8 +2,11 @@ package io.reactorrdma.client.resp;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.internal.RespEncoder;
 import io.reactorrdma.resp.internal.Text;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
@@ -27,16 +30,18 @@ final class Call implements Disposable {
   final long startedNs = System.nanoTime();
   private final byte[] name;
   private final MonoSink<RespValue> sink;
+  private final @Nullable CallBuffers buffers;
   private byte[][] words;
   private volatile boolean over;
 
-  Call(byte[][] words, MonoSink<RespValue> sink) {
+  Call(byte[][] words, @Nullable CallBuffers buffers, MonoSink<RespValue> sink) {
+    this.buffers = buffers;
     this.name = words[0];
     this.words = words;
     this.sink = sink;
   }
 
-  /** Converts a command's name and arguments to bytes. */
+  /** Converts a command's name and arguments to bytes. A large buffer's word is left empty. */
   static byte[][] words(String command, Object... arguments) {
     byte[][] words = new byte[arguments.length + 1][];
     words[0] = command.getBytes(UTF_8);
@@ -48,6 +53,8 @@ final class Call implements Disposable {
         words[i] = argument.toString().getBytes(UTF_8);
       } else if (argument instanceof RespValue.BulkString bulk) {
         words[i] = bulk.asBytes();
+      } else if (argument instanceof ByteBuf buffer) {
+        words[i] = CallBuffers.isLarge(buffer) ? new byte[0] : ByteBufUtil.getBytes(buffer);
       } else {
         throw new IllegalArgumentException(
             "Argument "
@@ -56,17 +63,30 @@ final class Call implements Disposable {
                 + Text.printable(command)
                 + " is "
                 + (argument == null ? "null" : "a " + argument.getClass().getName())
-                + "; give a String, a byte[] or a number");
+                + "; give a String, a byte[], a ByteBuf or a number");
       }
     }
     return words;
   }
 
-  /** Gives the words away, so that they are not held while the reply is awaited. */
-  byte[][] takeWords() {
+  /** Returns false if the call is over. Otherwise the caller must write it or fail it. */
+  boolean claim() {
+    return !over && (buffers == null || buffers.claim());
+  }
+
+  /** Writes the command, and lets go of its words, so that they are not held until the reply. */
+  void writeTo(RespEncoder encoder) {
     byte[][] taken = words;
     words = SENT;
-    return taken;
+    if (buffers == null) {
+      encoder.writeCommand(taken);
+    } else {
+      buffers.write(taken, encoder);
+    }
+  }
+
+  boolean wantsBuffer() {
+    return buffers != null && buffers.wantsReply;
   }
 
   boolean isOlderThan(Duration age, long nowNs) {
@@ -84,6 +104,9 @@ final class Call implements Disposable {
   }
 
   void complete(RespValue reply) {
+    if (buffers != null) {
+      buffers.hold(reply);
+    }
     if (reply.isError()) {
       fail(new RespException(reply.asString()));
     } else if (over) {
@@ -94,6 +117,9 @@ final class Call implements Disposable {
   }
 
   void fail(Throwable error) {
+    if (buffers != null) {
+      buffers.releaseArguments();
+    }
     signal(null, error);
   }
 

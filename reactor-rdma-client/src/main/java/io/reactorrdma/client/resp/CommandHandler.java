@@ -56,7 +56,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
 
   private final Owner owner;
   private final Channel channel;
-  private final ReplyDecoder decoder = new ReplyDecoder();
+  private final ReplyDecoder decoder = new ReplyDecoder(this::oldestWantsBuffer);
   private final ArrayDeque<Call> sent = new ArrayDeque<>();
   private final AtomicBoolean wakePending = new AtomicBoolean();
   private final Runnable onWake = this::onWake;
@@ -98,7 +98,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
   Mono<RespValue> call(String command, Object... arguments) {
     return Mono.create(
         sink -> {
-          Call call = new Call(Call.words(command, arguments), sink);
+          Call call = new Call(Call.words(command, arguments), null, sink);
           sink.onCancel(call);
           onLoop(() -> send(call));
         });
@@ -113,7 +113,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     owner.countOwnCall();
     sent.addLast(call);
     try {
-      encoder.writeCommand(call.takeWords());
+      call.writeTo(encoder);
     } catch (Throwable error) {
       abort(error);
     }
@@ -187,7 +187,8 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     int half = Math.max(MIN_EARLY_CALLS, sent.size() / 2);
     int received = 0;
     try {
-      for (RespValue value; failure == null && (value = decoder.decode(bytes)) != null; ) {
+      for (RespValue value;
+          failure == null && !ended && (value = decoder.decode(bytes)) != null; ) {
         receive(value);
         if (++received == half) {
           drainIfWoken();
@@ -213,6 +214,10 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
     abort(error);
+  }
+
+  private boolean oldestWantsBuffer() {
+    return !sent.isEmpty() && sent.getFirst().wantsBuffer();
   }
 
   private void receive(RespValue value) {
@@ -250,7 +255,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
           taken < MAX_CALLS_PER_FLUSH && hasRoom() && (call = owner.take(this)) != null;
           taken++) {
         sent.addLast(call);
-        encoder.writeCommand(call.takeWords());
+        call.writeTo(encoder);
       }
       boolean cutShort = taken == MAX_CALLS_PER_FLUSH || !hasRoom();
       encoder.finish();
@@ -285,6 +290,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     }
     ended = true;
     outbound.clear();
+    decoder.release();
     owner.onLost(this, sent.size());
     ConnectionLostException lost = new ConnectionLostException(failure);
     while (!sent.isEmpty()) {

@@ -26,6 +26,19 @@ final class Commands {
   }
 
   /**
+   * As {@link #name}, and refuses a command that would change the connection that callers share.
+   */
+  static String nameIfShareable(String command, byte[][] words) {
+    String name = name(command);
+    String advice = startsTransaction(name) ? "use transaction" : adviceAgainst(name, words);
+    if (advice != null) {
+      throw new IllegalArgumentException(
+          command + " would change the shared connection; " + advice);
+    }
+    return name;
+  }
+
+  /**
    * Says what to do instead, if no connection of the client can take the command. Such commands
    * break the rule of one reply to a command, or would be forgotten on reconnecting.
    */

@@ -99,10 +99,10 @@ final class DedicatedConnection implements CommandHandler.Owner {
   }
 
   /** Returns a Mono that sends a command if {@code loan} still has this connection. Any thread. */
-  Mono<RespValue> call(Loan<?> loan, String name, byte[][] words) {
+  Mono<RespValue> call(Loan<?> loan, String name, byte[][] words, @Nullable CallBuffers buffers) {
     return Mono.create(
         sink -> {
-          Call call = new Call(words, sink);
+          Call call = new Call(words, buffers, sink);
           // Always queued, so that commands keep their order and none is sent inside a read.
           Runnable send = () -> send(loan, call, name, words);
           sink.onCancel(
@@ -180,7 +180,7 @@ final class DedicatedConnection implements CommandHandler.Owner {
           new IllegalStateException(
               "This transaction has ended, so the command was not sent; make its commands part of"
                   + " the Mono that its function returns"));
-    } else if (call.isDisposed()) {
+    } else if (!call.claim()) {
       onCancel(loan);
     } else if (!isUsable() || loan.isCancelled()) {
       refuse(call, notSent());

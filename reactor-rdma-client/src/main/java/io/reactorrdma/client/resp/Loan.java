@@ -68,8 +68,8 @@ final class Loan<T> extends Operators.MonoSubscriber<T, T> {
   }
 
   /** Sends a command on the lent connection, for as long as this loan has it. */
-  Mono<RespValue> call(String name, byte[][] words) {
-    return requireNonNull(connection).call(this, name, words);
+  Mono<RespValue> call(String name, byte[][] words, @Nullable CallBuffers buffers) {
+    return requireNonNull(connection).call(this, name, words, buffers);
   }
 
   /** Ends the loan with an error that does not come from its work. */

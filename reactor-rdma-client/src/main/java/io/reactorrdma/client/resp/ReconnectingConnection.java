@@ -14,6 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
+import reactor.core.publisher.Mono;
 
 /**
  * A connection that is opened when there is work, and again after it is lost. It holds the calls
@@ -63,7 +64,17 @@ final class ReconnectingConnection implements CommandHandler.Owner {
     return new IllegalStateException("This RespClient has been disposed; build a new one");
   }
 
-  void submit(Call call) {
+  /** Returns a Mono that sends a command for each subscription. */
+  Mono<RespValue> call(byte[][] words, @Nullable CallBuffers buffers) {
+    return Mono.create(
+        sink -> {
+          Call call = new Call(words, buffers, sink);
+          sink.onCancel(call);
+          submit(call);
+        });
+  }
+
+  private void submit(Call call) {
     RuntimeException refusal = null;
     CommandHandler current;
     synchronized (this) {
@@ -112,7 +123,7 @@ final class ReconnectingConnection implements CommandHandler.Owner {
   public synchronized @Nullable Call take(CommandHandler taker) {
     while (taker == handler && !waiting.isEmpty()) {
       Call call = waiting.removeFirst();
-      if (!call.isDisposed()) {
+      if (call.claim()) {
         return call;
       }
       release(1);

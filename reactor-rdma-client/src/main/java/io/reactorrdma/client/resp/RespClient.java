@@ -2,6 +2,7 @@ package io.reactorrdma.client.resp;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
@@ -104,7 +105,9 @@ public final class RespClient implements Disposable {
    * <p>{@code WAIT} and {@code WAITAOF} ask about their own connection's writes, so they stay on
    * the shared connection and hold it up. Send them in a {@link #transaction} to avoid that.
    *
-   * @param arguments strings (sent as UTF-8), numbers, and byte arrays, which are not copied
+   * @param arguments strings (sent as UTF-8), numbers, and byte arrays and {@link ByteBuf}s, which
+   *     are not copied. A buffer stays the caller's, to release when the last subscription has
+   *     ended. The client retains it until it is sent, so do not change it before the reply
    * @return the reply, which for a null is {@link RespValue#nil}; or a {@link RespException} for an
    *     error reply, a {@link TimeoutException}, a {@link ConnectionLostException}, a {@link
    *     RejectedExecutionException} if too many are pending, or the error that connecting gave
@@ -113,23 +116,25 @@ public final class RespClient implements Disposable {
    */
   public Mono<RespValue> call(String command, Object... arguments) {
     byte[][] words = Call.words(command, arguments);
-    String name = Commands.name(command);
-    String advice =
-        Commands.startsTransaction(name) ? "use transaction" : Commands.adviceAgainst(name, words);
-    if (advice != null) {
-      throw new IllegalArgumentException(
-          command + " would change the shared connection; " + advice);
-    } else if (Commands.waitsForData(name, words)) {
-      return probed.around(Loan.of(dedicated, loan -> loan.call(name, words)), command);
-    }
-    Mono<RespValue> reply =
-        Mono.create(
-            sink -> {
-              Call call = new Call(words, sink);
-              sink.onCancel(call);
-              commands.submit(call);
-            });
-    return probed.around(reply, command);
+    String name = Commands.nameIfShareable(command, words);
+    return CallBuffers.anyLarge(arguments)
+        ? CallBuffers.forValue(arguments, buffers -> send(command, name, words, buffers))
+        : send(command, name, words, null);
+  }
+
+  /**
+   * Sends a command as {@link #call} does, and gives its reply as a buffer that the subscriber must
+   * release. A string of 32 KiB or more is not copied: the buffer is made of those in which it
+   * arrived. The client releases a reply that comes after a cancel or a timeout, and calls no
+   * discard hook.
+   *
+   * @return the reply's {@linkplain RespValue#asBytes bytes}, or nothing for a null; or an error as
+   *     from {@link #call}, or an {@link IllegalStateException} for a reply such as an array
+   */
+  public Mono<ByteBuf> callForBuffer(String command, Object... arguments) {
+    byte[][] words = Call.words(command, arguments);
+    String name = Commands.nameIfShareable(command, words);
+    return CallBuffers.forBuffer(arguments, buffers -> send(command, name, words, buffers));
   }
 
   /**
@@ -167,8 +172,8 @@ public final class RespClient implements Disposable {
   }
 
   /**
-   * Sends {@code SET}. The value is a string, a number or a byte array. Threads, cancelling and
-   * errors are as for {@link #call}.
+   * Sends {@code SET}. The value is a string, a number, a byte array or a buffer. Threads,
+   * cancelling and errors are as for {@link #call}.
    */
   public Mono<Void> set(String key, Object value) {
     return call("SET", key, value).then();
@@ -256,6 +261,15 @@ public final class RespClient implements Disposable {
   @Override
   public boolean isDisposed() {
     return commands.isDisposed();
+  }
+
+  private Mono<RespValue> send(
+      String command, String name, byte[][] words, @Nullable CallBuffers buffers) {
+    return probed.around(
+        Commands.waitsForData(name, words)
+            ? Loan.of(dedicated, loan -> loan.call(name, words, buffers))
+            : commands.call(words, buffers),
+        command);
   }
 
   private static Subscriptions.Topic topic(String name, boolean pattern) {

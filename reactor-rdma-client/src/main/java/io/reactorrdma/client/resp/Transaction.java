@@ -1,5 +1,6 @@
 package io.reactorrdma.client.resp;
 
+import io.netty.buffer.ByteBuf;
 import io.reactorrdma.resp.RespValue;
 import reactor.core.publisher.Mono;
 
@@ -33,11 +34,31 @@ public final class Transaction {
    */
   public Mono<RespValue> call(String command, Object... arguments) {
     byte[][] words = Call.words(command, arguments);
+    String name = permittedName(command, words);
+    return probed.around(
+        CallBuffers.anyLarge(arguments)
+            ? CallBuffers.forValue(arguments, buffers -> loan.call(name, words, buffers))
+            : loan.call(name, words, null),
+        command);
+  }
+
+  /**
+   * Sends a command as {@link #call} does, and gives its reply as {@link RespClient#callForBuffer}
+   * does: as a buffer that the subscriber must release.
+   */
+  public Mono<ByteBuf> callForBuffer(String command, Object... arguments) {
+    byte[][] words = Call.words(command, arguments);
+    String name = permittedName(command, words);
+    return CallBuffers.forBuffer(
+        arguments, buffers -> probed.around(loan.call(name, words, buffers), command));
+  }
+
+  private static String permittedName(String command, byte[][] words) {
     String name = Commands.name(command);
     String advice = Commands.adviceAgainst(name, words);
     if (advice != null) {
       throw new IllegalArgumentException(command + " cannot be sent in a transaction; " + advice);
     }
-    return probed.around(loan.call(name, words), command);
+    return name;
   }
 }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,10 +40,12 @@ public final class ReplyDecoder {
   private record Frame(byte type, long size, List<RespValue> elements) {}
 
   private final long maxReplyBytes;
+  private final BooleanSupplier wantsBuffer;
   private final Accumulator line = new Accumulator();
   private final Accumulator payload = new Accumulator();
   private final Lookahead lookahead = new Lookahead();
   private final ArrayDeque<Frame> open = new ArrayDeque<>();
+  private @Nullable SlicedPayload sliced;
   private State state = State.LINE;
   private byte payloadType;
   private int payloadEnd;
@@ -51,12 +54,34 @@ public final class ReplyDecoder {
 
   /** Creates a decoder that refuses a reply which would take over a quarter of the heap. */
   public ReplyDecoder() {
-    this(Runtime.getRuntime().maxMemory() / 4);
+    this(() -> false);
+  }
+
+  /**
+   * Creates such a decoder, which asks {@code wantsBuffer} when a reply starts that is one large
+   * bulk string. If so, it gives that reply as a {@linkplain RespValue.BulkString#viewOf view} of
+   * the input, whose buffer the caller releases.
+   */
+  public ReplyDecoder(BooleanSupplier wantsBuffer) {
+    this(Runtime.getRuntime().maxMemory() / 4, wantsBuffer);
   }
 
   /** Creates a decoder that refuses a reply which would take more heap than this. */
   public ReplyDecoder(long maxReplyBytes) {
+    this(maxReplyBytes, () -> false);
+  }
+
+  private ReplyDecoder(long maxReplyBytes, BooleanSupplier wantsBuffer) {
     this.maxReplyBytes = maxReplyBytes;
+    this.wantsBuffer = wantsBuffer;
+  }
+
+  /** Releases the input that an unfinished reply holds. The decoder must not be used again. */
+  public void release() {
+    if (sliced != null) {
+      sliced.buffer().release();
+      sliced = null;
+    }
   }
 
   /**
@@ -195,11 +220,21 @@ public final class ReplyDecoder {
     charge(length);
     payloadType = type;
     payloadEnd = payload.length() + (int) length;
+    if (length >= SlicedPayload.MIN_BYTES
+        && type == '$'
+        && open.isEmpty()
+        && wantsBuffer.getAsBoolean()) {
+      sliced = new SlicedPayload(payloadEnd);
+    }
     state = State.PAYLOAD;
     return null;
   }
 
   private void readPayload(ByteBuf in) {
+    if (sliced != null) {
+      state = sliced.fill(in) ? State.PAYLOAD_END : state;
+      return;
+    }
     int count = Math.min(payloadEnd - payload.length(), in.readableBytes());
     // Growing only to the end of each chunk would copy a streamed string once per chunk.
     payload.append(in, count, inStreamedString ? MAX_STRING_BYTES : payloadEnd);
@@ -216,11 +251,19 @@ public final class ReplyDecoder {
     line.clear();
     state = State.LINE;
     return switch (payloadType) {
-      case '$' -> RespValue.bulk(payload.take());
+      case '$' -> takeBulk();
       case '!' -> new RespValue.BulkError(new String(payload.take(), UTF_8));
       case '=' -> verbatim(payload.take());
       default -> null;
     };
+  }
+
+  private RespValue takeBulk() {
+    SlicedPayload whole = sliced;
+    sliced = null;
+    return whole == null
+        ? RespValue.bulk(payload.take())
+        : RespValue.BulkString.viewOf(whole.buffer());
   }
 
   private static RespValue verbatim(byte[] bytes) {

@@ -3,6 +3,9 @@ package io.reactorrdma.resp.internal;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.resp.RespProtocolException;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 public final class RequestDecoder {
   /** The longest string that RESP allows. */
   public static final int MAX_BULK_BYTES = 512 * 1024 * 1024;
+
+  /** Stands, by its identity, for a word that is in {@link #takeBuffers}. */
+  public static final byte[] IN_BUFFER = {};
 
   private static final int MAX_LINE_BYTES = 64 * 1024;
   private static final int MAX_WORDS_BEFORE_LOGIN = 10;
@@ -37,9 +43,12 @@ public final class RequestDecoder {
   }
 
   private final long maxRequestBytes;
+  private final Predicate<byte[]> wantsBuffers;
   private final Accumulator line = new Accumulator();
   private final Accumulator payload = new Accumulator();
   private final Lookahead lookahead = new Lookahead();
+  private @Nullable SlicedPayload sliced;
+  private @Nullable Map<Integer, ByteBuf> buffers;
   private State state = State.START;
   private boolean sawCarriageReturn;
   private byte[][] words = NO_WORDS;
@@ -51,7 +60,16 @@ public final class RequestDecoder {
 
   /** Creates a decoder that refuses a request which would take more heap than this. */
   public RequestDecoder(long maxRequestBytes) {
+    this(maxRequestBytes, name -> false);
+  }
+
+  /**
+   * Creates such a decoder, which leaves a large argument in the input's buffers if {@code
+   * wantsBuffers} accepts the name of its command.
+   */
+  public RequestDecoder(long maxRequestBytes, Predicate<byte[]> wantsBuffers) {
     this.maxRequestBytes = maxRequestBytes;
+    this.wantsBuffers = wantsBuffers;
   }
 
   /** Returns about how much heap {@code words} take. */
@@ -63,9 +81,32 @@ public final class RequestDecoder {
     return size;
   }
 
-  /** Returns about how much heap the unfinished request takes. */
+  /** Returns about how much memory the unfinished request takes. */
   public long retainedBytes() {
-    return wordBytes + payload.array().length + line.length();
+    int payloadBytes = sliced == null ? payload.array().length : sliced.arrivedBytes();
+    return wordBytes + payloadBytes + line.length();
+  }
+
+  /**
+   * Returns the {@link #IN_BUFFER} words of the command just decoded, by index, or null if it has
+   * none. The caller releases them.
+   */
+  public @Nullable Map<Integer, ByteBuf> takeBuffers() {
+    Map<Integer, ByteBuf> taken = buffers;
+    buffers = null;
+    return taken;
+  }
+
+  /** Releases the input that an unfinished request holds. The decoder must not be used again. */
+  public void release() {
+    if (sliced != null) {
+      sliced.buffer().release();
+      sliced = null;
+    }
+    if (buffers != null) {
+      buffers.values().forEach(ByteBuf::release);
+      buffers = null;
+    }
   }
 
   /**
@@ -112,7 +153,7 @@ public final class RequestDecoder {
         case INLINE -> readInline(in);
         case COUNT -> readCount(in, loggedIn);
         case LENGTH -> readLength(in, loggedIn);
-        case PAYLOAD -> state = payload.fill(in, payloadLength) ? State.PAYLOAD_END : state;
+        case PAYLOAD -> state = fillPayload(in) ? State.PAYLOAD_END : state;
         case PAYLOAD_END -> readPayloadEnd(in);
       }
       if (state == State.START && words.length > 0) {
@@ -168,6 +209,11 @@ public final class RequestDecoder {
               + " bytes; send less at once, or give the server more heap");
     }
     payloadLength = (int) length;
+    if (length >= SlicedPayload.MIN_BYTES && wordsRead > 0 && wantsBuffers.test(words[0])) {
+      sliced = new SlicedPayload(payloadLength);
+      state = State.PAYLOAD;
+      return;
+    }
     int start = in.readerIndex();
     if (in.readableBytes() < payloadLength + 2 || in.getShort(start + payloadLength) != CRLF) {
       state = State.PAYLOAD;
@@ -199,14 +245,28 @@ public final class RequestDecoder {
     return word;
   }
 
+  private boolean fillPayload(ByteBuf in) {
+    return sliced == null ? payload.fill(in, payloadLength) : sliced.fill(in);
+  }
+
   private void readPayloadEnd(ByteBuf in) {
     if (line.fill(in, 2)) {
       if (line.array()[0] != '\r' || line.array()[1] != '\n') {
         throw new RespProtocolException("invalid CRLF in request");
       }
       line.clear();
-      addWord(payload.take());
+      addWord(sliced == null ? payload.take() : keep(sliced.buffer()));
     }
+  }
+
+  private byte[] keep(ByteBuf word) {
+    if (buffers == null) {
+      buffers = new HashMap<>();
+    }
+    buffers.put(wordsRead, word);
+    sliced = null;
+    wordBytes += payloadLength;
+    return IN_BUFFER;
   }
 
   private void addWord(byte[] word) {

@@ -2,11 +2,14 @@ package io.reactorrdma.resp.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.util.concurrent.FastThreadLocal;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes values and commands. Small pieces are gathered in a scratch array that is borrowed from
@@ -21,10 +24,17 @@ public final class RespEncoder {
      * @param lasting whether the array will never change, and so may be kept instead of copied
      */
     void accept(byte[] bytes, int length, boolean lasting);
+
+    /** Takes a buffer's readable bytes. A sink that keeps them retains a slice of its own. */
+    default void accept(ByteBuf buffer) {
+      accept(ByteBufUtil.getBytes(buffer), buffer.readableBytes(), true);
+    }
   }
 
+  /** The longest string that is copied together with its neighbours. */
+  public static final int MAX_GATHERED_BYTES = 16 * 1024;
+
   private static final int SCRATCH_BYTES = 32 * 1024;
-  private static final int MAX_GATHERED_BYTES = 16 * 1024;
 
   /** A type marker, a sign, 19 digits and a line end. */
   private static final int MAX_HEADER_BYTES = 23;
@@ -55,11 +65,29 @@ public final class RespEncoder {
     }
   }
 
+  /** Writes a command in which each buffer stands for the word at its index. It releases none. */
+  public void writeCommand(byte[][] words, @Nullable ByteBuf[] buffers) {
+    header('*', words.length);
+    for (int i = 0; i < words.length; i++) {
+      ByteBuf buffer = buffers[i];
+      if (buffer == null) {
+        blob('$', words[i]);
+      } else {
+        bulk(buffer);
+      }
+    }
+  }
+
   /** Writes a value, in RESP2 as the nearest type that exists there. */
   public void write(RespValue value, RespVersion version) {
     boolean resp3 = version == RespVersion.RESP3;
     if (value instanceof RespValue.BulkString bulk) {
-      blob('$', bulk.asBytes());
+      ByteBuf buffer = bulk.viewedBuffer();
+      if (buffer == null) {
+        blob('$', bulk.asBytes());
+      } else {
+        bulk(buffer);
+      }
     } else if (value instanceof RespValue.SimpleString simple) {
       line('+', simple.text());
     } else if (value instanceof RespValue.Int integer) {
@@ -134,6 +162,20 @@ public final class RespEncoder {
   private void blob(char type, byte[] bytes) {
     header(type, bytes.length);
     raw(bytes);
+    lineEnd();
+  }
+
+  private void bulk(ByteBuf buffer) {
+    int length = buffer.readableBytes();
+    header('$', length);
+    if (length > MAX_GATHERED_BYTES) {
+      spill();
+      sink.accept(buffer);
+    } else {
+      reserve(length);
+      buffer.getBytes(buffer.readerIndex(), scratch, used, length);
+      used += length;
+    }
     lineEnd();
   }
 

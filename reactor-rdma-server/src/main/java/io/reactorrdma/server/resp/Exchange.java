@@ -2,7 +2,6 @@ package io.reactorrdma.server.resp;
 
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.RequestDecoder;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -22,7 +21,7 @@ final class Exchange extends BaseSubscriber<RespValue> {
 
   Exchange(Request request, Runnable onReply) {
     this.request = request;
-    this.size = RequestDecoder.sizeOf(request.words);
+    this.size = request.sizeBytes();
     this.onReply = onReply;
   }
 

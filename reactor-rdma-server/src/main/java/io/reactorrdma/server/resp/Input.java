@@ -3,6 +3,8 @@ package io.reactorrdma.server.resp;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.resp.internal.RequestDecoder;
 import java.util.ArrayDeque;
+import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,8 +15,8 @@ final class Input {
   private final ArrayDeque<ByteBuf> unread = new ArrayDeque<>(2);
   private @Nullable RequestDecoder decoder;
 
-  Input(long maxRequestBytes) {
-    decoder = new RequestDecoder(maxRequestBytes);
+  Input(long maxRequestBytes, Predicate<byte[]> wantsBuffers) {
+    decoder = new RequestDecoder(maxRequestBytes, wantsBuffers);
   }
 
   void add(ByteBuf bytes) {
@@ -46,8 +48,16 @@ final class Input {
     return words;
   }
 
+  /** Returns those words of the last command that are in buffers, for the caller to release. */
+  @Nullable Map<Integer, ByteBuf> takeBuffers() {
+    return decoder == null ? null : decoder.takeBuffers();
+  }
+
   /** Drops what is here, and whatever comes later. */
   void discard() {
+    if (decoder != null) {
+      decoder.release();
+    }
     decoder = null;
     while (!unread.isEmpty()) {
       unread.removeFirst().release();

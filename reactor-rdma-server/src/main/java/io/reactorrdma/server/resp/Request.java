@@ -2,14 +2,20 @@ package io.reactorrdma.server.resp;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.Numbers;
+import io.reactorrdma.resp.internal.RequestDecoder;
 import io.reactorrdma.resp.internal.Text;
 
 /**
  * One command from a client. Its words are numbered as in Valkey: 0 is the command's name, and 1
- * its first argument. It may be kept, and read from any thread; there is nothing to release.
+ * its first argument. It may be kept, and read from any thread; there is nothing to release. The
+ * one exception is a command that has {@linkplain RespHandler.Builder#bufferArguments its arguments
+ * in buffers}.
  *
  * <p>Asking for a word that was not sent throws a {@link RespException}, which the client receives
  * as "wrong number of arguments".
@@ -26,7 +32,7 @@ public final class Request {
 
   private final Session session;
   final Route route;
-  final byte[][] words;
+  private final byte[][] words;
 
   Request(Session session, Route route, byte[][] words) {
     this.session = session;
@@ -50,13 +56,61 @@ public final class Request {
   }
 
   /**
-   * Returns a word as the client sent it. The array is not a copy, and the handler may keep it.
+   * Returns a word as the client sent it. The handler may keep the array, which is a copy only if
+   * the word is {@linkplain RespHandler.Builder#bufferArguments in a buffer}.
    *
    * @throws RespException if the client sent no such word
    */
   public byte[] bytes(int index) {
     // Requests share the array that holds their name.
     return index == 0 ? words[0].clone() : word(index);
+  }
+
+  /**
+   * Returns a word as a buffer, which the caller must release, and may keep for as long as it
+   * likes. Do not change its bytes. For a large word of a command that has {@linkplain
+   * RespHandler.Builder#bufferArguments its arguments in buffers}, it is the memory in which the
+   * word arrived. Otherwise it wraps the array of {@link #bytes}.
+   *
+   * @throws RespException if the client sent no such word
+   */
+  public ByteBuf retainedBuffer(int index) {
+    return isInBuffer(index)
+        ? buffers().retainedArgument(this, index)
+        : Unpooled.wrappedBuffer(bytes(index));
+  }
+
+  /**
+   * Returns how many bytes a word has, without copying it.
+   *
+   * @throws RespException if the client sent no such word
+   */
+  public int length(int index) {
+    if (!isInBuffer(index)) {
+      return word(index).length;
+    }
+    ByteBuf buffer = retainedBuffer(index);
+    int length = buffer.readableBytes();
+    buffer.release();
+    return length;
+  }
+
+  /**
+   * Returns a bulk string of a buffer's readable bytes, which is sent with no copy. Use it as this
+   * request's reply, or inside that reply, and nowhere else. Call this on any thread, before the
+   * handler gives its reply.
+   *
+   * <p>The server takes over the caller's reference. It releases that when the bytes have been
+   * sent, when the handler gives another reply or fails, or when the client leaves. Do not change
+   * the bytes until then.
+   */
+  public RespValue reply(ByteBuf buffer) {
+    RespValue view = RespValue.BulkString.viewOf(buffer);
+    if (buffers().addReply(this, buffer)) {
+      return view;
+    }
+    buffer.release();
+    return RespValue.nil();
   }
 
   /**
@@ -84,7 +138,9 @@ public final class Request {
 
   /** Tells whether a word was sent and is this ASCII keyword, in any case. */
   public boolean is(int index, String keyword) {
-    return index < words.length && Text.equalsIgnoreCase(words[index], keyword);
+    return index < words.length
+        && !isInBuffer(index)
+        && Text.equalsIgnoreCase(words[index], keyword);
   }
 
   /**
@@ -103,10 +159,33 @@ public final class Request {
     return name() + " from client " + session.id();
   }
 
+  /** Returns about how much memory the words take. */
+  long sizeBytes() {
+    return RequestDecoder.sizeOf(words) + buffers().argumentBytes(this);
+  }
+
+  private RequestBuffers buffers() {
+    return session.owner.buffers;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private boolean isInBuffer(int index) {
+    return index < words.length && words[index] == RequestDecoder.IN_BUFFER;
+  }
+
+  private byte[] copyOfBuffer(int index) {
+    ByteBuf buffer = retainedBuffer(index);
+    try {
+      return ByteBufUtil.getBytes(buffer);
+    } finally {
+      buffer.release();
+    }
+  }
+
   private byte[] word(int index) {
     if (index >= words.length) {
       throw RespException.wrongNumberOfArguments(name());
     }
-    return words[index];
+    return isInBuffer(index) ? copyOfBuffer(index) : words[index];
   }
 }

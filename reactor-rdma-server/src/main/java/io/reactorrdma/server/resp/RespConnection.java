@@ -8,9 +8,9 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.RequestDecoder;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.Map;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -37,6 +37,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
   final Channel channel;
   final Session session;
   final Clients.Account account;
+  final RequestBuffers buffers = new RequestBuffers();
 
   @SuppressWarnings("NullAway.Init") // Set when added to the pipeline, before any other use.
   Output output;
@@ -70,7 +71,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     this.router = router;
     this.clients = clients;
     this.account = clients.new Account();
-    this.input = new Input(clients.limits.maxRequestBytes());
+    this.input = new Input(clients.limits.maxRequestBytes(), router.wantsBuffers);
     this.session = new Session(this, clients.nextId(), needsLogin);
   }
 
@@ -272,7 +273,15 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
   private @Nullable Request readRequest() {
     try {
       byte[][] words = input.next(session.loggedIn);
-      return words == null ? null : new Request(session, router.route(words, session), words);
+      if (words == null) {
+        return null;
+      }
+      Request request = new Request(session, router.route(words, session), words);
+      Map<Integer, ByteBuf> arguments = input.takeBuffers();
+      if (arguments != null) {
+        buffers.addArguments(request, arguments);
+      }
+      return request;
     } catch (RespProtocolException e) {
       log.debug("Closing {}: {}", session, e.getMessage());
       closingError = "ERR " + e.getMessage();
@@ -295,7 +304,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     if (reply == null) {
       writeFinishedReplies();
     } else if (inFlight.isEmpty()) {
-      output.reply(reply);
+      answer(request, reply);
     } else {
       await(request, Mono.just(reply));
     }
@@ -323,15 +332,21 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
 
   private void writeFinishedReplies() {
     for (RespValue reply; !inFlight.isEmpty() && (reply = inFlight.getFirst().reply()) != null; ) {
-      inFlightBytes -= inFlight.removeFirst().size;
-      output.reply(reply);
+      Exchange finished = inFlight.removeFirst();
+      inFlightBytes -= finished.size;
+      answer(finished.request, reply);
     }
+  }
+
+  private void answer(Request request, RespValue reply) {
+    output.reply(reply);
+    buffers.release(request);
   }
 
   private void chargeInput() {
     long bytes = input.retainedBytes() + inFlightBytes;
     if (waiting != null) {
-      bytes += RequestDecoder.sizeOf(waiting.words);
+      bytes += waiting.sizeBytes();
     }
     if (bytes != chargedBytes) {
       account.add(bytes - chargedBytes);
@@ -349,6 +364,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     while (!inFlight.isEmpty()) {
       runGuarded(inFlight.removeFirst()::dispose);
     }
+    buffers.close();
     output.release();
     session.runResetActions(true);
   }

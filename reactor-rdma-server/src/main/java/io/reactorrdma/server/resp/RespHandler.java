@@ -11,11 +11,13 @@ import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.internal.Stopping;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -59,7 +61,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
             .include(new ClientListCommands(clients))
             .include(new IntrospectionCommands(this::router));
     all.routes.putAll(builder.routes);
-    router = new Router(all.routes.values(), builder.probes());
+    router = new Router(all.routes.values(), Set.copyOf(builder.withBuffers), builder.probes());
   }
 
   /** Starts a handler that has only the built-in commands. */
@@ -127,6 +129,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
 
     private final Map<String, Route> routes = new LinkedHashMap<>();
+    private final Set<String> withBuffers = new HashSet<>();
     private final List<InfoCommand.Section> sections = new ArrayList<>();
     private final Map<String, String> config = new LinkedHashMap<>();
     private @Nullable Authenticator authenticator;
@@ -175,6 +178,27 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     public Builder immediate(
         String name, int arity, Function<Request, ? extends RespValue> handler) {
       return add(new Route.Immediate(routeName(name), arity, Objects.requireNonNull(handler)));
+    }
+
+    /**
+     * Leaves a command's arguments of 32 KiB or more in the buffers in which they arrive, so that
+     * {@link Request#retainedBuffer} gives them with no copy. The server releases those buffers
+     * when the command has been answered or its client has left. Reading such an argument from the
+     * {@link Request} after that throws {@link IllegalStateException}.
+     *
+     * @param command one word. It stands for all of its subcommands too
+     * @throws IllegalArgumentException if no route that has been added starts with that word
+     */
+    public Builder bufferArguments(String command) {
+      String name = routeName(command);
+      if (routes.keySet().stream().noneMatch(route -> route.split("\\|", 2)[0].equals(name))) {
+        throw new IllegalArgumentException(
+            "No route starts with the word '"
+                + command
+                + "'; add the route first, and give only the first word of its name");
+      }
+      withBuffers.add(name);
+      return this;
     }
 
     /**

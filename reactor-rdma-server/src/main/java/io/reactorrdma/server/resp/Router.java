@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a command's route without allocating, or a route that refuses it. Immutable. */
@@ -47,6 +48,9 @@ final class Router {
   /** A command: the route of its bare name, and those of its subcommands. */
   record Command(String name, Route route, List<Route> subcommands) {}
 
+  /** Tells, by a command's first word, whether its large arguments stay in buffers. */
+  final Predicate<byte[]> wantsBuffers;
+
   private final List<CommandProbe> probes;
   private final Route notLoggedIn;
   private final Route unknown;
@@ -54,7 +58,12 @@ final class Router {
   private final List<Command> commands = new ArrayList<>();
   private final @Nullable Command[] table;
 
-  Router(Collection<Route> routes, List<CommandProbe> probes) {
+  Router(Collection<Route> routes, Set<String> withBuffers, List<CommandProbe> probes) {
+    wantsBuffers =
+        name -> {
+          Command command = find(name);
+          return command != null && withBuffers.contains(command.name);
+        };
     this.probes = probes;
     notLoggedIn = refusal(REFUSED, request -> new RespException("NOAUTH Authentication required."));
     unknown = refusal(CommandProbe.UNKNOWN, Router::unknownCommand);
