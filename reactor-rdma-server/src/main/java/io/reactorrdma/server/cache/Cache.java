@@ -150,7 +150,9 @@ public final class Cache implements CommandSet, Disposable {
   private Map<String, ?> memoryInfo() {
     Map<String, Object> fields = new LinkedHashMap<>();
     fields.put("used_memory", usedMemoryBytes());
-    fields.put("allocator_resident", keys.chunks.heldBytes());
+    fields.put(
+        "allocator_resident",
+        keys.chunks.heldBytes() + keys.sum(shard -> shard.records.buffers.usedBytes()));
     fields.put("maxmemory", maxMemoryBytes());
     fields.put("maxmemory_policy", "allkeys-lru");
     return fields;

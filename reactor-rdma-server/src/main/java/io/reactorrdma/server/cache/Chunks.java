@@ -52,6 +52,10 @@ final class Chunks {
     return heapBytes.get();
   }
 
+  boolean mayBeDirect() {
+    return maxDirectBytes > 0;
+  }
+
   /** Returns the size of this cache's chunks, used or spare. */
   long heldBytes() {
     return heldBytes.get();

@@ -3,9 +3,11 @@ package io.reactorrdma.server.cache;
 import io.netty.util.concurrent.FastThreadLocal;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.server.resp.Request;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +26,7 @@ final class Copies implements AutoCloseable {
   private static final int LARGE_ARRAY_BYTES = 256 * 1024;
 
   private static final long MAX_REGION_BYTES = Math.max(2 << 20, JvmMemory.MAX_HEAP_BYTES / 1024);
-  private static final int MAX_REUSED_BYTES = 512;
+  static final int MAX_REUSED_BYTES = 512;
   private static final AtomicLong allReservedBytes = new AtomicLong();
 
   /** For each length, the string that this thread uses for replies of one short value. */
@@ -71,12 +73,16 @@ final class Copies implements AutoCloseable {
 
   /** As {@link #value}, for a reply that may name a long value many times: it is copied once. */
   RespValue repeatableValue(Records records, int record) {
-    if (records.valueLength(record) <= MAX_REUSED_BYTES) {
-      return value(records, record);
-    } else if (longValues == null) {
-      longValues = new HashMap<>();
-    }
-    return longValues.computeIfAbsent(new Source(records, record), s -> value(records, record));
+    return records.valueLength(record) <= MAX_REUSED_BYTES
+        ? value(records, record)
+        : once(records, record, () -> value(records, record));
+  }
+
+  /** As {@link #repeatableValue}, for a key's string, which is not copied if it is in a buffer. */
+  RespValue repeatableString(Request request, Records records, int record) {
+    return records.isInBuffer(record)
+        ? once(records, record, () -> request.reply(records.valueBuffer(record).retain()))
+        : repeatableValue(records, record);
   }
 
   /** Stops counting a copy that the reply will not hold after all. */
@@ -90,6 +96,13 @@ final class Copies implements AutoCloseable {
       allReservedBytes.addAndGet(-reservedBytes);
       reservedBytes = 0;
     }
+  }
+
+  private RespValue once(Records records, int record, Supplier<RespValue> value) {
+    if (longValues == null) {
+      longValues = new HashMap<>();
+    }
+    return longValues.computeIfAbsent(new Source(records, record), source -> value.get());
   }
 
   private byte[] allocate(int length) {

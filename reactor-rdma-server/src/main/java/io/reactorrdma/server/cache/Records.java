@@ -1,5 +1,6 @@
 package io.reactorrdma.server.cache;
 
+import io.netty.buffer.ByteBuf;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -16,7 +17,8 @@ import java.util.Arrays;
  *  8  the hash code of the key
  * 12  the stamp: for a key, when it was last used; for a field, the hash code of its key
  * 16  the key, or the root of a blob that holds a long one
- *     the value, or the root of a blob that holds a long one or the buckets of a hash
+ *     the value, or the root of a blob that holds a long one or the buckets of a hash, or
+ *     the handle of a buffer that holds a large string
  *     the time of expiry, if there is one
  * </pre>
  *
@@ -35,6 +37,7 @@ final class Records {
   private static final int EXPIRES = 1 << 3;
   private static final int KEY_IN_BLOB = 1 << 4;
   private static final int VALUE_IN_BLOB = 1 << 5;
+  private static final int VALUE_IN_BUFFER = 1 << 6;
   private static final int KEY_SHIFT = 8;
   private static final int VALUE_SHIFT = 20;
   private static final int LENGTH_MASK = 0xfff;
@@ -48,10 +51,12 @@ final class Records {
   private static final int MAX_INLINE_VALUE = Slots.MAX_BYTES - KEY - MAX_INLINE_KEY - Long.BYTES;
   private static final int POINTER_BYTES = 4;
   private static final byte[] ZEROS = new byte[8192];
+  private static final int COPY_STEP_BYTES = 16 * 1024;
   private static final VarHandle LONGS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   final Blobs blobs;
+  final ValueBuffers buffers = new ValueBuffers();
   private final Pages pages;
   private final Slots slots;
 
@@ -67,6 +72,20 @@ final class Records {
     return Slots.sizeOf(slotBytes(shape))
         + ((shape & KEY_IN_BLOB) == 0 ? 0 : Blobs.sizeOf(keyLength))
         + ((shape & VALUE_IN_BLOB) == 0 ? 0 : Blobs.sizeOf(valueLength));
+  }
+
+  /** As {@link #sizeOf}, for a string in a buffer. */
+  static long sizeWithBuffer(int keyLength, int valueLength) {
+    return sizeOf(STRING, keyLength, POINTER_BYTES) + ValueBuffers.sizeOf(valueLength);
+  }
+
+  /** Makes a string's record that is in no table yet, and retains the buffer that is its value. */
+  int create(byte[] key, int hash, int stamp, ByteBuf value, long expiresAtMs) {
+    int record = create(STRING, key, hash, stamp, POINTER_BYTES, expiresAtMs);
+    int shape = shape(record);
+    pages.putInt(record, valueOffset(shape), buffers.add(value));
+    pages.putInt(record, 0, shape | VALUE_IN_BUFFER);
+    return record;
   }
 
   /** Makes a record that is in no table yet, and whose value is undefined bytes. */
@@ -96,18 +115,24 @@ final class Records {
     }
     if ((shape & VALUE_IN_BLOB) != 0) {
       blobs.free(valueBlob(record));
+    } else if ((shape & VALUE_IN_BUFFER) != 0) {
+      buffers.remove(pages.getInt(record, valueOffset(shape)));
     }
     slots.free(record);
   }
 
   /**
    * Changes the length of the value and the expiry of a record that is in a table. The bytes that
-   * stay are kept, and new ones are undefined.
+   * stay are kept, and new ones are undefined. A value in a buffer must keep its length.
    *
    * @return the record's address, which may have changed
    */
   int resize(int record, int valueLength, long expiresAtMs) {
     int old = shape(record);
+    if ((old & VALUE_IN_BUFFER) != 0) {
+      int timed = expiresAtMs == NEVER ? old & ~EXPIRES : old | EXPIRES;
+      return setShape(slots.resize(record, slotBytes(timed)), timed, expiresAtMs);
+    }
     int shape = shape(old & KIND_MASK, keyLength(record), valueLength, expiresAtMs != NEVER);
     boolean inBlob = (shape & VALUE_IN_BLOB) != 0;
     if (inBlob == ((old & VALUE_IN_BLOB) != 0)) {
@@ -219,7 +244,19 @@ final class Records {
 
   int valueLength(int record) {
     int shape = shape(record);
+    if ((shape & VALUE_IN_BUFFER) != 0) {
+      return valueBuffer(record).readableBytes();
+    }
     return (shape & VALUE_IN_BLOB) == 0 ? shape >>> VALUE_SHIFT : blobs.length(valueBlob(record));
+  }
+
+  boolean isInBuffer(int record) {
+    return (shape(record) & VALUE_IN_BUFFER) != 0;
+  }
+
+  /** Returns a value that {@link #isInBuffer}, without retaining it. It must not be changed. */
+  ByteBuf valueBuffer(int record) {
+    return buffers.get(pages.getInt(record, valueOffset(shape(record))));
   }
 
   /** Returns the root of the blob of a hash, or of a long value. */
@@ -235,20 +272,35 @@ final class Records {
 
   void read(int record, int position, byte[] into, int length) {
     int shape = shape(record);
-    if ((shape & VALUE_IN_BLOB) == 0) {
+    if ((shape & VALUE_IN_BUFFER) != 0) {
+      valueBuffer(record).getBytes(position, into, 0, length);
+    } else if ((shape & VALUE_IN_BLOB) == 0) {
       pages.get(record, valueOffset(shape) + position, into, 0, length);
     } else {
       blobs.read(valueBlob(record), position, into, 0, length);
     }
   }
 
-  /** Writes the first {@code length} of some bytes at a position within the value. */
+  /**
+   * Writes the first {@code length} of some bytes at a position within a value that is not in a
+   * buffer.
+   */
   void write(int record, int position, byte[] bytes, int length) {
     int shape = shape(record);
     if ((shape & VALUE_IN_BLOB) == 0) {
       pages.put(record, valueOffset(shape) + position, bytes, 0, length);
     } else {
       blobs.write(valueBlob(record), position, bytes, 0, length);
+    }
+  }
+
+  /** Writes a buffer's readable bytes at the start of a value that is not in a buffer. */
+  void write(int record, ByteBuf bytes) {
+    byte[] part = new byte[COPY_STEP_BYTES];
+    for (int position = 0; position < bytes.readableBytes(); position += part.length) {
+      int length = Math.min(part.length, bytes.readableBytes() - position);
+      bytes.getBytes(bytes.readerIndex() + position, part, 0, length);
+      write(record, position, part, length);
     }
   }
 

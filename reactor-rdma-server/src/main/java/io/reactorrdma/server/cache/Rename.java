@@ -29,6 +29,8 @@ final class Rename {
     if (from.shard.isHash(entry)) {
       to.shard.addHash(to.name, to.hash, expiresAtMs);
       moveFields(from, to);
+    } else if (records.isInBuffer(entry)) {
+      to.shard.addBuffer(to.name, to.hash, records.valueBuffer(entry), expiresAtMs);
     } else if (records.valueLength(entry) > Chunks.BYTES) {
       moveLongString(from, to, expiresAtMs, chunks);
     } else {

@@ -3,6 +3,7 @@ package io.reactorrdma.server.cache;
 import static io.reactorrdma.server.cache.Records.NEVER;
 import static io.reactorrdma.server.cache.Slots.NONE;
 
+import io.netty.buffer.ByteBuf;
 import io.reactorrdma.resp.RespException;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
@@ -36,6 +37,7 @@ final class Shard {
   private final Slots slots;
   private final Budget budget;
   private final Runnable onExpiry;
+  private final boolean direct;
 
   /** What this shard has added to the budget. */
   private long chargedBytes;
@@ -51,9 +53,10 @@ final class Shard {
     this.table = new KeyTable(pages, records);
     this.budget = budget;
     this.onExpiry = onExpiry;
+    this.direct = chunks.mayBeDirect();
   }
 
-  /** Returns the most memory that a key with a string of this length takes. */
+  /** Returns the most memory that a key with a string of this length takes in pages. */
   static long sizeOf(byte[] key, long valueLength) {
     return KeyTable.LONE_KEY_BYTES + Records.sizeOf(Records.STRING, key.length, valueLength);
   }
@@ -61,7 +64,11 @@ final class Shard {
   /** Returns the most memory that an entry takes, or would take under a key of another length. */
   long sizeOf(int entry, int keyLength) {
     long fields = isHash(entry) ? fields(entry).fieldBytes() : 0;
-    long own = Records.sizeOf(records.kind(entry), keyLength, records.valueLength(entry));
+    int length = records.valueLength(entry);
+    long own =
+        records.isInBuffer(entry)
+            ? Records.sizeWithBuffer(keyLength, length)
+            : Records.sizeOf(records.kind(entry), keyLength, length);
     return KeyTable.LONE_KEY_BYTES + own + fields;
   }
 
@@ -153,26 +160,63 @@ final class Shard {
 
   /** Stores a string in place of {@code old}, which may be {@code NONE}, and returns its entry. */
   int putString(int old, byte[] key, int hash, byte[] value, long expiresAtMs) {
-    int entry;
-    if (old != NONE && !isHash(old)) {
-      entry = resize(old, value.length, expiresAtMs);
-    } else {
-      if (old != NONE) {
-        remove(old);
-      }
-      entry = add(Records.STRING, key, hash, value.length, expiresAtMs);
-    }
+    int entry = replace(old, key, hash, value.length, expiresAtMs);
     records.write(entry, 0, value, value.length);
     return entry;
   }
 
+  /**
+   * Stores a copy of a large string in place of {@code old}: in a buffer if there is room for one,
+   * and otherwise in pages. A buffer is up to an eighth larger than what was reserved, so none is
+   * used by a command whose {@code commandBytes} are over half of the cache.
+   */
+  void putLargeString(
+      int old, byte[] key, int hash, ByteBuf value, long expiresAtMs, long commandBytes) {
+    if (old != NONE) {
+      // First, so that the new value can have the room of the old.
+      remove(old);
+    }
+    ByteBuf copy =
+        direct && commandBytes <= budget.maxBytes / 2 ? ValueBuffers.tryCopy(value) : null;
+    if (copy == null) {
+      records.write(add(Records.STRING, key, hash, value.readableBytes(), expiresAtMs), value);
+      return;
+    }
+    try {
+      addBuffer(key, hash, copy, expiresAtMs);
+    } finally {
+      copy.release();
+    }
+  }
+
+  /** Returns the entry of a string whose bytes may be changed. A reply may be reading a buffer. */
+  int moveToPages(int entry, byte[] key) {
+    if (!records.isInBuffer(entry)) {
+      return entry;
+    }
+    int hash = records.hash(entry);
+    long expiresAtMs = records.expiresAtMs(entry);
+    ByteBuf value = records.valueBuffer(entry).retain();
+    try {
+      int moved = replace(entry, key, hash, value.readableBytes(), expiresAtMs);
+      records.write(moved, value);
+      return moved;
+    } finally {
+      value.release();
+    }
+  }
+
   /** Adds a key that is not there, whose value is undefined bytes, and returns its entry. */
   int add(int kind, byte[] key, int hash, int valueLength, long expiresAtMs) {
-    int entry = records.create(kind, key, hash, budget.tick(), valueLength, expiresAtMs);
-    table.add(entry);
-    keys[hash >>> DATABASE_SHIFT]++;
-    countExpiry(entry, NEVER, expiresAtMs);
-    return entry;
+    return enter(
+        records.create(kind, key, hash, budget.tick(), valueLength, expiresAtMs),
+        hash,
+        expiresAtMs);
+  }
+
+  /** Adds a key that is not there, and retains its value, which came from {@link ValueBuffers}. */
+  void addBuffer(byte[] key, int hash, ByteBuf value, long expiresAtMs) {
+    enter(records.create(key, hash, budget.tick(), value, expiresAtMs), hash, expiresAtMs);
   }
 
   /** Adds a key that is not there as a hash with no fields, and returns its entry. */
@@ -223,7 +267,7 @@ final class Shard {
   /** Ends a command: compacts, and brings the budget up to date. */
   void settle() {
     slots.compact();
-    long bytes = slots.usedBytes() + table.usedBytes();
+    long bytes = slots.usedBytes() + table.usedBytes() + records.buffers.usedBytes();
     if (bytes != chargedBytes) {
       budget.charge(bytes - chargedBytes);
       chargedBytes = bytes;
@@ -240,6 +284,7 @@ final class Shard {
     table.clear();
     slots.clear();
     pages.clear();
+    records.buffers.clear();
     Arrays.fill(keys, 0);
     Arrays.fill(keysWithExpiry, 0);
   }
@@ -270,6 +315,23 @@ final class Shard {
     int removed = before - table.size();
     expired += removed;
     return removed >= SWEEP_STEP / 10;
+  }
+
+  /** Returns the entry of a string in pages, of undefined bytes, in place of {@code old}. */
+  private int replace(int old, byte[] key, int hash, int length, long expiresAtMs) {
+    if (old != NONE && !isHash(old) && !records.isInBuffer(old)) {
+      return resize(old, length, expiresAtMs);
+    } else if (old != NONE) {
+      remove(old);
+    }
+    return add(Records.STRING, key, hash, length, expiresAtMs);
+  }
+
+  private int enter(int entry, int hash, long expiresAtMs) {
+    table.add(entry);
+    keys[hash >>> DATABASE_SHIFT]++;
+    countExpiry(entry, NEVER, expiresAtMs);
+    return entry;
   }
 
   private long removeSome(long cursor, IntPredicate condition) {

@@ -8,6 +8,7 @@ import static io.reactorrdma.server.cache.Records.NEVER;
 import static io.reactorrdma.server.cache.Slots.NONE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.netty.buffer.ByteBuf;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.RequestDecoder;
@@ -34,7 +35,8 @@ final class StringCommands implements CommandSet {
   @Override
   public void addTo(RespHandler.Builder builder) {
     builder
-        .immediate("GET", 2, keys.reading((request, shard, hash, entry) -> valueOf(shard, entry)))
+        .immediate(
+            "GET", 2, keys.reading((request, shard, hash, entry) -> valueOf(request, shard, entry)))
         .immediate("GETDEL", 2, keys.reading(StringCommands::getDel))
         .immediate("GETEX", -2, keys.evicting(keys.reading(StringCommands::getEx)))
         .immediate("GETRANGE", 4, keys.reading(StringCommands::getRange))
@@ -57,12 +59,22 @@ final class StringCommands implements CommandSet {
         .immediate("MGET", -2, keys.lockingKeys(1, this::getAll))
         .immediate("MSET", -3, keys.lockingKeys(2, request -> setAll(request, false)))
         .immediate("MSETNX", -3, keys.lockingKeys(2, request -> setAll(request, true)));
+    List.of("SET", "GETSET", "SETEX", "PSETEX", "SETNX", "MSET", "MSETNX")
+        .forEach(builder::bufferArguments);
   }
 
-  private static RespValue valueOf(Shard shard, int entry) {
+  private static RespValue valueOf(Request request, Shard shard, int entry) {
     return entry == NONE
         ? nil()
-        : Copies.wholeReply(shard.records, entry, 0, shard.stringLength(entry));
+        : part(request, shard.records, entry, 0, shard.stringLength(entry));
+  }
+
+  /** Returns part of a string as the whole reply. A long part of one in a buffer is not copied. */
+  private static RespValue part(
+      Request request, Records records, int entry, int position, int length) {
+    return length > Copies.MAX_REUSED_BYTES && records.isInBuffer(entry)
+        ? request.reply(records.valueBuffer(entry).retainedSlice(position, length))
+        : Copies.wholeReply(records, entry, position, length);
   }
 
   private static int length(Shard shard, int entry) {
@@ -85,8 +97,30 @@ final class StringCommands implements CommandSet {
     shard.putString(old, request.bytes(1), hash, value, expiryOf(shard, old));
   }
 
+  /** Stores a word under a key, for a command that has reserved {@code commandBytes}. */
+  private static void store(
+      Request request,
+      int word,
+      Shard shard,
+      byte[] key,
+      int hash,
+      int old,
+      long expiresAtMs,
+      long commandBytes) {
+    if (request.length(word) < ValueBuffers.MIN_BYTES) {
+      shard.putString(old, key, hash, request.bytes(word), expiresAtMs);
+      return;
+    }
+    ByteBuf value = request.retainedBuffer(word);
+    try {
+      shard.putLargeString(old, key, hash, value, expiresAtMs, commandBytes);
+    } finally {
+      value.release();
+    }
+  }
+
   private static RespValue getDel(Request request, Shard shard, int hash, int entry) {
-    RespValue value = valueOf(shard, entry);
+    RespValue value = valueOf(request, shard, entry);
     if (entry != NONE) {
       shard.remove(entry);
     }
@@ -95,7 +129,7 @@ final class StringCommands implements CommandSet {
 
   private static RespValue getEx(Request request, Shard shard, int hash, int entry) {
     SetOptions options = SetOptions.ofGetEx(request);
-    RespValue value = valueOf(shard, entry);
+    RespValue value = valueOf(request, shard, entry);
     if (entry != NONE && !options.keep()) {
       Expiry.apply(shard, entry, options.expiresAtMs());
     }
@@ -111,7 +145,7 @@ final class StringCommands implements CommandSet {
     if (entry == NONE || from > last || (start < 0 && start > end)) {
       return bulk("");
     }
-    return Copies.wholeReply(shard.records, entry, (int) from, (int) (last + 1 - from));
+    return part(request, shard.records, entry, (int) from, (int) (last + 1 - from));
   }
 
   private static KeyCommand setExpiring(Expiry expiry) {
@@ -122,15 +156,16 @@ final class StringCommands implements CommandSet {
     return (request, shard, hash, old) -> {
       SetOptions options = parser.apply(request);
       boolean refused = old == NONE ? options.ifPresent() : options.ifAbsent();
-      RespValue reply = options.get() ? valueOf(shard, old) : refused ? nil() : ok();
+      RespValue reply = options.get() ? valueOf(request, shard, old) : refused ? nil() : ok();
       if (refused) {
         return reply;
       }
-      byte[] value = request.bytes(valueWord);
-      shard.reserve(old, Shard.sizeOf(request.bytes(1), value.length));
+      byte[] key = request.bytes(1);
+      long size = Shard.sizeOf(key, request.length(valueWord));
+      shard.reserve(old, size);
       if (!Expiry.hasCome(options.expiresAtMs())) {
         long expiresAtMs = options.keep() ? expiryOf(shard, old) : options.expiresAtMs();
-        shard.putString(old, request.bytes(1), hash, value, expiresAtMs);
+        store(request, valueWord, shard, key, hash, old, expiresAtMs, size);
       } else if (old != NONE) {
         shard.remove(old);
       }
@@ -140,7 +175,10 @@ final class StringCommands implements CommandSet {
 
   private static RespValue setNx(Request request, Shard shard, int hash, int old) {
     if (old == NONE) {
-      put(request, shard, hash, NONE, request.bytes(2));
+      byte[] key = request.bytes(1);
+      long size = Shard.sizeOf(key, request.length(2));
+      shard.reserve(NONE, size);
+      store(request, 2, shard, key, hash, NONE, NEVER, size);
     }
     return integer(old == NONE ? 1 : 0);
   }
@@ -170,10 +208,11 @@ final class StringCommands implements CommandSet {
     int oldLength = length(shard, entry);
     int length = Math.max(oldLength, (int) offset + part.length);
     shard.reserve(entry, Shard.sizeOf(key, length));
+    long expiresAtMs = expiryOf(shard, entry);
     int edited =
         entry == NONE
             ? shard.add(Records.STRING, key, hash, length, NEVER)
-            : shard.resize(entry, length, expiryOf(shard, entry));
+            : shard.resize(shard.moveToPages(entry, key), length, expiresAtMs);
     shard.records.zero(edited, oldLength, (int) offset);
     shard.records.write(edited, (int) offset, part, part.length);
     return integer(length);
@@ -216,7 +255,7 @@ final class StringCommands implements CommandSet {
         Shard shard = keys.shard(place);
         int entry = keys.find(request, word, place);
         boolean isString = entry != NONE && !shard.isHash(entry);
-        values.add(isString ? copies.repeatableValue(shard.records, entry) : nil());
+        values.add(isString ? copies.repeatableString(request, shard.records, entry) : nil());
       }
       return RespValue.array(values);
     }
@@ -235,7 +274,7 @@ final class StringCommands implements CommandSet {
       if (ifAllAbsent && old != NONE) {
         return integer(0);
       }
-      long size = Shard.sizeOf(key, request.bytes(word + 1).length);
+      long size = Shard.sizeOf(key, request.length(word + 1));
       bytes += size;
       growth += Math.max(0, size - (old == NONE ? 0 : keys.shard(place).sizeOf(old, key.length)));
     }
@@ -244,8 +283,15 @@ final class StringCommands implements CommandSet {
     for (int word = 1; word < request.size(); word += 2) {
       long place = keys.locate(request, word);
       int old = keys.find(request, word, place);
-      keys.shard(place)
-          .putString(old, request.bytes(word), (int) place, request.bytes(word + 1), NEVER);
+      store(
+          request,
+          word + 1,
+          keys.shard(place),
+          request.bytes(word),
+          (int) place,
+          old,
+          NEVER,
+          bytes);
     }
     return ifAllAbsent ? integer(1) : ok();
   }
