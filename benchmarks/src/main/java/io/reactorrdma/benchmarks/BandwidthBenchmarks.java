@@ -6,17 +6,12 @@ import io.reactorrdma.benchmarks.programs.PerfClients;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** {@code perf} beside perftest, on an RDMA device. */
 final class BandwidthBenchmarks {
   private static final int SIZE = 64 * 1024;
   private static final int DEPTH = 16;
   private static final int LEAST_COUNT = 200;
-
-  /** The columns are the size, the count, the peak and the average in MiB/s. */
-  private static final Pattern ROW = Pattern.compile(SIZE + "\\s+(\\d+)\\s+[\\d.]+\\s+([\\d.]+)");
 
   private final Rig rig;
   private final String host;
@@ -42,13 +37,13 @@ final class BandwidthBenchmarks {
       perf.ask(options + " --verify --count 32", 0, BandwidthBenchmarks::parsePerf);
       Counted.Tool ours =
           count -> perf.ask(options + " --count " + count, 0, BandwidthBenchmarks::parsePerf);
-      String peer = "ib_" + op + "_bw";
+
       rows.add(
           Comparison.higher(
               "`perf`, 64 KiB " + op,
               Metric.BANDWIDTH,
               new Contender("perf --op " + op, fabric, new Counted(LEAST_COUNT, ours)),
-              new Contender(peer, fabric, new Counted(LEAST_COUNT, count -> runPeer(peer, count))),
+              new Perftest(rig, "ib_" + op + "_bw", SIZE).atDepth(DEPTH),
               0.9));
     }
     return rows;
@@ -68,29 +63,5 @@ final class BandwidthBenchmarks {
           Double.parseDouble(percentile), latency.get("p" + percentile).getAsDouble());
     }
     return sample.withBytesPerOperation(SIZE);
-  }
-
-  /** Its server serves one run and ends. */
-  private Sample runPeer(String program, long count) throws IOException, InterruptedException {
-    String line =
-        "%s --rdma_cm --CPU-freq --noPeak --size %d --tx-depth %d --iters %d --port %s"
-            .formatted(program, SIZE, DEPTH, count, Rig.freePort());
-    String report;
-    long clientNs;
-    try (Rig once = new Rig(rig.site)) {
-      once.server(Rig.words("stdbuf -oL " + line), "Waiting for client");
-      long beforeNs = Rig.endedProgramsCpuNs();
-      report = once.run(Rig.words(line + " " + host));
-      clientNs = Rig.endedProgramsCpuNs() - beforeNs;
-    }
-    Matcher row = ROW.matcher(report);
-    if (!row.find()) {
-      throw new IOException(program + " gave no figures. It printed:\n" + report);
-    }
-    long done = Long.parseLong(row.group(1));
-    double seconds = (double) done * SIZE / (1 << 20) / Double.parseDouble(row.group(2));
-    return new Sample(done, (long) (seconds * 1e9))
-        .withBytesPerOperation(SIZE)
-        .withClientCpu(clientNs);
   }
 }

@@ -24,7 +24,10 @@ record Benchmark(String name, Plan plan, Method method) {
           of("round-trip", 6000, 1500, rig -> new TransportBenchmarks(rig).roundTrip()),
           of("channel", 5000, 1500, rig -> new TransportBenchmarks(rig).channel()),
           of("latency", 4000, 1200, rig -> new TransportBenchmarks(rig).latency()),
-          of("streaming", 5000, 1500, rig -> new TransportBenchmarks(rig).streaming()),
+          of("small", 6000, 1500, rig -> new TransportBenchmarks(rig).small()),
+          of("streaming", 5000, 1500, rig -> new StreamBenchmarks(rig).streaming()),
+          of("large", 5000, 1500, rig -> new StreamBenchmarks(rig).large()),
+          of("sizes", 1600, 500, rig -> new StreamBenchmarks(rig).sizes()),
           of("connections", 6000, 1200, rig -> new TransportBenchmarks(rig).connections()),
           of("idle", 20_000, 3000, rig -> new TransportBenchmarks(rig).idle()),
           of("crowded", 15_000, 800, rig -> new TransportBenchmarks(rig).crowded()),
@@ -37,7 +40,10 @@ record Benchmark(String name, Plan plan, Method method) {
           // On the lab's one emulated processor, the optimizing compiler needs this long.
           of("valkey-rdma", 45_000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(true)),
           of("perftest", 20_000, 2000, rig -> new BandwidthBenchmarks(rig).perftest()),
-          of("window-stall", 10_000, 2000, rig -> new TransportBenchmarks(rig).windowStall()));
+          of("copies", 8000, 1000, rig -> new StreamBenchmarks(rig).copies()),
+          of("large-rdma", 12_000, 2000, rig -> new StreamBenchmarks(rig).largeOnDevice()),
+          of("large-link", 20_000, 3000, rig -> new StreamBenchmarks(rig).largeOnLink()),
+          of("window-stall", 10_000, 2000, rig -> new StreamBenchmarks(rig).windowStall()));
 
   static Benchmark named(String name) {
     return ALL.stream()

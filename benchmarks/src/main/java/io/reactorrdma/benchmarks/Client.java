@@ -8,14 +8,15 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** One of our programs that takes orders, and the server that it loads. */
+/** One of our programs that takes orders, and the server that it loads, if any. */
 final class Client {
   private final Program program;
-  private final Server server;
+  private final @Nullable Server server;
   private final Map<Path, Long> cpuNsByThread = new HashMap<>();
 
-  Client(Program program, Server server) {
+  Client(Program program, @Nullable Server server) {
     this.program = program;
     this.server = server;
   }
@@ -28,13 +29,13 @@ final class Client {
   /** Gives an order, and adds both sides' processor time to the result that it brings. */
   Sample ask(String order, long dueMs, Function<String, Sample> parser)
       throws IOException, InterruptedException {
-    long serverBeforeNs = server.cpuNs();
+    long serverBeforeNs = server == null ? 0 : server.cpuNs();
     long beforeNs = cpuNs();
     program.tell(order);
     String result = program.await("Result", dueMs);
     long clientNs = cpuNs() - beforeNs;
-    long serverNs = server.cpuNs() - serverBeforeNs;
-    return parser.apply(result).withClientCpu(clientNs).withServerCpu(serverNs);
+    Sample sample = parser.apply(result).withClientCpu(clientNs);
+    return server == null ? sample : sample.withServerCpu(server.cpuNs() - serverBeforeNs);
   }
 
   private static Sample parseRound(String result) {

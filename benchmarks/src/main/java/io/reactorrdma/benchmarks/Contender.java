@@ -25,10 +25,18 @@ final class Contender {
   final Trial trial;
   final List<Sample> samples = new ArrayList<>();
 
+  /** The size of a stream's messages, or 0. */
+  int messageBytes;
+
   Contender(String name, String fabric, Trial trial) {
     this.name = name;
     this.fabric = fabric;
     this.trial = trial;
+  }
+
+  Contender withMessageBytes(int bytes) {
+    messageBytes = bytes;
+    return this;
   }
 
   String label() {

@@ -13,6 +13,7 @@ enum Metric {
   SERVER_LOAD("server load", "% of a core"),
   CLIENT_LOAD("client load", "% of a core"),
   HEAP("heap", "B/op"),
+  COPIED("copied", "B/B"),
   RESIDENT("resident memory", "B/key"),
   USED_MEMORY("used_memory", "B/key"),
   LONGEST_WAIT("longest wait", "ms");

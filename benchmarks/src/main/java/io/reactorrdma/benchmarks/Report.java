@@ -17,7 +17,9 @@ record Report(String name, String machine, Plan plan, Lineup lineup) {
   String toText() {
     StringBuilder text = new StringBuilder("Median of the rounds (least to most):\n");
     for (Contender contender : lineup.contenders()) {
-      text.append(contender.label()).append('\n');
+      text.append(contender.label());
+      text.append(contender.messageBytes == 0 ? "" : ", " + Chart.size(contender.messageBytes))
+          .append('\n');
       figures(contender)
           .forEach(
               (metric, spread) ->
@@ -98,6 +100,9 @@ record Report(String name, String machine, Plan plan, Lineup lineup) {
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("name", contender.name);
     json.put("fabric", contender.fabric);
+    if (contender.messageBytes > 0) {
+      json.put("messageBytes", contender.messageBytes);
+    }
     json.put("figures", figures);
     json.put("rounds", contender.samples);
     return json;

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Starts the programs of one benchmark, and ends them all when closed. */
 final class Rig implements AutoCloseable {
@@ -62,7 +63,8 @@ final class Rig implements AutoCloseable {
   }
 
   /** Starts one of our clients on this host, and waits until it has connected. */
-  Client client(List<String> command, Server server) throws IOException, InterruptedException {
+  Client client(List<String> command, @Nullable Server server)
+      throws IOException, InterruptedException {
     List<String> whole = new ArrayList<>(command);
     whole.set(whole.indexOf("java"), JAVA_HOME.resolve("bin/java").toString());
     Program program = start(String.join(" ", command), whole);

@@ -40,7 +40,22 @@ class SmokeTest {
 
   @Test
   void serversCanBeStartedThroughARemoteShell() throws IOException {
-    assertThat(run("streaming", "bash -c")).containsPattern("TCP\n.*\n +bandwidth +\\d");
+    assertThat(run("streaming", "bash -c")).containsPattern("TCP, 64 KiB\n.*\n +bandwidth +\\d");
+  }
+
+  @Test
+  void largeMessagesAreComparedWithTheReleaseAndWithMemcpy() throws IOException {
+    assertThat(run("large", ""))
+        .containsPattern("1 MiB messages .*f466364, shared memory.* at least 1.5: (met|MISSED) ")
+        .containsPattern("1 MiB messages .*memcpy.* at least 0.7: (met|MISSED) ");
+  }
+
+  @Tag("full")
+  @Test
+  void theSizesAreChartedBesideTheReleaseAndBothSockets() throws IOException {
+    assertThat(run("sizes", "")).contains("Streaming 1 KiB", "Streaming 16 MiB");
+    assertThat(Files.readString(out.resolve("sizes.svg")))
+        .contains("16 MiB", "f466364, shared memory", "TCP loopback", "Unix socket");
   }
 
   @Test
@@ -55,6 +70,8 @@ class SmokeTest {
   @ParameterizedTest
   @CsvSource({
     "channel, Aeron IPC",
+    "small, f466364",
+    "copies, from the heap",
     "latency, 'at 100,000/s'",
     "connections, '10 of 1,000 active'",
     "idle, server load",

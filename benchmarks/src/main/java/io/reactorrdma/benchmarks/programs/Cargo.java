@@ -1,32 +1,45 @@
 package io.reactorrdma.benchmarks.programs;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
+import java.util.function.IntFunction;
 
-/** The bytes of a stream: a few random messages, over and over. */
-public final class Cargo {
-  public static final int MESSAGE_BYTES = 64 * 1024;
-
-  /** The receiver reports its count each time that it has had this many messages. */
-  static final int MESSAGES_PER_RECEIPT = 64;
-
+/** The bytes of a stream: a few random messages of one size, over and over. */
+final class Cargo {
   /** Odd, so that what an earlier pass left in a window or a buffer is not the right answer. */
-  private static final int MESSAGES = 3;
+  static final int MESSAGES = 3;
+
+  private static final int LEAST_RECEIPT_BYTES = 4 << 20;
 
   /** To check every byte would cost as much as to carry it. */
   private static final int CHECK_STRIDE = 4093;
 
-  private final byte[] bytes = new byte[MESSAGES * MESSAGE_BYTES];
-  private final ByteBuf buffer;
+  final int messageBytes;
 
-  Cargo() {
+  /** The receiver reports its count each time that it has had this many bytes. */
+  final int receiptBytes;
+
+  private final byte[] bytes;
+
+  Cargo(int messageBytes) {
+    if (Integer.bitCount(messageBytes) != 1) {
+      throw new IllegalArgumentException("A message's size is a power of two, not " + messageBytes);
+    }
+    this.messageBytes = messageBytes;
+    this.receiptBytes = Math.max(messageBytes, LEAST_RECEIPT_BYTES);
+    this.bytes = new byte[MESSAGES * messageBytes];
     new Random(1).nextBytes(bytes);
-    buffer = ByteBufAllocator.DEFAULT.directBuffer(bytes.length).writeBytes(bytes);
   }
 
-  ByteBuf message(long number) {
-    return buffer.retainedSlice((int) (number % MESSAGES) * MESSAGE_BYTES, MESSAGE_BYTES);
+  /** Returns the messages, in buffers that a program keeps for life. */
+  List<ByteBuf> messages(IntFunction<ByteBuf> allocator) {
+    List<ByteBuf> messages = new ArrayList<>();
+    for (int i = 0; i < MESSAGES; i++) {
+      messages.add(allocator.apply(messageBytes).writeBytes(bytes, i * messageBytes, messageBytes));
+    }
+    return messages;
   }
 
   /** Checks both ends, and a byte of each page, of what came at this position in the stream. */

@@ -53,6 +53,6 @@ public final class Rounds {
     if (tally.latenciesNs.getTotalCount() > 0) {
       PERCENTILES.forEach(p -> line.append(' ').append(tally.latenciesNs.getValueAtPercentile(p)));
     }
-    return line.toString();
+    return line + tally.note;
   }
 }

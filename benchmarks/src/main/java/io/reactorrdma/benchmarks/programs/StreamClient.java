@@ -1,31 +1,29 @@
 package io.reactorrdma.benchmarks.programs;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.Connection;
 
 /**
  * Sends to a {@link StreamServer} as fast as it takes. A round ends when the server has had all.
- * Takes the host, the port and the transport.
+ * Takes the host, the port and the transport. A variant is the size of the messages, which lie in
+ * buffers of the channel's allocator unless {@code heap} follows. Each has its own connection.
  */
 public final class StreamClient implements Rounds.Load {
-  private final Cargo cargo = new Cargo();
-  private final Semaphore receipts = new Semaphore(0);
-  private final Connection connection;
-  private long sent;
+  private final Supplier<Connection> dialer;
+  private final Map<String, Stream> streams = new HashMap<>();
 
-  private StreamClient(Connection connection) {
-    this.connection = connection;
-    connection
-        .inbound()
-        .receive()
-        .subscribe(
-            bytes -> receipts.release(bytes.readableBytes()),
-            Rounds::fail,
-            () -> Rounds.fail(new IOException("The server closed")));
+  StreamClient(Supplier<Connection> dialer) {
+    this.dialer = dialer;
   }
 
   public static void main(String[] arguments) {
@@ -33,30 +31,61 @@ public final class StreamClient implements Rounds.Load {
         () ->
             new StreamClient(
                 Transport.valueOf(arguments[2])
-                    .dialer(arguments[0], Integer.parseInt(arguments[1]))
-                    .get()));
+                    .dialer(arguments[0], Integer.parseInt(arguments[1]))));
   }
 
   @Override
   public Tally run(long endNs, String variant) throws InterruptedException {
-    long before = sent;
-    Flux<ByteBuf> messages =
-        Flux.generate(
-            sink -> {
-              sink.next(cargo.message(sent++));
-              if (sent % Cargo.MESSAGES_PER_RECEIPT == 0 && System.nanoTime() - endNs >= 0) {
-                sink.complete();
-              }
-            });
-    connection
-        .outbound()
-        .send(messages)
-        .then()
-        .subscribeOn(Schedulers.fromExecutor(connection.channel().eventLoop()))
-        .block();
-    Tally tally = new Tally();
-    tally.operations = sent - before;
-    receipts.acquire((int) (tally.operations / Cargo.MESSAGES_PER_RECEIPT));
-    return tally;
+    return streams.computeIfAbsent(variant, any -> new Stream(dialer.get(), variant)).run(endNs);
+  }
+
+  private static final class Stream {
+    private final Semaphore receipts = new Semaphore(0);
+    private final Connection connection;
+    private final Cargo cargo;
+    private final List<ByteBuf> messages;
+    private long sent;
+
+    Stream(Connection connection, String variant) {
+      this.connection = connection;
+      this.cargo = new Cargo(Integer.parseInt(variant.split(" ", -1)[0]));
+      this.messages =
+          cargo.messages(
+              variant.endsWith(" heap")
+                  ? Unpooled::buffer
+                  : connection.channel().alloc()::directBuffer);
+      connection
+          .inbound()
+          .receive()
+          .subscribe(
+              bytes -> receipts.release(bytes.readableBytes()),
+              Rounds::fail,
+              () -> Rounds.fail(new IOException("The server closed")));
+      byte[] size = {(byte) Integer.numberOfTrailingZeros(cargo.messageBytes)};
+      connection.outbound().sendByteArray(Mono.just(size)).then().block();
+    }
+
+    Tally run(long endNs) throws InterruptedException {
+      long before = sent;
+      int perReceipt = cargo.receiptBytes / cargo.messageBytes;
+      Flux<ByteBuf> flow =
+          Flux.generate(
+              sink -> {
+                sink.next(messages.get((int) (sent++ % Cargo.MESSAGES)).retainedSlice());
+                if (sent % perReceipt == 0 && System.nanoTime() - endNs >= 0) {
+                  sink.complete();
+                }
+              });
+      connection
+          .outbound()
+          .send(flow)
+          .then()
+          .subscribeOn(Schedulers.fromExecutor(connection.channel().eventLoop()))
+          .block();
+      Tally tally = new Tally();
+      tally.operations = sent - before;
+      receipts.acquire((int) (tally.operations / perReceipt));
+      return tally;
+    }
   }
 }

@@ -8,6 +8,9 @@ final class Tally {
   final Histogram latenciesNs = new Histogram(TimeUnit.MINUTES.toNanos(10), 3);
   long operations;
 
+  /** What ends the line of the result, for a harness that expects it. */
+  String note = "";
+
   void record(long latencyNs) {
     operations++;
     latenciesNs.recordValue(latencyNs);

@@ -2,9 +2,12 @@ package io.reactorrdma.benchmarks.programs;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.uring.IoUringIoHandler;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 import io.netty.channel.uring.IoUringSocketChannel;
@@ -13,6 +16,9 @@ import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
@@ -28,35 +34,75 @@ import reactor.netty.tcp.TcpServer;
 public enum Transport {
   RDMA,
   EPOLL,
-  IO_URING;
+  IO_URING,
+  /** An abstract Unix socket on epoll. Its server's process id stands for the port. */
+  UNIX;
 
-  /** The system property that keeps a client to Valkey's protocol. */
-  public static final String FIXED_WINDOW = "benchmark.fixedWindow";
+  /**
+   * The system property that keeps a client to the window: {@code sliding}, or Valkey's {@code
+   * fixed} one.
+   */
+  public static final String WINDOW = "benchmark.window";
+
+  /**
+   * The system property with the folder of the released jars that a program should be running on.
+   */
+  public static final String RELEASE = "benchmark.release";
 
   DisposableServer serve(
       String host, BiFunction<NettyInbound, NettyOutbound, Publisher<Void>> handler) {
-    return this == RDMA
-        ? RdmaServer.create().host(host).handle(handler).bindNow()
-        : TcpServer.create().runOn(loops()).host(host).handle(handler).bindNow();
+    if (this == RDMA) {
+      checkRelease(RdmaServer.class);
+      return RdmaServer.create().host(host).handle(handler).bindNow();
+    }
+    TcpServer server = TcpServer.create().runOn(loops()).handle(handler);
+    return (this == UNIX
+            ? server.bindAddress(() -> unixAddress(ProcessHandle.current().pid()))
+            : server.host(host))
+        .bindNow();
+  }
+
+  long portOf(DisposableServer server) {
+    return this == UNIX ? ProcessHandle.current().pid() : server.port();
   }
 
   /** Returns what opens connections, which share one set of loops. */
   Supplier<Connection> dialer(String host, int port) {
     if (this == RDMA) {
+      checkRelease(RdmaClient.class);
+      String window = System.getProperty(WINDOW);
       RdmaClient client =
           RdmaClient.create()
               .host(host)
               .port(port)
-              .settings(s -> s.withSlidingWindow(!Boolean.getBoolean(FIXED_WINDOW)));
+              .settings(
+                  s ->
+                      window == null
+                          ? s
+                          : s.withBufferPool(0).withSlidingWindow(window.equals("sliding")));
       return () -> checked(client.connectNow());
     }
+    TcpClient plain = TcpClient.newConnection().runOn(loops());
     TcpClient client =
-        TcpClient.newConnection()
-            .runOn(loops())
-            .host(host)
-            .port(port)
-            .option(ChannelOption.TCP_NODELAY, true);
+        this == UNIX
+            ? plain.remoteAddress(() -> unixAddress(port))
+            : plain.host(host).port(port).option(ChannelOption.TCP_NODELAY, true);
     return () -> checked(client.connectNow());
+  }
+
+  private static DomainSocketAddress unixAddress(long pid) {
+    return new DomainSocketAddress("\0reactor-rdma-benchmark-" + pid);
+  }
+
+  private static void checkRelease(Class<?> type) {
+    String folder = System.getProperty(RELEASE);
+    for (Class<?> each : List.of(type, RdmaSocketChannel.class)) {
+      URI source = URI.create(each.getProtectionDomain().getCodeSource().getLocation().toString());
+      if (folder != null && !Path.of(source).startsWith(folder)) {
+        throw new IllegalStateException(
+            each + " comes from " + source + ", not from the release in " + folder);
+      }
+    }
   }
 
   /** Fails unless the channel is what its figures will be labelled. */
@@ -66,6 +112,7 @@ public enum Transport {
           case RDMA -> channel instanceof RdmaSocketChannel rdma && hasUsualProvider(rdma);
           case EPOLL -> channel instanceof EpollSocketChannel;
           case IO_URING -> channel instanceof IoUringSocketChannel;
+          case UNIX -> channel instanceof EpollDomainSocketChannel;
         };
     if (!right) {
       throw new IllegalStateException(
@@ -85,12 +132,20 @@ public enum Transport {
   }
 
   private LoopResources loops() {
-    return this == EPOLL
-        ? new TcpLoops(
-            EpollIoHandler.newFactory(), EpollSocketChannel::new, EpollServerSocketChannel::new)
-        : new TcpLoops(
-            IoUringIoHandler.newFactory(),
-            IoUringSocketChannel::new,
-            IoUringServerSocketChannel::new);
+    return switch (this) {
+      case IO_URING ->
+          new TcpLoops(
+              IoUringIoHandler.newFactory(),
+              IoUringSocketChannel::new,
+              IoUringServerSocketChannel::new);
+      case UNIX ->
+          new TcpLoops(
+              EpollIoHandler.newFactory(),
+              EpollDomainSocketChannel::new,
+              EpollServerDomainSocketChannel::new);
+      default ->
+          new TcpLoops(
+              EpollIoHandler.newFactory(), EpollSocketChannel::new, EpollServerSocketChannel::new);
+    };
   }
 }

@@ -37,12 +37,10 @@ class ChecksTest {
 
   @Test
   void aStreamsMessageIsRightOnlyInItsOwnPlace() {
-    Cargo cargo = new Cargo();
-    ByteBuf second = cargo.message(1);
-    cargo.check(second, Cargo.MESSAGE_BYTES);
+    Cargo cargo = new Cargo(65_536);
+    ByteBuf second = cargo.messages(size -> Unpooled.wrappedBuffer(new byte[size]).clear()).get(1);
+    cargo.check(second, 65_536);
     assertThatIllegalStateException().isThrownBy(() -> cargo.check(second, 0));
-    // Its last reference is the cargo's own, which a program keeps for life.
-    second.release(2);
   }
 
   private static byte[] sendTwo(Pings pings) {
