@@ -37,6 +37,7 @@ final class Traffic {
     traffic.start(() -> new EndpointChurn(servers), 0);
     traffic.start(() -> new MassDisconnect(servers), 4);
     traffic.start(() -> new CacheLoad(servers), 4);
+    traffic.start(() -> new LaneChurn(servers), 4);
     traffic.start(() -> new LongStream(servers.echo), 10);
     traffic.start(() -> new LongStream(servers.sharedEcho), 10);
     traffic.watch(time, out);

@@ -4,8 +4,6 @@ import io.reactorrdma.endpoint.internal.connection.RcConnection;
 import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.internal.Segments;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
@@ -22,9 +20,6 @@ import java.util.Set;
  * <p>The caller frees a region by closing it. Closing its endpoint closes it too.
  */
 public final class MemoryRegion implements AutoCloseable {
-  private static final VarHandle LONG =
-      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
-
   /** Whose memory it is. */
   enum Kind {
     ALLOCATED,
@@ -85,6 +80,9 @@ public final class MemoryRegion implements AutoCloseable {
    * registered or pinned, but is given back only when the garbage collector finds the region and
    * all such buffers unreachable. For memory that comes and goes often, keep one region, or copy.
    *
+   * <p>For a file it is a mapping like those of {@code FileChannel.map}, and as unsafe to read once
+   * the file has been cut short.
+   *
    * @throws IllegalArgumentException if the length is over 1 GiB
    * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
    * @throws IllegalStateException if the region or its endpoint is closed; if it was registered
@@ -131,8 +129,7 @@ public final class MemoryRegion implements AutoCloseable {
         bytes.get(offset, word);
         return word.getLong(0);
       }
-      memory.probe(offset);
-      return (long) LONG.getVolatile(memory.segment(offset), memory.index(offset));
+      return memory.getWord(offset);
     } finally {
       lease.release();
     }
@@ -159,8 +156,7 @@ public final class MemoryRegion implements AutoCloseable {
       if (bytes.isShadowed(offset, Long.BYTES)) {
         bytes.put(offset, word().putLong(0, value));
       } else {
-        memory.probe(offset);
-        LONG.setVolatile(memory.segment(offset), memory.index(offset), value);
+        memory.putWord(offset, value);
       }
     } finally {
       lease.release();

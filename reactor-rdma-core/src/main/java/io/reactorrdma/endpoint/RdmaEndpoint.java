@@ -157,11 +157,13 @@ public final class RdmaEndpoint {
    * when the region is closed and work on it has ended, or if registering fails. The caller's own
    * reference stays the caller's, to release at any time after subscribing.
    *
-   * <p>Do not change the buffer's capacity meanwhile. If it changes, the region refuses further
-   * use, but a peer that has the key may still reach the old memory.
+   * <p>A buffer that can grow is refused, since Netty frees its old memory when it does. Cutting
+   * one down with {@code capacity(int)} frees memory as releasing it too often does, so do neither.
+   * The large buffers of an RDMA channel's allocator may be resized: their memory stays until the
+   * region is closed, and the region refuses further use.
    *
-   * @throws IllegalArgumentException as for a {@code ByteBuffer}; if the buffer is composite; or if
-   *     it can grow and the rights let a device write to it
+   * @throws IllegalArgumentException as for a {@code ByteBuffer}, or if the buffer is composite or
+   *     can grow
    */
   public Mono<MemoryRegion> register(ByteBuf buffer, Access... access) {
     return registrations.register(buffer, access);

@@ -3,7 +3,6 @@ package io.reactorrdma.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.endpoint.MemoryRegion.Kind;
 import io.reactorrdma.endpoint.internal.connection.MemorySource;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
@@ -58,8 +57,7 @@ final class Registrations {
         () -> {
           UserBuffers.check(buffer, rights); // It may have been resized since.
           Callable<MemorySource> source = UserBuffers.sourceOf(buffer, rights);
-          buffer.retain();
-          return begin(source, rights, Kind.BYTE_BUF, () -> ReferenceCountUtil.safeRelease(buffer));
+          return begin(source, rights, Kind.BYTE_BUF, UserBuffers.hold(buffer));
         });
   }
 

@@ -2,6 +2,8 @@ package io.reactorrdma.endpoint;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.CompositeByteBuf;
+import io.netty.util.ReferenceCountUtil;
+import io.reactorrdma.channel.internal.pool.Span;
 import io.reactorrdma.endpoint.internal.connection.MemorySource;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.internal.Segments;
@@ -50,11 +52,24 @@ final class UserBuffers {
           "A composite buffer cannot be registered. Register its components, and join them with WorkRequest.and");
     }
     check(buffer.isDirect(), buffer.isReadOnly(), buffer.capacity(), access);
-    // A device would go on writing to the memory that the buffer had freed by growing.
-    if (access.contains(Access.LOCAL_WRITE) && root.maxCapacity() > root.capacity()) {
+    // A device would go on using the memory that the buffer had freed by growing.
+    if (root.maxCapacity() > root.capacity() && Span.behind(buffer) == null) {
       throw new IllegalArgumentException(
-          "A ByteBuf that can grow can move, so no device may write to it. Allocate it with directBuffer(length, length)");
+          "A ByteBuf that can grow can move, so it cannot be registered. Allocate it with directBuffer(length, length)");
     }
+  }
+
+  /**
+   * Retains a buffer, and returns what releases it. Our allocator's memory stays even if the buffer
+   * leaves it.
+   */
+  static Runnable hold(ByteBuf buffer) {
+    buffer.retain();
+    Span span = ReferenceCountUtil.retain(Span.behind(buffer));
+    return () -> {
+      ReferenceCountUtil.safeRelease(span);
+      ReferenceCountUtil.safeRelease(buffer);
+    };
   }
 
   /** Returns the source of the whole capacity of a buffer that the caller has retained. */

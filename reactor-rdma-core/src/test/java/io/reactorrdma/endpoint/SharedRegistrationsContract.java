@@ -81,7 +81,7 @@ abstract class SharedRegistrationsContract extends MemoryFixture {
     connect(1, sharing);
     connect(1, sharing.settings(settings -> settings.withQueueDepth(16)));
     ByteBuffer table = ByteBuffer.allocateDirect(64);
-    ByteBuf netty = Unpooled.directBuffer(64);
+    ByteBuf netty = Unpooled.directBuffer(64, 64);
     Path file = fileOf(randomBytes(64));
     Path link = Files.createSymbolicLink(folder.resolve("link"), file);
     RdmaEndpoint first = servers.get(0);

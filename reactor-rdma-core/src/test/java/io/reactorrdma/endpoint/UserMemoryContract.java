@@ -15,6 +15,8 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
+import io.reactorrdma.channel.internal.pool.Arena;
+import io.reactorrdma.channel.internal.pool.PoolAllocator;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Needs;
 import io.reactorrdma.verbs.Access;
@@ -216,7 +218,7 @@ abstract class UserMemoryContract extends MemoryFixture {
     assertThatThrownBy(() -> server.register(readOnly, WINDOWS)).hasMessageContaining("read-only");
     assertThatThrownBy(() -> server.register(growing.asReadOnly(), LOCAL_WRITE))
         .hasMessageContaining("read-only");
-    assertThatThrownBy(() -> server.register(growing.slice(0, 4), LOCAL_WRITE))
+    assertThatThrownBy(() -> server.register(growing.slice(0, 4)))
         .hasMessageContaining("directBuffer(length, length)");
     assertThatThrownBy(() -> server.register(composite.slice())).hasMessageContaining("composite");
     assertThatThrownBy(() -> server.register(file, WINDOWS)).hasMessageContaining("LOCAL_WRITE");
@@ -225,8 +227,9 @@ abstract class UserMemoryContract extends MemoryFixture {
     assertThat(failureOf(server.register(folder))).hasMessageContaining("not a regular file");
     assertThat(failureOf(server.register(fileOf(new byte[0])))).hasMessageContaining("empty");
 
-    Mono<MemoryRegion> late = server.register(growing);
-    assertThat(growing.release() && composite.release()).isTrue();
+    ByteBuf fixed = Unpooled.directBuffer(8, 8);
+    Mono<MemoryRegion> late = server.register(fixed);
+    assertThat(fixed.release() && growing.release() && composite.release()).isTrue();
     assertThat(failureOf(late)).isInstanceOf(IllegalStateException.class);
   }
 
@@ -267,7 +270,7 @@ abstract class UserMemoryContract extends MemoryFixture {
 
   @Test
   void aByteBufIsGivenBackAfterACancelAFailureOrTheEndpointsClose() {
-    ByteBuf buffer = Unpooled.directBuffer(LARGE);
+    ByteBuf buffer = Unpooled.directBuffer(LARGE, LARGE);
     server.register(buffer).subscribe(MemoryRegion::close).dispose();
     awaitThat(() -> buffer.refCnt() == 1);
 
@@ -284,11 +287,27 @@ abstract class UserMemoryContract extends MemoryFixture {
   }
 
   @Test
-  void aByteBufThatHasMovedIsNeverTouchedAgain() {
-    ByteBuf buffer = Unpooled.directBuffer(SMALL);
-    MemoryRegion region = client.register(buffer.slice(0, SMALL)).block(PATIENCE);
-
+  void aBufferOfOurAllocatorThatGrowsLeavesItsOldMemoryToTheRegion() {
+    PoolAllocator allocator =
+        new PoolAllocator(new Arena(1 << 20, 4096, 1 << 20), 1, ByteBufAllocator.DEFAULT);
+    ByteBuf buffer = allocator.directBuffer(SMALL).writeBytes(randomBytes(SMALL));
+    MemoryRegion region = client.register(buffer.slice(0, SMALL), REMOTE_WRITE).block(PATIENCE);
+    RemoteRegion remote = region.descriptor();
     buffer.writeZero(4 * SMALL);
+    ByteBuf next = allocator.directBuffer(SMALL).writeZero(SMALL);
+
+    MemoryRegion source = server.register(8).block(PATIENCE).put(0, randomBytes(8));
+    server.execute(WorkRequest.write(source, 0, 8, remote, 0)).onErrorComplete().block(PATIENCE);
+    assertThat(ByteBufUtil.getBytes(next)).containsOnly(0);
+    next.release();
+    buffer.release();
+  }
+
+  @Test
+  void aByteBufThatHasMovedIsNeverTouchedAgain() {
+    ByteBuf buffer = Unpooled.directBuffer(SMALL, SMALL);
+    MemoryRegion region = client.register(buffer.slice(0, SMALL)).block(PATIENCE);
+    buffer.capacity(SMALL / 2);
 
     assertThatThrownBy(() -> region.get(0, SMALL)).hasMessageContaining("resized");
     assertThatThrownBy(() -> region.put(0, new byte[1])).hasMessageContaining("resized");
@@ -360,6 +379,22 @@ abstract class UserMemoryContract extends MemoryFixture {
     } else {
       work.block(PATIENCE);
     }
+  }
+
+  @Test
+  @Needs(DeviceFeature.ATOMICS)
+  void aFileThatIsCutShortUnderAtomicOperationsEndsAtMostTheirConnection() throws IOException {
+    Path file = fileOf(new byte[SMALL]);
+    MemoryRegion region = server.register(file, REMOTE_ATOMIC).block(PATIENCE);
+    Mono<Completion> add = client.execute(WorkRequest.fetchAndAdd(region.descriptor(), 8, 1));
+    var adding = add.repeat(200).onErrorComplete(WorkFailedException.class).then().toFuture();
+    while (region.getLong(8) < 3 && !adding.isDone()) {
+      Thread.onSpinWait();
+    }
+    cutShort(file);
+
+    assertThat(adding).succeedsWithin(PATIENCE);
+    assertThatThrownBy(() -> region.getLong(8)).hasMessageContaining("cut short");
   }
 
   @Test

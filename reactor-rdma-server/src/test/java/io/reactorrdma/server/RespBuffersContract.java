@@ -218,6 +218,15 @@ abstract class RespBuffersContract {
   }
 
   @Test
+  void aReplyThatComesAfterTheAnswerIsReleasedAtOnce() {
+    gate.tryEmitEmpty();
+    assertThat(client.call("PLAIN", "x").block(PATIENCE).asString()).isEqualTo("x");
+    heldRequest().reply(value.retain());
+    awaitReleased();
+    assertThat(value.refCnt()).isOne();
+  }
+
+  @Test
   void aClientThatLeavesTakesItsBuffersWithIt() {
     Flux.range(0, 8)
         .flatMap(i -> client.callForBuffer(i == 0 ? "HOLD" : "MIRROR", value).onErrorComplete())

@@ -37,7 +37,10 @@ final class ContractSuites {
           "endpoint.DisniMessagesTest",
           "endpoint.DisniCancelledReceivesTest",
           "channel.DisniChannelTest",
-          "channel.DisniLargeMessagesTest", "channel.DisniLaneInvariantsTest", "channel.DisniWireTest",
+          "channel.DisniLargeMessagesTest",
+          "channel.DisniLaneInvariantsTest",
+          "channel.DisniLaneWireTest",
+          "channel.DisniWireTest",
           "channel.DisniSlidingWindowTest");
 
   /** A real driver also has a timing and a connection manager of its own. */

@@ -8,6 +8,7 @@ import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Loops;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -101,6 +102,7 @@ final class FileReader {
     reading = false;
     failure = thrown;
     unread -= buffer.readableBytes();
+    connection.tally().add(Count.BYTES_COPIED_OUT, buffer.readableBytes());
     ready.add(buffer);
     connection.guard(resume);
   }

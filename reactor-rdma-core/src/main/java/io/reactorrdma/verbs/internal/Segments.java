@@ -1,11 +1,15 @@
 package io.reactorrdma.verbs.internal;
 
 import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.MappedByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +22,9 @@ public final class Segments {
   public static final int LONGEST_RANGE = 1 << 30;
 
   private static final int SHIFT = 30;
+  private static final VarHandle LONG =
+      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
+  private static final Object USERS_WORDS = new Object();
 
   /** Makes one segment. */
   public interface Mapper {
@@ -146,10 +153,52 @@ public final class Segments {
     }
   }
 
+  /** Reads an aligned word in one piece. */
+  public long getWord(long offset) {
+    if (check == null) {
+      return (long) LONG.getVolatile(segment(offset), index(offset));
+    }
+    long[] word = {0};
+    PageFaults.guard(() -> word[0] = (long) LONG.getVolatile(segment(offset), index(offset)));
+    return word[0];
+  }
+
+  /** Writes an aligned word in one piece. */
+  public void putWord(long offset, long value) {
+    if (check == null) {
+      LONG.setVolatile(segment(offset), index(offset), value);
+      return;
+    }
+    synchronized (USERS_WORDS) {
+      PageFaults.guard(() -> LONG.setVolatile(segment(offset), index(offset), value));
+    }
+  }
+
   /**
-   * Throws {@link IllegalStateException} if the byte at {@code offset} has been taken away. Call it
-   * before an atomic operation, whose fault the JVM would not survive.
+   * Replaces an aligned word as one step, and returns what it held. On a user's memory that holds
+   * only against this process, which takes a lock: the JVM would not survive the fault of an atomic
+   * instruction.
    */
+  public long updateWord(long offset, LongUnaryOperator update) {
+    if (check != null) {
+      synchronized (USERS_WORDS) {
+        long previous = getWord(offset);
+        long next = update.applyAsLong(previous);
+        if (next != previous) {
+          putWord(offset, next);
+        }
+        return previous;
+      }
+    }
+    long previous;
+    do {
+      previous = getWord(offset);
+    } while (!LONG.compareAndSet(
+        segment(offset), index(offset), previous, update.applyAsLong(previous)));
+    return previous;
+  }
+
+  /** Throws {@link IllegalStateException} if the byte at {@code offset} has been taken away. */
   public void probe(long offset) {
     if (check != null) {
       get(offset, ByteBuffer.allocate(1), 0, 1);

@@ -20,8 +20,11 @@ import java.util.Set;
 final class DataFile {
   final Path path;
   final Segments bytes;
+
+  /** Whether the library made the file, so that nobody cuts it short. */
+  final boolean ours;
+
   private final List<Mapping> mappings = new ArrayList<>();
-  private final boolean ours;
 
   private DataFile(Path path, FileChannel file, long size, boolean writable, boolean ours)
       throws IOException {

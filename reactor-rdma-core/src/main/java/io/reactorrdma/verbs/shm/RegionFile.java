@@ -135,8 +135,15 @@ final class RegionFile {
       Set<Access> access)
       throws IOException {
     try {
+      // Only their owner's process can do atomic operations on the words of a user's file.
+      boolean relayed =
+          dataFile != null
+              && !dataFile.ours
+              && (access.contains(Access.REMOTE_ATOMIC) || access.contains(Access.WINDOWS));
       byte[] name =
-          (dataFile == null ? "" : DataFile.identityOf(dataFile.path) + '\0' + dataFile.path)
+          (dataFile == null || relayed
+                  ? ""
+                  : DataFile.identityOf(dataFile.path) + '\0' + dataFile.path)
               .getBytes(UTF_8);
       int misalignment = data.segment(0).alignmentOffset(0, Long.BYTES);
       MappedFile file = MappedFile.create(path, Math.max(HEADER, NAME + name.length));

@@ -8,7 +8,6 @@ import io.reactorrdma.verbs.internal.Segments;
 import io.reactorrdma.verbs.internal.Work;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -87,15 +86,15 @@ final class RemoteAccess {
     }
   }
 
-  /** Does an atomic operation, and returns what the word held. */
+  /** Does an atomic operation, and returns what the word held if the operation fetches that. */
   static long onWord(Opcode opcode, Segments target, long offset, long operand, long swap) {
-    target.probe(offset);
-    ByteBuffer segment = target.segment(offset);
-    int at = target.index(offset);
     return switch (opcode) {
-      case FETCH_AND_ADD -> (long) LONG.getAndAdd(segment, at, operand);
-      case COMPARE_AND_SWAP -> (long) LONG.compareAndExchange(segment, at, operand, swap);
-      default -> (long) LONG.getAndSet(segment, at, operand);
+      case FETCH_AND_ADD -> target.updateWord(offset, word -> word + operand);
+      case COMPARE_AND_SWAP -> target.updateWord(offset, word -> word == operand ? swap : word);
+      default -> {
+        target.putWord(offset, operand);
+        yield 0;
+      }
     };
   }
 

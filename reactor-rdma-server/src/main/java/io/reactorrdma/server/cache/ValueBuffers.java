@@ -1,6 +1,7 @@
 package io.reactorrdma.server.cache;
 
 import io.netty.buffer.ByteBuf;
+import io.reactorrdma.channel.internal.pool.Arena;
 import io.reactorrdma.channel.internal.pool.PoolAllocator;
 import java.util.Arrays;
 import java.util.Objects;
@@ -16,13 +17,11 @@ final class ValueBuffers {
   /** The length from which the RDMA channel sends a buffer in place. */
   static final int MIN_BYTES = 32 * 1024;
 
-  /** What all caches together may take: half of the allocator's memory. Channels need the rest. */
-  static final long MAX_TOTAL_BYTES = Math.min(64 << 20, JvmMemory.MAX_DIRECT_BYTES / 8);
-
   /** The allocator lends whole pages. */
   private static final int PAGE_BYTES = 4096;
 
-  private static final AtomicLong totalBytes = new AtomicLong();
+  /** How much of the allocator's memory the buffers of all caches make unavailable. */
+  private static final AtomicLong footprint = new AtomicLong();
 
   private @Nullable ByteBuf[] buffers = {};
 
@@ -43,16 +42,16 @@ final class ValueBuffers {
    */
   static @Nullable ByteBuf tryCopy(ByteBuf value) {
     int length = value.readableBytes();
-    if (totalBytes.get() + sizeOf(length) > MAX_TOTAL_BYTES) {
+    if (!Arena.SHARED.mayKeep(length, footprint.get())) {
       return null;
     }
     ByteBuf copy = PoolAllocator.INSTANCE.tryAllocate(length);
     return copy == null ? null : copy.writeBytes(value, value.readerIndex(), length);
   }
 
-  /** Returns what the buffers of all caches take. */
+  /** Returns what the buffers of all caches take from the allocator. */
   static long totalBytes() {
-    return totalBytes.get();
+    return footprint.get();
   }
 
   long usedBytes() {
@@ -66,7 +65,7 @@ final class ValueBuffers {
     }
     int handle = free[--freeCount];
     buffers[handle] = buffer.retain();
-    count(sizeOf(buffer.readableBytes()));
+    count(1, buffer.readableBytes());
     return handle;
   }
 
@@ -79,7 +78,7 @@ final class ValueBuffers {
     ByteBuf buffer = get(handle);
     buffers[handle] = null;
     free[freeCount++] = handle;
-    count(-sizeOf(buffer.readableBytes()));
+    count(-1, buffer.readableBytes());
     buffer.release();
   }
 
@@ -91,9 +90,9 @@ final class ValueBuffers {
     }
   }
 
-  private void count(long bytes) {
-    usedBytes += bytes;
-    totalBytes.addAndGet(bytes);
+  private void count(int sign, int length) {
+    usedBytes += sign * sizeOf(length);
+    footprint.addAndGet(sign * Arena.SHARED.footprint(length));
   }
 
   private void grow() {

@@ -107,6 +107,7 @@ public final class Request {
   public RespValue reply(ByteBuf buffer) {
     RespValue view = RespValue.BulkString.viewOf(buffer);
     if (buffers().addReply(this, buffer)) {
+      session.owner.releaseIfAnswered(this);
       return view;
     }
     buffer.release();

@@ -66,6 +66,11 @@ final class RequestBuffers {
     }
   }
 
+  synchronized boolean holds(Request request) {
+    Map<Request, Held> table = held;
+    return table != null && table.containsKey(request);
+  }
+
   /** Releases what a request holds, once its reply has been encoded. */
   void release(Request request) {
     if (held == null) {

@@ -142,6 +142,20 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     }
   }
 
+  /**
+   * Releases a reply's buffer that came after its request was answered, as by a timeout. Any
+   * thread.
+   */
+  void releaseIfAnswered(Request request) {
+    onLoop(
+        () -> {
+          if (buffers.holds(request)
+              && inFlight.stream().noneMatch(each -> each.request.equals(request))) {
+            buffers.release(request);
+          }
+        });
+  }
+
   /** Runs a user's clean-up. Whatever it throws must not stop the clean-up that follows it. */
   void runGuarded(Runnable cleanUp) {
     try {

@@ -142,13 +142,19 @@ class ValueBuffersTest {
 
   @Test
   void pastTheCachesShareValuesGoToPages() {
-    start(2 * ValueBuffers.MAX_TOTAL_BYTES);
-    long count = ValueBuffers.MAX_TOTAL_BYTES / MIB + 1;
-    for (int i = 1; i <= count; i++) {
+    start(128 * MIB);
+    for (int i = 1; i <= 65; i++) {
       withValue("SET k" + i);
     }
-    assertThat(ValueBuffers.totalBytes()).isEqualTo((count - 1) * MIB);
-    assertThat(peer.call("GET k" + count)).isEqualTo(bulk(VALUE));
+    assertThat(ValueBuffers.totalBytes()).isEqualTo(64 * MIB);
+    assertThat(peer.call("GET k65")).isEqualTo(bulk(VALUE));
+  }
+
+  @Test
+  void theShareCountsWhatAValueLeavesUnusableInItsChunk() {
+    start(128 * MIB);
+    assertThat(peer.send(Peer.command("SET", "k", VALUE + VALUE + "x")).read()).isEqualTo(ok());
+    assertThat(ValueBuffers.totalBytes()).isEqualTo(4 * MIB);
   }
 
   @Test

@@ -2,6 +2,9 @@ package io.reactorrdma.channel.internal.bulk;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.CompositeByteBuf;
+import io.reactorrdma.channel.internal.pool.Span;
+import io.reactorrdma.verbs.internal.Segments;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +16,11 @@ import org.jspecify.annotations.Nullable;
 public final class Run {
   /** Some bytes of one buffer. */
   public record Part(ByteBuf buffer, int index, int length) {}
+
+  /**
+   * A slice of a composite with more components than this is copied, as a search would cost more.
+   */
+  private static final int MOST_SEARCHED = 1024;
 
   private final ArrayDeque<Part> parts = new ArrayDeque<>();
   private long bytes;
@@ -59,11 +67,13 @@ public final class Run {
       Part first = parts.element();
       int length = Math.min(first.length(), most);
       CompositeByteBuf composite = compositeBehind(first.buffer());
-      if (composite == null) {
+      int start =
+          composite == null ? -1 : indexIn(composite, first.buffer(), first.index(), length);
+      if (composite == null || start < 0) {
         return new Part(first.buffer(), first.index(), length);
       }
       skip(length);
-      List<ByteBuf> components = composite.decompose(first.index(), length);
+      List<ByteBuf> components = composite.decompose(start, length);
       for (int i = components.size() - 1; i >= 0; i--) {
         ByteBuf each = components.get(i);
         if (each.isReadable()) {
@@ -74,17 +84,51 @@ public final class Run {
     }
   }
 
-  /**
-   * A slice of a composite does not tell where it begins, so only a view of the whole is seen
-   * through.
-   */
   private static @Nullable CompositeByteBuf compositeBehind(ByteBuf buffer) {
     for (ByteBuf each = buffer; each != null; each = each.unwrap()) {
       if (each instanceof CompositeByteBuf composite) {
-        return composite.capacity() == buffer.capacity() ? composite : null;
+        return composite;
       }
     }
     return null;
+  }
+
+  /**
+   * Returns where some bytes of a view lie in its composite, or -1 if that is not certain. A slice
+   * does not tell where it begins, so this looks for the one component that has the address of the
+   * first direct byte.
+   */
+  private static int indexIn(CompositeByteBuf composite, ByteBuf view, int index, int length) {
+    if (view.capacity() == composite.capacity()) {
+      return index;
+    } else if (composite.numComponents() > MOST_SEARCHED) {
+      return -1;
+    }
+    int before = 0;
+    for (ByteBuffer piece : view.nioBuffers(index, length)) {
+      if (piece.isDirect() && piece.hasRemaining()) {
+        int found = find(piece, composite.nioBuffers(0, composite.capacity()));
+        return found < 0 ? -1 : found - before;
+      }
+      before += piece.remaining();
+    }
+    return -1;
+  }
+
+  private static int find(ByteBuffer piece, ByteBuffer[] components) {
+    int found = -1;
+    int start = 0;
+    for (ByteBuffer component : components) {
+      int distance = component.isDirect() ? Span.distance(component, piece) : Integer.MAX_VALUE;
+      if (distance < component.remaining()) {
+        if (found >= 0 || component.remaining() > Segments.LONGEST_RANGE) {
+          return -1;
+        }
+        found = start + distance;
+      }
+      start += component.remaining();
+    }
+    return found;
   }
 
   /** Drops bytes of the first part. */

@@ -40,6 +40,25 @@ public final class Arena {
     return span != null ? span : grow(bytes);
   }
 
+  /**
+   * Returns whether a holder that keeps its memory for long should take this much, and has this
+   * share already.
+   */
+  public synchronized boolean mayKeep(int bytes, long keptBytes) {
+    // With no pool open, a larger chunk would be dropped and made again for each value.
+    return keptBytes + footprint(bytes) <= limitBytes / 2
+        && (pools > 0 || bytes <= (long) SPARE_CHUNKS * chunkBytes);
+  }
+
+  /**
+   * Returns how much of the chunks a buffer takes, with its share of the end that its like cannot
+   * use.
+   */
+  public long footprint(int bytes) {
+    long whole = ((bytes - 1L) / chunkBytes + 1) * chunkBytes;
+    return whole / (whole / (((bytes - 1L) / pageBytes + 1) * pageBytes));
+  }
+
   private synchronized @Nullable Span grow(int bytes) {
     long size = ((bytes - 1L) / chunkBytes + 1) * chunkBytes;
     if (size > Math.min(limitBytes, Segments.LONGEST_RANGE)) {

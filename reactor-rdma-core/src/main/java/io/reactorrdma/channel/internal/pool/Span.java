@@ -42,12 +42,18 @@ public final class Span extends AbstractReferenceCounted {
 
   /** Returns where a byte of a buffer that this span is {@link #behind} lies in the chunk. */
   public int offsetOf(ByteBuf buffer, int index) {
-    // A slice does not tell where it begins, and not every JVM tells addresses. Their low bits do.
+    return offset + distance(memory, buffer.nioBuffer(index, 1));
+  }
+
+  /**
+   * Returns how far one direct buffer's position lies past another's, modulo 1 GiB. A slice does
+   * not tell where it begins, and not every JVM tells addresses, but all tell their low bits.
+   */
+  public static int distance(ByteBuffer from, ByteBuffer to) {
     int modulus = Segments.LONGEST_RANGE;
-    ByteBuffer view = buffer.nioBuffer(index, 1);
-    int distance =
-        view.alignmentOffset(view.position(), modulus) - memory.alignmentOffset(0, modulus);
-    return offset + Math.floorMod(distance, modulus);
+    return Math.floorMod(
+        to.alignmentOffset(to.position(), modulus) - from.alignmentOffset(from.position(), modulus),
+        modulus);
   }
 
   /** Sets what runs, on any thread, when the memory goes back. */
