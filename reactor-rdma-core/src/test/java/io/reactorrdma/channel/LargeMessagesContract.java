@@ -174,7 +174,7 @@ abstract class LargeMessagesContract extends LaneFixture {
           () -> {
             client.channel.writeAndFlush(buffer);
             for (long end = System.nanoTime() + 200_000_000; System.nanoTime() < end; ) {
-              Thread.onSpinWait();
+              // The loop stands still.
             }
             return true;
           });
