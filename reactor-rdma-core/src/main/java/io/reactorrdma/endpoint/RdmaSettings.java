@@ -97,10 +97,10 @@ public final class RdmaSettings implements Cloneable {
   }
 
   /**
-   * Sets the most memory that channels with this setting and budget together pin on one device, so that large messages need
-   * no copy. It is pinned only while it is in use, and is never more than half of {@link
-   * #pinnedBudget()}. The default is 256 MiB. With 0, or with no {@linkplain #slidingWindow()
-   * sliding window}, every byte is copied through the window.
+   * Sets the most memory that channels with this setting and budget together pin on one device, so
+   * that large messages need no copy. It is pinned only while it is in use, and is never more than
+   * half of {@link #pinnedBudget()}. The default is 256 MiB. With 0, or with no {@linkplain
+   * #slidingWindow() sliding window}, every byte is copied through the window.
    */
   public RdmaSettings withBufferPool(long bytes) {
     if (bytes != 0 && bytes < LEAST_BUFFER_POOL) {

@@ -70,8 +70,8 @@ public final class RdmaMetrics implements MeterBinder {
     scope.with("direction", "sent").counter(Meters.BYTES, counts, Count.BYTES_SENT);
     scope.with("direction", "received").counter(Meters.BYTES, counts, Count.BYTES_RECEIVED);
     scope.with("direction", "sent").counter(Meters.BYTES_COPIED, counts, Count.BYTES_COPIED_OUT);
-scope.with("direction", "received").counter(Meters.BYTES_COPIED, counts, Count.BYTES_COPIED_IN);
-scope.with("queue", "send").counter(Meters.WORK_REQUESTS, counts, Count.SENDS);
+    scope.with("direction", "received").counter(Meters.BYTES_COPIED, counts, Count.BYTES_COPIED_IN);
+    scope.with("queue", "send").counter(Meters.WORK_REQUESTS, counts, Count.SENDS);
     scope.with("queue", "receive").counter(Meters.WORK_REQUESTS, counts, Count.RECEIVES);
     scope.counter(Meters.CREDIT_STALLS, counts, Count.CREDIT_STALLS);
     scope.seconds(Meters.CREDIT_STALL_TIME, counts, Count.CREDIT_STALL_NS);

@@ -1,5 +1,11 @@
 package io.reactorrdma.channel;
 
+import static io.reactorrdma.fixtures.Fabric.on;
+import static io.reactorrdma.fixtures.Fabric.randomBytes;
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelHandlerContext;
@@ -12,12 +18,6 @@ import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-import static io.reactorrdma.fixtures.Fabric.on;
-import static io.reactorrdma.fixtures.Fabric.randomBytes;
-import static io.reactorrdma.fixtures.Fabric.take;
-import static io.reactorrdma.testing.Machine.PATIENCE;
 
 /** Two channels with their bulk lane open. */
 abstract class LaneFixture extends ChannelFixture {
@@ -27,16 +27,24 @@ abstract class LaneFixture extends ChannelFixture {
   /** What our code has copied, at both ends. */
   record Copies(long out, long in) {}
 
-  LaneFixture(Fabric fabric) { super(fabric); }
+  LaneFixture(Fabric fabric) {
+    super(fabric);
+  }
 
   void connectWithLane(RdmaSettings settings) {
     connect(settings);
     warmUp(client, server);
   }
 
-  /** Sends until the lane is open and the allocator's memory is registered, which nothing announces. */
+  /**
+   * Sends until the lane is open and the allocator's memory is registered, which nothing announces.
+   */
   void warmUp(Side from, Side to) {
-    await().pollInSameThread().pollDelay(Duration.ZERO).atMost(PATIENCE).until(() -> copiesOf(from, to, direct(from, randomBytes(BLOCK))).equals(new Copies(0, 0)));
+    await()
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .atMost(PATIENCE)
+        .until(() -> copiesOf(from, to, direct(from, randomBytes(BLOCK))).equals(new Copies(0, 0)));
   }
 
   static ByteBuf direct(Side side, byte[] bytes) {
@@ -60,9 +68,13 @@ abstract class LaneFixture extends ChannelFixture {
     return new Copies(copies().out() - before.out(), copies().in() - before.in());
   }
 
-  long total(Count count) { return fabric.provider.tracker().counters().total(count); }
+  long total(Count count) {
+    return fabric.provider.tracker().counters().total(count);
+  }
 
-  long pinned() { return fabric.provider.tracker().pinnedBytes(); }
+  long pinned() {
+    return fabric.provider.tracker().pinnedBytes();
+  }
 
   /** On shared memory the sender's one copy is the transfer itself, so nothing is staged. */
   long staged(long bytes) {
@@ -76,12 +88,16 @@ abstract class LaneFixture extends ChannelFixture {
   /** Has the side keep every buffer that it reads, until the test ends. */
   List<ByteBuf> keepAll(Side side) {
     List<ByteBuf> kept = new CopyOnWriteArrayList<>();
-    side.channel.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
-      @Override public void channelRead(ChannelHandlerContext context, Object message) {
-        kept.add(((ByteBuf) message).retainedSlice());
-        context.fireChannelRead(message);
-      }
-    });
+    side.channel
+        .pipeline()
+        .addFirst(
+            new ChannelInboundHandlerAdapter() {
+              @Override
+              public void channelRead(ChannelHandlerContext context, Object message) {
+                kept.add(((ByteBuf) message).retainedSlice());
+                context.fireChannelRead(message);
+              }
+            });
     fabric.closeLater(() -> kept.forEach(ByteBuf::release));
     return kept;
   }

@@ -1,5 +1,11 @@
 package io.reactorrdma.channel;
 
+import static io.reactorrdma.fixtures.Fabric.on;
+import static io.reactorrdma.fixtures.Fabric.randomBytes;
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.UnpooledDirectByteBuf;
@@ -19,27 +25,33 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-import static io.reactorrdma.fixtures.Fabric.on;
-import static io.reactorrdma.fixtures.Fabric.randomBytes;
-import static io.reactorrdma.fixtures.Fabric.take;
-import static io.reactorrdma.testing.Machine.PATIENCE;
 
 /** What holds for large messages whatever the handler, the peer and the budget do. */
 abstract class LaneInvariantsContract extends LaneFixture {
   /** Sixteen blocks, of which one lane posts four and its handler may keep four. */
   private static final RdmaSettings SMALL_POOL = QUIET.withBufferPool(8 * MIB);
 
-  LaneInvariantsContract(Fabric fabric) { super(fabric); }
+  LaneInvariantsContract(Fabric fabric) {
+    super(fabric);
+  }
 
   @Test
   void noPeerCanReachThePoolOrChangeABufferThatHasBeenDelivered() {
     Tap tap = new Tap(fabric.provider);
     connect(QUIET.withProvider(tap.provider));
     Set<Access> rights = ConcurrentHashMap.newKeySet();
-    tap.intercept("allocate", (arguments, proceed) -> { rights.addAll(((RegionSpec) arguments[0]).access()); return proceed.call(); });
-    tap.intercept("register", (arguments, proceed) -> { ((Set<?>) arguments[1]).forEach(right -> rights.add((Access) right)); return proceed.call(); });
+    tap.intercept(
+        "allocate",
+        (arguments, proceed) -> {
+          rights.addAll(((RegionSpec) arguments[0]).access());
+          return proceed.call();
+        });
+    tap.intercept(
+        "register",
+        (arguments, proceed) -> {
+          ((Set<?>) arguments[1]).forEach(right -> rights.add((Access) right));
+          return proceed.call();
+        });
     warmUp(client, server);
     List<ByteBuf> kept = keepAll(server);
     byte[] first = randomBytes(BLOCK + 1);
@@ -83,11 +95,13 @@ abstract class LaneInvariantsContract extends LaneFixture {
     byte[] bytes = randomBytes(2 * BLOCK);
     ByteBuf buffer = direct(client, bytes);
 
-    on(client.channel.eventLoop(), () -> {
-      client.channel.writeAndFlush(buffer.retainedSlice());
-      buffer.capacity(MIB).release();
-      return direct(client, new byte[bytes.length]).release();
-    });
+    on(
+        client.channel.eventLoop(),
+        () -> {
+          client.channel.writeAndFlush(buffer.retainedSlice());
+          buffer.capacity(MIB).release();
+          return direct(client, new byte[bytes.length]).release();
+        });
 
     assertThat(server.takeBytes(bytes.length)).isEqualTo(bytes);
   }
@@ -100,7 +114,8 @@ abstract class LaneInvariantsContract extends LaneFixture {
     List<ByteBuf> kept = keepAll(server);
     byte[] bytes = randomBytes(3 * MIB);
 
-    assertThat(copiesOf(client, server, direct(client, bytes)).in()).isEqualTo(bytes.length - 4L * BLOCK);
+    assertThat(copiesOf(client, server, direct(client, bytes)).in())
+        .isEqualTo(bytes.length - 4L * BLOCK);
 
     assertThat(join(kept)).isEqualTo(bytes);
     assertThat(pinned()).isLessThan(10L * MIB);
@@ -127,10 +142,15 @@ abstract class LaneInvariantsContract extends LaneFixture {
     await().atMost(PATIENCE).until(() -> pinned() == 0);
 
     connect(QUIET);
-    for (int i = 0; i < 20; i++) { copiesOf(client, server, direct(client, randomBytes(16 * 1024))); }
+    for (int i = 0; i < 20; i++) {
+      copiesOf(client, server, direct(client, randomBytes(16 * 1024)));
+    }
 
     // The two ends may or may not share a completion queue, which on a card is pinned.
-    assertThat(pinned()).isBetween(without - BLOCK / 2, fabric.capabilities().pinsQueues() ? without + BLOCK / 2 : without);
+    assertThat(pinned())
+        .isBetween(
+            without - BLOCK / 2,
+            fabric.capabilities().pinsQueues() ? without + BLOCK / 2 : without);
     assertThat(fabric.open(ResourceTracker.Kind.REGION)).isEqualTo(regions);
     assertThat(fabric.open(ResourceTracker.Kind.QUEUE_PAIR)).isEqualTo(2);
   }
@@ -144,15 +164,19 @@ abstract class LaneInvariantsContract extends LaneFixture {
     server.echo = false;
     Set<Boolean> onControl = ConcurrentHashMap.newKeySet();
     CompletableFuture<Void> allowed = new CompletableFuture<>();
-    Tap.Interceptor slow = (arguments, proceed) -> {
-      onControl.add(fabric.provider.control().inEventLoop());
-      while (!allowed.isDone()) { Thread.yield(); }
-      return proceed.call();
-    };
+    Tap.Interceptor slow =
+        (arguments, proceed) -> {
+          onControl.add(fabric.provider.control().inEventLoop());
+          while (!allowed.isDone()) {
+            Thread.yield();
+          }
+          return proceed.call();
+        };
     tap.intercept("allocate", slow).intercept("register", slow);
 
     try {
-      assertThat(copiesOf(client, server, direct(client, randomBytes(BLOCK))).in()).isEqualTo(BLOCK);
+      assertThat(copiesOf(client, server, direct(client, randomBytes(BLOCK))).in())
+          .isEqualTo(BLOCK);
     } finally {
       allowed.complete(null);
     }
@@ -164,16 +188,25 @@ abstract class LaneInvariantsContract extends LaneFixture {
   @Test
   void aPoolThatCannotGrowLeavesTheStreamToItsWindow() {
     Tap tap = new Tap(fabric.provider).fail("register");
-    tap.intercept("allocate", (arguments, proceed) -> {
-      if (((RegionSpec) arguments[0]).size() >= MIB) { throw new RdmaException("injected failure of allocate"); }
-      return proceed.call();
-    });
+    tap.intercept(
+        "allocate",
+        (arguments, proceed) -> {
+          if (((RegionSpec) arguments[0]).size() >= MIB) {
+            throw new RdmaException("injected failure of allocate");
+          }
+          return proceed.call();
+        });
     connect(QUIET.withProvider(tap.provider));
 
-    await().pollInSameThread().atMost(PATIENCE).until(() -> {
-      assertThat(copiesOf(client, server, direct(client, randomBytes(BLOCK))).in()).isEqualTo(BLOCK);
-      return tap.calls("accept") == 2 || tap.calls("reject") > 0;
-    });
+    await()
+        .pollInSameThread()
+        .atMost(PATIENCE)
+        .until(
+            () -> {
+              assertThat(copiesOf(client, server, direct(client, randomBytes(BLOCK))).in())
+                  .isEqualTo(BLOCK);
+              return tap.calls("accept") == 2 || tap.calls("reject") > 0;
+            });
 
     assertThat(copiesOf(client, server, direct(client, randomBytes(MIB))).in()).isEqualTo(MIB);
     assertThat(copiesOf(server, client, direct(server, randomBytes(BLOCK))).in()).isEqualTo(BLOCK);
@@ -187,7 +220,8 @@ abstract class LaneInvariantsContract extends LaneFixture {
     done(client.channel.close());
     await().atMost(PATIENCE).until(() -> pinned() == 0);
 
-    assertThat(buffer.unwrap() == null ? buffer : buffer.unwrap()).isInstanceOf(UnpooledDirectByteBuf.class);
+    assertThat(buffer.unwrap() == null ? buffer : buffer.unwrap())
+        .isInstanceOf(UnpooledDirectByteBuf.class);
     assertThat(ByteBufUtil.getBytes(buffer.writeByte(7))).startsWith(bytes).endsWith(7);
     assertThat(buffer.release()).isTrue();
   }

@@ -1,5 +1,9 @@
 package io.reactorrdma.channel;
 
+import static io.reactorrdma.fixtures.Fabric.randomBytes;
+import static io.reactorrdma.fixtures.Fabric.take;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Needs;
@@ -13,11 +17,6 @@ import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.reactorrdma.fixtures.Fabric.on;
-import static io.reactorrdma.fixtures.Fabric.randomBytes;
-import static io.reactorrdma.fixtures.Fabric.take;
-import static io.reactorrdma.testing.Machine.PATIENCE;
 
 /** How a bulk lane is opened and run, seen from a client that speaks by hand, and lies. */
 @Needs(DeviceFeature.RNR_RETRY)
@@ -28,7 +27,9 @@ abstract class LaneWireContract extends WireFixture {
 
   private ByteBuffer window;
 
-  LaneWireContract(Fabric fabric) { super(fabric); }
+  LaneWireContract(Fabric fabric) {
+    super(fabric);
+  }
 
   private static ByteBuffer message(int flags, int sent, int credit) {
     return control(0x5253).putShort(2, (short) flags).putInt(4, sent).putInt(8, credit);
@@ -37,7 +38,12 @@ abstract class LaneWireContract extends WireFixture {
   private void openWithHello(RdmaSettings settings) {
     address = listen(settings);
     byte[] hello = {'R', 'R', 'D', 'M', 1, 2, 0, RECEIVES};
-    assertThat(withReceives(RawEnd.resolve(fabric, null, address)).connect(hello).expect(CmEventType.ESTABLISHED).privateData()).startsWith('R', 'R', 'D', 'M', 1, 2);
+    assertThat(
+            withReceives(RawEnd.resolve(fabric, null, address))
+                .connect(hello)
+                .expect(CmEventType.ESTABLISHED)
+                .privateData())
+        .startsWith('R', 'R', 'D', 'M', 1, 2);
     server = take(accepted);
     window = nextControl();
     offerWindow(16, 16);
@@ -121,7 +127,12 @@ abstract class LaneWireContract extends WireFixture {
   }
 
   @ParameterizedTest
-  @CsvSource({"5, 0, more than it had credit for", "-1, 0, 4294967295 large messages", "0, 65, too much credit", "0, -1, too much credit"})
+  @CsvSource({
+    "5, 0, more than it had credit for",
+    "-1, 0, 4294967295 large messages",
+    "0, 65, too much credit",
+    "0, -1, too much credit"
+  })
   void aFalseCountEndsTheConnection(int sent, int credit, String cause) {
     openLane(QUIET);
     sendControl(message(0, sent, credit));

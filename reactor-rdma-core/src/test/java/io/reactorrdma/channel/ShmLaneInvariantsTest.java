@@ -1,5 +1,9 @@
 package io.reactorrdma.channel;
 
 import io.reactorrdma.fixtures.Fabric;
+
 class ShmLaneInvariantsTest extends LaneInvariantsContract {
-ShmLaneInvariantsTest() { super(Fabric.shm()); } }
+  ShmLaneInvariantsTest() {
+    super(Fabric.shm());
+  }
+}

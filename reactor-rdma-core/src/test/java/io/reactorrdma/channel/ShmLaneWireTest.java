@@ -1,5 +1,9 @@
 package io.reactorrdma.channel;
 
 import io.reactorrdma.fixtures.Fabric;
+
 class ShmLaneWireTest extends LaneWireContract {
-ShmLaneWireTest() { super(Fabric.shm()); } }
+  ShmLaneWireTest() {
+    super(Fabric.shm());
+  }
+}

@@ -1,5 +1,9 @@
 package io.reactorrdma.channel;
 
 import io.reactorrdma.fixtures.Fabric;
+
 class ShmLargeMessagesTest extends LargeMessagesContract {
-ShmLargeMessagesTest() { super(Fabric.shm()); } }
+  ShmLargeMessagesTest() {
+    super(Fabric.shm());
+  }
+}

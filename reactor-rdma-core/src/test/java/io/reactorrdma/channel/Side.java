@@ -86,9 +86,14 @@ final class Side extends ChannelInboundHandlerAdapter {
   }
 
   /** Waits for this many bytes, and returns all that have come, as if none had. */
-byte[] takeBytes(int count) { byte[] all = awaitBytes(count); received.clear(); receivedCount.set(0); return all; }
+  byte[] takeBytes(int count) {
+    byte[] all = awaitBytes(count);
+    received.clear();
+    receivedCount.set(0);
+    return all;
+  }
 
-void awaitClosedInOrder() {
+  void awaitClosedInOrder() {
     assertThat(inactive).succeedsWithin(PATIENCE);
     assertThat(errors).isEmpty();
   }

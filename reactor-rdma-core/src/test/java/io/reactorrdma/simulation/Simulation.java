@@ -100,8 +100,10 @@ public final class Simulation {
           }
         });
     world.settle();
-if (provider.blockBytes <= 256) { useTheLanes(); }
-users.forEach(user -> user.movesLeft = 0);
+    if (provider.blockBytes <= 256) {
+      useTheLanes();
+    }
+    users.forEach(user -> user.movesLeft = 0);
     users.forEach(User::readAll);
     world.settle();
     if (provider.failed == null) {
@@ -115,14 +117,21 @@ users.forEach(user -> user.movesLeft = 0);
   }
 
   /** A lane opens while the first large writes are copied, so its users need more moves. */
-private void useTheLanes() {
-if (provider.failed == null && world.oneIn(8)) { provider.failingSetUpStep = 1 + world.random.nextInt(world.oneOf(3, SET_UP_STEPS)); }
-for (int round = 0; round < 3; round++) {
-users.forEach(user -> user.movesLeft = world.oneOf(0, 4, 12));
-world.settle();
-for (int tick = world.oneOf(0, 0, 0, 3); tick > 0; tick--) { world.advance(500); world.settle(); } } }
+  private void useTheLanes() {
+    if (provider.failed == null && world.oneIn(8)) {
+      provider.failingSetUpStep = 1 + world.random.nextInt(world.oneOf(3, SET_UP_STEPS));
+    }
+    for (int round = 0; round < 3; round++) {
+      users.forEach(user -> user.movesLeft = world.oneOf(0, 4, 12));
+      world.settle();
+      for (int tick = world.oneOf(0, 0, 0, 3); tick > 0; tick--) {
+        world.advance(500);
+        world.settle();
+      }
+    }
+  }
 
-private RdmaSettings anySettings() {
+  private RdmaSettings anySettings() {
     return RdmaSettings.defaults()
         .withProvider(provider)
         .withWindowMemory(2 * (world.oneIn(50) ? 70_000 : world.oneOf(1, 3, 14, 14, 64, 500)))

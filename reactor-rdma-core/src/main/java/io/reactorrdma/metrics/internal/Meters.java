@@ -13,7 +13,7 @@ public enum Meters {
   HANDSHAKE_ERRORS("handshake.errors", "RDMA set-ups that failed, timed out or were refused"),
   BYTES("bytes", "Bytes carried, control messages included"),
   BYTES_COPIED("bytes.copied", "Bytes that channels copied on their way to or from the device"),
-WORK_REQUESTS("work.requests", "Work requests posted to connections' own queues"),
+  WORK_REQUESTS("work.requests", "Work requests posted to connections' own queues"),
   COMPLETIONS("completions", "Completions polled"),
   CREDIT_STALLS("credit.stalls", "Times that a sender found its peer's window full"),
   CREDIT_STALL_TIME("credit.stall.time", "The time of the credit stalls that have ended"),

@@ -1,5 +1,7 @@
 package io.reactorrdma.channel.internal.pool;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import java.util.Arrays;
@@ -9,16 +11,19 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class PoolAllocatorTest {
   private final Arena arena = new Arena(1024, 64, 4096);
-  private final PoolAllocator allocator = new PoolAllocator(arena, 100, UnpooledByteBufAllocator.DEFAULT);
+  private final PoolAllocator allocator =
+      new PoolAllocator(arena, 100, UnpooledByteBufAllocator.DEFAULT);
 
   @Test
   void smallBuffersAndThosePastTheLimitAreNettys() {
     List<ByteBuf> buffers = Stream.of(99, 100, 3072, 1024).map(allocator::directBuffer).toList();
 
-    assertThat(buffers).map(buffer -> Span.behind(buffer) != null).containsExactly(false, true, true, false);
+    assertThat(buffers)
+        .map(buffer -> Span.behind(buffer) != null)
+        .containsExactly(false, true, true, false);
     assertThat(arena.bytes()).isEqualTo(4096);
     buffers.forEach(ByteBuf::release);
     assertThat(arena.bytes()).as("what is kept with no pool open").isLessThanOrEqualTo(2048);
@@ -41,11 +46,14 @@ class PoolAllocatorTest {
     Map<Integer, ByteBuf> open = new HashMap<>();
     for (int step = 0; step < 5000; step++) {
       int mark = random.nextInt(12);
-      ByteBuf buffer = open.computeIfAbsent(mark, unused -> allocator.directBuffer(random.nextInt(700)));
+      ByteBuf buffer =
+          open.computeIfAbsent(mark, unused -> allocator.directBuffer(random.nextInt(700)));
       byte[] more = new byte[random.nextInt(300)];
       Arrays.fill(more, (byte) mark);
       assertThat(buffer.writeBytes(more).forEachByte(value -> value == mark)).isEqualTo(-1);
-      if (random.nextInt(3) == 0) { open.remove(mark).release(); }
+      if (random.nextInt(3) == 0) {
+        open.remove(mark).release();
+      }
     }
     open.values().forEach(ByteBuf::release);
     assertThat(allocator.tryAllocate(4096).release()).as("all of it is free again").isTrue();
