@@ -23,6 +23,7 @@ import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.testing.Machine;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Queue;
@@ -106,7 +107,7 @@ class TlsTest {
     Queue<String> fallbacks = ends.fallbackLog();
     for (SslProvider wrong :
         new SslProvider[] {tls(ours.server("127.0.0.2")), tls(stranger.server(HOST))}) {
-      DisposableServer rdma = bind(ECHO.secure(wrong));
+      DisposableServer rdma = bind(ECHO.port(Machine.freePort()).secure(wrong));
       bind(ECHO.mode(TCP).port(rdma.port()).secure(tls(ours.server(HOST))));
       RdmaClient client = client(rdma, AUTO).secure(tls(ours.client()));
 
@@ -123,7 +124,7 @@ class TlsTest {
     RdmaServer silent = RdmaServer.create().handle((in, out) -> in.receive().then());
     AtomicInteger overTcp = new AtomicInteger();
     for (RdmaServer broken : new RdmaServer[] {closing, silent}) {
-      DisposableServer rdma = bind(broken);
+      DisposableServer rdma = bind(broken.port(Machine.freePort()));
       bind(
           ECHO.mode(TCP)
               .port(rdma.port())
