@@ -168,7 +168,7 @@ abstract class LaneInvariantsContract extends LaneFixture {
         (arguments, proceed) -> {
           onControl.add(fabric.provider.control().inEventLoop());
           while (!allowed.isDone()) {
-            Thread.yield();
+            // The control thread stands still, as in a slow registration.
           }
           return proceed.call();
         };

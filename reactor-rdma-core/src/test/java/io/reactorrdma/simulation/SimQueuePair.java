@@ -16,7 +16,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 
 /**
  * A simulated queue pair. It reads a request's bytes as late, and acknowledges it as much later, as
@@ -90,7 +89,7 @@ final class SimQueuePair extends Handle implements QueuePair {
     for (int i = 0; i < count; i++) {
       unsent.add(batch.get(i).copy());
       if (batch.get(i).pieces != null) {
-        batch.get(i).pieces.forEach(piece -> world.unread.add(piece.buffer()));
+        batch.get(i).pieces.forEach(piece -> world.unread.merge(piece.buffer(), 1, Integer::sum));
       }
       world.check(
           !batch.get(i).opcode.hasImmediate() || !provider.capabilities().runsOverTcp(),
@@ -177,11 +176,7 @@ final class SimQueuePair extends Handle implements QueuePair {
       world.note(Situation.SENT_IN_PLACE, piece.buffer() != null);
       world.note(
           Situation.STAGED_AND_IN_PLACE_TOGETHER, piece.buffer() == null && work.pieces.size() > 1);
-      world.unread.remove(
-          IntStream.range(0, world.unread.size())
-              .filter(i -> world.unread.get(i) == piece.buffer())
-              .findFirst()
-              .orElseThrow());
+      world.unread.compute(piece.buffer(), (buffer, count) -> count == 1 ? null : count - 1);
       world.check(
           piece.buffer() == null || piece.buffer().refCnt() > 0,
           "the device read a buffer that had been released");

@@ -96,7 +96,7 @@ public final class Simulation {
         () -> {
           if (world.oneIn(8)) {
             jumpsLeft[0]--;
-            world.advance(LINGER_MS * world.oneOf(1, 1, 3));
+            world.advance((long) LINGER_MS * world.oneOf(1, 1, 3));
           }
         });
     world.settle();

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.Ticker;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -26,7 +27,7 @@ final class World implements Ticker {
   SimLoop current;
 
   /** The buffers that posted sends name, and that the device has yet to read. */
-  final List<ByteBuf> unread = new ArrayList<>();
+  final IdentityHashMap<ByteBuf, Integer> unread = new IdentityHashMap<>();
 
   private final List<Actor> actors = new ArrayList<>();
   private AssertionError firstFinding;
@@ -54,7 +55,7 @@ final class World implements Ticker {
   }
 
   boolean isBeingRead(ByteBuf buffer) {
-    return unread.stream().anyMatch(each -> each == buffer);
+    return unread.containsKey(buffer);
   }
 
   int nextSerial() {

@@ -250,7 +250,7 @@ abstract class RespBuffersContract {
     ByteBuf part = value.slice(0, 40_000);
     for (int i = 0; i < 40; i++) {
       Disposable call = client.callForBuffer("MIRROR", part).doOnNext(ByteBuf::release).subscribe();
-      LockSupport.parkNanos(i * i * 3000L);
+      LockSupport.parkNanos(3000L * i * i);
       call.dispose();
     }
     client.call("PING").block(PATIENCE);

@@ -102,9 +102,9 @@ final class StreamReader {
       boolean unused = owner.takeDemand();
       pipeline.fireChannelRead(buffer);
       more =
-          bytes > 0 && !isLargeNext()
+          (bytes > 0 && !isLargeNext())
               ? sizes.continueReading()
-              : config.isAutoRead() && large < MOST_MESSAGES;
+              : (config.isAutoRead() && large < MOST_MESSAGES);
     } while (more && hasUnread() && channel.isActive());
     sizes.readComplete();
     pipeline.fireChannelReadComplete();

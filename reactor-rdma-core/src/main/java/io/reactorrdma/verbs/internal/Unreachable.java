@@ -24,10 +24,13 @@ public final class Unreachable {
       cleaner.register(
           buffer,
           () -> {
-            if (left.decrementAndGet() == 0) {
-              free.run();
+            try {
+              if (left.decrementAndGet() == 0) {
+                free.run();
+              }
+            } finally {
+              Reference.reachabilityFence(cleaner);
             }
-            Reference.reachabilityFence(cleaner);
           });
     }
   }

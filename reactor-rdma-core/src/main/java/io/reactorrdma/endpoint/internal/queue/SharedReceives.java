@@ -38,7 +38,7 @@ final class SharedReceives {
       batch.addReceive(
           WorkIds.receive(WorkIds.SHARED, tag),
           region,
-          tag * SharedGroup.RECEIVE_SIZE,
+          (long) tag * SharedGroup.RECEIVE_SIZE,
           SharedGroup.RECEIVE_SIZE);
       if (batch.isFull() || free == 0) {
         queue.post(batch);
