@@ -119,7 +119,8 @@ abstract class ChannelContract extends ChannelFixture {
     Side stalled = server;
     Side writer = client;
     on(stalled.channel.eventLoop(), () -> stalled.channel.config().setAutoRead(false));
-    byte[] bytes = randomBytes(3 * 131072);
+    // More than the window and the first credit of a bulk lane together.
+    byte[] bytes = randomBytes(1536 * 1024);
 
     ChannelFuture written = writer.send(bytes);
 
@@ -189,7 +190,7 @@ abstract class ChannelContract extends ChannelFixture {
   void aCloseThatThePeerHoldsUpFailsTheUnsentWritesAtItsTimeout() {
     connect(QUIET.withCloseTimeout(Duration.ofMillis(200)));
     on(server.channel.eventLoop(), () -> server.channel.config().setAutoRead(false));
-    ChannelFuture written = client.send(new byte[500_000]);
+    ChannelFuture written = client.send(new byte[2 << 20]);
 
     done(client.channel.close());
 
@@ -374,7 +375,7 @@ abstract class ChannelContract extends ChannelFixture {
   void withLingerZeroACloseDoesNotWaitForAStalledPeer() {
     connect(QUIET.withCloseTimeout(Duration.ofDays(1)));
     on(server.channel.eventLoop(), () -> server.channel.config().setAutoRead(false));
-    ChannelFuture written = client.send(new byte[500_000]);
+    ChannelFuture written = client.send(new byte[2 << 20]);
 
     client.channel.config().setOption(ChannelOption.SO_LINGER, 0);
     done(client.channel.close());

@@ -33,7 +33,11 @@ class CountedWireTest extends WireFixture {
         new Tap(fabric.provider).intercept("capabilities", (arguments, proceed) -> Devices.BARE);
     address =
         listen(
-            QUIET.withProvider(tap.provider).withWindowMemory(32).withCloseTimeout(Duration.ZERO));
+            QUIET
+                .withProvider(tap.provider)
+                .withWindowMemory(32)
+                .withBufferPool(0)
+                .withCloseTimeout(Duration.ZERO));
     withReceives(RawEnd.resolve(fabric, null, address));
     peer.control(() -> peer.id.connect(ByteBufUtil.decodeHexDump("5252444d01010004")));
     assertThat(ByteBufUtil.hexDump(peer.expect(CmEventType.ESTABLISHED).privateData()))

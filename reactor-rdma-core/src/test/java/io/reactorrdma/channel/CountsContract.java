@@ -37,7 +37,8 @@ abstract class CountsContract extends ChannelFixture {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void atMostOneSendInSixteenOfAStreamIsSignalled(boolean sliding) {
-    connect(QUIET.withSlidingWindow(sliding));
+    // On the bulk lane each message of up to 256 KiB is signalled, which frees its buffers.
+    connect(QUIET.withSlidingWindow(sliding).withBufferPool(0));
     long sends = -total(Count.SENDS);
     long signalled = -total(Count.SIGNALLED_SENDS);
     byte[] message = randomBytes(64 * 1024);

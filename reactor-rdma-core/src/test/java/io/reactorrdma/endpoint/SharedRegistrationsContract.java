@@ -43,8 +43,12 @@ abstract class SharedRegistrationsContract extends MemoryFixture {
   }
 
   private void connect(int count, RdmaEndpoints forServer) {
+    connect(count, endpoints, forServer);
+  }
+
+  private void connect(int count, RdmaEndpoints forClient, RdmaEndpoints forServer) {
     for (int i = 0; i < count; i++) {
-      connect(endpoints, forServer);
+      connect(forClient, forServer);
       clients.add(client);
       servers.add(server);
     }
@@ -134,7 +138,11 @@ abstract class SharedRegistrationsContract extends MemoryFixture {
     fabric.closeLater(pinner::shutdown);
     tap.intercept(
         "executorFor", (arguments, proceed) -> (Long) arguments[0] == 12_345 ? pinner : null);
-    connect(2, sharing.settings(settings -> settings.withProvider(tap.provider)));
+    // Ends that share a loop share its completion queue, so both must see the same provider.
+    connect(
+        2,
+        endpoints.settings(settings -> settings.withProvider(tap.provider)),
+        sharing.settings(settings -> settings.withProvider(tap.provider)));
     ByteBuffer table = direct(randomBytes(12_345));
     CompletableFuture<Void> go = new CompletableFuture<>();
     tap.intercept(

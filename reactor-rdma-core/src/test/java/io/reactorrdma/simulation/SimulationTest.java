@@ -2,15 +2,34 @@ package io.reactorrdma.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.util.ResourceLeakDetector;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SimulationTest {
+  private final ResourceLeakDetector.Level usualLevel = ResourceLeakDetector.getLevel();
+
+  /**
+   * Tracing every buffer would take most of the time, and the seeds are many enough for sampling.
+   */
+  @BeforeEach
+  void sampleLeaks() {
+    ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.SIMPLE);
+  }
+
+  @AfterEach
+  void restoreLeakDetection() {
+    ResourceLeakDetector.setLevel(usualLevel);
+  }
+
   @Test
   void everySeedKeepsEveryPromise() {
     Long only = Long.getLong("seed");
@@ -111,11 +130,10 @@ class SimulationTest {
         "a send slot not counted | channel/internal/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
         "a receive not counted | channel/internal/ReceiveCredits | return credit > 1; | return true; | found no receive",
         "staging freed too soon | channel/internal/SendLedger | staged - unconfirmed | staged | not a prefix",
-        "a large message read too soon | channel/internal/bulk/BulkLane | nextPlace\\(\\) == place && | nextPlace() != Long.MAX_VALUE && nextPlace() <= place + 1 && | not a prefix;stalled;busy",
+        "a large message overtaken | channel/internal/StreamReader | lane.nextPlace\\(\\) - inbound.delivered\\(\\) | Integer.MAX_VALUE | not a prefix;stalled",
         "a write finished too soon | channel/internal/bulk/LaneSender | inFlight.isEmpty\\(\\) \\? Long | true ? Long | before the device had read",
-        "a buffer released too soon | channel/internal/bulk/LaneSender | work.local\\(message.pieces\\); | work.local(message.pieces); message.release(); | not a prefix;had been released;failed with no fault",
-        "a block lent again while it is kept | channel/internal/pool/BufferPool | return PoolAllocator.INSTANCE.wrap\\(block, length\\); | block.release(); return io.netty.buffer.Unpooled.wrappedBuffer(block.memory.slice(0, length)); | changed after it was delivered",
-        "credit given with no demand | channel/internal/bulk/LaneReceiver | Math.max\\(posted.size\\(\\) \\+ arrived.size\\(\\),[^<]* | posted.size() + 0 * arrived.size() + 0 * MOST_BLOCKS  | ahead of its reader"
+        "a buffer released too soon | channel/internal/bulk/LaneSender | (?s)work.local\\(message.pieces\\);(.*?)message.release\\(\\); | work.local(message.pieces); message.release(); $1 | not a prefix;had been released",
+        "a block lent again while it is kept | channel/internal/pool/BufferPool | return PoolAllocator.INSTANCE.wrap\\(block, length\\); | block.release(); return io.netty.buffer.Unpooled.wrappedBuffer(block.memory.slice(0, length)); | changed after it was delivered"
       })
   void itCatchesAFaultPutInOnPurpose(
       String fault,
@@ -125,10 +143,25 @@ class SimulationTest {
       String findings,
       @TempDir Path folder)
       throws Exception {
+    // A seed that fails abandons its buffers.
+    ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
     try (Mutant mutant = Mutant.of(folder, type, pattern, change)) {
       assertThat(mutant.firstFailure(10_000))
           .as(fault)
           .matches("Seed \\d+: .*(" + findings.replace(';', '|') + ").*");
     }
+  }
+
+  /** Few seeds write enough to pass the bound. */
+  @Test
+  @Tag("full")
+  void itCatchesCreditThatIsGivenWithNoDemand(@TempDir Path folder) throws Exception {
+    itCatchesAFaultPutInOnPurpose(
+        "credit given with no demand",
+        "channel/internal/bulk/LaneReceiver",
+        "Math.max\\(posted.size\\(\\) \\+ arrived.size\\(\\),[^<]*",
+        "posted.size() ",
+        "ahead of its reader",
+        folder);
   }
 }

@@ -167,7 +167,7 @@ abstract class MetersContract {
     Channel channel = ends.connect(client(server, RDMA)).channel();
     long startNs = System.nanoTime();
 
-    ChannelFuture written = channel.writeAndFlush(Unpooled.wrappedBuffer(new byte[600_000]));
+    ChannelFuture written = channel.writeAndFlush(Unpooled.wrappedBuffer(new byte[2 << 20]));
     assertMovesByAtLeast(1, stalls);
     Mono.delay(Duration.ofMillis(200)).block();
     read.complete(null);

@@ -78,8 +78,11 @@ final class FileReader {
     try {
       buffer = allocator.directBuffer(length, length);
       Sink sink = new Sink(buffer);
-      while (buffer.isWritable() && file.transferTo(sink, file.transferred()) > 0) {}
-      if (!buffer.isReadable()) {
+      // A region that encrypts or frames may write more or fewer bytes than it counts.
+      while (buffer.isWritable()
+          && file.transferred() < file.count()
+          && file.transferTo(sink, file.transferred()) > 0) {}
+      if (!buffer.isReadable() && file.transferred() < file.count()) {
         Thread.sleep(RETRY_MS);
       }
     } catch (Throwable e) {
@@ -101,7 +104,7 @@ final class FileReader {
     }
     reading = false;
     failure = thrown;
-    unread -= buffer.readableBytes();
+    unread = file.count() - file.transferred();
     connection.tally().add(Count.BYTES_COPIED_OUT, buffer.readableBytes());
     ready.add(buffer);
     connection.guard(resume);
