@@ -192,7 +192,7 @@ class RdmaServerTest {
             .port(ends.bind(RdmaServer.create().handle((in, out) -> Mono.never())).port())
             .connectNow();
     ChannelFuture written =
-        connection.channel().writeAndFlush(Unpooled.wrappedBuffer(new byte[1 << 20]));
+        connection.channel().writeAndFlush(Unpooled.wrappedBuffer(new byte[4 << 20]));
 
     connection.disposeNow(PATIENCE);
 

@@ -9,7 +9,7 @@ import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.RecvByteBufAllocator;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
-import io.reactorrdma.channel.internal.pool.PoolAllocator;
+import io.reactorrdma.endpoint.internal.pool.PoolAllocator;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Counters;
 import org.jspecify.annotations.Nullable;

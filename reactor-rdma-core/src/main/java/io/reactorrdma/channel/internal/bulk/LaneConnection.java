@@ -2,11 +2,11 @@ package io.reactorrdma.channel.internal.bulk;
 
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.channel.internal.pool.BufferPool;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.connection.ConnectionListener;
 import io.reactorrdma.endpoint.internal.connection.ConnectionPlan;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.endpoint.internal.pool.BufferPool;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;

@@ -1,7 +1,7 @@
 package io.reactorrdma.channel.internal.bulk;
 
-import io.reactorrdma.channel.internal.pool.BufferPool;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.endpoint.internal.pool.BufferPool;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Work;

@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal.pool;
+package io.reactorrdma.endpoint.internal.pool;
 
 import io.netty.util.internal.PlatformDependent;
 import io.reactorrdma.verbs.internal.Segments;

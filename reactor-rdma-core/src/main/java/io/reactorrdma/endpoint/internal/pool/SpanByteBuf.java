@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal.pool;
+package io.reactorrdma.endpoint.internal.pool;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledDirectByteBuf;

@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal.pool;
+package io.reactorrdma.endpoint.internal.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
