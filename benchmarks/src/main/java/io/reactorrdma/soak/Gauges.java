@@ -49,13 +49,20 @@ final class Gauges {
     try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
       readings.add(new Reading("descriptors", descriptors.count(), 0));
     }
-    readings.add(new Reading("threads", ManagementFactory.getThreadMXBean().getThreadCount(), 0));
+    readings.add(new Reading("threads", threads(), 0));
     for (ResourceTracker.Kind kind : ResourceTracker.Kind.values()) {
       String name = "handles: " + kind.name().toLowerCase(Locale.ROOT).replace('_', ' ');
       readings.add(new Reading(name, tracker.snapshot().getOrDefault(kind, 0), 0));
     }
     readings.addAll(kernel);
     return readings;
+  }
+
+  /** Leaves out the library's two pools, whose few threads come and go by a timer of their own. */
+  private static long threads() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> !thread.getName().matches("reactor-rdma-(parallel|blocking)"))
+        .count();
   }
 
   /** The JVM does not count what Netty allocates behind its back, and otherwise includes it. */
