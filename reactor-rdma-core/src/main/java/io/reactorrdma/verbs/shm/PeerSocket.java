@@ -34,6 +34,11 @@ final class PeerSocket extends ByteToMessageDecoder {
   private final Channel channel;
   private final EventLoop control;
   private final Consumer<Handshake> onMessage;
+  private final Runnable onEnd;
+
+  /** The loop that the socket is on, or on its way to. */
+  private volatile EventLoop home;
+
   private volatile Runnable onWakeUp = () -> {};
   private volatile BiConsumer<Byte, ByteBuffer> onFrame = (kind, body) -> {};
   private boolean woken;
@@ -43,6 +48,8 @@ final class PeerSocket extends ByteToMessageDecoder {
     this.channel = channel;
     this.control = control;
     this.onMessage = onMessage;
+    this.onEnd = onEnd;
+    this.home = control;
     channel.config().setRecvByteBufAllocator(new ReusedReadBuffer());
     channel.pipeline().addLast(this);
     channel.closeFuture().addListener(closed -> Loops.offer(control, onEnd));
@@ -50,9 +57,7 @@ final class PeerSocket extends ByteToMessageDecoder {
 
   /** Registers with {@code loop}, connects and sends. A failure shows as the socket's end. */
   void connect(EventLoop loop, Path path, Handshake request) {
-    then(
-        loop.register(channel),
-        () -> then(channel.connect(Sockets.address(path)), () -> send(request)));
+    register(loop, () -> then(channel.connect(Sockets.address(path)), () -> send(request)));
   }
 
   /** Moves to {@code loop}, so that a wake-up needs no second thread, and then sends. */
@@ -60,7 +65,37 @@ final class PeerSocket extends ByteToMessageDecoder {
     if (loop == channel.eventLoop()) {
       send(reply);
     } else {
-      then(channel.deregister(), () -> then(loop.register(channel), () -> send(reply)));
+      then(channel.deregister(), () -> register(loop, () -> send(reply)));
+    }
+  }
+
+  /**
+   * On the loop itself, since Netty logs an error if a loop ends while another thread gives it a
+   * socket.
+   */
+  private void register(EventLoop loop, Runnable next) {
+    Runnable there =
+        () -> {
+          if (loop.isShuttingDown()) {
+            abandon();
+          } else {
+            then(loop.register(channel), next);
+          }
+        };
+    home = loop;
+    if (!Loops.offer(loop, there)) {
+      abandon();
+    }
+  }
+
+  private void abandon() {
+    if (channel.isOpen()) {
+      try {
+        Sockets.closeWithoutLoop(channel);
+      } catch (IOException e) {
+        log.debug("Cannot close an shm socket", e);
+      }
+      Loops.offer(control, onEnd);
     }
   }
 
@@ -121,8 +156,15 @@ final class PeerSocket extends ByteToMessageDecoder {
   }
 
   void close() {
-    EventLoop loop = channel.eventLoop();
-    if (channel.isOpen() && !Loops.run(loop, channel::close)) {
+    EventLoop loop = home;
+    // Always queued, so that it cannot overtake the registration.
+    Runnable close =
+        () -> {
+          if (channel.isOpen()) {
+            channel.close();
+          }
+        };
+    if (channel.isOpen() && !Loops.offer(loop, close)) {
       // A loop that shuts down misses a socket that arrives late, and with no quiet period it can
       // end without closing any.
       loop.terminationFuture().addListener(ended -> Sockets.closeWithoutLoop(channel));

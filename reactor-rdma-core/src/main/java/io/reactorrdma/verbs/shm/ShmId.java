@@ -154,7 +154,7 @@ final class ShmId implements CmId {
   public void connect(byte[] privateData) throws IOException {
     Handshake message = message(Handshake.Kind.REQUEST, privateData);
     Path path = ShmListener.find(provider.folder(), remoteAddress());
-    checkLoop();
+
     socket =
         new PeerSocket(Sockets.newChannel(), provider.control(), this::received, this::socketEnded);
     socket.onWakeUp(requireNonNull(queuePair).wakeUp());
@@ -162,19 +162,12 @@ final class ShmId implements CmId {
     socket.connect(watcher(), path, message);
   }
 
-  /** Netty logs a warning when a loop that has ended is given a socket. */
-  private void checkLoop() throws RdmaException {
-    if (watcher().isShuttingDown()) {
-      throw new RdmaException("The connection's event loop is shutting down");
-    }
-  }
-
   @Override
   public void accept(byte[] privateData) throws IOException {
     if (phase != Phase.REQUESTED) {
       throw new RdmaException("Cannot accept: the client has given up");
     }
-    checkLoop();
+
     PeerSocket peer = requireNonNull(socket);
     try {
       requireNonNull(queuePair).connect(requireNonNull(request), peer);
