@@ -103,6 +103,12 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
     if (queue.current() instanceof FileRegion region) {
       return writeFile(region);
     }
+    if (ahead == 0
+        && queue.size() == 1
+        && queue.current() instanceof ByteBuf only
+        && isSmall(only)) {
+      return writeAlone(only);
+    }
     long before = position;
     skip = ahead;
     try {
@@ -120,6 +126,21 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
     ahead += position - before;
     wrote |= position > before;
     return removeFinished() || position > before;
+  }
+
+  private boolean isSmall(ByteBuf message) {
+    return !runGoesOn && (lane == null || message.readableBytes() < lane.leastPart());
+  }
+
+  /** The path of a request or a reply, which needs no pass over the queue. */
+  private boolean writeAlone(ByteBuf message) {
+    int length = message.readableBytes();
+    int written = protocol.write(message, message.readerIndex(), length);
+    protocol.post();
+    position += written;
+    wrote |= written > 0;
+    queue.removeBytes(written);
+    return written > 0 || length == 0;
   }
 
   @Override

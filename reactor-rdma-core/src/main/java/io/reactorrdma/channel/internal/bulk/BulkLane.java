@@ -68,7 +68,7 @@ public final class BulkLane {
 
   /** Returns the length from which a write can begin a run for the lane. */
   public int leastPart() {
-    return blockBytes / 32;
+    return blockBytes / 64;
   }
 
   /** Returns the length from which a run is worth the lane. */
@@ -188,9 +188,13 @@ public final class BulkLane {
 
   /** Posts what is due: a step in opening the lane, blocks, credit. */
   public void post() {
-    if (!first.isEstablished()) {
-      return;
+    // Short, so that it costs a stream of small messages no call.
+    if (!opener.isAtRest() && first.isEstablished()) {
+      postWhatIsDue();
     }
+  }
+
+  private void postWhatIsDue() {
     opener.advance();
     LaneConnection lane = opener.lane;
     if (lane == null || !lane.isOpen()) {

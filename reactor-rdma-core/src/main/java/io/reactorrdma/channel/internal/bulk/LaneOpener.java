@@ -61,6 +61,11 @@ final class LaneOpener {
     this.owner = owner;
   }
 
+  /** Returns whether there is no lane, and nobody has asked for one. */
+  boolean isAtRest() {
+    return !wanted && lane == null;
+  }
+
   void want() {
     wanted |= lane == null;
   }
