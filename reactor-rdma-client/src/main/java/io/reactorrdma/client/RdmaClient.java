@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.ChannelOption;
 import io.reactorrdma.channel.RdmaChannelOption;
+import io.reactorrdma.channel.RdmaConnectionProvider;
 import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.channel.internal.transport.Fallback;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -50,10 +52,15 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
    * Returns a client for 127.0.0.1:6379 that borrows its connections from a pool. A connection goes
    * back when its {@linkplain #handle handler} completes, or when a publisher given to its {@code
    * disposeSubscriber()} does; so complete only after reading the whole reply. An error, or {@code
-   * dispose()}, closes it.
+   * dispose()}, closes it. While the pinned budget is spent, callers {@linkplain
+   * RdmaConnectionProvider wait}.
    */
   public static RdmaClient create(ConnectionProvider pool) {
-    return new RdmaClient(new RdmaClientConfig(requireNonNull(pool, "pool")));
+    return new RdmaClient(
+        new RdmaClientConfig(
+            requireNonNull(pool, "pool").equals(ConnectionProvider.newConnection())
+                ? pool
+                : RdmaConnectionProvider.wrap(pool)));
   }
 
   /**
@@ -102,13 +109,8 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
    * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
    */
   public RdmaClient fallbackAfter(Duration deadline) {
-    if (deadline.compareTo(Duration.ofMillis(1)) < 0
-        || deadline.compareTo(Duration.ofDays(1)) > 0) {
-      throw new IllegalArgumentException(
-          "fallbackAfter must be from 1 ms to 1 day, not " + deadline);
-    }
     RdmaClient copy = duplicate();
-    copy.config.fallbackAfter = deadline;
+    copy.config.fallbackAfter = Fallback.checkDeadline(deadline);
     return copy;
   }
 
@@ -145,10 +147,10 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
   @Override
   public RdmaClient doOnConnect(Consumer<? super RdmaClientConfig> callback) {
     requireNonNull(callback, "doOnConnect");
-    // Once for the connect, and not again for each transport that it tries.
+    // Reactor Netty calls it again, for the copy that makes the attempt.
     return super.doOnConnect(
         connecting -> {
-          if (connecting.attempt == null) {
+          if (!connecting.attempting) {
             callback.accept(connecting);
           }
         });
@@ -189,37 +191,35 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
               if (config.doOnConnect() != null) {
                 config.doOnConnect().accept(config);
               }
-              return switch (config.mode) {
-                case RDMA -> overRdma();
-                case AUTO -> config.auto.connect(this);
-                case TCP -> overTcp();
-              };
+              return withTransportOptions().attempt();
             })
         .onErrorResume(Resubscription::errorAfterPause);
   }
 
-  Mono<Connection> overRdma() {
-    if (config.mode != TransportMode.AUTO) {
-      return duplicate().attempt(TransportMode.RDMA);
-    }
-    return option(ChannelOption.CONNECT_TIMEOUT_MILLIS, deadlineMs()).attempt(TransportMode.RDMA);
-  }
-
-  /** Returns how long mode AUTO waits for RDMA. */
-  int deadlineMs() {
-    int limitMs = connectTimeoutMs();
-    return (int) Math.min(config.fallbackAfter.toMillis(), limitMs == 0 ? Long.MAX_VALUE : limitMs);
-  }
-
-  Mono<Connection> overTcp() {
-    return option(ChannelOption.CONNECT_TIMEOUT_MILLIS, connectTimeoutMs())
-        .option(RdmaChannelOption.SETTINGS, null)
-        .attempt(TransportMode.TCP);
+  /** Returns a copy whose options say what the mode means. */
+  private RdmaClient withTransportOptions() {
+    return switch (config.mode) {
+      case RDMA -> duplicate();
+      case TCP ->
+          option(ChannelOption.CONNECT_TIMEOUT_MILLIS, connectTimeoutMs())
+              .option(RdmaChannelOption.SETTINGS, null)
+              .option(RdmaChannelOption.ON_RDMA_AVAILABLE, null)
+              .option(RdmaChannelOption.BUDGET_PERCENT, null);
+      case AUTO -> {
+        RdmaClient auto =
+            option(RdmaChannelOption.MODE, TransportMode.AUTO)
+                .option(RdmaChannelOption.FALLBACK_AFTER, config.fallbackAfter);
+        yield config.isPooled()
+                && !config.options().containsKey(RdmaChannelOption.ON_RDMA_AVAILABLE)
+            ? auto.option(RdmaChannelOption.ON_RDMA_AVAILABLE, TransportOptions.LEAVE_POOL)
+            : auto;
+      }
+    };
   }
 
   /** Only for a copy that nobody else has. */
-  private Mono<Connection> attempt(TransportMode transport) {
-    config.attempt = transport;
+  private Mono<Connection> attempt() {
+    config.attempting = true;
     return Acquisition.from(super.connect());
   }
 

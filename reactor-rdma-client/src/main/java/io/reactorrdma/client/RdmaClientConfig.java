@@ -10,6 +10,7 @@ import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
+import io.reactorrdma.channel.internal.transport.Fallback;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TcpConnections;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
@@ -33,25 +34,23 @@ import reactor.netty.transport.ClientTransportConfig;
 /** The configuration of an {@link RdmaClient}, as its {@code doOnConnect} callback sees it. */
 public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConfig> {
 
-  final AutoConnect auto;
   TransportMode mode = TransportMode.RDMA;
-  Duration fallbackAfter = Duration.ofSeconds(3);
+  Duration fallbackAfter = Fallback.DEFAULT_DEADLINE;
   @Nullable SslProvider sslProvider;
 
-  /** Set only in the copy that a connect makes for each transport that it tries. */
-  @Nullable TransportMode attempt;
+  /** Set only in the copy that a connect makes. */
+  boolean attempting;
 
   RdmaClientConfig(ConnectionProvider connections) {
     super(
         connections,
         Map.of(ChannelOption.AUTO_READ, false),
         () -> new InetSocketAddress(NetUtil.LOCALHOST4, 6379));
-    auto = new AutoConnect(System::nanoTime);
   }
 
   RdmaClientConfig(RdmaClientConfig parent) {
     super(parent);
-    auto = parent.auto;
+
     mode = parent.mode;
     fallbackAfter = parent.fallbackAfter;
     sslProvider = parent.sslProvider;
@@ -79,7 +78,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
    */
   @Override
   public int channelHash() {
-    return Objects.hash(super.channelHash(), mode, attempt, sslProvider);
+    return Objects.hash(super.channelHash(), mode, sslProvider);
   }
 
   boolean isPooled() {
@@ -102,7 +101,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
   @Override
   protected ChannelFactory<? extends Channel> connectionFactory(
       EventLoopGroup group, boolean isDomainSocket) {
-    return attempt == TransportMode.TCP
+    return mode == TransportMode.TCP
         ? DefaultLoopResources.sockets(channelType(isDomainSocket), group)
         : RdmaSocketChannel::new;
   }
@@ -126,10 +125,8 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
                     .addBefore(
                         NettyPipeline.ReactiveBridge, null, new PooledOperations.IdleGuard());
               }
-              if (attempt == TransportMode.TCP) {
+              if (mode == TransportMode.TCP) {
                 TcpConnections.watch(channel);
-              } else if (mode == TransportMode.AUTO) {
-                channel.pipeline().addFirst(new AutoConnect.MarkFailure());
               }
             });
   }

@@ -5,13 +5,16 @@ import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.DefaultChannelConfig;
 import io.netty.channel.RecvByteBufAllocator;
+import io.reactorrdma.channel.internal.fallback.Sockets;
+import io.reactorrdma.channel.internal.transport.Fallback;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The options of both channels. Socket options are remembered, and have no effect. Thread-safe. */
-abstract class ConfigBase extends DefaultChannelConfig {
+/** The options of both channels. Socket options are remembered, for a use of TCP. Thread-safe. */
+abstract class ConfigBase extends DefaultChannelConfig implements Sockets.SocketOptions {
   private static final Map<ChannelOption<?>, Object> SOCKET_DEFAULTS =
       Map.of(
           ChannelOption.SO_RCVBUF,
@@ -35,6 +38,15 @@ abstract class ConfigBase extends DefaultChannelConfig {
           ChannelOption.ALLOW_HALF_CLOSURE,
           false);
 
+  private static final Map<ChannelOption<?>, Object> OWN_DEFAULTS =
+      Map.of(
+          RdmaChannelOption.MODE,
+          TransportMode.RDMA,
+          RdmaChannelOption.FALLBACK_AFTER,
+          Fallback.DEFAULT_DEADLINE,
+          RdmaChannelOption.BUDGET_PERCENT,
+          100);
+
   private final Map<ChannelOption<?>, Object> values = new ConcurrentHashMap<>();
 
   ConfigBase(Channel channel, RecvByteBufAllocator sizes) {
@@ -55,9 +67,21 @@ abstract class ConfigBase extends DefaultChannelConfig {
   }
 
   @Override
+  public Map<ChannelOption<?>, Object> socketOptions() {
+    Map<ChannelOption<?>, Object> set = new HashMap<>(values);
+    set.keySet().removeIf(ConfigBase::isOwn);
+    return set;
+  }
+
+  private static boolean isOwn(ChannelOption<?> option) {
+    return option.name().startsWith(RdmaChannelOption.class.getName());
+  }
+
+  @Override
   public Map<ChannelOption<?>, Object> getOptions() {
     Map<ChannelOption<?>, Object> all = super.getOptions();
     all.putAll(SOCKET_DEFAULTS);
+    all.putAll(OWN_DEFAULTS);
     all.putAll(values);
     all.put(RdmaChannelOption.SETTINGS, settings());
     return all;
@@ -72,7 +96,8 @@ abstract class ConfigBase extends DefaultChannelConfig {
     if (option.equals(ChannelOption.SO_BACKLOG)) {
       return (T) Integer.valueOf(settings().backlog());
     }
-    Object value = values.getOrDefault(option, SOCKET_DEFAULTS.get(option));
+    Object value =
+        values.getOrDefault(option, (isOwn(option) ? OWN_DEFAULTS : SOCKET_DEFAULTS).get(option));
     return value != null ? (T) value : super.getOption(option);
   }
 
@@ -81,9 +106,16 @@ abstract class ConfigBase extends DefaultChannelConfig {
     if (super.setOption(option, value)) {
       return true;
     }
+    if (option.equals(RdmaChannelOption.FALLBACK_AFTER)) {
+      Fallback.checkDeadline((Duration) value);
+    }
+    if (option.equals(RdmaChannelOption.BUDGET_PERCENT)
+        && ((Integer) value < 1 || (Integer) value > 100)) {
+      throw new IllegalArgumentException("BUDGET_PERCENT must be from 1 to 100, not " + value);
+    }
     // Epoll's and NIO's own socket options count too; they are known only by their names.
     boolean known =
-        option.equals(RdmaChannelOption.SETTINGS)
+        isOwn(option)
             || SOCKET_DEFAULTS.containsKey(option)
             || option.name().matches("(.*#)?(SO|TCP|IP)_.*");
     if (known) {

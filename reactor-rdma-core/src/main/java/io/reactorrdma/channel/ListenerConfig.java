@@ -1,6 +1,7 @@
 package io.reactorrdma.channel;
 
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.MessageSizeEstimator;
 import io.netty.channel.RecvByteBufAllocator;
@@ -10,13 +11,16 @@ import io.netty.channel.socket.ServerSocketChannelConfig;
 
 /** {@link ConfigBase} in the shape that a {@code ServerSocketChannel} must have. */
 final class ListenerConfig extends ConfigBase implements ServerSocketChannelConfig {
-  ListenerConfig(RdmaServerSocketChannel channel) {
+  private final Runnable onAutoReadCleared;
+
+  ListenerConfig(Channel channel, Runnable onAutoReadCleared) {
     super(channel, new ServerChannelRecvByteBufAllocator());
+    this.onAutoReadCleared = onAutoReadCleared;
   }
 
   @Override
   protected void autoReadCleared() {
-    ((RdmaServerSocketChannel) channel).autoReadCleared();
+    onAutoReadCleared.run();
   }
 
   @Override

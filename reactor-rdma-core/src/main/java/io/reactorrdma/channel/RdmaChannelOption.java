@@ -1,9 +1,16 @@
 package io.reactorrdma.channel;
 
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.reactorrdma.endpoint.RdmaSettings;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.function.Consumer;
 
-/** The channel option that RDMA channels add. Socket options are accepted and ignored. */
+/**
+ * The channel options that RDMA channels add. Set them before binding or connecting. Socket options
+ * are accepted, and take effect only on TCP.
+ */
 public final class RdmaChannelOption {
   /**
    * All RDMA settings. Set it before binding or connecting; an accepted channel starts with its
@@ -12,6 +19,44 @@ public final class RdmaChannelOption {
    */
   public static final ChannelOption<RdmaSettings> SETTINGS =
       ChannelOption.valueOf(RdmaChannelOption.class, "SETTINGS");
+
+  /**
+   * Which transports an {@link RdmaSocketChannel} may connect over. The default is {@link
+   * TransportMode#RDMA}. {@link TransportKind#of} tells which it got.
+   */
+  public static final ChannelOption<TransportMode> MODE =
+      ChannelOption.valueOf(RdmaChannelOption.class, "MODE");
+
+  /**
+   * How long mode {@code AUTO} waits for RDMA before it tries TCP: from 1 ms to 1 day, by default 3
+   * seconds.
+   */
+  public static final ChannelOption<Duration> FALLBACK_AFTER =
+      ChannelOption.valueOf(RdmaChannelOption.class, "FALLBACK_AFTER");
+
+  /**
+   * Where the server has RDMA, if not at the address that is given to {@code connect}, which then
+   * serves for TCP.
+   */
+  public static final ChannelOption<InetSocketAddress> RDMA_ADDRESS =
+      ChannelOption.valueOf(RdmaChannelOption.class, "RDMA_ADDRESS");
+
+  /**
+   * What to do with a channel that has fallen back to TCP, once RDMA reaches its server. It is
+   * called once, on the channel's event loop, and should close the channel when no call would be
+   * lost by that, so that the next connection takes RDMA. By default the channel stays as it is.
+   */
+  public static final ChannelOption<Consumer<Channel>> ON_RDMA_AVAILABLE =
+      ChannelOption.valueOf(RdmaChannelOption.class, "ON_RDMA_AVAILABLE");
+
+  /**
+   * How much of the {@linkplain RdmaSettings#withPinnedBudget pinned budget}, from 1 to 100, the
+   * process may have spent once this channel has its memory. It keeps the rest for channels with a
+   * higher figure. The default is 100, and an accepted channel has its server channel's. A budget
+   * of under 8 times {@code windowMemory} is not divided.
+   */
+  public static final ChannelOption<Integer> BUDGET_PERCENT =
+      ChannelOption.valueOf(RdmaChannelOption.class, "BUDGET_PERCENT");
 
   private RdmaChannelOption() {}
 }

@@ -6,9 +6,13 @@ import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
+import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
+import io.reactorrdma.channel.internal.transport.Fallback;
+import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.internal.LibrarySchedulers;
+import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.resources.LoopResources;
@@ -22,8 +26,9 @@ import reactor.netty.transport.NameResolverProvider;
  * HttpClient.create().runOn(RdmaLoopResources.create()).baseUrl("http://10.0.0.1:8080")
  * }</pre>
  *
- * <p>The address picks the provider, and nothing falls back to TCP. Only DNS queries use ordinary
- * sockets. It owns no threads, so disposing of it does nothing.
+ * <p>The address picks the provider. Nothing falls back to TCP unless a {@linkplain #mode mode}
+ * allows that, though DNS queries use ordinary sockets. It owns no threads, so disposing of it does
+ * nothing.
  */
 public final class RdmaLoopResources implements LoopResources {
   /** This class, the caller, and room for resources that wrap these, as the global ones do. */
@@ -37,7 +42,16 @@ public final class RdmaLoopResources implements LoopResources {
   /** Null for the shared loops, which are looked up at each use. */
   private final @Nullable EventLoopGroup loops;
 
-  private RdmaLoopResources(RdmaSettings settings, @Nullable EventLoopGroup loops) {
+  private final TransportMode mode;
+  private final Duration fallbackAfter;
+
+  private RdmaLoopResources(
+      RdmaSettings settings,
+      @Nullable EventLoopGroup loops,
+      TransportMode mode,
+      Duration fallbackAfter) {
+    this.mode = mode;
+    this.fallbackAfter = fallbackAfter;
     this.settings = requireNonNull(settings, "settings");
     this.loops = loops;
   }
@@ -49,7 +63,7 @@ public final class RdmaLoopResources implements LoopResources {
 
   /** Returns resources with these settings, on the loops that this library shares. */
   public static RdmaLoopResources create(RdmaSettings settings) {
-    return new RdmaLoopResources(settings, null);
+    return new RdmaLoopResources(settings, null, TransportMode.RDMA, Fallback.DEFAULT_DEADLINE);
   }
 
   /**
@@ -57,7 +71,27 @@ public final class RdmaLoopResources implements LoopResources {
    * made with {@link io.reactorrdma.endpoint.RdmaIoHandler}.
    */
   public static RdmaLoopResources create(RdmaSettings settings, EventLoopGroup loops) {
-    return new RdmaLoopResources(settings, requireNonNull(loops, "loops"));
+    return new RdmaLoopResources(
+        settings, requireNonNull(loops, "loops"), TransportMode.RDMA, Fallback.DEFAULT_DEADLINE);
+  }
+
+  /**
+   * Returns resources that use these transports. The default is {@link TransportMode#RDMA}. In
+   * {@code AUTO} a server listens on both, and a pooled connection that has fallen back to TCP is
+   * replaced between two requests once RDMA reaches its server.
+   */
+  public RdmaLoopResources mode(TransportMode mode) {
+    return new RdmaLoopResources(settings, loops, requireNonNull(mode, "mode"), fallbackAfter);
+  }
+
+  /**
+   * Returns resources on which {@link TransportMode#AUTO} waits so long for RDMA before it tries
+   * TCP. The default is 3 seconds.
+   *
+   * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
+   */
+  public RdmaLoopResources fallbackAfter(Duration deadline) {
+    return new RdmaLoopResources(settings, loops, mode, Fallback.checkDeadline(deadline));
   }
 
   /** Returns the loops, which serve clients too. {@code useNative} has no effect. */
@@ -82,7 +116,21 @@ public final class RdmaLoopResources implements LoopResources {
     if (isForDns()) {
       return LoopResources.super.onChannel(type, group);
     }
-    Channel channel = isListener(type) ? new RdmaServerSocketChannel() : new RdmaSocketChannel();
+    if (mode == TransportMode.TCP) {
+      return DefaultLoopResources.keepLoopsFor(LoopResources.super.onChannel(type, group));
+    }
+    Channel channel;
+    if (isListener(type)) {
+      channel =
+          mode == TransportMode.AUTO
+              ? new DualServerSocketChannel()
+              : new RdmaServerSocketChannel();
+    } else {
+      channel = new RdmaSocketChannel();
+      channel.config().setOption(RdmaChannelOption.MODE, mode);
+      channel.config().setOption(RdmaChannelOption.FALLBACK_AFTER, fallbackAfter);
+      channel.config().setOption(RdmaChannelOption.ON_RDMA_AVAILABLE, TransportOptions.LEAVE_POOL);
+    }
     channel.config().setOption(RdmaChannelOption.SETTINGS, settings);
     return type.cast(channel);
   }
@@ -95,8 +143,12 @@ public final class RdmaLoopResources implements LoopResources {
   @Override
   public <C extends Channel> Class<? extends C> onChannelClass(
       Class<C> type, EventLoopGroup group) {
-    return (isListener(type) ? RdmaServerSocketChannel.class : RdmaSocketChannel.class)
-        .asSubclass(type);
+    if (mode == TransportMode.TCP) {
+      return LoopResources.super.onChannelClass(type, group);
+    }
+    Class<? extends Channel> listener =
+        mode == TransportMode.AUTO ? DualServerSocketChannel.class : RdmaServerSocketChannel.class;
+    return (isListener(type) ? listener : RdmaSocketChannel.class).asSubclass(type);
   }
 
   private static boolean isListener(Class<?> type) {
@@ -123,19 +175,21 @@ public final class RdmaLoopResources implements LoopResources {
   }
 
   /**
-   * Compares the settings and the loops, since Reactor Netty keeps a connection pool and a resolver
-   * for each distinct value.
+   * Compares the settings, the mode and the loops, since Reactor Netty keeps a connection pool and
+   * a resolver for each distinct value.
    */
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof RdmaLoopResources that
         && settings.equals(that.settings)
         && Objects.equals(loops, that.loops)
+        && mode == that.mode
+        && fallbackAfter.equals(that.fallbackAfter)
         && shutdownsBefore == that.shutdownsBefore;
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(settings, loops, shutdownsBefore);
+    return Objects.hash(settings, loops, mode, fallbackAfter, shutdownsBefore);
   }
 }

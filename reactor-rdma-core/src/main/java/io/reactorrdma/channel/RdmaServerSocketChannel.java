@@ -9,6 +9,7 @@ import io.netty.channel.IoEventLoop;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.ServerSocketChannelConfig;
 import io.reactorrdma.channel.internal.bulk.LaneTokens;
+import io.reactorrdma.channel.internal.fallback.DualListener;
 import io.reactorrdma.endpoint.internal.connection.Acceptor;
 import io.reactorrdma.endpoint.internal.connection.PendingRequest;
 import io.reactorrdma.endpoint.internal.connection.Providers;
@@ -34,7 +35,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
     implements ServerSocketChannel {
   private static final int ACCEPTS_PER_TURN = 16;
 
-  private final ListenerConfig config = new ListenerConfig(this);
+  private final ListenerConfig config = new ListenerConfig(this, this::autoReadCleared);
   private volatile @Nullable Acceptor acceptor;
   private volatile boolean open = true;
 
@@ -104,7 +105,11 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
       throw new SocketException("Bind an RDMA server channel through its pipeline");
     }
     acceptor = bound;
-    bound.onLost(cause -> close());
+    bound.onLost(
+        cause -> {
+          attr(DualListener.LOST).set(true);
+          close();
+        });
     bound.onShutdown(() -> Loops.offer(eventLoop(), this::close));
   }
 
@@ -141,7 +146,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
   /**
    * Any thread: {@code autoRead} was turned off, which withdraws the read that it had asked for.
    */
-  void autoReadCleared() {
+  private void autoReadCleared() {
     if (isRegistered()) {
       Loops.run(eventLoop(), () -> readRequested = config.isAutoRead());
     }

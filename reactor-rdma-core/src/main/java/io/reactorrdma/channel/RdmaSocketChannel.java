@@ -1,6 +1,7 @@
 package io.reactorrdma.channel;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AbstractChannel;
@@ -16,7 +17,11 @@ import io.netty.channel.IoEventLoop;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
+import io.netty.util.concurrent.PromiseNotifier;
 import io.reactorrdma.channel.internal.ByteStream;
+import io.reactorrdma.channel.internal.fallback.AutoDial;
+import io.reactorrdma.channel.internal.fallback.Route;
+import io.reactorrdma.channel.internal.fallback.TcpStream;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.connection.PendingRequest;
 import io.reactorrdma.endpoint.internal.connection.Providers;
@@ -33,6 +38,7 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
 import java.nio.channels.NotYetConnectedException;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,6 +50,9 @@ import org.slf4j.LoggerFactory;
  * <p>It differs from a socket in two ways. There is no half-close, so the {@code shutdown} methods
  * fail. And {@code close()} first sends what has been flushed, unless {@code SO_LINGER} is 0 or the
  * peer {@linkplain RdmaSettings#withCloseTimeout stalls}.
+ *
+ * <p>With {@link RdmaChannelOption#MODE}, it may connect over TCP instead. It then closes and
+ * half-closes as a socket does.
  */
 public final class RdmaSocketChannel extends AbstractChannel implements SocketChannel {
   private static final Logger log = LoggerFactory.getLogger(RdmaSocketChannel.class);
@@ -52,12 +61,15 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   private final StreamConfig config = new StreamConfig(this);
   private final @Nullable PendingRequest request;
   private volatile @Nullable ByteStream stream;
+  private volatile @Nullable TcpStream tcp;
   private volatile @Nullable InetSocketAddress source;
   private volatile boolean open = true;
   private volatile boolean connected;
 
   // The loop's.
   private @Nullable ChannelPromise connecting;
+  private @Nullable InetSocketAddress target;
+  private @Nullable AutoDial auto;
   private @Nullable Runnable finishClose;
   private boolean readRequested;
   private boolean ended;
@@ -77,14 +89,24 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     super(parent);
     this.request = request;
     config.setOption(RdmaChannelOption.SETTINGS, settings);
+    config.setOption(
+        RdmaChannelOption.BUDGET_PERCENT,
+        parent.config().getOption(RdmaChannelOption.BUDGET_PERCENT));
   }
 
-  /** Returns the provider that carries this channel, or null before it has begun to connect. */
+  /**
+   * Returns the provider that carries this channel, or null before it has begun to connect and when
+   * it is on TCP.
+   */
   public @Nullable RdmaProvider provider() {
     ByteStream current = stream;
     return current != null
         ? current.connection().provider()
         : request != null ? request.provider() : null;
+  }
+
+  boolean isOnTcp() {
+    return tcp != null;
   }
 
   @Override
@@ -114,9 +136,16 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
   @Override
   protected @Nullable SocketAddress localAddress0() {
+    if (request != null) {
+      return request.localAddress();
+    }
+    // Netty keeps the first answer, which must not be that of an attempt that is then given up.
+    if (!connected && config.getOption(RdmaChannelOption.MODE) != TransportMode.RDMA) {
+      return null;
+    }
     ByteStream current = stream;
-    return request != null
-        ? request.localAddress()
+    return tcp != null
+        ? tcp.socket().localAddress()
         : current != null ? current.connection().localAddress() : null;
   }
 
@@ -125,7 +154,12 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     if (request != null) {
       return request.remoteAddress();
     }
-    return connected ? requireNonNull(stream).connection().remoteAddress() : null;
+    if (!connected) {
+      return null;
+    }
+    return tcp != null
+        ? tcp.socket().remoteAddress()
+        : requireNonNull(stream).connection().remoteAddress();
   }
 
   @Override
@@ -140,6 +174,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
   @Override
   protected boolean isCompatible(EventLoop loop) {
+    if (tcp != null) {
+      return loop == tcp.socket().eventLoop();
+    }
     ByteStream current = stream;
     return current == null ? loop instanceof IoEventLoop : loop == current.connection().loop();
   }
@@ -152,7 +189,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     // A client that has already given up is no error of the server's.
     boolean abandoned = request != null && stream == null && !request.claim();
     if (request != null && stream == null && !abandoned) {
-      start(request.provider(), request.remoteAddress()).adopt(request);
+      start(request.provider(), request.remoteAddress(), config.settings()).adopt(request);
     }
     promise.setSuccess();
     if (abandoned) {
@@ -160,9 +197,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     }
   }
 
-  private RcConnection start(VerbsProvider provider, InetSocketAddress remote) {
-    ByteStream started =
-        new ByteStream(this, provider, remote, config.settings(), (StreamUnsafe) unsafe());
+  private RcConnection start(
+      VerbsProvider provider, InetSocketAddress remote, RdmaSettings settings) {
+    ByteStream started = new ByteStream(this, provider, remote, settings, (StreamUnsafe) unsafe());
     stream = started;
     return started.connection();
   }
@@ -176,7 +213,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   protected void doBeginRead() {
     readRequested = true;
     ByteStream current = stream;
-    if (current != null && current.hasUnread()) {
+    if (tcp != null && connected) {
+      tcp.read();
+    } else if (current != null && current.hasUnread()) {
       // Not from inside the caller, who may be half-way through handling the last read.
       current.readLater();
     }
@@ -186,6 +225,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
    * Any thread: {@code autoRead} was turned off, which withdraws the read that it had asked for.
    */
   void autoReadCleared() {
+    if (tcp != null) {
+      tcp.stopAutoRead();
+    }
     if (isRegistered()) {
       Loops.run(eventLoop(), () -> readRequested = config.isAutoRead());
     }
@@ -203,7 +245,11 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
   @Override
   protected void doWrite(ChannelOutboundBuffer queue) {
-    requireNonNull(stream).flush();
+    if (tcp != null) {
+      tcp.flush();
+    } else {
+      requireNonNull(stream).flush();
+    }
   }
 
   @Override
@@ -215,7 +261,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   protected void doClose() {
     open = false;
     ByteStream current = stream;
-    if (current != null) {
+    if (tcp != null) {
+      tcp.socket().close();
+    } else if (current != null) {
       current.connection().end(null);
     } else if (request != null) {
       request.reject("the server closed the connection");
@@ -225,7 +273,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   /** Returns whether the channel is inactive, since both directions end together. */
   @Override
   public boolean isInputShutdown() {
-    return !isActive();
+    return tcp != null ? tcp.socket().isInputShutdown() : !isActive();
   }
 
   /**
@@ -236,65 +284,61 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   @Override
   public boolean isOutputShutdown() {
     ByteStream current = stream;
-    return !isActive() || (current != null && !current.connection().isEstablished());
+    return !isActive()
+        || (tcp != null && tcp.socket().isOutputShutdown())
+        || (current != null && !current.connection().isEstablished());
   }
 
   @Override
   public boolean isShutdown() {
-    return !isActive();
+    return tcp != null ? tcp.socket().isShutdown() : !isActive();
   }
 
-  /**
-   * Fails the future, since the protocol has no half-close: on an active channel with an {@link
-   * UnsupportedOperationException}. Use {@code close()}.
-   */
+  /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdownInput() {
-    return shutdown();
+    return shutdownInput(newPromise());
   }
 
-  /**
-   * Fails the promise, since the protocol has no half-close: on an active channel with an {@link
-   * UnsupportedOperationException}. Use {@code close()}.
-   */
+  /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdownInput(ChannelPromise promise) {
-    return shutdown(promise);
+    return halfClose(SocketChannel::shutdownInput, promise);
   }
 
-  /**
-   * Fails the future, since the protocol has no half-close: on an active channel with an {@link
-   * UnsupportedOperationException}. Use {@code close()}.
-   */
+  /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdownOutput() {
-    return shutdown();
+    return shutdownOutput(newPromise());
   }
 
-  /**
-   * Fails the promise, since the protocol has no half-close: on an active channel with an {@link
-   * UnsupportedOperationException}. Use {@code close()}.
-   */
+  /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdownOutput(ChannelPromise promise) {
-    return shutdown(promise);
+    return halfClose(SocketChannel::shutdownOutput, promise);
   }
 
-  /**
-   * Fails the future, since the protocol has no half-close: on an active channel with an {@link
-   * UnsupportedOperationException}. Use {@code close()}.
-   */
+  /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdown() {
     return shutdown(newPromise());
   }
 
   /**
-   * Fails the promise, since the protocol has no half-close: on an active channel with an {@link
-   * UnsupportedOperationException}. Use {@code close()}.
+   * Fails the promise, unless the channel is on TCP, since the protocol has no half-close: on an
+   * active channel with an {@link UnsupportedOperationException}. Use {@code close()}.
    */
   @Override
   public ChannelFuture shutdown(ChannelPromise promise) {
+    return halfClose(SocketChannel::shutdown, promise);
+  }
+
+  private ChannelFuture halfClose(
+      Function<SocketChannel, ChannelFuture> onTcp, ChannelPromise promise) {
+    if (tcp != null) {
+      PromiseNotifier.cascade(onTcp.apply(tcp.socket()), promise);
+      return promise;
+    }
     if (!isActive()) {
       return promise.setFailure(
           open ? new NotYetConnectedException() : new ClosedChannelException());
@@ -335,7 +379,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       if (promise.isDone() || !ensureOpen(promise)) {
         return;
       }
-      if (stream != null) {
+      if (stream != null || tcp != null) {
         promise.tryFailure(
             connected ? new AlreadyConnectedException() : new ConnectionPendingException());
         return;
@@ -344,15 +388,23 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
         if (eventLoop().isShutdown()) { // Its last tasks run after its shutdown hooks.
           throw new ClosedChannelException();
         }
-        InetSocketAddress target = Providers.checked(remote);
-        InetSocketAddress from = local == null ? source : Providers.checked(local);
-        start(Providers.of(target, config.settings()), target).resolve(from);
+        target = Providers.checked(remote);
+        source = local == null ? source : Providers.checked(local);
+        connecting = promise;
+        InetSocketAddress rdma =
+            Providers.checked(
+                requireNonNullElse(config.getOption(RdmaChannelOption.RDMA_ADDRESS), target));
+        dial(
+            new Route(
+                rdma,
+                source,
+                config.settings(),
+                config.getOption(RdmaChannelOption.BUDGET_PERCENT)));
       } catch (IOException | RuntimeException e) {
         promise.tryFailure(e);
         close(voidPromise());
         return;
       }
-      connecting = promise;
       promise.addListener(
           result -> {
             if (result.isCancelled()) {
@@ -361,9 +413,59 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
           });
     }
 
+    private void dial(Route wanted) {
+      TransportMode mode = config.getOption(RdmaChannelOption.MODE);
+      Route route = wanted;
+      if (mode == TransportMode.AUTO) {
+        route = wanted.within(config.getOption(RdmaChannelOption.FALLBACK_AFTER));
+        auto =
+            new AutoDial(
+                RdmaSocketChannel.this,
+                route,
+                config.getOption(RdmaChannelOption.ON_RDMA_AVAILABLE));
+      }
+      if (mode == TransportMode.TCP || (auto != null && !auto.triesRdma())) {
+        dialTcp();
+        return;
+      }
+      RcConnection attempt =
+          start(Providers.of(route.remote(), route.settings()), route.remote(), route.settings());
+      if (auto != null) {
+        auto.onAttempt(attempt);
+      }
+      attempt.resolve(route.source());
+    }
+
+    private void dialTcp() {
+      stream = null;
+      ChannelFuture connect;
+      try {
+        tcp = new TcpStream(RdmaSocketChannel.this);
+        connect = tcp.connect(requireNonNull(target), source);
+      } catch (RuntimeException noSocket) {
+        connect = newFailedFuture(noSocket);
+      }
+      connect.addListener(
+          result -> {
+            if (result.isSuccess() && open) {
+              established();
+              return;
+            }
+            Throwable failure = result.isSuccess() ? new ClosedChannelException() : result.cause();
+            if (auto != null) {
+              auto.onTcpFailed(failure);
+            }
+            requireNonNull(connecting).tryFailure(failure);
+            close(voidPromise());
+          });
+    }
+
     @Override
     public void established() {
       connected = true;
+      if (auto != null) {
+        auto.onConnected();
+      }
       // A connect that another thread has just cancelled is active too: its close will say
       // inactive.
       if (connecting != null) {
@@ -372,6 +474,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       }
       flush0();
       pipeline().fireChannelActive();
+      if (tcp != null && readRequested) {
+        tcp.read();
+      }
     }
 
     /** An accepted socket can be written to from the start, so here such writes wait. */
@@ -413,6 +518,10 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
     @Override
     public void ended(@Nullable IOException cause) {
+      if (auto != null && !connected && auto.onRdmaFailed(cause)) {
+        dialTcp();
+        return;
+      }
       ended = true;
       if (connecting != null) {
         connecting.tryFailure(cause == null ? new ClosedChannelException() : cause);

@@ -27,11 +27,17 @@ public enum TransportKind {
   public static TransportKind of(Channel channel) {
     for (Channel at = requireNonNull(channel, "channel"); at != null; at = at.parent()) {
       if (at instanceof RdmaSocketChannel stream) {
+        if (stream.isOnTcp()) {
+          return TCP;
+        }
         RdmaProvider provider = stream.provider();
         if (provider == null) {
           throw new IllegalStateException("The channel has no transport yet: connect it first");
         }
         return isShm(provider) ? SHARED_MEMORY : RDMA;
+      }
+      if (at instanceof DualServerSocketChannel both) {
+        return both.transport();
       }
       if (at instanceof RdmaServerSocketChannel listener) {
         if (listener.providers().isEmpty()) {

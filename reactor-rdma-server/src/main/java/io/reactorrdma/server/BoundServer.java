@@ -6,6 +6,8 @@ import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import reactor.core.publisher.Mono;
 import reactor.netty.DisposableServer;
 
@@ -19,70 +21,79 @@ final class BoundServer implements DisposableServer {
 
   private static final long LONGEST_NS = TimeUnit.DAYS.toNanos(3650);
 
-  private final List<DisposableServer> listeners;
+  private final Supplier<List<DisposableServer>> listeners;
+  private final Runnable onStop;
   private final OpenConnections connections;
-  private volatile boolean stopped;
 
-  /** The RDMA listener, if there is one, comes first. */
-  BoundServer(List<DisposableServer> listeners, OpenConnections connections) {
+  /**
+   * The RDMA listener, if there is one, comes first. {@code onStop} runs before they are closed.
+   */
+  BoundServer(
+      Supplier<List<DisposableServer>> listeners, Runnable onStop, OpenConnections connections) {
     this.listeners = listeners;
+    this.onStop = onStop;
     this.connections = connections;
   }
 
-  /** Tells whether the owner has asked it to stop. */
-  boolean wasStopped() {
-    return stopped;
+  private DisposableServer first() {
+    return listeners.get().get(0);
   }
 
   /** Returns the RDMA listener, unless only the TCP one is open. */
   @Override
   public Channel channel() {
-    return listeners.stream()
+    return listeners.get().stream()
         .filter(listener -> !listener.isDisposed())
         .findFirst()
-        .orElse(listeners.get(0))
+        .orElse(first())
         .channel();
   }
 
   @Override
   public SocketAddress address() {
-    return listeners.get(0).address();
+    return first().address();
   }
 
   @Override
   public String host() {
-    return listeners.get(0).host();
+    return first().host();
   }
 
   @Override
   public int port() {
-    return listeners.get(0).port();
+    return first().port();
   }
 
   @Override
   public String path() {
-    return listeners.get(0).path();
+    return first().path();
   }
 
   @Override
   public Mono<Void> onDispose() {
-    return Mono.when(listeners.stream().map(DisposableServer::onDispose).toList());
+    // Twice, since an RDMA listener may have been opened meanwhile.
+    return Mono.defer(
+            () -> Mono.when(listeners.get().stream().map(DisposableServer::onDispose).toList()))
+        .repeat(1)
+        .then();
   }
 
   @Override
   public void dispose() {
-    stopped = true;
-    // TCP first, so that no client falls back to a server that is going.
-    for (int i = listeners.size() - 1; i >= 0; i--) {
-      listeners.get(i).dispose();
-    }
+    stop(DisposableServer::dispose);
   }
 
   @Override
   public void disposeNow() {
-    stopped = true;
-    for (int i = listeners.size() - 1; i >= 0; i--) {
-      listeners.get(i).disposeNow();
+    stop(DisposableServer::disposeNow);
+  }
+
+  private void stop(Consumer<DisposableServer> close) {
+    onStop.run();
+    List<DisposableServer> all = listeners.get();
+    // TCP first, so that no client falls back to a server that is going.
+    for (int i = all.size() - 1; i >= 0; i--) {
+      close.accept(all.get(i));
     }
   }
 

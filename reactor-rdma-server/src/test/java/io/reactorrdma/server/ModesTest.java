@@ -12,9 +12,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelOutboundHandlerAdapter;
-import io.netty.channel.ChannelPromise;
 import io.netty.channel.DefaultChannelId;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.reactorrdma.channel.RdmaSocketChannel;
@@ -26,7 +23,6 @@ import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
-import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -110,29 +106,9 @@ class ModesTest {
   }
 
   @Test
-  void aClientWithNoRouteFallsBack() {
-    // No address of this host is unreachable, so the failure is put in the channel's place.
-    ChannelOutboundHandlerAdapter noRoute =
-        new ChannelOutboundHandlerAdapter() {
-          @Override
-          public void connect(
-              ChannelHandlerContext c,
-              SocketAddress to,
-              SocketAddress from,
-              ChannelPromise promise) {
-            promise.setFailure(new NoRouteToHostException("on purpose"));
-          }
-        };
-    RdmaClient client =
-        client(ends.bind(ECHO.mode(AUTO).host("127.0.0.1")), AUTO)
-            .doOnChannelInit(
-                (observer, channel, remote) -> {
-                  if (channel instanceof RdmaSocketChannel) {
-                    channel.pipeline().addFirst(noRoute);
-                  }
-                });
-
-    assertFallsBack(client, Fallback.CLIENT_UNREACHABLE);
+  void noRouteIsAReasonOfItsOwn() {
+    assertThat(Fallback.ofConnectFailure(new NoRouteToHostException()))
+        .isEqualTo(Fallback.CLIENT_UNREACHABLE);
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.reactorrdma.client.lettuce;
 
 import static java.util.Objects.requireNonNull;
 
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.ConnectionBuilder;
 import io.lettuce.core.ConnectionEvents;
 import io.lettuce.core.RedisClient;
@@ -10,14 +11,18 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.resource.ClientResources;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.BootstrapConfig;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.AttributeKey;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaSocketChannel;
+import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.channel.internal.transport.Fallback;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -25,15 +30,16 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
- * Makes Lettuce clients whose every connection is over RDMA. Immutable: each method that sets
- * something returns a new instance.
+ * Makes Lettuce clients that connect over RDMA. Immutable: each method that sets something returns
+ * a new instance.
  *
  * <pre>{@code
  * RedisClient client = RdmaLettuce.create().client(RedisURI.create("redis://10.0.0.1:6379"));
  * }</pre>
  *
  * <p>The clients are Lettuce's own in all else: set their options, and shut them down, as ever. The
- * address picks the provider, and nothing falls back to TCP.
+ * address picks the provider, and nothing falls back to TCP unless a {@linkplain #mode mode} allows
+ * that.
  */
 public final class RdmaLettuce {
   private final RdmaSettings settings;
@@ -41,11 +47,18 @@ public final class RdmaLettuce {
   private final @Nullable ClientResources resources;
   private final @Nullable EventLoopGroup loops;
 
+  private final TransportMode mode;
+  private final Duration fallbackAfter;
+
   private RdmaLettuce(
       RdmaSettings settings,
       UnaryOperator<InetSocketAddress> addresses,
       @Nullable ClientResources resources,
-      @Nullable EventLoopGroup loops) {
+      @Nullable EventLoopGroup loops,
+      TransportMode mode,
+      Duration fallbackAfter) {
+    this.mode = mode;
+    this.fallbackAfter = fallbackAfter;
     this.settings = settings;
     this.addresses = addresses;
     this.resources = resources;
@@ -54,7 +67,13 @@ public final class RdmaLettuce {
 
   /** Starts with the default settings, and with addresses used as they are. */
   public static RdmaLettuce create() {
-    return new RdmaLettuce(RdmaSettings.defaults(), UnaryOperator.identity(), null, null);
+    return new RdmaLettuce(
+        RdmaSettings.defaults(),
+        UnaryOperator.identity(),
+        null,
+        null,
+        TransportMode.RDMA,
+        Fallback.DEFAULT_DEADLINE);
   }
 
   /**
@@ -63,7 +82,12 @@ public final class RdmaLettuce {
    */
   public RdmaLettuce settings(UnaryOperator<RdmaSettings> change) {
     return new RdmaLettuce(
-        requireNonNull(change.apply(settings), "settings"), addresses, resources, loops);
+        requireNonNull(change.apply(settings), "settings"),
+        addresses,
+        resources,
+        loops,
+        mode,
+        fallbackAfter);
   }
 
   /**
@@ -84,12 +108,18 @@ public final class RdmaLettuce {
    */
   public RdmaLettuce addresses(UnaryOperator<InetSocketAddress> announcedToRdma) {
     return new RdmaLettuce(
-        settings, requireNonNull(announcedToRdma, "announcedToRdma"), resources, loops);
+        settings,
+        requireNonNull(announcedToRdma, "announcedToRdma"),
+        resources,
+        loops,
+        mode,
+        fallbackAfter);
   }
 
   /** Shares these resources, which the caller shuts down. By default each client has its own. */
   public RdmaLettuce resources(ClientResources resources) {
-    return new RdmaLettuce(settings, addresses, requireNonNull(resources, "resources"), loops);
+    return new RdmaLettuce(
+        settings, addresses, requireNonNull(resources, "resources"), loops, mode, fallbackAfter);
   }
 
   /**
@@ -97,7 +127,33 @@ public final class RdmaLettuce {
    * made with {@link io.reactorrdma.endpoint.RdmaIoHandler} spin, and so answer sooner.
    */
   public RdmaLettuce runOn(EventLoopGroup loops) {
-    return new RdmaLettuce(settings, addresses, resources, requireNonNull(loops, "loops"));
+    return new RdmaLettuce(
+        settings, addresses, resources, requireNonNull(loops, "loops"), mode, fallbackAfter);
+  }
+
+  /**
+   * Chooses the transports. The default is {@link TransportMode#RDMA}. TCP goes to an address as it
+   * is announced, not as it is {@linkplain #addresses(Map) mapped}.
+   *
+   * <p>In {@code AUTO}, a connection that has fallen back is closed between two commands once RDMA
+   * reaches its server, and Lettuce connects again. It stays on TCP if that could lose anything: if
+   * it has subscribed or tracks keys, or if the client's options turn down reconnecting, buffering
+   * or replay.
+   */
+  public RdmaLettuce mode(TransportMode mode) {
+    return new RdmaLettuce(
+        settings, addresses, resources, loops, requireNonNull(mode, "mode"), fallbackAfter);
+  }
+
+  /**
+   * Sets how long {@link TransportMode#AUTO} waits for RDMA before it tries TCP. The default is 3
+   * seconds. The wait is at most half of the URI's timeout, which limits connecting too.
+   *
+   * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
+   */
+  public RdmaLettuce fallbackAfter(Duration deadline) {
+    return new RdmaLettuce(
+        settings, addresses, resources, loops, mode, Fallback.checkDeadline(deadline));
   }
 
   /**
@@ -114,8 +170,8 @@ public final class RdmaLettuce {
           ConnectionBuilder builder,
           ConnectionEvents events,
           RedisURI target) {
-        super.connectionBuilder(address.map(at -> dial(at)), builder, events, checked(target));
-        moveToRdma(builder);
+        super.connectionBuilder(dialled(address), builder, events, checked(target));
+        moveToRdma(builder, getOptions(), target);
       }
     };
   }
@@ -137,8 +193,8 @@ public final class RdmaLettuce {
           ConnectionBuilder builder,
           ConnectionEvents events,
           RedisURI target) {
-        super.connectionBuilder(address.map(at -> dial(at)), builder, events, target);
-        moveToRdma(builder);
+        super.connectionBuilder(dialled(address), builder, events, target);
+        moveToRdma(builder, getOptions(), target);
       }
     };
   }
@@ -151,7 +207,12 @@ public final class RdmaLettuce {
     return uri;
   }
 
-  private SocketAddress dial(SocketAddress announced) {
+  /** In mode AUTO only the channel knows which of the two addresses it needs. */
+  private Mono<SocketAddress> dialled(Mono<SocketAddress> announced) {
+    return mode == TransportMode.RDMA ? announced.map(this::rdmaAddress) : announced;
+  }
+
+  private SocketAddress rdmaAddress(SocketAddress announced) {
     return announced instanceof InetSocketAddress inet
         ? requireNonNull(addresses.apply(inet), () -> "The address mapping gave null for " + inet)
         : announced;
@@ -159,16 +220,37 @@ public final class RdmaLettuce {
 
   /** A bootstrap's channel can be set only once, so this makes another like Lettuce's. */
   @SuppressWarnings("unchecked") // Each value goes back to the option that it came from.
-  private void moveToRdma(ConnectionBuilder builder) {
+  private void moveToRdma(ConnectionBuilder builder, ClientOptions options, RedisURI target) {
+    if (mode == TransportMode.TCP) {
+      return;
+    }
     BootstrapConfig tcp = builder.bootstrap().config();
     Bootstrap rdma =
         new Bootstrap()
             .group(loops != null ? loops : tcp.group())
-            .channel(RdmaSocketChannel.class)
+            .channelFactory(() -> newChannel(tcp, options, target))
             .resolver(tcp.resolver())
             .option(RdmaChannelOption.SETTINGS, settings);
     tcp.options().forEach((option, value) -> rdma.option((ChannelOption<Object>) option, value));
     tcp.attrs().forEach((key, value) -> rdma.attr((AttributeKey<Object>) key, value));
     builder.bootstrap(rdma);
+  }
+
+  private Channel newChannel(BootstrapConfig tcp, ClientOptions options, RedisURI target) {
+    Channel channel = new RdmaSocketChannel();
+    if (mode == TransportMode.AUTO) {
+      long halfMs = target.getTimeout().toMillis() / 2;
+      channel.config().setOption(RdmaChannelOption.MODE, mode);
+      channel
+          .config()
+          .setOption(
+              RdmaChannelOption.FALLBACK_AFTER,
+              halfMs > 0 && halfMs < fallbackAfter.toMillis()
+                  ? Duration.ofMillis(halfMs)
+                  : fallbackAfter);
+      channel.pipeline().addLast(new RdmaAddressFinder(this::rdmaAddress, tcp.resolver()));
+      Handover.prepare(channel, options);
+    }
+    return channel;
   }
 }

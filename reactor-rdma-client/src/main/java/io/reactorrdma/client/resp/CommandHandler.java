@@ -17,6 +17,7 @@ import java.util.ArrayDeque;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -33,6 +34,15 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
 
   /** Fewer calls than this are not worth a flush of their own in the middle of a read. */
   private static final int MIN_EARLY_CALLS = 32;
+
+  /** Asks the owner of a channel's handler to replace the connection. */
+  static final Consumer<Channel> RETIRE =
+      channel -> {
+        CommandHandler handler = channel.pipeline().get(CommandHandler.class);
+        if (handler != null) {
+          handler.owner.onReplaceable(handler);
+        }
+      };
 
   /** What a handler works for. It is called on the event loop. */
   interface Owner {
@@ -52,6 +62,9 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
 
     /** Reports a call that was sent without coming from {@link #take}. */
     default void countOwnCall() {}
+
+    /** Reports that a new connection would have RDMA, which this one has not. */
+    default void onReplaceable(CommandHandler handler) {}
   }
 
   private final Owner owner;
@@ -72,6 +85,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
   private boolean heard;
   private boolean reading;
   private boolean draining;
+  private boolean retiring;
 
   /** Whether a subscriber made a call during this read, which the read will send. */
   private boolean wokenByRead;
@@ -148,6 +162,20 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     channel.close();
   }
 
+  /**
+   * Takes no more of the owner's calls, and closes when those that were sent have been answered.
+   */
+  void retire() {
+    retiring = true;
+    closeIfRetired();
+  }
+
+  private void closeIfRetired() {
+    if (retiring && sent.isEmpty()) {
+      channel.close();
+    }
+  }
+
   boolean isOpen() {
     return channel.isOpen();
   }
@@ -201,6 +229,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
       bytes.release();
     }
     drainIfWoken();
+    closeIfRetired();
   }
 
   @Override
@@ -272,6 +301,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
 
   private boolean hasRoom() {
     return failure == null
+        && !retiring
         && channel.isActive()
         && channel.isWritable()
         && outbound.backlogBytes() == 0;

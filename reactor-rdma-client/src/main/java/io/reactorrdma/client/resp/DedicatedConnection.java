@@ -44,6 +44,7 @@ final class DedicatedConnection implements CommandHandler.Owner {
   private long transactionsStarted;
   private long transactionsEnded;
   private boolean changed;
+  private boolean replaceable;
   private boolean closing;
 
   DedicatedConnection(DedicatedConnections pool, Settings settings) {
@@ -67,7 +68,7 @@ final class DedicatedConnection implements CommandHandler.Owner {
   }
 
   boolean isUsable() {
-    return !closing && Connections.isUsable(channel());
+    return !closing && !replaceable && Connections.isUsable(channel());
   }
 
   void lendTo(Loan<?> loan) {
@@ -138,6 +139,11 @@ final class DedicatedConnection implements CommandHandler.Owner {
     } catch (RejectedExecutionException stopped) {
       task.run();
     }
+  }
+
+  @Override
+  public void onReplaceable(CommandHandler current) {
+    replaceable = true;
   }
 
   /** Nobody listens for pushes here, since they belong to no loan. */

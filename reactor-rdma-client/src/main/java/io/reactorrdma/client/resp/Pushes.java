@@ -49,6 +49,11 @@ final class Pushes implements ReconnectingConnection.Listener {
     return false;
   }
 
+  @Override
+  public boolean allowsGap() {
+    return sinks.isEmpty();
+  }
+
   void dispose() {
     disposed = true;
     sinks.forEach(sink -> Multicast.guarded(sink::complete));

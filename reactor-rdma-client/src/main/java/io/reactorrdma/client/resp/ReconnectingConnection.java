@@ -34,6 +34,11 @@ final class ReconnectingConnection implements CommandHandler.Owner {
 
     default void onReady(CommandHandler handler) {}
 
+    /** Tells whether nothing would be missed between one connection and the next. Takes no lock. */
+    default boolean allowsGap() {
+      return false;
+    }
+
     /** Reports that connecting failed, and will not be tried again until there is new work. */
     default void onGiveUp(Throwable cause) {}
   }
@@ -136,6 +141,13 @@ final class ReconnectingConnection implements CommandHandler.Owner {
   public synchronized void countOwnCall() {
     pending.incrementAndGet();
     startTicking();
+  }
+
+  @Override
+  public void onReplaceable(CommandHandler current) {
+    if (listener.allowsGap()) {
+      current.retire();
+    }
   }
 
   private void release(int calls) {

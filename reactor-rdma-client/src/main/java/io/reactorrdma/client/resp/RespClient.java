@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
+import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.metrics.internal.CommandObservations;
@@ -70,7 +71,10 @@ public final class RespClient implements Disposable {
     return new Builder(
         timeout -> {
           long deadlineMs = Math.min(deadline.toMillis(), Math.max(1, timeout.toMillis() / 2));
-          return transport.fallbackAfter(Duration.ofMillis(deadlineMs)).connect();
+          return transport
+              .fallbackAfter(Duration.ofMillis(deadlineMs))
+              .option(RdmaChannelOption.ON_RDMA_AVAILABLE, CommandHandler.RETIRE)
+              .connect();
         });
   }
 
@@ -236,7 +240,8 @@ public final class RespClient implements Disposable {
 
   /**
    * Returns what carries the commands now, or nothing while there is no connection for them, as
-   * before the first. In mode {@code AUTO}, each new connection tries RDMA first.
+   * before the first. In mode {@code AUTO}, the commands return to RDMA by themselves, unless
+   * {@link #pushes} has a subscriber.
    */
   public Optional<TransportKind> transport() {
     return Optional.ofNullable(channel)

@@ -7,6 +7,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.Future;
+import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.connection.ConnectionListener;
@@ -103,7 +104,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
             provider,
             remote,
             settings,
-            (device, scarce) -> StreamLayout.receivesOn(settings, device, scarce),
+            new StreamPlan(settings, channel.config().getOption(RdmaChannelOption.BUDGET_PERCENT)),
             this);
     this.keepalive = new KeepaliveTimer(connection, settings, this);
   }

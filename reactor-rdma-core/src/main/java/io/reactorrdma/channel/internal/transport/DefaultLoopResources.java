@@ -35,12 +35,14 @@ public final class DefaultLoopResources implements LoopResources {
   /** Makes ordinary sockets for a group, even where the loops in use would make RDMA channels. */
   public static ChannelFactory<? extends Channel> sockets(
       Class<? extends Channel> type, EventLoopGroup group) {
-    return () -> {
-      Channel socket = INSTANCE.onChannel(type, group);
-      Runnable disown = DefaultLoops.SOCKETS.add(() -> {});
-      socket.closeFuture().addListener(closed -> disown.run());
-      return socket;
-    };
+    return () -> keepLoopsFor(INSTANCE.onChannel(type, group));
+  }
+
+  /** Counts a socket among the users of the default loops, until it closes. */
+  public static <C extends Channel> C keepLoopsFor(C socket) {
+    Runnable disown = DefaultLoops.SOCKETS.add(() -> {});
+    socket.closeFuture().addListener(closed -> disown.run());
+    return socket;
   }
 
   @Override

@@ -4,6 +4,7 @@ import io.netty.channel.ConnectTimeoutException;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
@@ -24,10 +25,23 @@ public enum Fallback {
   /** The deadline passed. */
   CLIENT_TIMEOUT;
 
+  /** How long mode AUTO waits for RDMA, unless it is told. */
+  public static final Duration DEFAULT_DEADLINE = Duration.ofSeconds(3);
+
   private static final Logger log = LoggerFactory.getLogger("io.reactorrdma.fallback");
 
   @SuppressWarnings("ImmutableEnumChecker") // The count is the process's, as the constant is.
   private final AtomicLong count = new AtomicLong();
+
+  /** Returns the deadline, having checked that it can work. */
+  public static Duration checkDeadline(Duration deadline) {
+    if (deadline.compareTo(Duration.ofMillis(1)) < 0
+        || deadline.compareTo(Duration.ofDays(1)) > 0) {
+      throw new IllegalArgumentException(
+          "fallbackAfter must be from 1 ms to 1 day, not " + deadline);
+    }
+    return deadline;
+  }
 
   /** Returns the fallback for what an RDMA channel's connect failed with. */
   public static Fallback ofConnectFailure(Throwable failure) {

@@ -3,6 +3,7 @@ package io.reactorrdma.channel.internal.transport;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.handler.logging.LogLevel;
 import io.netty.handler.logging.LoggingHandler;
@@ -10,11 +11,16 @@ import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.util.Map;
 import java.util.function.Consumer;
+import reactor.netty.Connection;
 import reactor.netty.tcp.SslProvider;
 import reactor.netty.transport.logging.AdvancedByteBufFormat;
 
 /** Reads and builds the options that {@code RdmaServer} and {@code RdmaClient} both have. */
 public final class TransportOptions {
+  /** Has a Reactor Netty pool close a connection between two loans, instead of lending it again. */
+  public static final Consumer<Channel> LEAVE_POOL =
+      channel -> Connection.from(channel).markPersistent(false);
+
   private TransportOptions() {}
 
   /** Returns the settings among the options. */

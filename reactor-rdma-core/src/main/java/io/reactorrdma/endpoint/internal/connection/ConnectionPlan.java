@@ -35,4 +35,9 @@ public interface ConnectionPlan {
   default boolean isCounted() {
     return true;
   }
+
+  /** Any thread: returns how much of the pinned budget may be spent once it has its memory. */
+  default int budgetPercent() {
+    return 100;
+  }
 }

@@ -70,9 +70,12 @@ final class ConnectionResources {
   private volatile boolean gone;
 
   /** {@code shutDown} begins to free everything, from any thread, when the library is shut down. */
-  ConnectionResources(VerbsProvider provider, RdmaSettings settings, Runnable shutDown) {
+  ConnectionResources(
+      VerbsProvider provider, RdmaSettings settings, int budgetPercent, Runnable shutDown) {
     this.settings = settings;
-    this.budget = new PinnedBudget(provider, settings.pinnedBudget());
+    this.budget =
+        new PinnedBudget(
+            provider, settings.pinnedBudget(), budgetPercent, 8L * settings.windowMemory());
     this.provider = provider;
     this.memory = new ConnectionMemory(provider, budget, this::finishIfEmpty);
     this.disown = provider.tracker().owners().add(shutDown);

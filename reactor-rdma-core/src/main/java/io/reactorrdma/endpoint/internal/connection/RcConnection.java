@@ -92,7 +92,9 @@ public final class RcConnection implements CompletionHandler {
     this.plan = plan;
     this.timer = new ConnectionTimer(loop);
     this.cancelShutdownHook = LoopShutdownHook.add(loop, () -> endNow("The event loop"));
-    this.resources = new ConnectionResources(provider, settings, this::libraryIsShuttingDown);
+    this.resources =
+        new ConnectionResources(
+            provider, settings, plan.budgetPercent(), this::libraryIsShuttingDown);
   }
 
   public void resolve(@Nullable InetSocketAddress source) {

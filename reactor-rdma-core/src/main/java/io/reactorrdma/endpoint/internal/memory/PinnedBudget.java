@@ -21,11 +21,20 @@ public final class PinnedBudget {
 
   private final VerbsProvider provider;
   private final long setBytes;
+  private final int percent;
+  private final long leastDividedBytes;
 
   /** With {@code setBytes} 0, the budget is what the system lets the provider pin. */
   public PinnedBudget(VerbsProvider provider, long setBytes) {
+    this(provider, setBytes, 100, 0);
+  }
+
+  /** Charges only up to {@code percent} of a budget that has {@code leastDividedBytes} or more. */
+  public PinnedBudget(VerbsProvider provider, long setBytes, int percent, long leastDividedBytes) {
     this.provider = provider;
     this.setBytes = setBytes;
+    this.percent = percent;
+    this.leastDividedBytes = leastDividedBytes;
   }
 
   /** Returns whether queues on this device should be as small as they can be. */
@@ -38,20 +47,27 @@ public final class PinnedBudget {
     return setBytes == 0 ? provider.pinLimit() : setBytes;
   }
 
+  private long ceiling() {
+    return percent == 100 || limit() < leastDividedBytes ? limit() : limit() / 100 * percent;
+  }
+
   public boolean hasRoom(long bytes) {
-    return bytes == 0 || bytes <= limit() - provider.tracker().pinnedBytes();
+    return bytes == 0 || bytes <= ceiling() - provider.tracker().pinnedBytes();
   }
 
   /** Counts the bytes as pinned, or throws an error short enough to be a rejection's reason. */
   public void charge(long bytes) throws RdmaException {
     if (!hasRoom(bytes)) {
-      throw new RdmaException(
-          "The pinned-memory budget is spent: %d of %d KiB used, %d more needed. Raise %s, or lower windowMemory"
+      String message =
+          "%s: %d of %s%d KiB used, %d more needed. Raise %s, or lower windowMemory"
               .formatted(
+                  BudgetSpentException.PREFIX,
                   provider.tracker().pinnedBytes() / 1024,
+                  ceiling() < limit() ? percent + "% of " : "",
                   limit() / 1024,
                   bytes / 1024,
-                  setBytes == 0 ? "memlock (ulimit -l)" : "pinnedBudget"));
+                  setBytes == 0 ? "memlock (ulimit -l)" : "pinnedBudget");
+      throw bytes <= ceiling() ? new BudgetSpentException(message) : new RdmaException(message);
     }
     provider.tracker().addPinned(bytes);
   }
