@@ -39,9 +39,11 @@
     <module>reactor-rdma-client</module>
     <module>reactor-rdma-server</module>
     <module>reactor-rdma-cli</module>
+    <module>reactor-rdma-grpc</module>
     <module>reactor-rdma-spring-boot-starter</module>
     <module>examples</module>
     <module>examples/spring-boot</module>
+    <module>test-support/fleet</module>
     <module>benchmarks</module>
     <module>compatibility</module>
   </modules>
@@ -54,6 +56,7 @@
     <repository.url>https://example.org/reactor-rdma</repository.url>
     <maven.compiler.release>17</maven.compiler.release>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <arrow.version>19.0.0</arrow.version>
     <!-- JUnit tags that Surefire leaves out. bin/test runs "lab" in the guest, and "full" on request. -->
     <excludedGroups>lab,full</excludedGroups>
     <!-- Modules that are not published set this, and get no sources or Javadoc jar. -->
@@ -82,6 +85,14 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- For bin/test-boot, since Boot 4.0 does not manage gRPC. A Boot that does comes first. -->
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-bom</artifactId>
+        <version>1.84.1</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>io.reactorrdma</groupId>
         <artifactId>reactor-rdma-core</artifactId>
@@ -95,6 +106,11 @@
       <dependency>
         <groupId>io.reactorrdma</groupId>
         <artifactId>reactor-rdma-server</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.reactorrdma</groupId>
+        <artifactId>reactor-rdma-grpc</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -52,6 +52,14 @@ class ExamplesTest {
         .containsExactly("Readers that got all 64 MiB intact: 4 of 4");
   }
 
+  @Test
+  void flightMovesEveryRow() {
+    try (Child child =
+        Child.java(List.of("--add-opens=java.base/java.nio=ALL-UNNAMED"), Example7Flight.class)) {
+      assertThat(child.awaitSuccess().lines()).containsExactly("Rows: 4194304, sum: 8796090925056");
+    }
+  }
+
   private static List<String> run(Class<?> example) {
     try (Child child = Child.java(List.of(), example)) {
       return child.awaitSuccess().lines().toList();

@@ -1,0 +1,157 @@
+package io.reactorrdma.grpc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.grpc.ChannelCredentials;
+import io.grpc.ServerCredentials;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.NettyServerBuilder;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.ServerChannel;
+import io.reactorrdma.channel.DualServerSocketChannel;
+import io.reactorrdma.channel.RdmaChannelOption;
+import io.reactorrdma.channel.RdmaLoopResources;
+import io.reactorrdma.channel.RdmaServerSocketChannel;
+import io.reactorrdma.channel.RdmaSocketChannel;
+import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.endpoint.RdmaSettings;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts gRPC's own Netty servers and channels on RDMA. Immutable: each method that sets something
+ * returns a new instance.
+ *
+ * <pre>{@code
+ * RdmaGrpc rdma = RdmaGrpc.create().mode(TransportMode.AUTO);
+ * Server server = rdma.serverBuilder(new InetSocketAddress("10.0.0.1", 9090), InsecureServerCredentials.create())
+ *     .addService(prices).build().start();
+ * ManagedChannel channel = rdma.channelBuilder("10.0.0.1:9090", InsecureChannelCredentials.create()).build();
+ * }</pre>
+ *
+ * <p>The address picks the provider. Set all else on the builders as ever, but leave them their
+ * channel type, their event loops and their allocator.
+ */
+public final class RdmaGrpc {
+  /** gRPC grows its window to this by itself, but too slowly to fill the path of large messages. */
+  private static final int FLOW_CONTROL_BYTES = 8 << 20;
+
+  private final RdmaSettings settings;
+  private final TransportMode mode;
+  private final Duration fallbackAfter;
+  private final @Nullable EventLoopGroup loops;
+
+  private RdmaGrpc(
+      RdmaSettings settings,
+      TransportMode mode,
+      Duration fallbackAfter,
+      @Nullable EventLoopGroup loops) {
+    this.settings = settings;
+    this.mode = mode;
+    this.fallbackAfter = fallbackAfter;
+    this.loops = loops;
+  }
+
+  /**
+   * Starts with the default settings, in mode {@link TransportMode#RDMA}, on the loops that this
+   * library shares.
+   */
+  public static RdmaGrpc create() {
+    return new RdmaGrpc(RdmaSettings.defaults(), TransportMode.RDMA, Duration.ofSeconds(3), null);
+  }
+
+  /** Changes the RDMA settings. The function is called once, now, with the current settings. */
+  public RdmaGrpc settings(UnaryOperator<RdmaSettings> change) {
+    return new RdmaGrpc(
+        requireNonNull(change.apply(settings), "settings"), mode, fallbackAfter, loops);
+  }
+
+  /**
+   * Chooses the transports. In {@code AUTO} a server answers on RDMA and TCP at one port. A channel
+   * falls back to TCP for each address that has no RDMA, and returns when it has: new calls then
+   * take a new connection, and running calls end on the old one. {@code TCP} leaves the builders as
+   * gRPC made them.
+   */
+  public RdmaGrpc mode(TransportMode mode) {
+    return new RdmaGrpc(settings, requireNonNull(mode, "mode"), fallbackAfter, loops);
+  }
+
+  /**
+   * Sets how long {@link TransportMode#AUTO} waits for RDMA before it tries TCP. The default is 3
+   * seconds.
+   *
+   * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
+   */
+  public RdmaGrpc fallbackAfter(Duration deadline) {
+    RdmaLoopResources.create()
+        .fallbackAfter(deadline); // Refuses it now, and not at the first call.
+    return new RdmaGrpc(settings, mode, deadline, loops);
+  }
+
+  /**
+   * Runs on these epoll or NIO loops, which the caller shuts down. They spin only if made with
+   * {@link io.reactorrdma.endpoint.RdmaIoHandler}.
+   */
+  public RdmaGrpc runOn(EventLoopGroup loops) {
+    return new RdmaGrpc(settings, mode, fallbackAfter, requireNonNull(loops, "loops"));
+  }
+
+  /** Returns a builder for a server at this address. */
+  public NettyServerBuilder serverBuilder(
+      InetSocketAddress address, ServerCredentials credentials) {
+    return configure(NettyServerBuilder.forAddress(address, credentials));
+  }
+
+  /**
+   * Returns a builder for a channel to a target, such as {@code 10.0.0.1:9090} or {@code
+   * dns:///prices:9090}.
+   */
+  public NettyChannelBuilder channelBuilder(String target, ChannelCredentials credentials) {
+    return configure(NettyChannelBuilder.forTarget(target, credentials));
+  }
+
+  /**
+   * Moves a server builder that something else has made, as Spring and Arrow Flight do, and returns
+   * it.
+   */
+  public NettyServerBuilder configure(NettyServerBuilder builder) {
+    if (mode == TransportMode.TCP) {
+      return builder;
+    }
+    ChannelFactory<ServerChannel> listeners =
+        mode == TransportMode.AUTO ? DualServerSocketChannel::new : RdmaServerSocketChannel::new;
+    return builder
+        .channelFactory(listeners)
+        .bossEventLoopGroup(loops())
+        .workerEventLoopGroup(loops())
+        .withOption(RdmaChannelOption.SETTINGS, settings)
+        // gRPC would set its own. A channel exchanges the default for its registered memory.
+        .withChildOption(ChannelOption.ALLOCATOR, ByteBufAllocator.DEFAULT)
+        .initialFlowControlWindow(FLOW_CONTROL_BYTES);
+  }
+
+  /** Moves a channel builder that something else has made, and returns it. */
+  public NettyChannelBuilder configure(NettyChannelBuilder builder) {
+    if (mode == TransportMode.TCP) {
+      return builder;
+    }
+    return builder
+        .channelFactory(RdmaSocketChannel::new, InetSocketAddress.class)
+        .eventLoopGroup(loops())
+        .withOption(RdmaChannelOption.SETTINGS, settings)
+        .withOption(RdmaChannelOption.MODE, mode)
+        .withOption(RdmaChannelOption.FALLBACK_AFTER, fallbackAfter)
+        .withOption(RdmaChannelOption.ON_RDMA_AVAILABLE, GracefulEnd::begin)
+        .withOption(ChannelOption.ALLOCATOR, ByteBufAllocator.DEFAULT)
+        .initialFlowControlWindow(FLOW_CONTROL_BYTES);
+  }
+
+  private EventLoopGroup loops() {
+    return loops != null ? loops : RdmaLoopResources.create().onServer(true);
+  }
+}
