@@ -5,6 +5,7 @@ import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.spring.internal.properties.Conditions;
 import io.reactorrdma.spring.internal.properties.PropertyApplier;
+import io.reactorrdma.spring.internal.properties.Switch;
 import io.reactorrdma.spring.internal.ssl.BundleSslContext;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -14,6 +15,7 @@ import org.springframework.boot.ssl.SslBundles;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
 /** The client beans. Neither connects before it is used. */
@@ -29,7 +31,8 @@ final class ClientConfiguration {
       RespClientProperties properties,
       RdmaSettings settings,
       ObjectProvider<SslBundles> bundles,
-      ObjectProvider<RdmaClientCustomizer> customizers) {
+      ObjectProvider<RdmaClientCustomizer> customizers,
+      Environment environment) {
     RdmaClient client =
         new PropertyApplier<>(PREFIX, RdmaClient.create().settings(defaults -> settings))
             .set("host", properties.host(), RdmaClient::host)
@@ -44,7 +47,7 @@ final class ClientConfiguration {
     for (RdmaClientCustomizer customizer : customizers.orderedStream().toList()) {
       client = customizer.customize(client);
     }
-    return client;
+    return client.mode(Switch.ALL.apply(client.configuration().mode(), environment));
   }
 
   @Bean(destroyMethod = "dispose")

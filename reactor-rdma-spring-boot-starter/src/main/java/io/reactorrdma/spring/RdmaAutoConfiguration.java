@@ -9,11 +9,12 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportRuntimeHints;
 
 /**
  * Configures each part that a {@code reactor.rdma} property asks for, and otherwise nothing. The
- * parts are the RESP server, the RESP client, WebFlux, a connector for {@code WebClient} and Spring
- * Data Redis.
+ * parts are the RESP server, the RESP client, WebFlux, a connector for {@code WebClient}, gRPC and
+ * Spring Data Redis.
  *
  * <p>Spring Boot finds this class by itself. Name it only to exclude it, to order another
  * auto-configuration against it, or to import it in a test. A property that cannot be applied, or a
@@ -21,13 +22,15 @@ import org.springframework.context.annotation.Import;
  */
 @AutoConfiguration
 @Conditional(Conditions.OnAnyPart.class)
-@EnableConfigurationProperties(SettingsProperties.class)
+@EnableConfigurationProperties({RdmaProperties.class, SettingsProperties.class})
+@ImportRuntimeHints(RdmaRuntimeHints.class)
 @Import({
   ServerConfiguration.class,
   ClientConfiguration.class,
   WebFluxConfiguration.class,
   WebClientConfiguration.class,
   DataRedisConfiguration.class,
+  GrpcConfiguration.class,
   HealthConfiguration.class,
   MetricsConfiguration.class
 })

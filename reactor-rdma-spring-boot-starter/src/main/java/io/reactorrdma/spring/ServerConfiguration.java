@@ -8,6 +8,7 @@ import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.spring.internal.properties.Conditions;
 import io.reactorrdma.spring.internal.properties.PropertyApplier;
+import io.reactorrdma.spring.internal.properties.Switch;
 import io.reactorrdma.spring.internal.server.ControllerCommands;
 import io.reactorrdma.spring.internal.server.RespListener;
 import io.reactorrdma.spring.internal.ssl.BundleSslContext;
@@ -79,7 +80,9 @@ final class ServerConfiguration {
     for (RdmaServerCustomizer customizer : customizers.orderedStream().toList()) {
       server = customizer.customize(server);
     }
-    return new RespListener(server.handle(handler), environment);
+    return new RespListener(
+        server.mode(Switch.ALL.apply(server.configuration().mode(), environment)).handle(handler),
+        environment);
   }
 
   private static ClientAuth clientAuth(RespServerProperties.Ssl ssl) {

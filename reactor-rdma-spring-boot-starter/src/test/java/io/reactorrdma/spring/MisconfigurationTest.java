@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.reactorrdma.spring.internal.properties.Conditions;
+import io.reactorrdma.spring.internal.properties.Switch;
 import io.reactorrdma.testing.Machine;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -186,8 +187,10 @@ class MisconfigurationTest {
         .extracting(property -> property.get("name").asString())
         .contains(
             Conditions.SERVER,
-            Conditions.WEBFLUX,
-            Conditions.REDIS,
+            Switch.ALL.property(),
+            Switch.WEBFLUX.property(),
+            Switch.REDIS.property(),
+            "reactor.rdma.grpc.server.mode",
             "reactor.rdma.client.ssl.bundle",
             "reactor.rdma.settings.spin-time");
   }

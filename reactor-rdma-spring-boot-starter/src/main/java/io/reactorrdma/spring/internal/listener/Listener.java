@@ -20,6 +20,7 @@ public abstract class Listener implements SmartLifecycle {
   /** The phase of the web server's graceful shutdown, which starts after the web server has. */
   private static final int PHASE = SmartLifecycle.DEFAULT_PHASE - 1024;
 
+  private static final long RETRY_MS = 2000;
   private static final Logger log = LoggerFactory.getLogger(Listener.class);
 
   private final String name;
@@ -38,6 +39,13 @@ public abstract class Listener implements SmartLifecycle {
 
   /** Stops accepting, lets what is in flight end, and then runs {@code done}, without waiting. */
   protected abstract void drain(DisposableServer server, Runnable done);
+
+  /**
+   * Tells whether to bind again if the listener closes by itself, as when its device is removed.
+   */
+  protected boolean listensAgain() {
+    return false;
+  }
 
   /** Returns the last part of the prefix of its properties. */
   public final String name() {
@@ -60,7 +68,7 @@ public abstract class Listener implements SmartLifecycle {
   }
 
   @Override
-  public final void start() {
+  public final synchronized void start() {
     DisposableServer server = bind();
     needed = server != null;
     if (server == null) {
@@ -77,6 +85,38 @@ public abstract class Listener implements SmartLifecycle {
         name,
         address(server),
         TransportKind.of(server.channel()));
+    if (listensAgain()) {
+      server.channel().closeFuture().addListener(closed -> startRebinder(server));
+    }
+  }
+
+  private void startRebinder(DisposableServer closed) {
+    if (closed.equals(bound) && !closed.channel().eventLoop().isShuttingDown()) {
+      log.warn(
+          "reactor.rdma.{} has lost its listener, and tries to listen again every {} ms",
+          name,
+          RETRY_MS);
+      Thread thread = new Thread(() -> rebind(closed), "reactor-rdma-rebind");
+      thread.setDaemon(true);
+      thread.start();
+    }
+  }
+
+  private synchronized void rebind(DisposableServer closed) {
+    try {
+      while (closed.equals(bound)) {
+        wait(RETRY_MS);
+        try {
+          if (closed.equals(bound)) {
+            start();
+          }
+        } catch (ListenException stillNone) {
+          log.debug("reactor.rdma.{} cannot listen yet", name, stillNone);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   /** Returns the server's host and port as text. */
@@ -86,8 +126,12 @@ public abstract class Listener implements SmartLifecycle {
 
   @Override
   public final void stop(Runnable done) {
-    DisposableServer server = bound;
-    bound = null;
+    DisposableServer server;
+    synchronized (this) {
+      server = bound;
+      bound = null;
+      notifyAll();
+    }
     if (server == null) {
       done.run();
     } else {

@@ -1,6 +1,8 @@
 package io.reactorrdma.spring.internal.properties;
 
+import java.util.List;
 import java.util.stream.Stream;
+import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.context.annotation.Condition;
@@ -14,14 +16,6 @@ public final class Conditions {
   /** The property that starts the RESP server. */
   public static final String SERVER = "reactor.rdma.server.port";
 
-  /** The property that serves WebFlux on RDMA. */
-  public static final String WEBFLUX = "reactor.rdma.webflux.enabled";
-
-  static final String WEBCLIENT = "reactor.rdma.webclient.enabled";
-
-  /** The property that moves Spring Data Redis onto RDMA. */
-  public static final String REDIS = "reactor.rdma.redis.enabled";
-
   private Conditions() {}
 
   /** Matches when any of the other conditions does. */
@@ -29,7 +23,13 @@ public final class Conditions {
     @Override
     boolean isOn(ConditionContext context) {
       return Stream.of(
-              new OnServer(), new OnClient(), new OnWebFlux(), new OnWebClient(), new OnRedis())
+              new OnServer(),
+              new OnClient(),
+              new OnWebFlux(),
+              new OnWebClient(),
+              new OnRedis(),
+              new OnGrpcServer(),
+              new OnGrpcClient())
           .anyMatch(part -> part.isOn(context));
     }
   }
@@ -51,44 +51,89 @@ public final class Conditions {
     }
   }
 
-  /** Matches when WebFlux is enabled, and fails the start if its library is missing. */
+  /** Matches when WebFlux has a switch, on or off. */
   public static final class OnWebFlux extends PropertyCondition {
     @Override
     boolean isOn(ConditionContext context) {
-      return isEnabled(
+      return isWanted(
           context,
-          WEBFLUX,
+          Switch.WEBFLUX,
           "spring-boot-starter-webflux",
           "org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory");
     }
   }
 
-  /** Matches when the connector is enabled, which by default it is along with WebFlux. */
+  /** Matches when the connector has a switch, which by default is that of WebFlux. */
   public static final class OnWebClient extends PropertyCondition {
     @Override
     boolean isOn(ConditionContext context) {
-      if (!isSet(context, WEBCLIENT)) {
-        return new OnWebFlux().isOn(context);
-      }
-      return isEnabled(
+      return isWanted(
           context,
-          WEBCLIENT,
+          Switch.WEBCLIENT,
           "spring-boot-starter-webclient",
           "org.springframework.http.client.reactive.ClientHttpConnector",
           "reactor.netty.http.client.HttpClient");
     }
   }
 
-  /** Matches when Redis is enabled, and fails the start if its libraries are missing. */
+  /** Matches when groups of HTTP interface clients are named. */
+  public static final class OnHttpGroups extends PropertyCondition {
+    @Override
+    boolean isOn(ConditionContext context) {
+      String property = "reactor.rdma.webclient.groups";
+      return !Binder.get(context.getEnvironment())
+              .bind(property, String[].class)
+              .map(List::of)
+              .orElse(List.of())
+              .isEmpty()
+          && hasClasses(
+              context,
+              property,
+              "spring-boot-starter-webclient",
+              "org.springframework.boot.http.client.ReactorHttpClientBuilder");
+    }
+  }
+
+  /** Matches when Redis has a switch. */
   public static final class OnRedis extends PropertyCondition {
     @Override
     boolean isOn(ConditionContext context) {
-      return isEnabled(
+      return isWanted(
           context,
-          REDIS,
+          Switch.REDIS,
           "spring-boot-starter-data-redis, with Lettuce,",
           "org.springframework.data.redis.connection.RedisConnectionFactory",
           "io.lettuce.core.RedisClient");
+    }
+  }
+
+  /** Matches when the gRPC server has a mode. */
+  public static final class OnGrpcServer extends PropertyCondition {
+    @Override
+    boolean isOn(ConditionContext context) {
+      String property = "reactor.rdma.grpc.server.mode";
+      return isSet(context, property)
+          && hasGrpc(
+              context,
+              property,
+              "spring-boot-starter-grpc-server",
+              "org.springframework.boot.grpc.server.autoconfigure.GrpcServerProperties");
+    }
+  }
+
+  /** Matches when a gRPC channel has a mode. */
+  public static final class OnGrpcClient extends PropertyCondition {
+    @Override
+    boolean isOn(ConditionContext context) {
+      String property = "reactor.rdma.grpc.client.channel";
+      return Binder.get(context.getEnvironment())
+              .bind(property, Bindable.mapOf(String.class, Object.class))
+              .isBound()
+          && hasGrpc(
+              context,
+              property,
+              "spring-boot-starter-grpc-client",
+              "org.springframework.boot.grpc.client.autoconfigure.GrpcClientProperties");
     }
   }
 
@@ -108,21 +153,46 @@ public final class Conditions {
       return StringUtils.hasText(context.getEnvironment().getProperty(property));
     }
 
-    static boolean isEnabled(
+    /**
+     * A part that is switched off still has its beans, on TCP. So code that injects them starts,
+     * and the switch still works after Spring's AOT processing, which fixes what conditions decide.
+     */
+    static boolean isWanted(
+        ConditionContext context, Switch part, String starter, String... needed) {
+      Boolean on = part.position(context.getEnvironment());
+      return on != null
+          && (on
+              ? hasClasses(context, part.property(), starter, needed)
+              : missing(context, needed).isEmpty());
+    }
+
+    static boolean hasGrpc(
+        ConditionContext context, String property, String starter, String needed) {
+      return hasClasses(
+          context,
+          property,
+          starter + ", with grpc-netty and not grpc-netty-shaded,",
+          needed,
+          "io.grpc.netty.NettyServerBuilder");
+    }
+
+    static boolean hasClasses(
         ConditionContext context, String property, String starter, String... needed) {
-      if (!Boolean.TRUE.equals(
-          Binder.get(context.getEnvironment()).bind(property, Boolean.class).orElse(false))) {
-        return false;
-      }
-      for (String type : needed) {
-        if (!ClassUtils.isPresent(type, context.getClassLoader())) {
-          throw new InvalidConfigurationPropertyValueException(
-              property,
-              true,
-              "%s is not on the class path. Add %s to the dependencies".formatted(type, starter));
-        }
+      List<String> missing = missing(context, needed);
+      if (!missing.isEmpty()) {
+        throw new InvalidConfigurationPropertyValueException(
+            property,
+            context.getEnvironment().getProperty(property, "true"),
+            "%s is not on the class path. Add %s to the dependencies"
+                .formatted(missing.get(0), starter));
       }
       return true;
+    }
+
+    private static List<String> missing(ConditionContext context, String... needed) {
+      return Stream.of(needed)
+          .filter(type -> !ClassUtils.isPresent(type, context.getClassLoader()))
+          .toList();
     }
   }
 }

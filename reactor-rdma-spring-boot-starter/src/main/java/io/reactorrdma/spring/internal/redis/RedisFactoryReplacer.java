@@ -1,11 +1,12 @@
 package io.reactorrdma.spring.internal.redis;
 
 import io.reactorrdma.client.lettuce.RdmaLettuce;
-import io.reactorrdma.spring.internal.properties.Conditions;
+import io.reactorrdma.spring.internal.properties.Switch;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.DestructionAwareBeanPostProcessor;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
@@ -20,16 +21,26 @@ public final class RedisFactoryReplacer implements DestructionAwareBeanPostProce
   private static final Logger log = LoggerFactory.getLogger(RedisFactoryReplacer.class);
 
   private final ObjectProvider<RdmaLettuce> lettuce;
+  private final boolean on;
   private final Map<Object, LettuceConnectionFactory> replacements = new ConcurrentHashMap<>();
 
-  /** Takes the source of RDMA clients lazily, since a post-processor is made before other beans. */
-  public RedisFactoryReplacer(ObjectProvider<RdmaLettuce> lettuce) {
+  /**
+   * Takes the source of RDMA clients lazily, since a post-processor is made before other beans.
+   * Unless it is {@code on}, it changes nothing.
+   */
+  public RedisFactoryReplacer(ObjectProvider<RdmaLettuce> lettuce, boolean on) {
     this.lettuce = lettuce;
+    this.on = on;
+  }
+
+  /** Names the fields that it reads by reflection. */
+  public static void registerHints(RuntimeHints hints) {
+    PrivateField.ALL.forEach(field -> hints.reflection().registerField(field.find()));
   }
 
   @Override
   public Object postProcessBeforeInitialization(Object bean, String name) {
-    if (!(bean instanceof RedisConnectionFactory)) {
+    if (!on || !(bean instanceof RedisConnectionFactory)) {
       return bean;
     } else if (bean.getClass() != LettuceConnectionFactory.class) {
       throw refusal(
@@ -45,13 +56,13 @@ public final class RedisFactoryReplacer implements DestructionAwareBeanPostProce
     LettuceConnectionFactory replacement = new RdmaConnectionFactory(original, lettuce.getObject());
     replacements.put(original, replacement);
     log.info(
-        "The Redis connection factory '{}' connects over RDMA, or over shared memory to a loopback address",
+        "The Redis connection factory '{}' connects over RDMA, or over shared memory to a loopback address, as reactor.rdma.redis.mode allows",
         name);
     return replacement;
   }
 
   private static RuntimeException refusal(String reason) {
-    return new InvalidConfigurationPropertyValueException(Conditions.REDIS, true, reason);
+    return new InvalidConfigurationPropertyValueException(Switch.REDIS.property(), true, reason);
   }
 
   @Override

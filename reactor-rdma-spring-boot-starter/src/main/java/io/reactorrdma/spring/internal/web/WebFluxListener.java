@@ -2,12 +2,14 @@ package io.reactorrdma.spring.internal.web;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.spring.internal.listener.Listener;
-import io.reactorrdma.spring.internal.properties.Conditions;
+import io.reactorrdma.spring.internal.properties.BudgetShares;
 import io.reactorrdma.spring.internal.properties.PropertyApplier;
+import io.reactorrdma.spring.internal.properties.Switch;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
@@ -55,16 +57,19 @@ public final class WebFluxListener extends Listener implements DisposableBean {
 
   @Override
   protected @Nullable DisposableServer bind() {
+    if (!Switch.WEBFLUX.isOn(context.getEnvironment())) {
+      return null;
+    }
     WebServer tcp = context instanceof WebServerApplicationContext web ? web.getWebServer() : null;
     if (tcp == null) {
-      log.warn("{} is set, but this application has no web server", Conditions.WEBFLUX);
+      log.warn("{} is set, but this application has no web server", Switch.WEBFLUX.property());
       return null;
     }
     NettyReactiveWebServerFactory original =
         context.getBeanProvider(NettyReactiveWebServerFactory.class).getIfUnique();
     if (original == null) {
       throw new InvalidConfigurationPropertyValueException(
-          Conditions.WEBFLUX,
+          Switch.WEBFLUX.property(),
           true,
           "It needs WebFlux on Reactor Netty, and the web server is a %s. Remove that server's starter"
               .formatted(tcp.getClass().getSimpleName()));
@@ -73,14 +78,22 @@ public final class WebFluxListener extends Listener implements DisposableBean {
     InetSocketAddress address = address(original.getAddress(), tcp.getPort());
     CompletableFuture<DisposableServer> bound = new CompletableFuture<>();
     factory.addServerCustomizers(
-        server -> server.bindAddress(() -> address).doOnBound(bound::complete));
+        server ->
+            server
+                .bindAddress(() -> address)
+                .option(RdmaChannelOption.BUDGET_PERCENT, BudgetShares.SERVER_PERCENT)
+                .doOnBound(bound::complete));
     WebServer rdma = factory.getWebServer(context.getBean(HttpHandler.class));
     try {
       rdma.start();
     } catch (RuntimeException e) {
       throw cannotListen(settings, e);
     }
+    WebServer lost = webServer;
     webServer = rdma;
+    if (lost != null) {
+      lost.stop();
+    }
     DisposableServer server = bound.join();
     if (TransportKind.of(server.channel()) == TransportKind.TCP) {
       rdma.stop();
@@ -130,6 +143,12 @@ public final class WebFluxListener extends Listener implements DisposableBean {
         .set("port", port, (at, number) -> new InetSocketAddress(at.getAddress(), number))
         .set("host", host, (at, name) -> new InetSocketAddress(name, at.getPort()))
         .result();
+  }
+
+  /** Its TCP twin goes on serving, so clients in mode auto come back when this does. */
+  @Override
+  protected boolean listensAgain() {
+    return true;
   }
 
   @Override
