@@ -28,6 +28,8 @@ record Benchmark(String name, Plan plan, Method method) {
           of("streaming", 5000, 1500, rig -> new StreamBenchmarks(rig).streaming()),
           of("large", 5000, 1500, rig -> new StreamBenchmarks(rig).large()),
           of("sizes", 1600, 500, rig -> new StreamBenchmarks(rig).sizes()),
+          of("grpc", 10_000, 1500, rig -> new ApplicationBenchmarks(rig).grpc()),
+          of("flight", 8000, 1500, rig -> new ApplicationBenchmarks(rig).flight()),
           of("connections", 6000, 1200, rig -> new TransportBenchmarks(rig).connections()),
           of("idle", 20_000, 3000, rig -> new TransportBenchmarks(rig).idle()),
           of("crowded", 15_000, 800, rig -> new TransportBenchmarks(rig).crowded()),

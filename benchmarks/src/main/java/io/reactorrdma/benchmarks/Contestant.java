@@ -88,15 +88,20 @@ record Contestant(Rig rig, String name, Transport transport, List<String> option
         server);
   }
 
+  /**
+   * Starts a server that takes the host and the transport, and a client that takes its port too.
+   */
+  Client pair(Class<?> serverMain, Class<?> clientMain) throws IOException, InterruptedException {
+    String host = rig.site.host();
+    Server server = rig.server(Rig.java(options, serverMain, host, transport.name()), "Ready");
+    return rig.client(
+        Rig.java(options, clientMain, host, server.ready(), transport.name()), server);
+  }
+
   /** Starts both ends of a stream, and returns a contender for each size of message. */
   List<Contender> streams(String suffix, List<Integer> sizes)
       throws IOException, InterruptedException {
-    String host = rig.site.host();
-    Server server =
-        rig.server(Rig.java(options, StreamServer.class, host, transport.name()), "Ready");
-    Client client =
-        rig.client(
-            Rig.java(options, StreamClient.class, host, server.ready(), transport.name()), server);
+    Client client = pair(StreamServer.class, StreamClient.class);
     List<Contender> all = new ArrayList<>();
     for (int size : sizes) {
       Contender.Trial trial = client.trial("" + size);

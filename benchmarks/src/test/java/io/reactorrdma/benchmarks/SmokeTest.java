@@ -71,6 +71,8 @@ class SmokeTest {
   @CsvSource({
     "channel, Aeron IPC",
     "small, f466364",
+    "grpc, gRPC streaming",
+    "flight, Flight DoGet",
     "copies, from the heap",
     "latency, 'at 100,000/s'",
     "connections, '10 of 1,000 active'",

@@ -49,6 +49,9 @@ public enum Transport {
    */
   public static final String RELEASE = "benchmark.release";
 
+  /** The system property with a folder and a slash, for a library that takes no abstract socket. */
+  public static final String UNIX_PREFIX = "benchmark.unix.prefix";
+
   DisposableServer serve(
       String host, BiFunction<NettyInbound, NettyOutbound, Publisher<Void>> handler) {
     if (this == RDMA) {
@@ -90,8 +93,9 @@ public enum Transport {
     return () -> checked(client.connectNow());
   }
 
-  private static DomainSocketAddress unixAddress(long pid) {
-    return new DomainSocketAddress("\0reactor-rdma-benchmark-" + pid);
+  static DomainSocketAddress unixAddress(long pid) {
+    return new DomainSocketAddress(
+        System.getProperty(UNIX_PREFIX, "\0") + "reactor-rdma-benchmark-" + pid);
   }
 
   private static void checkRelease(Class<?> type) {

@@ -1,0 +1,66 @@
+package io.reactorrdma.benchmarks.programs;
+
+import com.google.protobuf.BytesValue;
+import io.grpc.MethodDescriptor;
+import io.grpc.MethodDescriptor.MethodType;
+import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.netty.NettyServerBuilder;
+import io.grpc.protobuf.ProtoUtils;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.ServerCalls;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+
+/**
+ * Echoes a Protobuf message once, or again and again until it is cancelled. Takes the host and the
+ * transport.
+ */
+public final class GrpcServer {
+  static final MethodDescriptor<BytesValue, BytesValue> ECHO = method("Echo", MethodType.UNARY);
+  static final MethodDescriptor<BytesValue, BytesValue> REPEAT =
+      method("Repeat", MethodType.SERVER_STREAMING);
+
+  private GrpcServer() {}
+
+  public static void main(String[] arguments) throws IOException, InterruptedException {
+    Transport transport = Transport.valueOf(arguments[1]);
+    Server server =
+        GrpcTransport.configure(
+                transport,
+                NettyServerBuilder.forAddress(GrpcTransport.listenAddress(transport, arguments[0])))
+            .addService(
+                ServerServiceDefinition.builder("Benchmark")
+                    .addMethod(ECHO, ServerCalls.asyncUnaryCall(GrpcServer::echo))
+                    .addMethod(REPEAT, ServerCalls.asyncServerStreamingCall(GrpcServer::repeat))
+                    .build())
+            .build()
+            .start();
+    GrpcTransport.announce(transport, server::getPort);
+    server.awaitTermination();
+  }
+
+  private static MethodDescriptor<BytesValue, BytesValue> method(String name, MethodType type) {
+    var bytes = ProtoUtils.marshaller(BytesValue.getDefaultInstance());
+    return MethodDescriptor.newBuilder(bytes, bytes)
+        .setType(type)
+        .setFullMethodName("Benchmark/" + name)
+        .build();
+  }
+
+  private static void echo(BytesValue message, StreamObserver<BytesValue> out) {
+    out.onNext(message);
+    out.onCompleted();
+  }
+
+  private static void repeat(BytesValue message, StreamObserver<BytesValue> observer) {
+    ServerCallStreamObserver<BytesValue> out = (ServerCallStreamObserver<BytesValue>) observer;
+    out.setOnCancelHandler(() -> {});
+    out.setOnReadyHandler(
+        () -> {
+          while (out.isReady()) {
+            out.onNext(message);
+          }
+        });
+  }
+}
