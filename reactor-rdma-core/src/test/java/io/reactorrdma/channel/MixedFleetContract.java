@@ -223,7 +223,8 @@ abstract class MixedFleetContract {
     assertThat(load).succeedsWithin(PATIENCE);
     release.tryEmitEmpty();
     assertThat(running).succeedsWithin(PATIENCE).isEqualTo("done");
-    assertThat(kind(client).repeat(20).collectList().block(PATIENCE)).containsOnly(rdmaKind);
+    // A new connection may find RDMA before the probe does, which retires the old ones.
+    await().atMost(PATIENCE).until(() -> kind(client).repeat(20).all(rdmaKind::equals).block(PATIENCE));
   }
 
   /** Returns resources whose budget has room for about so many more connections' ends. */

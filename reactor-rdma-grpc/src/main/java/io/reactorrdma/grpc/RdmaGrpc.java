@@ -11,6 +11,7 @@ import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.ServerChannel;
+import io.netty.channel.socket.SocketChannel;
 import io.reactorrdma.channel.DualServerSocketChannel;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaLoopResources;
@@ -140,13 +141,11 @@ public final class RdmaGrpc {
     if (mode == TransportMode.TCP) {
       return builder;
     }
+    RdmaLoopResources channels = RdmaLoopResources.create(settings).mode(mode).fallbackAfter(fallbackAfter);
+    EventLoopGroup group = loops();
     return builder
-        .channelFactory(RdmaSocketChannel::new, InetSocketAddress.class)
-        .eventLoopGroup(loops())
-        .withOption(RdmaChannelOption.SETTINGS, settings)
-        .withOption(RdmaChannelOption.MODE, mode)
-        .withOption(RdmaChannelOption.FALLBACK_AFTER, fallbackAfter)
-        .withOption(RdmaChannelOption.ON_RDMA_AVAILABLE, GracefulEnd::begin)
+        .channelFactory(() -> channels.onChannel(SocketChannel.class, group), InetSocketAddress.class)
+        .eventLoopGroup(group)
         .withOption(ChannelOption.ALLOCATOR, ByteBufAllocator.DEFAULT)
         .initialFlowControlWindow(FLOW_CONTROL_BYTES);
   }

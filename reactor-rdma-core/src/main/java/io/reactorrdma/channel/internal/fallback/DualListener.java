@@ -52,7 +52,11 @@ public final class DualListener<L extends DisposableChannel> {
     this.opener = opener;
     this.tcp = tcp;
     this.address =
-        new InetSocketAddress(wanted.getAddress(), ((InetSocketAddress) tcp.address()).getPort());
+        new InetSocketAddress(wanted.getAddress(), portOf(tcp));
+  }
+
+  private static int portOf(DisposableChannel listener) {
+    return ((InetSocketAddress) listener.channel().localAddress()).getPort();
   }
 
   /** Listens on both. A port in use on either transport is an error. */
@@ -101,7 +105,7 @@ public final class DualListener<L extends DisposableChannel> {
       L rdma, InetSocketAddress address, Opener<L> opener, int attempts) {
     // A subscriber may cancel after it has its server, as Flux.next does.
     AtomicBoolean settled = new AtomicBoolean();
-    int port = ((InetSocketAddress) rdma.address()).getPort();
+    int port = portOf(rdma);
     return opener
         .listen(TransportMode.TCP, new InetSocketAddress(address.getAddress(), port))
         .doOnNext(tcp -> settled.set(true))

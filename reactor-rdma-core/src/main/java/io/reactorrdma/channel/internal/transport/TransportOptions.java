@@ -17,11 +17,21 @@ import reactor.netty.transport.logging.AdvancedByteBufFormat;
 
 /** Reads and builds the options that {@code RdmaServer} and {@code RdmaClient} both have. */
 public final class TransportOptions {
-  /** Has a Reactor Netty pool close a connection between two loans, instead of lending it again. */
+  /** Has a Reactor Netty pool close a connection between two loans, instead of lending it again, and
+   * ends an HTTP/2 connection once its streams have ended. */
   public static final Consumer<Channel> LEAVE_POOL =
-      channel -> Connection.from(channel).markPersistent(false);
+      channel -> {
+        Connection.from(channel).markPersistent(false);
+        if (hasHttp2Codec()) {
+          Http2End.begin(channel);
+        }
+      };
 
   private TransportOptions() {}
+
+  private static boolean hasHttp2Codec() {
+    return TransportOptions.class.getResource("/io/netty/handler/codec/http2/Http2ConnectionHandler.class") != null;
+  }
 
   /** Returns the settings among the options. */
   public static RdmaSettings settings(Map<ChannelOption<?>, ?> options) {
