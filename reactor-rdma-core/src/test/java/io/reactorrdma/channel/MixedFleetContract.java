@@ -1,10 +1,8 @@
 package io.reactorrdma.channel;
 
-import java.util.Collections;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.InstanceOfAssertFactories.LIST;
 import static org.awaitility.Awaitility.await;
 
 import io.netty.channel.Channel;
@@ -23,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Queue;
@@ -224,7 +223,9 @@ abstract class MixedFleetContract {
     release.tryEmitEmpty();
     assertThat(running).succeedsWithin(PATIENCE).isEqualTo("done");
     // A new connection may find RDMA before the probe does, which retires the old ones.
-    await().atMost(PATIENCE).until(() -> kind(client).repeat(20).all(rdmaKind::equals).block(PATIENCE));
+    await()
+        .atMost(PATIENCE)
+        .until(() -> kind(client).repeat(20).all(rdmaKind::equals).block(PATIENCE));
   }
 
   /** Returns resources whose budget has room for about so many more connections' ends. */

@@ -16,7 +16,6 @@ import io.reactorrdma.channel.DualServerSocketChannel;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
-import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
@@ -141,10 +140,12 @@ public final class RdmaGrpc {
     if (mode == TransportMode.TCP) {
       return builder;
     }
-    RdmaLoopResources channels = RdmaLoopResources.create(settings).mode(mode).fallbackAfter(fallbackAfter);
+    RdmaLoopResources channels =
+        RdmaLoopResources.create(settings).mode(mode).fallbackAfter(fallbackAfter);
     EventLoopGroup group = loops();
     return builder
-        .channelFactory(() -> channels.onChannel(SocketChannel.class, group), InetSocketAddress.class)
+        .channelFactory(
+            () -> channels.onChannel(SocketChannel.class, group), InetSocketAddress.class)
         .eventLoopGroup(group)
         .withOption(ChannelOption.ALLOCATOR, ByteBufAllocator.DEFAULT)
         .initialFlowControlWindow(FLOW_CONTROL_BYTES);

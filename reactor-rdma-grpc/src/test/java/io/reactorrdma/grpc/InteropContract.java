@@ -36,8 +36,8 @@ abstract class InteropContract {
     assertThat(result.getRunCount()).isGreaterThanOrEqualTo(35);
   }
 
-  public static class Suite extends AbstractInteropTest { private final int port = Machine.freePort();
-
+  public static class Suite extends AbstractInteropTest {
+    private final int port = Machine.freePort();
 
     @Override
     protected ServerBuilder<?> getServerBuilder() {
@@ -53,9 +53,7 @@ abstract class InteropContract {
     protected ManagedChannelBuilder<?> createChannelBuilder() {
       NettyChannelBuilder builder =
           RdmaGrpc.create()
-              .channelBuilder(
-                  host + ":" + port,
-                  InsecureChannelCredentials.create())
+              .channelBuilder(host + ":" + port, InsecureChannelCredentials.create())
               .maxInboundMessageSize(MAX_MESSAGE_SIZE);
       InternalNettyChannelBuilder.setStatsEnabled(builder, false);
       return builder.intercept(createCensusStatsClientInterceptor());

@@ -1,6 +1,5 @@
 package io.reactorrdma.benchmarks.programs;
 
-import java.util.function.IntSupplier;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.netty.NettyChannelBuilder;
@@ -16,6 +15,7 @@ import io.netty.channel.unix.DomainSocketAddress;
 import io.reactorrdma.grpc.RdmaGrpc;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.util.function.IntSupplier;
 
 /** gRPC's builders on each transport. The sockets get the same flow-control window as ours. */
 final class GrpcTransport {

@@ -51,8 +51,7 @@ public final class DualListener<L extends DisposableChannel> {
   private DualListener(Opener<L> opener, InetSocketAddress wanted, L tcp) {
     this.opener = opener;
     this.tcp = tcp;
-    this.address =
-        new InetSocketAddress(wanted.getAddress(), portOf(tcp));
+    this.address = new InetSocketAddress(wanted.getAddress(), portOf(tcp));
   }
 
   private static int portOf(DisposableChannel listener) {

@@ -17,8 +17,10 @@ import reactor.netty.transport.logging.AdvancedByteBufFormat;
 
 /** Reads and builds the options that {@code RdmaServer} and {@code RdmaClient} both have. */
 public final class TransportOptions {
-  /** Has a Reactor Netty pool close a connection between two loans, instead of lending it again, and
-   * ends an HTTP/2 connection once its streams have ended. */
+  /**
+   * Has a Reactor Netty pool close a connection between two loans, instead of lending it again, and
+   * ends an HTTP/2 connection once its streams have ended.
+   */
   public static final Consumer<Channel> LEAVE_POOL =
       channel -> {
         Connection.from(channel).markPersistent(false);
@@ -30,7 +32,9 @@ public final class TransportOptions {
   private TransportOptions() {}
 
   private static boolean hasHttp2Codec() {
-    return TransportOptions.class.getResource("/io/netty/handler/codec/http2/Http2ConnectionHandler.class") != null;
+    return TransportOptions.class.getResource(
+            "/io/netty/handler/codec/http2/Http2ConnectionHandler.class")
+        != null;
   }
 
   /** Returns the settings among the options. */
