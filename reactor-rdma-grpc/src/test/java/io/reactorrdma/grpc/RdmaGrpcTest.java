@@ -30,6 +30,7 @@ import io.grpc.testing.integration.Messages.SimpleResponse;
 import io.grpc.testing.integration.TestServiceGrpc;
 import io.netty.pkitesting.CertificateBuilder;
 import io.netty.pkitesting.X509Bundle;
+import io.netty.util.NetUtil;
 import io.reactorrdma.channel.TransportMode;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -69,7 +70,7 @@ class RdmaGrpcTest {
     Server server =
         RdmaGrpc.create()
             .mode(mode)
-            .serverBuilder(new InetSocketAddress("127.0.0.1", port), serverCredentials)
+            .serverBuilder(new InetSocketAddress(NetUtil.LOCALHOST4, port), serverCredentials)
             .addService(
                 new TestServiceGrpc.TestServiceImplBase() {
                   @Override
