@@ -7,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.lettuce.core.RedisClient;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.netty.channel.ChannelOption;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.TransportMode;
@@ -124,8 +123,10 @@ class WebClientModesTest {
     assertThatThrownBy(() -> get(app, serve(TransportMode.RDMA) + "/never").block(PATIENCE))
         .hasStackTraceContaining("ReadTimeoutException");
 
-    DisposableServer silent = RdmaServer.create().option(ChannelOption.AUTO_READ, false).bindNow();
+    DisposableServer silent = RdmaServer.create().bindNow();
     apps.closeLater((AutoCloseable) silent::disposeNow);
+    var listener = silent.channel();
+    listener.eventLoop().submit(() -> listener.config().setAutoRead(false)).syncUninterruptibly();
     var other =
         apps.plain(
             List.of(),
