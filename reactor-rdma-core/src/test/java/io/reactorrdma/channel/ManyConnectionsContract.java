@@ -150,7 +150,8 @@ abstract class ManyConnectionsContract extends ChannelFixture {
     List<Side> senders = new ArrayList<>();
     List<Side> receivers = new ArrayList<>();
     for (int i = 0; i < 3; i++) {
-      connect(address, SHARED.withProvider(tap.provider));
+      // A bulk lane would take a connection out of the line.
+      connect(address, SHARED.withBufferPool(0).withProvider(tap.provider));
       assertThatBytesFlowBothWays();
       server.echo = false;
       senders.add(client);
