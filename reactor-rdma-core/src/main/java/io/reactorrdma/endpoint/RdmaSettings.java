@@ -38,7 +38,7 @@ public final class RdmaSettings implements Cloneable {
   private long pinnedBudget;
   private long bufferPool = 256 << 20;
   private boolean slidingWindow = true;
-  private Duration spinTime = Duration.ofNanos(50_000);
+  private Duration spinTime = Duration.ofNanos(200_000);
   private Duration connectTimeout = Duration.ofSeconds(30);
   private Duration keepalive = Duration.ofSeconds(2);
   private Duration deadPeerTimeout = Duration.ofSeconds(6);
@@ -264,7 +264,7 @@ public final class RdmaSettings implements Cloneable {
   }
 
   /**
-   * Sets how long a loop keeps polling after its last work before it sleeps. The default is 50
+   * Sets how long a loop keeps polling after its last work before it sleeps. The default is 200
    * microseconds; zero never spins. A loop spins for the longest time that a connection on it asks.
    */
   public RdmaSettings withSpinTime(Duration time) {

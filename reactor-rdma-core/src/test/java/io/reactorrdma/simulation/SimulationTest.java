@@ -133,7 +133,7 @@ class SimulationTest {
         "a large message overtaken | channel/internal/StreamReader | lane.nextPlace\\(\\) - inbound.delivered\\(\\) | Integer.MAX_VALUE | not a prefix;stalled",
         "a write finished too soon | channel/internal/bulk/LaneSender | inFlight.isEmpty\\(\\) \\? Long | true ? Long | before the device had read",
         "a buffer released too soon | channel/internal/bulk/LaneSender | (?s)work.local\\(message.pieces\\);(.*?)message.release\\(\\); | work.local(message.pieces); message.release(); $1 | not a prefix;had been released",
-        "a block lent again while it is kept | endpoint/internal/pool/BufferPool | return PoolAllocator.INSTANCE.wrap\\(block, length\\); | block.release(); return io.netty.buffer.Unpooled.wrappedBuffer(block.memory.slice(0, length)); | changed after it was delivered"
+        "a block lent again while it is kept | endpoint/internal/pool/BufferPool | return PoolAllocator.INSTANCE.wrap\\(block, length\\); | block.release(); return io.netty.buffer.Unpooled.wrappedBuffer(block.memory.slice(0, length)); | changed after it was delivered;not a prefix"
       })
   void itCatchesAFaultPutInOnPurpose(
       String fault,

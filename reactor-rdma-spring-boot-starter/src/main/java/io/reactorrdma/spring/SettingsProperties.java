@@ -29,7 +29,7 @@ import org.springframework.util.unit.DataSize;
  * @param dscp DSCP of the lossless queue, from 0 to 63, in place of traffic-class.
  * @param ackTimeout Wait for an acknowledgement before the device sends again. The default, 0,
  *     leaves it to the fabric.
- * @param spinTime How long a loop polls before it sleeps. Defaults to 50us.
+ * @param spinTime How long a loop polls before it sleeps. Defaults to 200us.
  * @param connectTimeout Limit on setting a connection up. Defaults to 30s.
  * @param keepalive Silence before a peer is probed. Defaults to 2s.
  * @param deadPeerTimeout Wait for an acknowledgement. Defaults to 6s.

@@ -18,12 +18,14 @@ public final class SocketSpinner {
   private final LongSupplier clockNs;
   private final NonBlockingContext nonBlocking = new NonBlockingContext();
   private final SpinPolicy policy = new SpinPolicy();
+  private final Yielder yielder;
   private long spinEndNs;
   private boolean spinning;
 
   SocketSpinner(IoHandler sockets, LongSupplier clockNs) {
     this.sockets = sockets;
     this.clockNs = clockNs;
+    this.yielder = new Yielder(clockNs);
   }
 
   /** Asks a socket's loop, if it is one that can, to spin until the socket closes. On that loop. */
@@ -45,7 +47,8 @@ public final class SocketSpinner {
     }
     if (events > 0) {
       spinning = spinNs > 0 && policy.shouldSpin();
-      spinEndNs = clockNs.getAsLong() + spinNs;
+      long nowNs = clockNs.getAsLong();
+      spinEndNs = nowNs + yielder.begin(nowNs, spinNs);
     }
     return events;
   }
@@ -59,7 +62,7 @@ public final class SocketSpinner {
     long startNs = clockNs.getAsLong();
     long nowNs = startNs;
     while (events == 0 && nowNs - spinEndNs < 0 && context.canBlock()) {
-      nowNs = clockNs.getAsLong();
+      nowNs = yielder.offer();
       events = sockets.run(nonBlocking);
     }
     spinning = policy.spun(startNs, nowNs, spinEndNs, events > 0);

@@ -28,7 +28,14 @@ public final class SpinningIoHandler implements IoHandler {
   private final SocketSpinner socketsAlone;
   private final Poller poller;
   private final NonBlockingContext nonBlocking = new NonBlockingContext();
-  private final SpinPolicy policy = new SpinPolicy();
+
+  // A loop that has sent a request is soon answered, however rare the requests are.
+  private final SpinPolicy afterTask = new SpinPolicy();
+  private final SpinPolicy afterCompletion = new SpinPolicy();
+
+  private final Yielder yielder;
+  private SpinPolicy policy = afterCompletion;
+
   private final LongSupplier clockNs;
   private long nextLookNs;
   private long spinEndNs;
@@ -37,6 +44,7 @@ public final class SpinningIoHandler implements IoHandler {
   SpinningIoHandler(IoHandler sockets, EventLoop loop, LongSupplier clockNs) {
     this.clockNs = clockNs;
     this.nextLookNs = clockNs.getAsLong();
+    this.yielder = new Yielder(clockNs);
     this.sockets = sockets;
     this.socketsAlone = new SocketSpinner(sockets, clockNs);
     this.poller = new Poller(loop, true);
@@ -88,8 +96,10 @@ public final class SpinningIoHandler implements IoHandler {
   }
 
   private void beginWait(long nowNs) {
+    policy = poller.postedLast() ? afterTask : afterCompletion;
+
     spinning = poller.spinNs() > 0 && policy.shouldSpin();
-    spinEndNs = nowNs + poller.spinNs();
+    spinEndNs = nowNs + yielder.begin(nowNs, poller.spinNs());
   }
 
   /** Polls until there is work, the time is up, or the loop has something else to do first. */
@@ -98,7 +108,7 @@ public final class SpinningIoHandler implements IoHandler {
     long nowNs = startNs;
     while (work == 0 && nowNs - spinEndNs < 0 && nowNs - nextLookNs < 0 && context.canBlock()) {
       pause();
-      nowNs = clockNs.getAsLong();
+      nowNs = yielder.offer();
       for (int i = 0; i < POLLS_PER_CLOCK_READ && work == 0; i++) {
         work = poller.poll();
       }

@@ -51,6 +51,7 @@ public final class Poller implements CompletionSink {
   private @Nullable CompletionQueue polling;
   private long spinNs;
   private boolean active;
+  private boolean postedLast;
   private int continuations;
 
   /** A connection's place in this poller. */
@@ -176,6 +177,12 @@ public final class Poller implements CompletionSink {
   /** Notes that something was posted, so that an answer is worth spinning for. */
   public void posted() {
     active = true;
+    postedLast = true;
+  }
+
+  /** Returns whether the last activity was a post that no completion led to. */
+  public boolean postedLast() {
+    return postedLast;
   }
 
   /** Returns whether anything was posted or completed since the last call. */
@@ -220,6 +227,7 @@ public final class Poller implements CompletionSink {
       }
     }
     touched.clear();
+    postedLast = false;
     return count;
   }
 
