@@ -6,6 +6,7 @@ import io.netty.util.concurrent.Future;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
+import io.reactorrdma.verbs.internal.Segments;
 import io.reactorrdma.verbs.internal.Work;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
@@ -36,6 +37,7 @@ final class Transmitter {
   private final @Nullable SharedQueueFile sharedQueue;
   private final Receive receive = new Receive();
   private final Relay relay;
+  private final CopyChoice copies = new CopyChoice();
 
   /** Whether {@link #receive} has been taken from the shared queue, and not yet used. */
   private boolean holdsReceive;
@@ -188,7 +190,7 @@ final class Transmitter {
           || !target.allows(peer.domain, RegionFile.LOCAL_WRITE, receive.offset, work.length)) {
         return refuse(Outcome.BAD_BUFFER, work, CompletionStatus.REMOTE_OPERATION_ERROR);
       }
-      LocalBytes.gather(work, 0, work.length, target.data, receive.offset, regions.control);
+      copyMessage(work, target.data);
     }
     if (work.opcode == Opcode.SEND_WITH_INVALIDATE) {
       // It was loaded before the copy, which therefore never has to be repeated.
@@ -201,6 +203,17 @@ final class Transmitter {
       window.revoke();
     }
     return CompletionStatus.SUCCESS;
+  }
+
+  private void copyMessage(Work work, Segments target) {
+    if (work.length < StreamingCopy.SHORTEST) {
+      LocalBytes.gather(work, 0, work.length, target, receive.offset, null);
+      return;
+    }
+    long startNs = System.nanoTime();
+    LocalBytes.gather(
+        work, 0, work.length, target, receive.offset, copies.streams() ? regions.control : null);
+    copies.copied(work.length, System.nanoTime() - startNs);
   }
 
   private @Nullable CompletionStatus access(Work work) {

@@ -24,6 +24,9 @@ final class LaneReceiver {
   /** The most blocks that are posted or unread. */
   static final int MOST_BLOCKS = 64;
 
+  /** With no link to fill, more blocks would only push each other out of the processor's cache. */
+  private static final int MOST_BLOCKS_ON_SHM = 8;
+
   private static final int FIRST_BLOCKS = 4;
 
   /** A reader that waits this long, while the peer waits for credit, doubles what is in flight. */
@@ -71,7 +74,7 @@ final class LaneReceiver {
     }
     if (message.sent() > 0) {
       if (dry && now() - drySinceNs >= DRY_NS) {
-        target = Math.min(2 * target, MOST_BLOCKS);
+        target = Math.min(2 * target, isOnSharedMemory() ? MOST_BLOCKS_ON_SHM : MOST_BLOCKS);
       }
       dry = false;
       peerHadMore = false;
@@ -102,6 +105,10 @@ final class LaneReceiver {
       dry = true;
       drySinceNs = now();
     }
+  }
+
+  private boolean isOnSharedMemory() {
+    return lane.capabilities().transport() == Capabilities.Transport.SHARED_MEMORY;
   }
 
   private long now() {
@@ -246,7 +253,7 @@ final class LaneReceiver {
     pool.countReceiver(-Integer.signum(target));
     // No device stands between us and a peer on shared memory, which may be half-way through a
     // copy.
-    if (lane.capabilities().transport() == Capabilities.Transport.SHARED_MEMORY) {
+    if (isOnSharedMemory()) {
       posted.forEach(pool::retire);
     }
     posted.forEach(Span::release);
