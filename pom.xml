@@ -38,6 +38,7 @@
     <module>reactor-rdma-core</module>
     <module>reactor-rdma-client</module>
     <module>reactor-rdma-server</module>
+    <module>reactor-rdma-service</module>
     <module>reactor-rdma-cli</module>
     <module>reactor-rdma-grpc</module>
     <module>reactor-rdma-spring-boot-starter</module>
@@ -106,6 +107,11 @@
       <dependency>
         <groupId>io.reactorrdma</groupId>
         <artifactId>reactor-rdma-server</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.reactorrdma</groupId>
+        <artifactId>reactor-rdma-service</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -38,6 +38,11 @@
       </dependency>
       <dependency>
         <groupId>io.reactorrdma</groupId>
+        <artifactId>reactor-rdma-service</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.reactorrdma</groupId>
         <artifactId>reactor-rdma-grpc</artifactId>
         <version>${project.version}</version>
       </dependency>

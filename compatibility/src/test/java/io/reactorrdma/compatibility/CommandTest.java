@@ -3,12 +3,16 @@ package io.reactorrdma.compatibility;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.testing.Child;
+import io.reactorrdma.testing.Machine;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import reactor.netty.tcp.TcpClient;
 
 /** The {@code reactor-rdma} commands of a release and of today's build work with each other. */
 class CommandTest {
@@ -29,6 +33,24 @@ class CommandTest {
         assertThat(known.awaitSuccess()).contains("hello");
         assertThat(stranger.awaitExit()).isEqualTo(1);
         assertThat(stranger.output()).contains("NOAUTH");
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("io.reactorrdma.compatibility.Direction#all")
+  void serviceCallsWorkWithEitherServer(Direction direction) {
+    try (Child server = Child.start(command(direction.server(), "serve --port 0"))) {
+      int port = Survey.port(server.awaitLine("Ready"));
+      RespClient client =
+          RespClient.builder(TcpClient.create().host("127.0.0.1").port(port)).build();
+      try {
+        assertThat(client.request("MSET", "a", "1", "b", "2").block(Machine.PATIENCE))
+            .isEqualTo(RespValue.ok());
+        assertThat(client.stream("MGET", "b", "a").collectList().block(Machine.PATIENCE))
+            .containsExactly(RespValue.bulk("2"), RespValue.bulk("1"));
+      } finally {
+        client.dispose();
       }
     }
   }

@@ -3,38 +3,78 @@ package io.reactorrdma.spring;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.spring.internal.client.NamedClients;
 import io.reactorrdma.spring.internal.properties.Conditions;
 import io.reactorrdma.spring.internal.properties.PropertyApplier;
 import io.reactorrdma.spring.internal.properties.Switch;
 import io.reactorrdma.spring.internal.ssl.BundleSslContext;
-import org.springframework.beans.factory.ObjectProvider;
+import java.util.HashMap;
+import java.util.Map;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
+import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
 import org.springframework.boot.ssl.SslBundles;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
-/** The client beans. Neither connects before it is used. */
+/** The client beans. None connects before it is used. */
 @Configuration(proxyBeanMethods = false)
-@Conditional(Conditions.OnClient.class)
-@EnableConfigurationProperties(RespClientProperties.class)
-final class ClientConfiguration {
-  private static final String PREFIX = RespClientProperties.PREFIX;
+class ClientConfiguration {
+  @Configuration(proxyBeanMethods = false)
+  @Conditional(Conditions.OnClient.class)
+  @EnableConfigurationProperties(RespClientProperties.class)
+  static final class Primary {
+    @Bean
+    @ConditionalOnMissingBean
+    RdmaClient rdmaClient(RespClientProperties properties, ApplicationContext context) {
+      return transport(RespClientProperties.PREFIX, properties, context);
+    }
 
-  @Bean
-  @ConditionalOnMissingBean
-  RdmaClient rdmaClient(
-      RespClientProperties properties,
-      RdmaSettings settings,
-      ObjectProvider<SslBundles> bundles,
-      ObjectProvider<RdmaClientCustomizer> customizers,
-      Environment environment) {
+    @Bean(destroyMethod = "dispose")
+    @ConditionalOnMissingBean
+    RespClient respClient(
+        RespClientProperties properties, RdmaClient transport, ApplicationContext context) {
+      return client(RespClientProperties.PREFIX, properties, transport, context);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @Conditional(Conditions.OnNamedClients.class)
+  static final class Named {
+    @Bean
+    NamedClients rdmaNamedClients(ApplicationContext context) {
+      Map<String, RespClient> clients = new HashMap<>();
+      // Bound again, since RdmaProperties must ignore unknown names and so would miss a typo.
+      Binder.get(context.getEnvironment())
+          .bind(
+              NamedClients.PREFIX,
+              Bindable.mapOf(String.class, RespClientProperties.class),
+              new NoUnboundElementsBindHandler(
+                  BindHandler.DEFAULT, new UnboundElementsSourceFilter()))
+          .orElse(Map.of())
+          .forEach(
+              (name, properties) -> {
+                String prefix = NamedClients.PREFIX + "." + name;
+                RdmaClient transport = transport(prefix, properties, context);
+                clients.put(name, client(prefix, properties, transport, context));
+              });
+      return new NamedClients(clients, context);
+    }
+  }
+
+  private static RdmaClient transport(
+      String prefix, RespClientProperties properties, ApplicationContext context) {
+    RdmaSettings settings = context.getBean(RdmaSettings.class);
     RdmaClient client =
-        new PropertyApplier<>(PREFIX, RdmaClient.create().settings(defaults -> settings))
+        new PropertyApplier<>(prefix, RdmaClient.create().settings(defaults -> settings))
             .set("host", properties.host(), RdmaClient::host)
             .set("port", properties.port(), RdmaClient::port)
             .set("mode", properties.mode(), RdmaClient::mode)
@@ -42,22 +82,27 @@ final class ClientConfiguration {
             .set(
                 "ssl.bundle",
                 properties.ssl().bundle(),
-                (c, name) -> c.secure(BundleSslContext.forClient(bundles.getObject(), name)))
+                (c, name) ->
+                    c.secure(BundleSslContext.forClient(context.getBean(SslBundles.class), name)))
             .result();
-    for (RdmaClientCustomizer customizer : customizers.orderedStream().toList()) {
+    for (RdmaClientCustomizer customizer :
+        context.getBeanProvider(RdmaClientCustomizer.class).orderedStream().toList()) {
       client = customizer.customize(client);
     }
-    return client.mode(Switch.ALL.apply(client.configuration().mode(), environment));
+    return client.mode(Switch.ALL.apply(client.configuration().mode(), context.getEnvironment()));
   }
 
-  @Bean(destroyMethod = "dispose")
-  @ConditionalOnMissingBean
-  RespClient respClient(
+  private static RespClient client(
+      String prefix,
       RespClientProperties properties,
       RdmaClient transport,
-      ObjectProvider<RespClientCustomizer> customizers) {
+      ApplicationContext context) {
     RespClient.Builder builder =
-        new PropertyApplier<>(PREFIX, RespClient.builder(transport))
+        new PropertyApplier<>(prefix, RespClient.builder(transport))
+            .set(
+                "addresses",
+                properties.addresses(),
+                (b, all) -> all.isEmpty() ? b : b.addresses(all.toArray(String[]::new)))
             .set("database", properties.database(), RespClient.Builder::database)
             .set("name", properties.name(), RespClient.Builder::name)
             .set("timeout", properties.timeout(), RespClient.Builder::timeout)
@@ -68,9 +113,12 @@ final class ClientConfiguration {
       builder.credentials(StringUtils.hasLength(user) ? user : "default", password);
     } else if (StringUtils.hasLength(user)) {
       throw new InvalidConfigurationPropertyValueException(
-          PREFIX + ".username", user, "A user needs a password: set " + PREFIX + ".password");
+          prefix + ".username", user, "A user needs a password: set " + prefix + ".password");
     }
-    customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
+    context
+        .getBeanProvider(RespClientCustomizer.class)
+        .orderedStream()
+        .forEach(customizer -> customizer.customize(builder));
     return builder.build();
   }
 }

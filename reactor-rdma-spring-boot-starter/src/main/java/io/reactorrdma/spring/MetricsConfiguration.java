@@ -13,7 +13,7 @@ import org.springframework.boot.context.properties.source.InvalidConfigurationPr
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** Meters and observations. Never both for a command, since Boot times observations too. */
+/** Meters and observations. Boot times observations too, so a command has one or the other. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(MetricsProperties.class)
 class MetricsConfiguration {
@@ -41,6 +41,21 @@ class MetricsConfiguration {
     @Bean
     RespClientCustomizer rdmaClientTimers(ObjectProvider<MeterRegistry> registry) {
       return builder -> registry.ifUnique(builder::metrics);
+    }
+  }
+
+  /** An application that traces gets its service calls traced, whatever times the commands. */
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "io.micrometer.tracing.Tracer")
+  static final class Traces {
+    @Bean
+    CommandSet rdmaServerTraces(ObjectProvider<ObservationRegistry> registry) {
+      return builder -> registry.ifUnique(builder::traces);
+    }
+
+    @Bean
+    RespClientCustomizer rdmaClientTraces(ObjectProvider<ObservationRegistry> registry) {
+      return builder -> registry.ifUnique(builder::traces);
     }
   }
 

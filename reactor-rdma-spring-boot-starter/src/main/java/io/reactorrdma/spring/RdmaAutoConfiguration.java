@@ -27,6 +27,7 @@ import org.springframework.context.annotation.ImportRuntimeHints;
 @Import({
   ServerConfiguration.class,
   ClientConfiguration.class,
+  RespClientProxyAutoConfiguration.class,
   WebFluxConfiguration.class,
   WebClientConfiguration.class,
   DataRedisConfiguration.class,

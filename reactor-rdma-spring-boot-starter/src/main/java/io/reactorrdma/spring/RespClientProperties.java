@@ -2,6 +2,7 @@ package io.reactorrdma.spring;
 
 import io.reactorrdma.channel.TransportMode;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -11,6 +12,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *
  * @param host Host of the server. Setting it, or the port, makes the beans.
  * @param port Port of the server.
+ * @param addresses Instances of the server, each as host:port, in place of host and port. A name
+ *     stands for all of its addresses.
  * @param mode Transports to connect over.
  * @param fallbackAfter How long mode auto waits for RDMA before it tries TCP. Defaults to 3s.
  * @param username User to log in as.
@@ -23,6 +26,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 record RespClientProperties(
     @DefaultValue("127.0.0.1") String host,
     @DefaultValue("6379") int port,
+    @Nullable List<String> addresses,
     @DefaultValue("rdma") TransportMode mode,
     @Nullable Duration fallbackAfter,
     @Nullable String username,

@@ -12,12 +12,12 @@ import io.reactorrdma.spring.internal.properties.Switch;
 import io.reactorrdma.spring.internal.server.ControllerCommands;
 import io.reactorrdma.spring.internal.server.RespListener;
 import io.reactorrdma.spring.internal.ssl.BundleSslContext;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.boot.ssl.SslBundles;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -34,7 +34,7 @@ final class ServerConfiguration {
   @ConditionalOnMissingBean
   RespHandler respHandler(
       RespServerProperties properties,
-      ListableBeanFactory beans,
+      ApplicationContext context,
       ObjectProvider<Authenticator> authenticator,
       ObjectProvider<CommandSet> commandSets) {
     if (properties.maxReplyElements() < 1) {
@@ -48,10 +48,7 @@ final class ServerConfiguration {
                 properties.password(),
                 (b, secret) -> b.authenticator(Authenticator.password(secret)))
             .result()
-            .include(
-                new ControllerCommands(
-                    beans.getBeansWithAnnotation(RespController.class).values(),
-                    properties.maxReplyElements()));
+            .include(new ControllerCommands(context, properties.maxReplyElements()));
     authenticator.ifAvailable(builder::authenticator);
     commandSets.orderedStream().forEach(builder::include);
     return builder.build();

@@ -69,6 +69,17 @@ final class Call implements Disposable {
     return words;
   }
 
+  /** Converts as {@link #words} does, and copies every buffer. */
+  static byte[][] copiedWords(String command, Object... arguments) {
+    byte[][] words = words(command, arguments);
+    for (int i = 0; i < arguments.length; i++) {
+      if (arguments[i] instanceof ByteBuf buffer && CallBuffers.isLarge(buffer)) {
+        words[i + 1] = ByteBufUtil.getBytes(buffer);
+      }
+    }
+    return words;
+  }
+
   /** Returns false if the call is over. Otherwise the caller must write it or fail it. */
   boolean claim() {
     return !over && (buffers == null || buffers.claim());

@@ -60,6 +60,14 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
       return null;
     }
 
+    /** Lets an owner that keeps its own queues take in new work, whether or not it can be sent. */
+    default void collect() {}
+
+    /** Writes a command whose answer {@link #consume} will take, or returns false for none. */
+    default boolean writeFrame(RespEncoder encoder) {
+      return false;
+    }
+
     /** Reports a call that was sent without coming from {@link #take}. */
     default void countOwnCall() {}
 
@@ -176,6 +184,11 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     }
   }
 
+  /** Returns why the connection was closed from this side, if it was for a fault. */
+  @Nullable Throwable failure() {
+    return failure;
+  }
+
   boolean isOpen() {
     return channel.isOpen();
   }
@@ -280,11 +293,9 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     draining = true;
     try {
       int taken = 0;
-      for (Call call;
-          taken < MAX_CALLS_PER_FLUSH && hasRoom() && (call = owner.take(this)) != null;
-          taken++) {
-        sent.addLast(call);
-        call.writeTo(encoder);
+      owner.collect();
+      while (taken < MAX_CALLS_PER_FLUSH && hasRoom() && writeNext()) {
+        taken++;
       }
       boolean cutShort = taken == MAX_CALLS_PER_FLUSH || !hasRoom();
       encoder.finish();
@@ -297,6 +308,16 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     } finally {
       draining = false;
     }
+  }
+
+  private boolean writeNext() {
+    Call call = owner.take(this);
+    if (call == null) {
+      return owner.writeFrame(encoder);
+    }
+    sent.addLast(call);
+    call.writeTo(encoder);
+    return true;
   }
 
   private boolean hasRoom() {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 import reactor.netty.Connection;
@@ -17,12 +18,21 @@ final class Handshake {
 
   /** Connects after the backoff for so many failures, and gives a handler that is ready. */
   static Mono<CommandHandler> connect(Settings settings, CommandHandler.Owner owner, int failures) {
+    return connect(settings, owner, failures, handler -> Mono.empty());
+  }
+
+  /** Connects likewise, with a last step that counts as part of the handshake. */
+  static Mono<CommandHandler> connect(
+      Settings settings,
+      CommandHandler.Owner owner,
+      int failures,
+      Function<CommandHandler, Mono<?>> lastStep) {
     String late = "No connection within " + settings.timeout().toMillis() + " ms";
     Mono<CommandHandler> attempt =
         settings
             .connector()
             .single()
-            .flatMap(connection -> start(connection, settings, owner))
+            .flatMap(connection -> start(connection, settings, owner, lastStep))
             .timeout(
                 settings.timeout(),
                 Mono.error(() -> new TimeoutException(late)),
@@ -43,10 +53,14 @@ final class Handshake {
   }
 
   private static Mono<CommandHandler> start(
-      Connection connection, Settings settings, CommandHandler.Owner owner) {
+      Connection connection,
+      Settings settings,
+      CommandHandler.Owner owner,
+      Function<CommandHandler, Mono<?>> lastStep) {
     CommandHandler opened = new CommandHandler(owner, connection.channel());
     connection.markPersistent(false).addHandlerLast("resp", opened);
     return run(opened, settings)
+        .then(Mono.defer(() -> lastStep.apply(opened)))
         .onErrorMap(ConnectionLostException.class, Handshake::lostWhileConnecting)
         .doOnError(error -> opened.close())
         .doOnCancel(opened::close)

@@ -6,15 +6,22 @@ import io.reactorrdma.metrics.internal.CommandProbe.Outcome;
 import io.reactorrdma.metrics.internal.CommandProbe.Sample;
 import io.reactorrdma.metrics.internal.CommandProbe.Subject;
 import io.reactorrdma.resp.RespValue;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
 
 /**
  * Puts probes around one client's calls. A name may be any text, so it becomes a tag only once the
@@ -34,34 +41,67 @@ final class ProbedCalls {
   }
 
   Mono<RespValue> around(Mono<RespValue> call, String command) {
-    if (probes.isEmpty()) {
-      return call;
-    }
-    Mono<RespValue> probed = call;
-    for (CommandProbe probe : probes) {
-      probed = around(probed, command.toLowerCase(Locale.ROOT), probe);
-    }
-    return probed;
+    return probes.isEmpty() ? call : around(call, command, null);
   }
 
-  private Mono<RespValue> around(Mono<RespValue> call, String name, CommandProbe probe) {
-    return Mono.deferContextual(
-        context -> {
-          Subject atStart = subject(name, null);
-          Sample sample = probe.start(atStart, context);
-          return CommandProbe.watch(
-              call,
-              reply -> false,
-              (outcome, error) -> {
-                if (outcome == Outcome.SUCCESS && !known.contains(name)) {
-                  learn(name);
-                }
-                sample.stop(subject(name, atStart.transport()), outcome, error);
-              });
+  /** Probes a service call, which is made with the headers that carry its trace. */
+  Mono<RespValue> aroundRequest(
+      Function<Map<String, String>, Mono<RespValue>> call, String command) {
+    if (probes.isEmpty()) {
+      return call.apply(Map.of());
+    }
+    return Mono.defer(
+        () -> {
+          Map<String, String> headers = new HashMap<>();
+          return around(call.apply(headers), command, headers);
         });
   }
 
-  private synchronized void learn(String name) {
+  /** Probes a stream likewise, from its subscription to its end. */
+  Flux<RespValue> aroundStream(
+      Function<Map<String, String>, Flux<RespValue>> call, String command) {
+    if (probes.isEmpty()) {
+      return call.apply(Map.of());
+    }
+    return Flux.deferContextual(
+        context -> {
+          Map<String, String> headers = new HashMap<>();
+          return CommandProbe.watch(
+              call.apply(headers).doOnNext(element -> learn(command)),
+              start(command, context, headers));
+        });
+  }
+
+  private Mono<RespValue> around(
+      Mono<RespValue> call, String command, @Nullable Map<String, String> headers) {
+    return Mono.deferContextual(
+        context -> CommandProbe.watch(call, reply -> false, start(command, context, headers)));
+  }
+
+  /** Starts every probe, and returns what stops them. */
+  private BiConsumer<Outcome, @Nullable Throwable> start(
+      String command, ContextView context, @Nullable Map<String, String> headers) {
+    String name = command.toLowerCase(Locale.ROOT);
+    Subject atStart = subject(name, null);
+    List<Sample> samples = new ArrayList<>(probes.size());
+    probes.forEach(probe -> samples.add(probe.start(atStart, context, headers)));
+    return (outcome, error) -> {
+      if (outcome == Outcome.SUCCESS) {
+        learn(name);
+      }
+      Subject atEnd = subject(name, atStart.transport());
+      samples.forEach(sample -> sample.stop(atEnd, outcome, error));
+    };
+  }
+
+  private void learn(String command) {
+    String name = command.toLowerCase(Locale.ROOT);
+    if (!known.contains(name)) {
+      add(name);
+    }
+  }
+
+  private synchronized void add(String name) {
     if (known.size() < MAX_NAMES && NAME.matcher(name).matches()) {
       known.add(name);
     }

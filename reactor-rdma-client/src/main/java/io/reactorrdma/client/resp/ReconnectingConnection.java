@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -95,7 +96,7 @@ final class ReconnectingConnection implements CommandHandler.Owner {
       }
     }
     if (refusal != null) {
-      refuse(call, refusal);
+      refuse(call::fail, refusal);
     } else if (current != null) {
       current.wake();
     } else {
@@ -104,11 +105,11 @@ final class ReconnectingConnection implements CommandHandler.Owner {
   }
 
   /** An ordinary thread hears of a full queue at once, which is what slows it down. */
-  private static void refuse(Call call, RuntimeException refusal) {
+  static void refuse(Consumer<Throwable> caller, RuntimeException refusal) {
     if (refusal instanceof RejectedExecutionException && !Resubscription.isOnSharedThread()) {
-      call.fail(refusal);
+      caller.accept(refusal);
     } else {
-      Resubscription.afterPause(() -> call.fail(refusal));
+      Resubscription.afterPause(() -> caller.accept(refusal));
     }
   }
 

@@ -7,13 +7,18 @@ import io.netty.channel.Channel;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.client.resp.internal.QuickReply;
+import io.reactorrdma.endpoint.internal.loop.CallerSpin;
 import io.reactorrdma.metrics.internal.CommandObservations;
 import io.reactorrdma.metrics.internal.CommandProbe;
 import io.reactorrdma.metrics.internal.CommandTimers;
 import io.reactorrdma.metrics.internal.Meters;
+import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -47,10 +52,15 @@ public final class RespClient implements Disposable {
   private final ReconnectingConnection commands;
   private final DedicatedConnections dedicated;
   private final Subscriptions subscriptions;
+  private final Balancer balancer;
   private final ProbedCalls probed;
+  private final CallerSpin spin;
   private volatile @Nullable Channel channel;
 
-  private RespClient(Settings settings, List<CommandProbe> probes) {
+  private RespClient(
+      Settings settings, Addresses addresses, List<CommandProbe> probes, Duration spinTime) {
+    this.spin = new CallerSpin(spinTime);
+    this.balancer = new Balancer(settings, addresses, pushes);
     this.probed = new ProbedCalls(probes, this::transport);
     this.settings = settings;
     this.commands =
@@ -68,19 +78,27 @@ public final class RespClient implements Disposable {
    */
   public static Builder builder(RdmaClient transport) {
     Duration deadline = transport.configuration().fallbackAfter();
-    return new Builder(
-        timeout -> {
-          long deadlineMs = Math.min(deadline.toMillis(), Math.max(1, timeout.toMillis() / 2));
-          return transport
-              .fallbackAfter(Duration.ofMillis(deadlineMs))
-              .option(RdmaChannelOption.ON_RDMA_AVAILABLE, CommandHandler.RETIRE)
-              .connect();
-        });
+    Builder builder =
+        new Builder(
+            (timeout, address) -> {
+              long deadlineMs = Math.min(deadline.toMillis(), Math.max(1, timeout.toMillis() / 2));
+              return (address == null ? transport : transport.remoteAddress(() -> address))
+                  .fallbackAfter(Duration.ofMillis(deadlineMs))
+                  .option(RdmaChannelOption.ON_RDMA_AVAILABLE, CommandHandler.RETIRE)
+                  .connect();
+            },
+            true);
+    builder.spinTime = transport.configuration().settings().spinTime();
+    return builder;
   }
 
   /** Starts a client that connects over TCP, as {@code transport} does. */
   public static Builder builder(TcpClient transport) {
-    return builder(Mono.defer(transport::connect));
+    return new Builder(
+        (timeout, address) ->
+            Mono.defer(
+                (address == null ? transport : transport.remoteAddress(() -> address))::connect),
+        true);
   }
 
   /**
@@ -89,7 +107,7 @@ public final class RespClient implements Disposable {
    */
   public static Builder builder(Mono<? extends Connection> connector) {
     Objects.requireNonNull(connector, "connector");
-    return new Builder(timeout -> connector);
+    return new Builder((timeout, address) -> connector, false);
   }
 
   /**
@@ -123,7 +141,7 @@ public final class RespClient implements Disposable {
     String name = Commands.nameIfShareable(command, words);
     return CallBuffers.anyLarge(arguments)
         ? CallBuffers.forValue(arguments, buffers -> send(command, name, words, buffers))
-        : send(command, name, words, null);
+        : new QuickReply<>(send(command, name, words, null), spin);
   }
 
   /**
@@ -139,6 +157,34 @@ public final class RespClient implements Disposable {
     byte[][] words = Call.words(command, arguments);
     String name = Commands.nameIfShareable(command, words);
     return CallBuffers.forBuffer(arguments, buffers -> send(command, name, words, buffers));
+  }
+
+  /**
+   * Makes a service call, once for each subscription: a command that keeps no order with others, so
+   * that it waits for none. It goes to the least busy {@linkplain Builder#addresses instance}.
+   * Cancelling cancels its handler, and so does the end of the client's timeout or of an earlier
+   * {@link Deadline}. A call that may have run is never sent again.
+   *
+   * <p>A server that lacks service calls, such as Valkey, gets ordinary commands and answers them
+   * in order. Threads, arguments and errors are as for {@link #call}, but buffers are copied now.
+   */
+  public Mono<RespValue> request(String command, Object... arguments) {
+    byte[][] words = Call.copiedWords(command, arguments);
+    Commands.nameIfShareable(command, words);
+    return new QuickReply<>(
+        probed.aroundRequest(headers -> balancer.request(words, headers), command), spin);
+  }
+
+  /**
+   * Makes a service call as {@link #request} does, and gives its result element by element. The
+   * handler is asked for no more elements than the subscriber has asked for. Once the call has been
+   * sent, only a {@link Deadline} limits its time. If the command does not stream, the elements are
+   * those of the array that it replies with.
+   */
+  public Flux<RespValue> stream(String command, Object... arguments) {
+    byte[][] words = Call.copiedWords(command, arguments);
+    Commands.nameIfShareable(command, words);
+    return probed.aroundStream(headers -> balancer.stream(words, headers), command);
   }
 
   /**
@@ -172,7 +218,8 @@ public final class RespClient implements Disposable {
    * Threads, cancelling and errors are as for {@link #call}.
    */
   public Mono<String> get(String key) {
-    return call("GET", key).mapNotNull(reply -> reply.isNil() ? null : reply.asString());
+    return QuickReply.through(
+        call("GET", key), get -> get.mapNotNull(reply -> reply.isNil() ? null : reply.asString()));
   }
 
   /**
@@ -180,7 +227,7 @@ public final class RespClient implements Disposable {
    * cancelling and errors are as for {@link #call}.
    */
   public Mono<Void> set(String key, Object value) {
-    return call("SET", key, value).then();
+    return QuickReply.through(call("SET", key, value), Mono::then);
   }
 
   /**
@@ -188,7 +235,8 @@ public final class RespClient implements Disposable {
    * cancelling and errors are as for {@link #call}.
    */
   public Mono<Long> publish(String channel, Object payload) {
-    return call("PUBLISH", channel, payload).map(RespValue::asLong);
+    return QuickReply.through(
+        call("PUBLISH", channel, payload), reply -> reply.map(RespValue::asLong));
   }
 
   /**
@@ -247,6 +295,7 @@ public final class RespClient implements Disposable {
     return Optional.ofNullable(channel)
         .filter(Channel::isActive)
         .or(dedicated::anyChannel)
+        .or(balancer::anyChannel)
         .map(TransportKind::of);
   }
 
@@ -257,6 +306,7 @@ public final class RespClient implements Disposable {
   @Override
   public void dispose() {
     commands.dispose();
+    balancer.dispose();
     dedicated.dispose();
     subscriptions.dispose();
     pushes.dispose();
@@ -281,6 +331,11 @@ public final class RespClient implements Disposable {
     return new Subscriptions.Topic(Objects.requireNonNull(name, "name"), pattern);
   }
 
+  /** Connects to an address, or for null to the transport's own. */
+  private interface Dialer {
+    Mono<? extends Connection> connect(Duration timeout, @Nullable SocketAddress address);
+  }
+
   /**
    * Collects a client's settings. It is not thread-safe. A method throws {@link
    * IllegalArgumentException} for a value out of range: a count must be positive, a database must
@@ -289,13 +344,17 @@ public final class RespClient implements Disposable {
   public static final class Builder {
     private static final Duration LONGEST = Duration.ofDays(3650);
 
-    private final Function<Duration, Mono<? extends Connection>> connectorForTimeout;
+    private final Dialer dialer;
+    private final boolean takesAddresses;
+    private List<InetSocketAddress> addresses = List.of();
     private RespVersion version = RespVersion.RESP3;
     private String user = "default";
     private @Nullable String password;
     private @Nullable String name;
     private @Nullable CommandProbe timers;
     private @Nullable CommandProbe observations;
+    private @Nullable CommandProbe traces;
+    private Duration spinTime = Duration.ZERO;
     private int database;
     private Duration timeout = Duration.ofSeconds(30);
     private int maxPending = 65_536;
@@ -304,8 +363,27 @@ public final class RespClient implements Disposable {
     private Duration minBackoff = Duration.ofMillis(20);
     private Duration maxBackoff = Duration.ofSeconds(2);
 
-    private Builder(Function<Duration, Mono<? extends Connection>> connectorForTimeout) {
-      this.connectorForTimeout = connectorForTimeout;
+    private Builder(Dialer dialer, boolean takesAddresses) {
+      this.dialer = dialer;
+      this.takesAddresses = takesAddresses;
+    }
+
+    /**
+     * Names the server's instances, each as {@code host:port}, in place of the transport's address.
+     * A name stands for all of its addresses, and is looked up again every 5 seconds while the
+     * client is used. Service calls are spread over the instances that answer. Other commands keep
+     * their order, so they go to one instance, and move to the next only if that fails.
+     *
+     * @throws IllegalStateException if the builder was given a connector, and not a transport
+     */
+    public Builder addresses(String... addresses) {
+      if (!takesAddresses) {
+        throw new IllegalStateException(
+            "A connector chooses its own address; build the client from an RdmaClient or TcpClient");
+      }
+      atLeast(1, addresses.length, "The number of addresses");
+      this.addresses = Stream.of(addresses).map(Addresses::parse).toList();
+      return this;
     }
 
     /**
@@ -406,11 +484,22 @@ public final class RespClient implements Disposable {
       return this;
     }
 
+    /**
+     * Makes {@linkplain #observations observations} of service calls alone, so that a trace spans
+     * caller and handler while other commands pay nothing.
+     */
+    public Builder traces(ObservationRegistry registry) {
+      traces = CommandObservations.ofCalls(registry, CommandObservations.CLIENT);
+      return this;
+    }
+
     /** Creates the client. It does not connect until it is used. */
     public RespClient build() {
+      Duration limit = timeout;
+      Addresses instances = new Addresses(addresses, address -> dialer.connect(limit, address));
       return new RespClient(
           new Settings(
-              connectorForTimeout.apply(timeout),
+              instances.isEmpty() ? dialer.connect(limit, null) : instances.connectToAny(),
               version,
               user,
               password,
@@ -422,11 +511,15 @@ public final class RespClient implements Disposable {
               maxBufferedMessages,
               minBackoff,
               maxBackoff),
-          probes());
+          instances,
+          probes(),
+          spinTime);
     }
 
     private List<CommandProbe> probes() {
-      return Stream.of(timers, observations).filter(Objects::nonNull).toList();
+      return Stream.of(timers, observations == null ? traces : observations)
+          .filter(Objects::nonNull)
+          .toList();
     }
 
     private static int atLeast(int least, int value, String setting) {

@@ -1,11 +1,13 @@
 package io.reactorrdma.metrics.internal;
 
 import io.reactorrdma.channel.TransportKind;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
@@ -45,19 +47,27 @@ public interface CommandProbe {
     }
   }
 
-  /** Starts to measure a command, whose parent observation may be in {@code context}. */
-  Sample start(Subject subject, ContextView context);
+  /**
+   * Starts to measure a command, whose parent observation may be in {@code context}.
+   *
+   * @param headers those of a service call, or else null. A client's probe adds its trace to them,
+   *     and a server's reads it
+   */
+  Sample start(Subject subject, ContextView context, @Nullable Map<String, String> headers);
+
+  /** Reports how a Flux ends, once, before its subscriber hears. */
+  static <T> Flux<T> watch(Flux<T> values, BiConsumer<Outcome, @Nullable Throwable> onEnd) {
+    BiConsumer<Outcome, @Nullable Throwable> once = once(onEnd);
+    return values
+        .doOnComplete(() -> once.accept(Outcome.SUCCESS, null))
+        .doOnError(error -> once.accept(Outcome.ERROR, error))
+        .doOnCancel(() -> once.accept(Outcome.CANCELLED, null));
+  }
 
   /** Reports how a Mono ends, once, before its subscriber hears. No value is an error. */
   static <T> Mono<T> watch(
       Mono<T> reply, Predicate<? super T> isError, BiConsumer<Outcome, @Nullable Throwable> onEnd) {
-    AtomicBoolean ended = new AtomicBoolean();
-    BiConsumer<Outcome, @Nullable Throwable> once =
-        (outcome, error) -> {
-          if (ended.compareAndSet(false, true)) {
-            onEnd.accept(outcome, error);
-          }
-        };
+    BiConsumer<Outcome, @Nullable Throwable> once = once(onEnd);
     return reply
         .doOnSuccess(
             value ->
@@ -65,5 +75,15 @@ public interface CommandProbe {
                     value == null || isError.test(value) ? Outcome.ERROR : Outcome.SUCCESS, null))
         .doOnError(error -> once.accept(Outcome.ERROR, error))
         .doOnCancel(() -> once.accept(Outcome.CANCELLED, null));
+  }
+
+  private static BiConsumer<Outcome, @Nullable Throwable> once(
+      BiConsumer<Outcome, @Nullable Throwable> onEnd) {
+    AtomicBoolean ended = new AtomicBoolean();
+    return (outcome, error) -> {
+      if (ended.compareAndSet(false, true)) {
+        onEnd.accept(outcome, error);
+      }
+    };
   }
 }

@@ -8,6 +8,7 @@ import io.micrometer.core.instrument.Timer;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
 
 /** Times commands, with a timer for each set of tags that has occurred. Thread-safe. */
@@ -27,7 +28,7 @@ public final class CommandTimers implements CommandProbe {
   }
 
   @Override
-  public Sample start(Subject atStart, ContextView context) {
+  public Sample start(Subject atStart, ContextView context, @Nullable Map<String, String> headers) {
     long startNs = clock.monotonicTime();
     return (subject, outcome, error) -> {
       long tookNs = clock.monotonicTime() - startNs;

@@ -6,6 +6,7 @@ import java.time.Duration;
 record Limits(
     int maxClients,
     int maxInFlight,
+    int maxCalls,
     long maxRequestBytes,
     long maxOutputBytes,
     long maxBufferedBytes,

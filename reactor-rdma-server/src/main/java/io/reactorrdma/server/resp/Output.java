@@ -48,7 +48,7 @@ final class Output {
 
   /** Queues a push whose sender cannot wait, so too much unread output is fatal. Any thread. */
   boolean offer(RespValue value) {
-    if (backlogBytes + pushes.bytes() > limits.maxOutputBytes()) {
+    if (waitingBytes() > limits.maxOutputBytes()) {
       connection.drop(
           "it reads pushes too slowly, and is over maxOutputBytes, " + limits.maxOutputBytes());
     }
@@ -74,6 +74,11 @@ final class Output {
       }
       encoder.write(push, connection.session.version());
     }
+  }
+
+  /** Returns the bytes that the channel has not yet taken. Any thread. */
+  long waitingBytes() {
+    return backlogBytes + pushes.bytes();
   }
 
   boolean isFull() {

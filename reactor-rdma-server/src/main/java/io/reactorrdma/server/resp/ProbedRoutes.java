@@ -9,6 +9,8 @@ import io.reactorrdma.resp.RespValue;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 
@@ -36,7 +38,7 @@ final class ProbedRoutes {
         route.arity(),
         request -> {
           Subject subject = subject(tag, request);
-          Sample sample = probe.start(subject, Context.empty());
+          Sample sample = probe.start(subject, Context.empty(), request.headers);
           RespValue reply = call(route.handler(), request, subject, sample);
           if (reply != null) {
             sample.stop(subject, isError(reply) ? Outcome.ERROR : Outcome.SUCCESS, null);
@@ -47,13 +49,14 @@ final class ProbedRoutes {
 
   @SuppressWarnings("NullAway")
   private static Route around(Route.Deferred route, String tag, CommandProbe probe) {
+    Route.Stream stream = route.stream();
     return new Route.Deferred(
         route.name(),
         route.arity(),
         route.concurrent(),
         request -> {
           Subject subject = subject(tag, request);
-          Sample sample = probe.start(subject, Context.empty());
+          Sample sample = probe.start(subject, Context.empty(), request.headers);
           Mono<? extends RespValue> reply = call(route.handler(), request, subject, sample);
           return reply == null
               ? null
@@ -62,7 +65,22 @@ final class ProbedRoutes {
                       ProbedRoutes::isError,
                       (outcome, error) -> sample.stop(subject, outcome, error))
                   .contextWrite(sample::addTo);
-        });
+        },
+        stream == null ? null : around(stream, tag, probe));
+  }
+
+  @SuppressWarnings("NullAway")
+  private static Route.Stream around(Route.Stream stream, String tag, CommandProbe probe) {
+    return request -> {
+      Subject subject = subject(tag, request);
+      Sample sample = probe.start(subject, Context.empty(), request.headers);
+      Publisher<? extends RespValue> values = call(stream, request, subject, sample);
+      return values == null
+          ? null
+          : CommandProbe.watch(
+                  Flux.from(values), (outcome, error) -> sample.stop(subject, outcome, error))
+              .contextWrite(sample::addTo);
+    };
   }
 
   /** Calls a handler, and stops the sample if that throws or gives nothing. */

@@ -59,7 +59,7 @@ final class PushQueue {
     }
   }
 
-  private static long sizeOf(RespValue value) {
+  static long sizeOf(RespValue value) {
     long size = VALUE_OVERHEAD;
     if (value instanceof RespValue.Attributed attributed) {
       size += sizeOf(attributed.attributes()) + sizeOf(attributed.value());

@@ -10,6 +10,9 @@ import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.Numbers;
 import io.reactorrdma.resp.internal.RequestDecoder;
 import io.reactorrdma.resp.internal.Text;
+import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One command from a client. Its words are numbered as in Valkey: 0 is the command's name, and 1
@@ -34,7 +37,11 @@ public final class Request {
   final Route route;
   private final byte[][] words;
 
-  Request(Session session, Route route, byte[][] words) {
+  /** The headers of a service call, which carry its trace; null for an ordinary command. */
+  final @Nullable Map<String, String> headers;
+
+  Request(Session session, Route route, byte[][] words, @Nullable Map<String, String> headers) {
+    this.headers = headers;
     this.session = session;
     this.route = route;
     this.words = words;
@@ -163,6 +170,10 @@ public final class Request {
   /** Returns about how much memory the words take. */
   long sizeBytes() {
     return RequestDecoder.sizeOf(words) + buffers().argumentBytes(this);
+  }
+
+  byte[][] wordsFrom(int first) {
+    return Arrays.copyOfRange(words, first, words.length);
   }
 
   private RequestBuffers buffers() {

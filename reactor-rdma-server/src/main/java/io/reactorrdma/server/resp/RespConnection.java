@@ -45,6 +45,9 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
   @SuppressWarnings("NullAway.Init")
   private ChannelHandlerContext context;
 
+  /** Null until the client has asked for service calls. */
+  @Nullable Calls calls;
+
   private final Router router;
   private final Clients clients;
   private final Input input;
@@ -63,6 +66,10 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
   private volatile boolean stopping;
   private Phase phase = Phase.SERVING;
   private boolean inTurn;
+
+  /** Whether commands are being run, after which all that has ended is written. */
+  private boolean reading;
+
   private long inFlightBytes;
   private long chargedBytes;
 
@@ -129,6 +136,26 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     }
   }
 
+  /** Asks for a turn, unless this is the loop and is about to write. Any thread. */
+  void wakeUnlessReading() {
+    if (!channel.eventLoop().inEventLoop() || !reading) {
+      wake();
+    }
+  }
+
+  Calls openCalls() {
+    if (calls == null) {
+      calls = new Calls(this, router, clients.limits);
+    }
+    return calls;
+  }
+
+  void cancelCalls() {
+    if (calls != null) {
+      calls.release();
+    }
+  }
+
   /**
    * Asks for a turn after the loop has next polled for I/O. Netty runs tasks that queue one another
    * for up to a second between polls, as an endless stream's would, but it runs a timer only after
@@ -150,6 +177,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     onLoop(
         () -> {
           if (buffers.holds(request)
+              && (calls == null || !calls.holds(request))
               && inFlight.stream().noneMatch(each -> each.request.equals(request))) {
             buffers.release(request);
           }
@@ -241,6 +269,8 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
       context.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
     } else if (wasFull && !output.isFull()) {
       wake();
+    } else if (calls != null && phase == Phase.SERVING && calls.canResume()) {
+      wakeAfterIo();
     }
     output.replenishStreams();
     output.watchForStall();
@@ -250,14 +280,20 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     output.writePushes();
     writeFinishedReplies();
     int started = 0;
+    reading = true;
     for (Request request; (request = nextToStart()) != null; started++) {
       start(request);
+    }
+    reading = false;
+    if (calls != null) {
+      calls.write();
     }
     if (started > 0) {
       clients.commands.add(started);
       session.lastActiveMs = System.currentTimeMillis();
     }
-    if (stopping) {
+    if (hasStoppedReading()) {
+      cancelCalls();
       waiting = null;
       input.discard();
       if (inFlight.isEmpty()) {
@@ -267,9 +303,14 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     }
   }
 
+  /** A stopping server reads on while it has calls, since they need their credit and cancels. */
+  private boolean hasStoppedReading() {
+    return stopping && (calls == null || closingError != null || calls.drain());
+  }
+
   private @Nullable Request nextToStart() {
     // Nothing is parsed ahead of a sequential command, which may be the AUTH that lifts the limits.
-    if (stopping || output.isFull() || !(inFlight.isEmpty() || hasRoomForConcurrent())) {
+    if (hasStoppedReading() || output.isFull() || !(inFlight.isEmpty() || hasRoomForConcurrent())) {
       return null;
     }
     Request request = waiting == null ? readRequest() : waiting;
@@ -290,7 +331,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
       if (words == null) {
         return null;
       }
-      Request request = new Request(session, router.route(words, session), words);
+      Request request = new Request(session, router.route(words, session), words, null);
       Map<Integer, ByteBuf> arguments = input.takeBuffers();
       if (arguments != null) {
         buffers.addArguments(request, arguments);
@@ -358,7 +399,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
   }
 
   private void chargeInput() {
-    long bytes = input.retainedBytes() + inFlightBytes;
+    long bytes = input.retainedBytes() + inFlightBytes + (calls == null ? 0 : calls.requestBytes());
     if (waiting != null) {
       bytes += waiting.sizeBytes();
     }
@@ -378,6 +419,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     while (!inFlight.isEmpty()) {
       runGuarded(inFlight.removeFirst()::dispose);
     }
+    cancelCalls();
     buffers.close();
     output.release();
     session.runResetActions(true);

@@ -59,7 +59,9 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
             .include(new InfoCommand(clients, builder.sections))
             .include(new ConfigCommand(clients.limits, builder.config))
             .include(new ClientListCommands(clients))
-            .include(new IntrospectionCommands(this::router));
+            .include(new IntrospectionCommands(this::router))
+            .include(new CommandDocs(this::router, builder.descriptions))
+            .include(Calls.COMMANDS);
     all.routes.putAll(builder.routes);
     router = new Router(all.routes.values(), Set.copyOf(builder.withBuffers), builder.probes());
   }
@@ -119,6 +121,9 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
    * matched in any case. It replaces a built-in of the same name. Its <b>arity</b> is Valkey's: the
    * number of words, name included, so 2 for {@code GET key}; or, if negative, the least number.
    *
+   * <p>What is said here of order holds for ordinary commands. A <b>service call</b>, which {@code
+   * RespClient.request} makes to any route, starts at once and is answered when it ends.
+   *
    * <p>A <b>handler</b> is called on an event loop, and must not block. If it fails with a {@link
    * RespException}, the client gets that error. Any other failure, or no value, is logged and
    * answered with a general error. The connection goes on either way, except that it closes after
@@ -129,14 +134,17 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
 
     private final Map<String, Route> routes = new LinkedHashMap<>();
+    private final Map<String, CommandDocs.Description> descriptions = new LinkedHashMap<>();
     private final Set<String> withBuffers = new HashSet<>();
     private final List<InfoCommand.Section> sections = new ArrayList<>();
     private final Map<String, String> config = new LinkedHashMap<>();
     private @Nullable Authenticator authenticator;
     private @Nullable CommandProbe timers;
     private @Nullable CommandProbe observations;
+    private @Nullable CommandProbe traces;
     private int maxClients = 10_000;
     private int maxInFlight = 128;
+    private int maxCalls = 16_384;
     private long maxRequestBytes = Math.min(1L << 30, HEAP_BYTES / 8);
     private long maxOutputBytes = Math.min(128L << 20, HEAP_BYTES / 6);
     private long maxBufferedBytes = HEAP_BYTES / 3;
@@ -154,7 +162,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     public Builder command(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
       return add(
-          new Route.Deferred(routeName(name), arity, false, Objects.requireNonNull(handler)));
+          new Route.Deferred(routeName(name), arity, false, Objects.requireNonNull(handler), null));
     }
 
     /**
@@ -166,7 +174,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder concurrent(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
-      return add(new Route.Deferred(routeName(name), arity, true, Objects.requireNonNull(handler)));
+      return add(
+          new Route.Deferred(routeName(name), arity, true, Objects.requireNonNull(handler), null));
     }
 
     /**
@@ -178,6 +187,42 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     public Builder immediate(
         String name, int arity, Function<Request, ? extends RespValue> handler) {
       return add(new Route.Immediate(routeName(name), arity, Objects.requireNonNull(handler)));
+    }
+
+    /**
+     * Lets a command answer {@code RespClient.stream} element by element, under the caller's
+     * demand. Every other caller gets the command's own reply, which is usually an array of the
+     * same elements. Elements are requested on the event loop, and may be signalled on any thread.
+     *
+     * @throws IllegalArgumentException unless {@link #command} or {@link #concurrent} has added
+     *     that name
+     */
+    public Builder streaming(
+        String name, Function<Request, ? extends Publisher<? extends RespValue>> handler) {
+      if (!(routes.get(routeName(name)) instanceof Route.Deferred route)) {
+        throw new IllegalArgumentException(
+            "First add '" + name + "' with command or concurrent, for callers who cannot stream");
+      }
+      routes.put(route.name(), route.withStream(handler::apply));
+      return this;
+    }
+
+    /**
+     * Describes a command for {@code COMMAND DOCS}, from which valkey-cli takes its help. A handler
+     * with no description does not have {@code COMMAND DOCS}.
+     *
+     * @param arguments their names, as {@code key}, {@code [limit]} for one that may be left out,
+     *     or {@code [ids...]} for any number
+     * @throws IllegalArgumentException if no route of that name has been added
+     */
+    public Builder describe(String name, String summary, String... arguments) {
+      if (!routes.containsKey(routeName(name))) {
+        throw new IllegalArgumentException("There is no route for '" + name + "'; add it first");
+      }
+      descriptions.put(
+          routeName(name),
+          new CommandDocs.Description(Objects.requireNonNull(summary), List.of(arguments)));
+      return this;
     }
 
     /**
@@ -257,6 +302,17 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     }
 
     /**
+     * Sets how many service calls and streams a connection may have running. The client holds
+     * further ones back. The default is 16,384.
+     *
+     * @throws IllegalArgumentException if the value is not positive
+     */
+    public Builder maxCalls(int count) {
+      maxCalls = (int) positive("maxCalls", count);
+      return this;
+    }
+
+    /**
      * Sets the size of the largest request; a larger one gets an error, and its connection closes.
      * The default is an eighth of the heap, and at most 1 GiB.
      *
@@ -319,18 +375,35 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
       return this;
     }
 
+    /**
+     * Makes {@linkplain #observations observations} of service calls alone, so that a trace spans
+     * caller and handler while other commands pay nothing.
+     */
+    public Builder traces(ObservationRegistry registry) {
+      traces = CommandObservations.ofCalls(registry, CommandObservations.SERVER);
+      return this;
+    }
+
     /** Creates the handler. Later changes to this builder do not affect it. */
     public RespHandler build() {
       return new RespHandler(this);
     }
 
     private List<CommandProbe> probes() {
-      return Stream.of(timers, observations).filter(Objects::nonNull).toList();
+      return Stream.of(timers, observations == null ? traces : observations)
+          .filter(Objects::nonNull)
+          .toList();
     }
 
     private Limits limits() {
       return new Limits(
-          maxClients, maxInFlight, maxRequestBytes, maxOutputBytes, maxBufferedBytes, stallTimeout);
+          maxClients,
+          maxInFlight,
+          maxCalls,
+          maxRequestBytes,
+          maxOutputBytes,
+          maxBufferedBytes,
+          stallTimeout);
     }
 
     private Builder add(Route route) {

@@ -2,6 +2,8 @@ package io.reactorrdma.server.resp;
 
 import io.reactorrdma.resp.RespValue;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import reactor.core.publisher.Mono;
 
 /** What to do with a command. Immutable. */
@@ -20,6 +22,14 @@ sealed interface Route {
     return false;
   }
 
+  /** What answers a caller who wants a stream, or null if such a caller gets the one reply. */
+  default @Nullable Stream stream() {
+    return null;
+  }
+
+  /** The handler of a stream. */
+  interface Stream extends Function<Request, Publisher<? extends RespValue>> {}
+
   /** A route whose reply is ready when its handler returns. */
   record Immediate(String name, int arity, Function<Request, ? extends RespValue> handler)
       implements Route {}
@@ -29,6 +39,11 @@ sealed interface Route {
       String name,
       int arity,
       boolean concurrent,
-      Function<Request, ? extends Mono<? extends RespValue>> handler)
-      implements Route {}
+      Function<Request, ? extends Mono<? extends RespValue>> handler,
+      @Nullable Stream stream)
+      implements Route {
+    Deferred withStream(Stream other) {
+      return new Deferred(name, arity, concurrent, handler, other);
+    }
+  }
 }

@@ -4,6 +4,7 @@ import io.reactorrdma.metrics.internal.CommandProbe;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
+import io.reactorrdma.resp.internal.CallFrames;
 import io.reactorrdma.resp.internal.HandshakeErrors;
 import io.reactorrdma.resp.internal.Text;
 import java.util.ArrayList;
@@ -160,7 +161,10 @@ final class Router {
   }
 
   private Route probed(Route route) {
-    return ProbedRoutes.around(route, route.name(), probes);
+    // A frame is not a command: the call inside it is measured.
+    return CallFrames.COMMANDS.contains(route.name())
+        ? route
+        : ProbedRoutes.around(route, route.name(), probes);
   }
 
   private Route refusal(String tag, Function<Request, RespException> reason) {

@@ -169,6 +169,7 @@ public final class Session {
     // A copy, because a stream that completes may be subscribed to again at once.
     List.copyOf(owner.output.streams).forEach(PushStream::stop);
     runResetActions(false);
+    owner.cancelCalls();
     // The pushes that are still queued belong to the version that is ending.
     owner.output.writePushes();
     version = RespVersion.RESP2;

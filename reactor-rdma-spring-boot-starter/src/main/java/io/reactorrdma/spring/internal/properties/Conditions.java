@@ -25,6 +25,7 @@ public final class Conditions {
       return Stream.of(
               new OnServer(),
               new OnClient(),
+              new OnNamedClients(),
               new OnWebFlux(),
               new OnWebClient(),
               new OnRedis(),
@@ -42,12 +43,25 @@ public final class Conditions {
     }
   }
 
-  /** Matches when the client's host or port is set. */
+  /** Matches when the client's host, port or addresses are set. */
   public static final class OnClient extends PropertyCondition {
     @Override
     boolean isOn(ConditionContext context) {
       return isSet(context, "reactor.rdma.client.host")
-          || isSet(context, "reactor.rdma.client.port");
+          || isSet(context, "reactor.rdma.client.port")
+          || Binder.get(context.getEnvironment())
+                  .bind("reactor.rdma.client.addresses", String[].class)
+                  .orElse(new String[0])
+                  .length
+              > 0;
+    }
+  }
+
+  /** Matches when a named client has any property. */
+  public static final class OnNamedClients extends PropertyCondition {
+    @Override
+    boolean isOn(ConditionContext context) {
+      return hasEntries(context, "reactor.rdma.clients");
     }
   }
 
@@ -126,9 +140,7 @@ public final class Conditions {
     @Override
     boolean isOn(ConditionContext context) {
       String property = "reactor.rdma.grpc.client.channel";
-      return Binder.get(context.getEnvironment())
-              .bind(property, Bindable.mapOf(String.class, Object.class))
-              .isBound()
+      return hasEntries(context, property)
           && hasGrpc(
               context,
               property,
@@ -147,6 +159,12 @@ public final class Conditions {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
       return isOn(context);
+    }
+
+    static boolean hasEntries(ConditionContext context, String prefix) {
+      return Binder.get(context.getEnvironment())
+          .bind(prefix, Bindable.mapOf(String.class, Object.class))
+          .isBound();
     }
 
     static boolean isSet(ConditionContext context, String property) {

@@ -1,88 +1,113 @@
 package io.reactorrdma.spring.internal.server;
 
-import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.service.MethodCommand;
+import io.reactorrdma.service.RespServices;
 import io.reactorrdma.spring.RespCommand;
 import io.reactorrdma.spring.RespController;
+import io.reactorrdma.spring.internal.codec.ApplicationCodecs;
+import jakarta.validation.Validator;
 import java.lang.reflect.Method;
 import java.util.Collection;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiFunction;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.context.ApplicationContext;
 import org.springframework.core.MethodIntrospector;
-import org.springframework.core.ResolvableType;
+import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.util.ReflectionUtils;
+import org.springframework.core.annotation.AnnotatedMethod;
+import org.springframework.util.ClassUtils;
+import org.springframework.validation.annotation.Validated;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /** The routes of the {@link RespController} beans. */
 public final class ControllerCommands implements CommandSet {
-  private final Collection<Object> controllers;
+  private final ApplicationContext context;
   private final int maxReplyElements;
 
-  /** Takes the controllers, and the most elements that a {@code Flux} in a reply may have. */
-  public ControllerCommands(Collection<Object> controllers, int maxReplyElements) {
-    this.controllers = controllers;
+  /** Takes the most elements that a {@code Flux} may have when it is sent as one reply. */
+  public ControllerCommands(ApplicationContext context, int maxReplyElements) {
+    this.context = context;
     this.maxReplyElements = maxReplyElements;
   }
 
   @Override
   public void addTo(RespHandler.Builder builder) {
-    MethodIntrospector.MetadataLookup<RespCommand> lookup =
-        method -> AnnotatedElementUtils.findMergedAnnotation(method, RespCommand.class);
-    for (Object controller : controllers) {
-      Class<?> owner = AopProxyUtils.ultimateTargetClass(controller);
-      MethodIntrospector.selectMethods(owner, lookup)
-          .forEach(
-              (method, command) -> {
-                try {
-                  add(builder, controller, owner, method, command);
-                } catch (IllegalArgumentException | IllegalStateException e) {
-                  throw new IllegalStateException(
-                      "Cannot serve @RespCommand(\"%s\") with %s.%s: %s"
-                          .formatted(
-                              command.value(), owner.getName(), method.getName(), e.getMessage()),
-                      e);
-                }
-              });
+    Collection<Object> controllers = context.getBeansWithAnnotation(RespController.class).values();
+    if (!controllers.isEmpty()) {
+      ApplicationCodecs codecs = new ApplicationCodecs(context);
+      RespServices services =
+          isPresent("jakarta.validation.Validator")
+              ? Validation.addTo(codecs.services(), context)
+              : codecs.services();
+      controllers.forEach(controller -> add(builder, controller, services, codecs));
     }
   }
 
   private void add(
-      RespHandler.Builder builder,
-      Object bean,
-      Class<?> owner,
-      Method method,
-      RespCommand command) {
-    MethodParameters arguments =
-        new MethodParameters(method, owner, command.value().contains(" ") ? 2 : 1);
-    ResolvableType result = ResolvableType.forMethodReturnType(method, owner);
-    // On the proxy, if there is one, so that its advice applies.
-    Method target = AopUtils.selectInvocableMethod(method, bean.getClass());
-    ReflectionUtils.makeAccessible(target);
-    Function<Request, @Nullable Object> call =
-        request -> ReflectionUtils.invokeMethod(target, bean, arguments.of(request));
+      RespHandler.Builder builder, Object bean, RespServices services, ApplicationCodecs codecs) {
+    Class<?> owner = AopProxyUtils.ultimateTargetClass(bean);
+    BiFunction<Request, Throwable, Mono<?>> handlers =
+        isPresent("org.springframework.web.bind.annotation.ExceptionHandler")
+            ? ExceptionHandlers.of(bean, owner, context, codecs)
+            : null;
+    MethodIntrospector.MetadataLookup<RespCommand> lookup =
+        method -> AnnotatedElementUtils.findMergedAnnotation(method, RespCommand.class);
+    MethodIntrospector.selectMethods(owner, lookup)
+        .forEach(
+            (method, command) -> {
+              try {
+                MethodCommand served =
+                    services
+                        .serve(command.value(), method, owner, bean)
+                        // On the proxy, if there is one, so that its advice applies.
+                        .proxied(
+                            AopUtils.selectInvocableMethod(method, bean.getClass()),
+                            Objects.requireNonNullElse(
+                                AopProxyUtils.getSingletonTarget(bean), bean))
+                        .validationGroups(groupsOf(method))
+                        .maxReplyElements(
+                            maxReplyElements, "reactor.rdma.server.max-reply-elements")
+                        .blocking(command.blocking())
+                        .concurrent(command.concurrent());
+                builder.include(handlers == null ? served : served.onError(handlers));
+              } catch (IllegalArgumentException | IllegalStateException e) {
+                throw new IllegalStateException(
+                    "Cannot serve @RespCommand(\"%s\") with %s.%s: %s"
+                        .formatted(
+                            command.value(), owner.getName(), method.getName(), e.getMessage()),
+                    e);
+              }
+            });
+  }
 
-    if (!command.blocking() && !command.concurrent() && !Replies.isDeferred(result)) {
-      builder.immediate(
-          command.value(), arguments.arity(), call.andThen(Replies.immediate(result)));
-      return;
+  private static Map<Integer, Class<?>[]> groupsOf(Method method) {
+    Map<Integer, Class<?>[]> groups = new HashMap<>();
+    // These have the annotations of the interface's method too.
+    for (MethodParameter parameter : new AnnotatedMethod(method).getMethodParameters()) {
+      Validated validated = parameter.getParameterAnnotation(Validated.class);
+      if (validated != null) {
+        groups.put(parameter.getParameterIndex(), validated.value());
+      }
     }
-    Function<Request, Mono<RespValue>> onLoop =
-        call.andThen(Replies.deferred(result, maxReplyElements));
-    Function<Request, Mono<RespValue>> handler =
-        command.blocking()
-            ? request ->
-                Mono.defer(() -> onLoop.apply(request)).subscribeOn(Schedulers.boundedElastic())
-            : onLoop;
-    if (command.concurrent()) {
-      builder.concurrent(command.value(), arguments.arity(), handler);
-    } else {
-      builder.command(command.value(), arguments.arity(), handler);
+    return groups;
+  }
+
+  private static boolean isPresent(String type) {
+    return ClassUtils.isPresent(type, ControllerCommands.class.getClassLoader());
+  }
+
+  /** Loaded only if Bean Validation is there. */
+  private static final class Validation {
+    static RespServices addTo(RespServices services, ApplicationContext context) {
+      Validator validator = context.getBeanProvider(Validator.class).getIfUnique();
+      return validator == null ? services : services.validator(validator);
     }
   }
 }

@@ -242,7 +242,7 @@ class ControllersTest {
   @RespController
   static class BadOrder {
     @RespCommand("X")
-    void x(List<String> all, String more) {}
+    void x(Optional<String> maybe, String more) {}
   }
 
   @RespController

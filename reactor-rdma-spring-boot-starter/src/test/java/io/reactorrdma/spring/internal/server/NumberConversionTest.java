@@ -10,7 +10,10 @@ import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.service.JsonCodec;
+import io.reactorrdma.service.RespServices;
 import io.reactorrdma.spring.RespCommand;
+import io.reactorrdma.spring.RespController;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
@@ -20,7 +23,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.core.ResolvableType;
+import org.springframework.context.support.GenericApplicationContext;
 import reactor.core.publisher.Mono;
 import reactor.netty.DisposableServer;
 
@@ -38,6 +41,7 @@ class NumberConversionTest {
   }
 
   /** Each method replies with Java's text for what it was given. */
+  @RespController
   static class Commands {
     @RespCommand("FLOAT")
     String single(float value) {
@@ -99,7 +103,10 @@ class NumberConversionTest {
 
   @BeforeAll
   static void start() {
-    ControllerCommands commands = new ControllerCommands(List.of(new Commands()), 1);
+    GenericApplicationContext context = new GenericApplicationContext();
+    context.registerBean(Commands.class, Commands::new);
+    context.refresh();
+    ControllerCommands commands = new ControllerCommands(context, 1);
     server = RdmaServer.create().handle(RespHandler.builder().include(commands).build()).bindNow();
     client = RespClient.builder(RdmaClient.create().port(server.port())).build();
   }
@@ -183,26 +190,39 @@ class NumberConversionTest {
   }
 
   interface Ambiguous {
-    byte oneByte(byte value);
+    void oneByte(byte value);
 
-    char oneChar(char value);
+    byte oneByte();
 
-    char[] chars(char... values);
+    void oneChar(char value);
 
-    List<Byte> bytes(List<Byte> values);
+    char oneChar();
 
-    Number anyNumber(Number value);
+    void chars(char... values);
+
+    char[] chars();
+
+    void bytes(List<Byte> values);
+
+    List<Byte> bytes();
+
+    void anyNumber(Number value);
+
+    Number anyNumber();
   }
 
   @Test
   void aTypeThatCouldMeanTextOrANumberIsRefusedBeforeAnyCommandRuns() {
+    RespServices services = RespServices.create().codec(JsonCodec.create());
     for (Method method : Ambiguous.class.getMethods()) {
       assertThatIllegalArgumentException()
-          .isThrownBy(() -> new MethodParameters(method, Ambiguous.class, 1))
-          .withMessageContaining("An argument cannot become");
-      assertThatIllegalArgumentException()
-          .isThrownBy(() -> Replies.immediate(ResolvableType.forMethodReturnType(method)))
-          .withMessageContaining("cannot become a reply");
+          .isThrownBy(
+              () ->
+                  RespHandler.builder().include(services.serve("X", method, Ambiguous.class, this)))
+          .withMessageContaining(
+              method.getParameterCount() == 0
+                  ? "cannot become a reply"
+                  : "An argument cannot become");
     }
   }
 }

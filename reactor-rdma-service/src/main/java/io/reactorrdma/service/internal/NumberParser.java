@@ -1,4 +1,4 @@
-package io.reactorrdma.spring.internal.server;
+package io.reactorrdma.service.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,11 +1,11 @@
-package io.reactorrdma.spring.internal.server;
+package io.reactorrdma.service.internal;
 
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.server.resp.Request;
+import java.lang.reflect.Type;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import org.springframework.core.ResolvableType;
-import org.springframework.util.ClassUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Converts a command's words to one Java type. */
 @FunctionalInterface
@@ -13,9 +13,9 @@ interface ArgumentReader {
   /** Returns the value that starts at a word, or throws the {@link RespException} to reply with. */
   Object read(Request request, int word);
 
-  /** Returns the reader of one word, or throws if no word can become this type. */
-  static ArgumentReader of(ResolvableType resolvable) {
-    Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(resolvable.toClass());
+  /** Returns the reader of one word, or null if the type needs a codec. */
+  static @Nullable ArgumentReader of(Type declared) {
+    Class<?> type = Types.raw(declared);
     if (type == String.class) {
       return Request::string;
     } else if (type == byte[].class) {
@@ -37,9 +37,15 @@ interface ArgumentReader {
     } else if (type.isEnum()) {
       return constant(type.getEnumConstants());
     }
-    throw new IllegalArgumentException(
-        "An argument cannot become a %s. Use String, byte[], an enum, or one of long, int, short, double, float, BigInteger and BigDecimal"
-            .formatted(resolvable));
+    return type == Boolean.class ? ArgumentReader::truth : null;
+  }
+
+  private static Object truth(Request request, int word) {
+    boolean truth = request.is(word, "true") || request.is(word, "1");
+    if (!truth && !request.is(word, "false") && !request.is(word, "0")) {
+      throw new RespException("ERR value is not true or false");
+    }
+    return truth;
   }
 
   /** Where names differ only in case, as mB and MB do, the one that is spelled exactly wins. */

@@ -1,0 +1,234 @@
+package io.reactorrdma.client.resp;
+
+import io.reactorrdma.resp.Deadline;
+import io.reactorrdma.resp.RespException;
+import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.internal.CallFrames;
+import io.reactorrdma.resp.internal.Text;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.FluxSink;
+import reactor.core.publisher.MonoSink;
+import reactor.core.publisher.Operators;
+import reactor.util.context.ContextView;
+
+/**
+ * One service call or stream, and its subscriber. It may move between connections until a server
+ * may have started it. The event loop of its connection owns the plain fields; the methods may be
+ * called from any thread.
+ */
+abstract sealed class ServiceCall {
+  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
+
+  final byte[][] words;
+  final Map<String, String> headers;
+
+  /** When the call must have ended; null for a stream that may run for ever. */
+  final @Nullable Deadline deadline;
+
+  /** When the call must have been sent. */
+  final Deadline sendBy;
+
+  final AtomicReference<@Nullable CallConnection> connection = new AtomicReference<>();
+
+  /** Whether the call is in a connection's inbox, so that many requests take one place there. */
+  final AtomicBoolean inInbox = new AtomicBoolean();
+
+  /** The id on its connection, or 0 until it has been sent. */
+  long id;
+
+  long sizeBytes;
+
+  /** The elements that the server may still send. */
+  long credit;
+
+  @Nullable Future<?> timer;
+
+  private final Balancer balancer;
+  private final Duration allowed;
+  private final AtomicBoolean over = new AtomicBoolean();
+
+  private ServiceCall(
+      Balancer balancer, byte[][] words, Map<String, String> headers, ContextView context) {
+    this.balancer = balancer;
+    this.words = words;
+    this.headers = headers;
+    Deadline given = Deadline.from(context).orElse(null);
+    Duration timeout = balancer.settings.timeout();
+    Duration left = given == null ? timeout : given.remaining();
+    allowed = isStream() && given != null ? left : left.compareTo(timeout) < 0 ? left : timeout;
+    sendBy = Deadline.after(allowed);
+    deadline = isStream() && given == null ? null : sendBy;
+  }
+
+  final boolean isStream() {
+    return this instanceof Stream;
+  }
+
+  final boolean isOver() {
+    return over.get();
+  }
+
+  /** Takes from the subscriber's demand what may be granted to the server now. */
+  long takeCredit() {
+    return 0;
+  }
+
+  /** Takes an element for which the server had credit. */
+  void next(RespValue element) {}
+
+  /** Ends the call with its one reply, or with null at the end of a stream. */
+  final void complete(@Nullable RespValue reply) {
+    if (CallFrames.TIMED_OUT.equals(reply)) {
+      timeOut("it was sent, and may have run");
+    } else if (reply != null && reply.isError()) {
+      fail(new RespException(reply.asString()));
+    } else if (end()) {
+      guarded(() -> onSuccess(reply));
+    }
+  }
+
+  final void fail(Throwable error) {
+    if (end()) {
+      guarded(() -> onError(error));
+    }
+  }
+
+  final void timeOut(String outcome) {
+    long ms = allowed.plusNanos(999_999).toMillis();
+    fail(new TimeoutException(name() + " timed out after " + ms + " ms; " + outcome));
+  }
+
+  final void cancel() {
+    if (end()) {
+      balancer.forget(this);
+      attend();
+    }
+  }
+
+  /** Has the call's connection look at it again. */
+  final void attend() {
+    CallConnection current = connection.get();
+    if (current != null && inInbox.compareAndSet(false, true)) {
+      current.post(this);
+    }
+  }
+
+  final void cancelTimer() {
+    if (timer != null) {
+      timer.cancel(false);
+      timer = null;
+    }
+  }
+
+  final String name() {
+    return Text.printable(words[0], 32);
+  }
+
+  abstract void onSuccess(@Nullable RespValue reply);
+
+  abstract void onError(Throwable error);
+
+  private boolean end() {
+    boolean first = over.compareAndSet(false, true);
+    if (first) {
+      balancer.pending.decrementAndGet();
+    }
+    return first;
+  }
+
+  /** Reactor lets Errors through. One caller's must not disturb the calls of others. */
+  final void guarded(Runnable signal) {
+    try {
+      signal.run();
+    } catch (Throwable thrown) {
+      log.warn("A subscriber to {} threw", name(), thrown);
+      cancel();
+    }
+  }
+
+  /** A call with one reply. */
+  static final class Single extends ServiceCall {
+    private final MonoSink<RespValue> sink;
+
+    Single(
+        Balancer balancer, byte[][] words, Map<String, String> headers, MonoSink<RespValue> sink) {
+      super(balancer, words, headers, sink.contextView());
+      this.sink = sink;
+    }
+
+    @Override
+    void onSuccess(@Nullable RespValue reply) {
+      sink.success(reply);
+    }
+
+    @Override
+    void onError(Throwable error) {
+      sink.error(error);
+    }
+  }
+
+  /** A call whose elements come as its subscriber asks for them. */
+  static final class Stream extends ServiceCall {
+    private final FluxSink<RespValue> sink;
+    private final AtomicLong demand = new AtomicLong();
+
+    Stream(
+        Balancer balancer, byte[][] words, Map<String, String> headers, FluxSink<RespValue> sink) {
+      super(balancer, words, headers, sink.contextView());
+      this.sink = sink;
+    }
+
+    void request(long elements) {
+      demand.accumulateAndGet(elements, Operators::addCap);
+      attend();
+    }
+
+    @Override
+    long takeCredit() {
+      if (credit > CallFrames.STREAM_WINDOW / 2) {
+        return 0;
+      }
+      long taken = Math.min(demand.get(), CallFrames.STREAM_WINDOW - credit);
+      demand.addAndGet(-taken);
+      credit += taken;
+      return taken;
+    }
+
+    /** Takes back the credit of a call that its server did not start. */
+    void restoreCredit() {
+      demand.accumulateAndGet(credit, Operators::addCap);
+      credit = 0;
+    }
+
+    @Override
+    void next(RespValue element) {
+      guarded(() -> sink.next(element));
+    }
+
+    /** A server that cannot stream sends the elements as one array, which the sink then holds. */
+    @Override
+    void onSuccess(@Nullable RespValue reply) {
+      if (reply != null && !reply.isNil()) {
+        RespValue plain = reply.plain();
+        boolean many = plain instanceof RespValue.Array || plain instanceof RespValue.SetValue;
+        (many ? reply.asList() : List.of(reply)).forEach(sink::next);
+      }
+      sink.complete();
+    }
+
+    @Override
+    void onError(Throwable error) {
+      sink.error(error);
+    }
+  }
+}

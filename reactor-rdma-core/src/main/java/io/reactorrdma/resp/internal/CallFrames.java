@@ -1,0 +1,64 @@
+package io.reactorrdma.resp.internal;
+
+import io.reactorrdma.resp.RespValue;
+import java.util.Set;
+
+/**
+ * The frames by which many calls share a connection and end in any order. The client's are ordinary
+ * commands, and the server's are pushes. docs/internals/wire-protocol.md has the rules.
+ *
+ * <pre>
+ * client                                                          server
+ *   REACTOR.OPEN version                                    --&gt;
+ *                                                           &lt;--   [version, calls, bytes]
+ *   REACTOR.CALL id ms credit headers [key value]... word... --&gt;
+ *   REACTOR.MORE id credit                                  --&gt;
+ *   REACTOR.CANCEL id                                       --&gt;
+ *                                                           &lt;--   reactor.next id element
+ *                                                           &lt;--   reactor.done id nil
+ *                                                           &lt;--   reactor.reply id value
+ *                                                           &lt;--   reactor.closing id nil
+ * </pre>
+ */
+public final class CallFrames {
+  public static final int VERSION = 1;
+
+  public static final String OPEN = "reactor.open";
+  public static final String CALL = "reactor.call";
+  public static final String MORE = "reactor.more";
+  public static final String CANCEL = "reactor.cancel";
+
+  /** The names of the client's frames. */
+  public static final Set<String> COMMANDS = Set.of(OPEN, CALL, MORE, CANCEL);
+
+  /** The words of a {@link #CALL} before its headers. */
+  public static final int CALL_PREFIX_WORDS = 5;
+
+  public static final int MAX_HEADERS = 64;
+
+  /** The credit of a call that wants one reply and no stream. */
+  public static final long SINGLE = -1;
+
+  /** The most elements of one stream that may be asked for and not yet delivered. */
+  public static final int STREAM_WINDOW = 256;
+
+  /** A call's whole reply, or the error that ends its stream. */
+  public static final RespValue REPLY = RespValue.simple("reactor.reply");
+
+  public static final RespValue NEXT = RespValue.simple("reactor.next");
+  public static final RespValue DONE = RespValue.simple("reactor.done");
+
+  /** The server is stopping, and runs no call with a higher id than this frame's. */
+  public static final RespValue CLOSING = RespValue.simple("reactor.closing");
+
+  /** The error of a call whose time ran out at the server. */
+  public static final RespValue TIMED_OUT =
+      RespValue.error("DEADLINE the call's deadline passed, so its handler was cancelled");
+
+  private CallFrames() {}
+
+  /** Returns one of the server's frames. */
+  public static RespValue frame(RespValue kind, long id, RespValue value) {
+    return RespValue.push(kind, RespValue.integer(id), value);
+  }
+}

@@ -1,0 +1,179 @@
+package io.reactorrdma.service;
+
+import static java.util.Objects.requireNonNull;
+
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.resp.RespException;
+import io.reactorrdma.server.resp.CommandSet;
+import io.reactorrdma.service.internal.BeanValidation;
+import io.reactorrdma.service.internal.Codecs;
+import io.reactorrdma.service.internal.ServedMethod;
+import io.reactorrdma.service.internal.ServiceProxy;
+import io.reactorrdma.service.internal.Types;
+import jakarta.validation.Validator;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/**
+ * Serves a Java interface as RESP commands, and calls one. Immutable: each setting returns a copy.
+ *
+ * <pre>{@code
+ * RespServices services = RespServices.create().codec(JsonCodec.create());
+ *
+ * RespHandler handler = RespHandler.builder().include(services.serve(Quotes.class, impl)).build();
+ * Quotes quotes = services.client(Quotes.class, respClient);
+ * }</pre>
+ *
+ * <p>Each abstract method is the command of its name. Text, bytes, numbers, booleans and enums
+ * travel in RESP's own forms, and other types through a {@link RespCodec}. A method returns a
+ * value, a {@code Mono}, a {@code CompletionStage} or, for a stream, a {@code Flux}. A {@link
+ * RespException} reaches the caller as it is, and any other error as one that hides its message.
+ */
+public final class RespServices {
+  private List<RespCodec> codecs = List.of();
+  private Function<Method, @Nullable String> names =
+      method -> method.isDefault() ? null : method.getName().toUpperCase(Locale.ROOT);
+  private Predicate<Method> blocking = method -> false;
+  private @Nullable BeanValidation validation;
+  private List<UnaryOperator<Throwable>> errorMappings = List.of();
+  private int maxReplyElements = 65_536;
+
+  private RespServices() {}
+
+  /** Returns the defaults, which have no codec. */
+  public static RespServices create() {
+    return new RespServices();
+  }
+
+  /** Adds a codec. The first that supports a type gets it, so add JSON last. */
+  public RespServices codec(RespCodec codec) {
+    RespServices copy = copy();
+    copy.codecs = append(codecs, requireNonNull(codec, "codec"));
+    return copy;
+  }
+
+  /**
+   * Sets the command of each method: one word, or two for a subcommand. Null leaves a default
+   * method to run at the caller.
+   */
+  public RespServices commandNames(Function<Method, @Nullable String> names) {
+    RespServices copy = copy();
+    copy.names = requireNonNull(names, "names");
+    return copy;
+  }
+
+  /**
+   * Says which of the served methods may block. Those run on Reactor's bounded elastic threads, and
+   * are interrupted if their call is cancelled. All others run on an event loop.
+   */
+  public RespServices blocking(Predicate<Method> mayBlock) {
+    RespServices copy = copy();
+    copy.blocking = requireNonNull(mayBlock, "mayBlock");
+    return copy;
+  }
+
+  /** Checks the Bean Validation constraints on a served method's parameters before each call. */
+  public RespServices validator(Validator validator) {
+    RespServices copy = copy();
+    copy.validation = new BeanValidation(validator);
+    return copy;
+  }
+
+  /** Gives callers an error of your own for one type of exception. The first match counts. */
+  public <E extends Throwable> RespServices onError(
+      Class<E> type, Function<? super E, RespException> toError) {
+    RespServices copy = copy();
+    copy.errorMappings =
+        append(
+            errorMappings,
+            error ->
+                type.isInstance(error) && !(error instanceof RespException)
+                    ? toError.apply(type.cast(error))
+                    : error);
+    return copy;
+  }
+
+  /**
+   * Sets how many elements of a {@code Flux} are collected for a caller that cannot stream, such as
+   * valkey-cli. The default is 65,536.
+   *
+   * @throws IllegalArgumentException if the count is not positive
+   */
+  public RespServices maxReplyElements(int count) {
+    RespServices copy = copy();
+    copy.maxReplyElements = checkedReplyElements(count);
+    return copy;
+  }
+
+  static int checkedReplyElements(int count) {
+    if (count < 1) {
+      throw new IllegalArgumentException("maxReplyElements must be at least 1, not " + count);
+    }
+    return count;
+  }
+
+  /**
+   * Returns the commands of an interface, for {@code RespHandler.Builder.include}, which throws an
+   * {@link IllegalArgumentException} if a method cannot be served. The implementation is called
+   * from several threads at once.
+   */
+  public <T> CommandSet serve(Class<T> type, T implementation) {
+    requireNonNull(implementation, "implementation");
+    return builder ->
+        Types.forEachCommand(
+            type,
+            names,
+            (method, command) -> serve(command, method, type, implementation).addTo(builder));
+  }
+
+  /**
+   * Returns one method as a command, with these settings.
+   *
+   * @param command one word, or two for a subcommand
+   * @param owner the class that binds the method's type variables
+   * @param target the object to call the method on
+   */
+  public MethodCommand serve(String command, Method method, Class<?> owner, Object target) {
+    ServedMethod served =
+        new ServedMethod(command, method, owner, target).blocking(blocking.test(method));
+    for (UnaryOperator<Throwable> mapping : errorMappings) {
+      served.recovery((request, error) -> Mono.error(mapping.apply(error)));
+    }
+    return new MethodCommand(served, target, new Codecs(codecs), validation, maxReplyElements);
+  }
+
+  /**
+   * Returns an implementation of an interface whose methods are service calls; see {@link
+   * RespClient#request} and {@link RespClient#stream}. It is thread-safe, and signals on an event
+   * loop. A method that returns a plain value blocks, so never call one on an event loop.
+   *
+   * @throws IllegalArgumentException if the type is not an interface, or a method cannot be called
+   */
+  public <T> T client(Class<T> type, RespClient client) {
+    return ServiceProxy.create(type, requireNonNull(client, "client"), new Codecs(codecs), names);
+  }
+
+  private static <T> List<T> append(List<T> list, T last) {
+    List<T> longer = new ArrayList<>(list);
+    longer.add(last);
+    return List.copyOf(longer);
+  }
+
+  private RespServices copy() {
+    RespServices copy = new RespServices();
+    copy.codecs = codecs;
+    copy.names = names;
+    copy.blocking = blocking;
+    copy.validation = validation;
+    copy.errorMappings = errorMappings;
+    copy.maxReplyElements = maxReplyElements;
+    return copy;
+  }
+}

@@ -1,0 +1,64 @@
+package io.reactorrdma.spring;
+
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.service.RespCodec;
+import io.reactorrdma.service.RespServices;
+import io.reactorrdma.spring.internal.client.NamedClients;
+import java.lang.reflect.Method;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+
+/**
+ * Makes clients of interfaces whose methods have {@link RespCommand}. It is a bean whenever the
+ * application has a {@link RespClient}. Thread-safe, as are its clients.
+ *
+ * <pre>{@code
+ * @Bean
+ * Quotes quotes(RespClientProxyFactory factory) {
+ *   return factory.createClient(Quotes.class);
+ * }
+ * }</pre>
+ *
+ * <p>Each method is a service call; see {@link RespClient#request} and {@link RespClient#stream}.
+ * Results are signalled on an event loop. A method that returns a plain value blocks, so never call
+ * one on an event loop. Types that RESP has no form of go through the {@link RespCodec} beans, and
+ * then through the application's Jackson.
+ */
+public final class RespClientProxyFactory {
+  private final NamedClients clients;
+  private final RespServices services;
+
+  RespClientProxyFactory(NamedClients clients, RespServices services) {
+    this.clients = clients;
+    this.services = services.commandNames(RespClientProxyFactory::commandOf);
+  }
+
+  /**
+   * Returns a client that calls through the {@link RespClient} bean.
+   *
+   * @throws IllegalArgumentException if the type is not an interface, or a method cannot be called
+   * @throws IllegalStateException unless there is one such bean, or a primary one
+   */
+  public <T> T createClient(Class<T> type) {
+    return services.client(type, clients.primary());
+  }
+
+  /**
+   * Returns a client that calls through a named one.
+   *
+   * @param client a name under {@code reactor.rdma.clients}, or that of a {@link RespClient} bean
+   * @throws IllegalArgumentException if there is none of that name, the type is not an interface,
+   *     or a method cannot be called
+   */
+  public <T> T createClient(Class<T> type, String client) {
+    return services.client(type, clients.named(client));
+  }
+
+  private static @Nullable String commandOf(Method method) {
+    RespCommand command = AnnotatedElementUtils.findMergedAnnotation(method, RespCommand.class);
+    if (command == null && !method.isDefault()) {
+      throw new IllegalArgumentException("Give it a @RespCommand, or make it a default method");
+    }
+    return command == null ? null : command.value();
+  }
+}
