@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>reactor-rdma-example-spring-boot</artifactId>
-  <description>A Spring Boot application with WebFlux, WebClient and Spring Data Redis on RDMA</description>
+  <description>Two Spring Boot applications with a typed service, WebFlux, WebClient and Spring Data Redis on RDMA</description>
 
   <properties>
     <maven.compiler.parameters>true</maven.compiler.parameters>
@@ -66,9 +66,23 @@
         <version>${spring-boot.version}</version>
         <executions>
           <execution>
+            <id>reader</id>
             <goals>
               <goal>repackage</goal>
             </goals>
+            <configuration>
+              <classifier>reader</classifier>
+              <mainClass>io.reactorrdma.examples.reader.ReaderApplication</mainClass>
+            </configuration>
+          </execution>
+          <execution>
+            <id>notes</id>
+            <goals>
+              <goal>repackage</goal>
+            </goals>
+            <configuration>
+              <mainClass>io.reactorrdma.examples.boot.NotesApplication</mainClass>
+            </configuration>
           </execution>
         </executions>
       </plugin>

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.http.ResponseEntity;
@@ -22,7 +23,7 @@ import org.springframework.web.reactive.function.client.WebClient;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.resources.ConnectionProvider;
 
-/** Runs the packaged application against a store that has no TCP port. */
+/** Runs the two packaged applications against a store that has no TCP port. */
 abstract class FatJarSuite {
   private static final String PASSWORD = "secret";
 
@@ -42,25 +43,37 @@ abstract class FatJarSuite {
   void itServesWebFluxAndRespFromItsStoreAndStopsCleanly() throws Exception {
     int storePort = Machine.freePort();
     int port = Machine.freePort();
+    int respPort = Machine.freePort();
+    int readerPort = Machine.freePort();
     ConnectionProvider pool = ConnectionProvider.newConnection();
     RespClient store =
         RespClient.builder(RdmaClient.create().host(host).port(storePort))
             .password(PASSWORD)
             .timeout(PATIENCE)
             .build();
-    RespClient resp =
-        RespClient.builder(RdmaClient.create().host(host).port(port + 1)).timeout(PATIENCE).build();
+
     WebClient rdma = client(HttpClient.create(pool).runOn(RdmaLoopResources.create()), port);
+    WebClient front = client(HttpClient.create(pool), readerPort);
     WebClient tcp = client(HttpClient.create(pool), port);
     try (AutoCloseable running = startStore(host, storePort, PASSWORD);
-        Child app = startApplication(port, storePort)) {
-      // An emulated processor needs minutes for this.
-      await()
-          .pollInterval(Duration.ofSeconds(1))
-          .atMost(PATIENCE.multipliedBy(4))
-          .until(
-              () -> app.output().contains("Started NotesApplication") || !app.process().isAlive());
-      app.awaitLine("Started NotesApplication");
+        Child app =
+            start(
+                "notes.jar",
+                port,
+                "--reactor.rdma.server.port=" + respPort,
+                "--spring.data.redis.host=" + host,
+                "--spring.data.redis.port=" + storePort,
+                "--spring.data.redis.password=" + PASSWORD,
+                "--spring.data.redis.connect-timeout=" + PATIENCE);
+        Child reader =
+            start(
+                "notes-reader.jar",
+                readerPort,
+                "--reactor.rdma.client.addresses=" + host + ":" + respPort,
+                "--reactor.rdma.client.timeout=" + PATIENCE,
+                "--notes.url=http://" + host + ":" + port)) {
+      awaitStart(app, "Started NotesApplication");
+      awaitStart(reader, "Started ReaderApplication");
 
       String text = "a long note ".repeat(15_000);
       ResponseEntity<Void> put =
@@ -68,9 +81,15 @@ abstract class FatJarSuite {
       assertThat(put.getHeaders().getFirst("Transport")).isEqualTo(transport.name());
       assertThat(store.get("note:k").block(PATIENCE)).isEqualTo(text);
       assertThat(get(rdma, "/notes/k").getBody()).isEqualTo(text);
-      assertThat(get(rdma, "/relay/k").getBody()).isEqualTo(text + " (over " + transport + ")");
-      assertThat(resp.call("NOTE", "k").block(PATIENCE).asString()).isEqualTo(text);
-      assertThat(resp.transport()).contains(transport);
+      assertThat(get(front, "/relay/k").getBody()).isEqualTo(text + " (over " + transport + ")");
+
+      String note = "{\"key\":\"b\",\"text\":\"brief\"}";
+      assertThat(valkeyCli(respPort, "NOTES", "SAVE", note)).isEqualTo("OK");
+      assertThat(valkeyCli(respPort, "NOTES", "FIND", "b")).isEqualTo(note);
+      assertThat(get(front, "/read/b").getBody()).isEqualTo(note);
+      assertThat(get(front, "/read").getBody()).contains(note, text);
+      assertThat(get(front, "/actuator/health").getBody())
+          .contains("\"transport\":\"" + transport + "\"");
 
       ResponseEntity<String> probe = get(tcp, "/actuator/health");
       assertThat(probe.getHeaders().getFirst("Transport")).isEqualTo("TCP");
@@ -85,29 +104,47 @@ abstract class FatJarSuite {
           .doesNotContain(" ERROR ", "com.ibm.disni", "LEAK:");
     } finally {
       store.dispose();
-      resp.dispose();
     }
   }
 
-  private Child startApplication(int port, int storePort) throws IOException {
+  private Child start(String name, int port, String... properties) throws IOException {
     // For the lab, where reading the host's files in small pieces and verifying classes are slow.
-    Path built = Machine.projectRoot().resolve("examples/spring-boot/target/notes.jar");
-    Path jar = Files.copy(built, folder.resolve("notes.jar"));
-    return Child.start(
-        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-        "-XX:TieredStopAtLevel=1",
-        "-XX:+UseSerialGC",
-        "-XX:+UnlockDiagnosticVMOptions",
-        "-XX:" + (transport == TransportKind.RDMA ? "-" : "+") + "BytecodeVerificationRemote",
-        "-jar",
-        jar.toString(),
-        "--server.address=" + host,
-        "--server.port=" + port,
-        "--reactor.rdma.server.port=" + (port + 1),
-        "--spring.data.redis.host=" + host,
-        "--spring.data.redis.port=" + storePort,
-        "--spring.data.redis.password=" + PASSWORD,
-        "--spring.data.redis.connect-timeout=" + PATIENCE);
+    Path built = Machine.projectRoot().resolve("examples/spring-boot/target/" + name);
+    Path jar = Files.copy(built, folder.resolve(name));
+    ProcessBuilder java =
+        new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
+            "-XX:+UnlockDiagnosticVMOptions",
+            "-XX:" + (transport == TransportKind.RDMA ? "-" : "+") + "BytecodeVerificationRemote",
+            "-jar",
+            jar.toString(),
+            "--server.address=" + host,
+            "--server.port=" + port);
+    java.command().addAll(List.of(properties));
+    return Child.start(java);
+  }
+
+  /** An emulated processor needs minutes for this. */
+  private static void awaitStart(Child app, String line) {
+    await()
+        .pollInterval(Duration.ofSeconds(1))
+        .atMost(PATIENCE.multipliedBy(4))
+        .until(() -> app.output().contains(line) || !app.process().isAlive());
+    app.awaitLine(line);
+  }
+
+  private String valkeyCli(int port, String... words) {
+    ProcessBuilder cli =
+        new ProcessBuilder(Machine.valkey("valkey-cli"), "-h", host, "-p", "" + port);
+    if (transport == TransportKind.RDMA) {
+      cli.command().add("--rdma");
+    }
+    cli.command().addAll(List.of(words));
+    try (Child child = Child.start(cli)) {
+      return child.awaitSuccess().strip();
+    }
   }
 
   private WebClient client(HttpClient http, int port) {

@@ -1,36 +1,46 @@
-package io.reactorrdma.examples.boot;
+package io.reactorrdma.examples.reader;
 
+import io.reactorrdma.examples.api.Notes;
+import io.reactorrdma.examples.api.Notes.Note;
 import org.springframework.beans.factory.annotation.Qualifier;
-import org.springframework.core.env.Environment;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.http.client.reactive.ClientHttpConnector;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Calls a service over RDMA with a {@code WebClient}. The service is this application itself. */
+/** Calls the notes service over RDMA: through its interface, and with a {@code WebClient}. */
 @RestController
-class RelayController {
-  private final WebClient client;
-  private final Environment environment;
+class ReaderController {
+  private final Notes notes;
+  private final WebClient web;
 
-  RelayController(
+  ReaderController(
+      Notes notes,
       WebClient.Builder builder,
       @Qualifier("rdmaClientHttpConnector") ClientHttpConnector rdma,
-      Environment environment) {
-    this.client = builder.clientConnector(rdma).build();
-    this.environment = environment;
+      @Value("${notes.url}") String url) {
+    this.notes = notes;
+    this.web = builder.clientConnector(rdma).baseUrl(url).build();
+  }
+
+  @GetMapping("/read")
+  Flux<Note> all() {
+    return notes.all();
+  }
+
+  @GetMapping("/read/{key}")
+  Mono<Note> read(@PathVariable String key) {
+    return notes.find(key);
   }
 
   @GetMapping(path = "/relay/{key}", produces = "text/plain")
   Mono<String> relay(@PathVariable String key) {
-    String peer =
-        environment.resolveRequiredPlaceholders(
-            "http://${server.address}:${local.rdma.webflux.port}");
-    return client
-        .get()
-        .uri(peer + "/notes/{key}", key)
+    return web.get()
+        .uri("/notes/{key}", key)
         .retrieve()
         .toEntity(String.class)
         .filter(reply -> reply.hasBody())
