@@ -1,71 +1,38 @@
 package io.reactorrdma.cli.client;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.netty.util.NetUtil;
 import io.reactorrdma.cli.options.ArgumentBytes;
-import io.reactorrdma.cli.options.Password;
-import io.reactorrdma.cli.options.PortNumber;
-import io.reactorrdma.client.RdmaClient;
-import io.reactorrdma.doctor.Doctor;
-import io.reactorrdma.resp.RespProtocolException;
+import io.reactorrdma.cli.options.TimeSpan;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.Text;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
-import java.util.Set;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import reactor.netty.Connection;
-import reactor.netty.tcp.TcpClient;
+import picocli.CommandLine.Spec;
 
 /** Sends commands and shows the replies, as valkey-cli does. Owned by the main thread. */
 @Command(
     name = "cli",
     sortOptions = false,
+    abbreviateSynopsis = true,
     description = "Send a command, or those on standard input, to a Valkey or reactor-rdma server.")
 public final class CliCommand implements Callable<Integer> {
-  private static final Set<String> ENDLESS =
-      Set.of("subscribe", "psubscribe", "ssubscribe", "monitor");
+  @Spec @Nullable CommandSpec spec;
 
-  @Option(names = "-h", paramLabel = "HOST", description = "Server's address. Default: 127.0.0.1.")
-  String host = "127.0.0.1";
+  @Mixin final ServerOptions target = new ServerOptions();
 
-  @Option(
-      names = "-p",
-      paramLabel = "PORT",
-      converter = PortNumber.class,
-      description = "Server's port. Default: 6379.")
-  int port = 6379;
-
-  @Option(names = "--tcp", description = "Use TCP instead of RDMA.")
-  boolean tcp;
-
-  @Option(
-      names = {"-a", "--pass"},
-      paramLabel = "PASSWORD",
-      description = "Password. " + Password.VARIABLE + " sets it too, out of sight of other users.")
-  @Nullable String passwordOption;
-
-  @Option(names = "--user", paramLabel = "USER", description = "User to log in as.")
-  @Nullable String user;
-
-  @Option(names = "-n", paramLabel = "DB", description = "Database to select.")
-  String database = "0";
+  @Option(names = "-2", description = "Use RESP2, even with --json.")
+  boolean resp2;
 
   @Option(names = "-3", description = "Use RESP3.")
   boolean resp3;
@@ -73,171 +40,118 @@ public final class CliCommand implements Callable<Integer> {
   @Option(names = "-x", description = "Read the last argument from standard input.")
   boolean lastFromInput;
 
+  @Option(names = "-r", paramLabel = "N", description = "Run the command N times; -1 is for ever.")
+  @Nullable Long repeat;
+
+  @Option(
+      names = "-i",
+      paramLabel = "SECONDS",
+      converter = TimeSpan.class,
+      description =
+          "Wait this long, such as 0.1, between commands. For --latency: sample this long.")
+  Duration interval = Duration.ZERO;
+
   @Option(
       names = "--raw",
       negatable = true,
       description = "Show bare values. Default: unless output is a terminal.")
   @Nullable Boolean raw;
 
+  @Option(names = "--json", description = "Show replies as JSON. Uses RESP3 if the server has it.")
+  boolean json;
+
+  @Option(names = "--scan", description = "List the keys, with SCAN.")
+  boolean scan;
+
+  @Option(names = "--pattern", paramLabel = "GLOB", description = "The keys that --scan lists.")
+  @Nullable String pattern;
+
+  @Option(names = "--count", paramLabel = "N", description = "COUNT for each SCAN. Default: 10.")
+  @Nullable Integer count;
+
+  @Option(
+      names = "--pipe",
+      description = "Send RESP or inline commands from standard input, in bulk.")
+  boolean pipe;
+
+  @Option(
+      names = "--pipe-timeout",
+      paramLabel = "SECONDS",
+      converter = TimeSpan.class,
+      description =
+          "Once all is sent, give up after this long with no reply; 0 is never. Default: 30.")
+  Duration pipeTimeout = Duration.ofSeconds(30);
+
+  @Option(names = "--latency", description = "Time PING, in milliseconds.")
+  boolean latency;
+
   @Parameters(paramLabel = "COMMAND", description = "A command and its arguments.")
   List<String> command = new ArrayList<>();
 
-  // Unlike System.out, this reports a closed pipe, which is how a subscription piped to head ends.
-  private final OutputStream out = new FileOutputStream(FileDescriptor.out);
-  private ReplyFormat format = ReplyFormat.RAW;
-  private boolean failed;
-
   @Override
-  public Integer call() throws IOException {
-    if (lastFromInput && command.isEmpty()) {
-      throw new IllegalArgumentException("-x needs a command, as in: cli -x SET key < file");
-    }
-    format = (raw == null ? !isTerminal(1) : raw) ? ReplyFormat.RAW : ReplyFormat.TYPED;
-    try (Conversation server = new Conversation(connect())) {
-      shakeHands(server);
-      if (command.isEmpty()) {
-        runLines(server, isTerminal(0));
-      } else {
-        List<byte[]> words = new ArrayList<>(command.stream().map(ArgumentBytes::of).toList());
-        if (lastFromInput) {
-          words.add(System.in.readAllBytes());
-        }
-        run(server, words.toArray(new byte[0][]));
-      }
-    }
-    return failed ? 1 : 0;
-  }
-
-  private Connection connect() throws IOException {
+  public Integer call() throws IOException, InterruptedException {
     try {
-      InetSocketAddress remote = new InetSocketAddress(InetAddress.getByName(host), port);
-      return tcp
-          ? TcpClient.newConnection().remoteAddress(() -> remote).connectNow()
-          : RdmaClient.create().remoteAddress(() -> remote).connectNow();
-    } catch (UnknownHostException e) {
-      throw new IOException("-h takes the server's IP address or host name", e);
-    } catch (RuntimeException e) {
-      throw new IOException(
-          "Cannot connect to "
-              + address()
-              + " over "
-              + (tcp ? "TCP" : "RDMA")
-              + ": "
-              + Doctor.describe(e)
-              + (tcp
-                  ? " (check -h and -p, and that the server is running)"
-                  : " (for a server on TCP only, pass --tcp)"));
+      check();
+    } catch (IllegalArgumentException e) {
+      throw new ParameterException(Objects.requireNonNull(spec).commandLine(), e.getMessage(), e);
+    }
+    Usage.require(
+        !lastFromInput || !command.isEmpty(), "-x needs a command, as in: cli -x SET key < file");
+    Streams streams = Streams.ofProcess();
+    try (Conversation server = target.open()) {
+      chooseProtocol(server, streams);
+      return run(server, streams) ? 0 : 1;
     }
   }
 
-  private void shakeHands(Conversation server) throws IOException {
-    String password = Password.from(passwordOption);
-    if (password != null && user != null) {
-      require(server, "AUTH", user, password);
-    } else if (password != null) {
-      require(server, "AUTH", password);
-    } else if (user != null) {
-      throw new IllegalArgumentException("--user needs a password; give it with -a");
-    }
+  private void check() {
+    target.check();
+    Usage.require(!(resp2 && resp3), "Choose one of -2 and -3");
+    Usage.require(
+        Stream.of(scan, pipe, latency, !command.isEmpty()).filter(chosen -> chosen).count() <= 1,
+        "Choose one of --scan, --pipe, --latency and a command");
+    Usage.require(
+        repeat == null || !command.isEmpty(), "-r needs a command, as in: cli -r 5 -i 1 PING");
+    Usage.require(scan || (pattern == null && count == null), "--pattern and --count need --scan");
+    Usage.require(count == null || count > 0, "--count must be 1 or more");
+  }
+
+  private void chooseProtocol(Conversation server, Streams streams) throws IOException {
     if (resp3) {
-      require(server, "HELLO", "3");
-    }
-    if (!database.equals("0")) {
-      require(server, "SELECT", database);
-    }
-  }
-
-  private static void require(Conversation server, String... words) throws IOException {
-    server.send(Arrays.stream(words).map(ArgumentBytes::of).toArray(byte[][]::new));
-    RespValue reply = server.read();
-    if (reply.isError()) {
-      throw new IOException(words[0] + " failed: " + reply.asString());
-    }
-  }
-
-  private void runLines(Conversation server, boolean prompt) throws IOException {
-    CommandLines lines = new CommandLines(System.in);
-    while (true) {
-      if (prompt) {
-        out.write(
-            (address() + (database.equals("0") ? "" : "[" + database + "]") + "> ")
-                .getBytes(UTF_8));
-      }
-      byte[][] words;
-      try {
-        words = lines.next();
-      } catch (RespProtocolException e) {
-        System.err.println(
-            "reactor-rdma: line "
-                + lines.lineNumber()
-                + " was skipped, as a quote in it is not closed");
-        failed = true;
-        continue;
-      }
-      if (words == null || (words.length == 1 && Set.of("quit", "exit").contains(name(words)))) {
-        // At a prompt, the person has seen each error and dealt with it.
-        failed &= !prompt;
-        return;
-      } else if (words.length > 0) {
-        run(server, words);
+      server.require("HELLO", ArgumentBytes.of("3"));
+    } else if (json && !resp2) {
+      // Only RESP3 tells a map from an array, but JSON can do without.
+      RespValue reply = server.call("HELLO", ArgumentBytes.of("3"));
+      if (reply.isError()) {
+        streams.err().println("HELLO 3 failed: " + Text.printable(reply.asString()));
       }
     }
   }
 
-  private void run(Conversation server, byte[][] words) throws IOException {
-    String name = name(words);
-    server.send(words);
-    // These are confirmed once for each channel, and in RESP3 by pushes.
-    boolean confirmed = name.matches("[ps]?(un)?subscribe");
-    long replies = ENDLESS.contains(name) ? Long.MAX_VALUE : confirmed ? words.length - 1 : 1;
-    RespValue reply;
-    do {
-      reply = server.read();
-      out.write(show(reply, words));
-      replies -= confirmed || !(reply.plain() instanceof RespValue.Push) ? 1 : 0;
-    } while (replies > 0 && !reply.isError());
-    failed |= reply.isError();
-    if (name.equals("select") && reply.equals(RespValue.ok()) && words.length == 2) {
-      database = Text.printable(words[1], 10);
-    } else if (name.equals("reset") && !reply.isError()) {
-      database = "0";
+  /** Returns whether it succeeded. */
+  private boolean run(Conversation server, Streams streams)
+      throws IOException, InterruptedException {
+    boolean bare = raw != null ? raw : !streams.outIsTerminal();
+    ReplyFormat format = json ? ReplyFormat.JSON : bare ? ReplyFormat.RAW : ReplyFormat.TYPED;
+    if (pipe) {
+      return new PipeMode(server, streams, pipeTimeout).run();
+    } else if (scan) {
+      new ScanMode(pattern, count != null ? count : 10, interval).run(server, streams, format);
+      return true;
+    } else if (latency) {
+      LatencyMode.run(
+          server, streams, format, interval.isZero() ? Duration.ofSeconds(1) : interval);
+      return true;
     }
-  }
-
-  private byte[] show(RespValue reply, byte[][] words) {
-    boolean report =
-        (reply instanceof RespValue.BulkString || reply instanceof RespValue.Verbatim)
-            && (name(words).equals("info")
-                || (name(words).equals("client")
-                    && words.length > 1
-                    && (Text.equalsIgnoreCase(words[1], "list")
-                        || Text.equalsIgnoreCase(words[1], "info"))));
-    if (!report) {
-      return format.format(reply);
+    Session session = new Session(server, streams, format, interval, target.database);
+    if (command.isEmpty()) {
+      return LineLoop.run(session, streams, target.address());
     }
-    return format == ReplyFormat.RAW
-        ? reply.asBytes()
-        : (ReplyFormat.lines(reply.asString()) + "\n").getBytes(UTF_8);
-  }
-
-  private String address() {
-    return NetUtil.toSocketAddressString(host, port);
-  }
-
-  private static String name(byte[][] words) {
-    return Text.printable(words[0], 32).toLowerCase(Locale.ROOT);
-  }
-
-  /**
-   * {@code System.console()} speaks only for input and output together, so Linux is asked first.
-   */
-  @SuppressWarnings("SystemConsoleNull")
-  private static boolean isTerminal(int descriptor) {
-    try {
-      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
-      return device.matches("/dev/(pts/|tty|console).*");
-    } catch (IOException notLinux) {
-      return System.console() != null;
+    List<byte[]> words = new ArrayList<>(command.stream().map(ArgumentBytes::of).toList());
+    if (lastFromInput) {
+      words.add(streams.in().readAllBytes());
     }
+    session.repeat(repeat != null ? repeat : 1, words.toArray(new byte[0][]));
+    return !session.sawError();
   }
 }

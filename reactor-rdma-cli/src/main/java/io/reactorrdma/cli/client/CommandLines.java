@@ -13,25 +13,20 @@ import java.io.InputStreamReader;
 import org.jspecify.annotations.Nullable;
 
 /** Reads commands, one to a line, from text as any editor saves it. Owned by the main thread. */
-final class CommandLines {
+final class CommandLines implements LineSource {
   /** UTF-8's byte order mark, a character for each byte. */
   private static final String BYTE_ORDER_MARK = "\357\273\277";
 
   private final BufferedInputStream input;
   private @Nullable BufferedReader reader;
   private boolean utf16;
-  private long lineNumber;
 
   CommandLines(InputStream input) {
     this.input = new BufferedInputStream(input);
   }
 
-  long lineNumber() {
-    return lineNumber;
-  }
-
-  /** Returns the words of the next line, none if it is blank, or null at the end of the input. */
-  byte @Nullable [][] next() throws IOException {
+  @Override
+  public byte @Nullable [][] next() throws IOException {
     if (reader == null) {
       input.mark(1);
       // Only UTF-16's marks start with these bytes, and Windows PowerShell writes that encoding.
@@ -44,7 +39,6 @@ final class CommandLines {
     if (line == null) {
       return null;
     }
-    lineNumber++;
     // On any line, since files get concatenated.
     int start = line.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length() : 0;
     byte[] bytes = line.substring(start).getBytes(utf16 ? UTF_8 : ISO_8859_1);

@@ -1,7 +1,10 @@
 package io.reactorrdma.cli.client;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.ReplyDecoder;
 import io.reactorrdma.resp.internal.RespEncoder;
@@ -14,7 +17,8 @@ import reactor.netty.Connection;
 
 /**
  * A connection that one person has to themselves. Unlike {@code RespClient}, it may be put in any
- * state (SELECT, MULTI, SUBSCRIBE), so it never reconnects. Owned by the main thread; it blocks.
+ * state (SELECT, MULTI, SUBSCRIBE), so it never reconnects. Owned by the main thread, though
+ * another may call {@link #transfer} and {@link #close}; it blocks.
  */
 final class Conversation implements AutoCloseable {
   private static final int READ_AHEAD = 32;
@@ -23,8 +27,12 @@ final class Conversation implements AutoCloseable {
   private final Connection connection;
   private final ReplyDecoder decoder = new ReplyDecoder();
   private final Iterator<RespValue> replies;
+  private final String fixForSilence;
+  private boolean answered;
 
-  Conversation(Connection connection) {
+  /** {@code fixForSilence} is the advice for a connection that ends before its first reply. */
+  Conversation(Connection connection, String fixForSilence) {
+    this.fixForSilence = fixForSilence;
     this.connection = connection;
     this.replies =
         connection
@@ -47,11 +55,40 @@ final class Conversation implements AutoCloseable {
     connection.channel().writeAndFlush(Unpooled.wrappedBuffer(wire.toByteArray()));
   }
 
+  /** Sends bytes as they are, and waits until the transport has taken them. False if it cannot. */
+  boolean transfer(byte[] bytes) throws InterruptedException {
+    return connection.channel().writeAndFlush(Unpooled.wrappedBuffer(bytes)).await().isSuccess();
+  }
+
   RespValue read() throws IOException {
-    if (!replies.hasNext()) {
-      throw new IOException("The server closed the connection");
+    String fix = answered ? "" : " (" + fixForSilence + ")";
+    try {
+      if (!replies.hasNext()) {
+        throw new IOException("The server closed the connection" + fix);
+      }
+    } catch (RuntimeException e) {
+      throw new IOException(Doctor.describe(e) + fix);
     }
+    answered = true;
     return replies.next();
+  }
+
+  /** Sends a command that has one reply, and returns that. */
+  RespValue call(String name, byte[]... arguments) throws IOException {
+    byte[][] words = new byte[1 + arguments.length][];
+    words[0] = name.getBytes(US_ASCII);
+    System.arraycopy(arguments, 0, words, 1, arguments.length);
+    send(words);
+    return read();
+  }
+
+  /** Like {@link #call}, but throws if the reply is an error. */
+  RespValue require(String name, byte[]... arguments) throws IOException {
+    RespValue reply = call(name, arguments);
+    if (reply.isError()) {
+      throw new IOException(name + " failed: " + reply.asString());
+    }
+    return reply;
   }
 
   @Override

@@ -8,7 +8,7 @@ import java.io.ByteArrayOutputStream;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** valkey-cli's two ways to show a reply. */
+/** valkey-cli's ways to show a reply. */
 enum ReplyFormat {
   /** For scripts: the bytes themselves, a value to a line. */
   RAW {
@@ -26,6 +26,17 @@ enum ReplyFormat {
     @Override
     byte[] format(RespValue reply) {
       return (typed(reply.plain(), "") + "\n").getBytes(UTF_8);
+    }
+  },
+
+  /** For programs that read JSON: a reply to a line. */
+  JSON {
+    @Override
+    byte[] format(RespValue reply) {
+      ByteArrayOutputStream out = new ByteArrayOutputStream();
+      JsonReply.write(reply, out);
+      out.write('\n');
+      return out.toByteArray();
     }
   };
 
@@ -107,7 +118,7 @@ enum ReplyFormat {
     return text.toString();
   }
 
-  private static boolean isAggregate(RespValue value) {
+  static boolean isAggregate(RespValue value) {
     return value instanceof RespValue.Array
         || value instanceof RespValue.MapValue
         || value instanceof RespValue.SetValue

@@ -10,7 +10,7 @@ import picocli.CommandLine.TypeConversionException;
 /** Reads a duration such as 500ms, 30s or 2min. A bare number is seconds. */
 public final class TimeSpan implements ITypeConverter<Duration> {
   private static final Pattern SPAN =
-      Pattern.compile("([0-9]{1,6}(?:\\.[0-9]+)?)\\s*(ms|s|sec|m|min|h|)");
+      Pattern.compile("([0-9]{1,6}(?:\\.[0-9]*)?|\\.[0-9]+)\\s*(ms|s|sec|m|min|h|)");
 
   @Override
   public Duration convert(String text) {
@@ -26,6 +26,6 @@ public final class TimeSpan implements ITypeConverter<Duration> {
           case "h" -> 3_600_000;
           default -> 1000;
         };
-    return Duration.ofMillis(Math.round(Double.parseDouble(span.group(1)) * unitMs));
+    return Duration.ofNanos(Math.round(Double.parseDouble(span.group(1)) * unitMs * 1e6));
   }
 }

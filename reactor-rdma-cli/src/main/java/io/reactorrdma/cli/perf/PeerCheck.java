@@ -67,7 +67,8 @@ public final class PeerCheck {
             0,
             MESSAGES,
             PerfPattern.RANDOM);
-    try (PerfClient client = new PerfClient(plan, server, null, Duration.ZERO)) {
+    try (PerfClient client =
+        new PerfClient(plan, PerfSpan.of(MESSAGES), server, null, Duration.ZERO)) {
       return client.run(1, progress -> {}).failure();
     }
   }

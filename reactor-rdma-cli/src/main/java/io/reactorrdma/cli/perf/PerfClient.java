@@ -38,14 +38,19 @@ final class PerfClient implements AutoCloseable {
   private final InetSocketAddress server;
   private final @Nullable InetSocketAddress source;
   private final Duration wait;
-  private final PerfTally tally = new PerfTally();
+  private final PerfTally tally;
   private final List<Mono<Void>> closers = new ArrayList<>();
   private String provider = "";
   private String fabric = "";
 
   PerfClient(
-      PerfPlan plan, InetSocketAddress server, @Nullable InetSocketAddress source, Duration wait) {
+      PerfPlan plan,
+      PerfSpan span,
+      InetSocketAddress server,
+      @Nullable InetSocketAddress source,
+      Duration wait) {
     this.plan = plan;
+    this.tally = new PerfTally(span);
     this.server = server;
     this.source = source;
     this.wait = wait;
@@ -58,9 +63,13 @@ final class PerfClient implements AutoCloseable {
     while (loads.size() < connections) {
       loads.add(plan.op() == PerfOp.STREAM ? streamLoad() : verbsLoad());
     }
-    long total = plan.count() * connections;
-    progress.accept("Connected over %s; running %d operations".formatted(fabric, total));
-    long startNs = System.nanoTime();
+    PerfSpan span = tally.span;
+    long total = span.count() * connections;
+    String work =
+        span.isTimed() ? "for " + span.duration().toMillis() + " ms" : total + " operations";
+    progress.accept("Connected over %s; running %s".formatted(fabric, work));
+    long startNs = System.nanoTime() + span.warmUp().toNanos();
+    tally.measureFromNs = startNs;
     CompletableFuture<Long> end =
         Mono.when(loads.stream().map(PerfLoad::run).toList())
             .then(Mono.fromSupplier(System::nanoTime))
@@ -68,7 +77,8 @@ final class PerfClient implements AutoCloseable {
     String error = watch(end, total, progress);
     long endNs = error == null ? end.join() : System.nanoTime();
     end.cancel(false);
-    return new PerfReport(plan, connections, provider, fabric, tally, endNs - startNs, error);
+    return new PerfReport(
+        plan, connections, provider, fabric, tally, Math.max(1, endNs - startNs), error);
   }
 
   /** Returns why the run failed, or null. */
@@ -84,12 +94,22 @@ final class PerfClient implements AutoCloseable {
         return Doctor.describe(Objects.requireNonNullElse(e.getCause(), e));
       } catch (TimeoutException stillRunning) {
         long done = tally.completed();
-        idleSeconds = done == seen ? idleSeconds + 1 : 0;
-        seen = done;
-        progress.accept("[%s] %d of %d (%d%%)".formatted(fabric, done, total, done * 100 / total));
+        long all = done + tally.unmeasured.sum();
+        idleSeconds = all == seen ? idleSeconds + 1 : 0;
+        seen = all;
+        progress.accept("[%s] %s".formatted(fabric, progress(done, total)));
       }
     }
     return "Nothing completed for " + limitSeconds + " s; check the server, or raise --wait";
+  }
+
+  private String progress(long done, long total) {
+    if (System.nanoTime() - tally.measureFromNs < 0) {
+      return "warming up";
+    }
+    return tally.span.isTimed()
+        ? done + " so far"
+        : "%d of %d (%d%%)".formatted(done, total, done * 100 / total);
   }
 
   private PerfLoad firstLoad() throws InterruptedException {

@@ -7,12 +7,17 @@ import io.reactorrdma.cli.output.Json;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
-import java.io.PrintWriter;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -51,17 +56,43 @@ final class PerfClientCommand implements Callable<Integer> {
   PerfOp op = PerfOp.SEND;
 
   @Option(
-      names = "--size",
+      names = {"-s", "--size"},
       paramLabel = "SIZE",
       converter = ByteSize.class,
       description = "Bytes in an operation. Default: 4KiB, and 8 for atomic.")
   @Nullable Long size;
 
   @Option(
-      names = "--count",
+      names = {"-n", "--count"},
       paramLabel = "N",
       description = "Operations on each connection. Default: 10000.")
-  long count = 10_000;
+  @Nullable Long count;
+
+  @Option(
+      names = {"-D", "--duration"},
+      paramLabel = "TIME",
+      converter = TimeSpan.class,
+      description = "Measure for this long, such as 10s, in place of --count.")
+  @Nullable Duration duration;
+
+  @Option(
+      names = "--warm-up",
+      paramLabel = "TIME",
+      converter = TimeSpan.class,
+      description = "First run this long without measuring. Default: not at all.")
+  Duration warmUp = Duration.ZERO;
+
+  @Option(
+      names = "--sizes",
+      paramLabel = "FROM:TO",
+      converter = PerfSweep.Converter.class,
+      description = "Run sizes that double, such as 64:1MiB, and print one table.")
+  @Nullable PerfSweep sizes;
+
+  @Option(
+      names = {"-a", "--all"},
+      description = "The same as --sizes 2:8MiB.")
+  boolean all;
 
   @Option(names = "--connections", paramLabel = "N", description = "Connections. Default: 1.")
   int connections = 1;
@@ -125,30 +156,72 @@ final class PerfClientCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     CommandLine command = Objects.requireNonNull(spec).commandLine();
-    PerfPlan plan;
+    PerfSweep sweep = all ? PerfSweep.ALL : sizes;
+    List<PerfPlan> plans;
     try {
-      plan = plan();
+      PerfPlan.require(
+          Stream.of(size != null, sizes != null, all).filter(given -> given).count() <= 1,
+          "Choose one of --size, --sizes and --all");
+      long single = size != null ? size : op == PerfOp.ATOMIC ? Long.BYTES : 4096;
+      plans = (sweep == null ? List.of(single) : sweep.sizes()).stream().map(this::plan).toList();
     } catch (IllegalArgumentException e) {
       throw new ParameterException(command, e.getMessage(), e);
     }
-    PerfReport report;
+    List<PerfReport> reports = new ArrayList<>();
+    String failure = null;
     try {
-      report = run(plan, command.getErr());
-    } catch (RuntimeException e) {
-      if (json) {
-        command.getOut().println(Json.of(Map.of("ok", false, "error", Doctor.describe(e))));
+      limitMemlock();
+      for (int i = 0; i < plans.size() && failure == null; i++) {
+        PerfReport report =
+            run(plans.get(i), sweep == null ? command.getErr()::println : line -> {});
+        reports.add(report);
+        failure = report.failure();
+        if (!json) {
+          command
+              .getOut()
+              .println(
+                  sweep == null
+                      ? report.toText()
+                      : (i == 0 ? PerfSweep.heading(report) + "\n" : "") + PerfSweep.row(report));
+          command.getOut().flush();
+        }
       }
+    } catch (RuntimeException e) {
+      printJson(command, reports, Doctor.describe(e));
       throw e;
     }
-    command.getOut().println(json ? report.toJson() : report.toText());
-    String failure = report.failure();
+    printJson(command, reports, failure);
     if (failure != null) {
       throw new IOException(failure);
     }
     return 0;
   }
 
-  private PerfPlan plan() {
+  private void printJson(CommandLine command, List<PerfReport> reports, @Nullable String failure) {
+    Map<String, Object> fields = new LinkedHashMap<>();
+    fields.put("ok", failure == null);
+    if (failure != null) {
+      fields.put("error", failure);
+    }
+    if (all || sizes != null) {
+      fields.put("results", reports.stream().map(PerfReport::toJson).toList());
+    } else {
+      reports.forEach(report -> fields.putAll(report.toJson()));
+    }
+    if (json) {
+      command.getOut().println(Json.of(fields));
+    }
+  }
+
+  private PerfSpan span() {
+    PerfPlan.require(count == null || duration == null, "Choose one of --count and --duration");
+    PerfPlan.require(duration == null || !duration.isZero(), "--duration must be more than 0");
+    long operations = count == null ? 10_000 : count;
+    PerfPlan.require(operations >= 1 && operations <= PerfPlan.MAX_COUNT, PerfPlan.COUNT_RANGE);
+    return new PerfSpan(warmUp, duration == null ? Duration.ZERO : duration, operations);
+  }
+
+  private PerfPlan plan(long bytes) {
     PerfPlan.require(!(huge && odp), "Choose one of --huge and --odp");
     PerfPlan.require(port != 0, "-p needs the port in the server's Ready line, not 0");
     PerfPlan.require(
@@ -158,10 +231,18 @@ final class PerfClientCommand implements Callable<Integer> {
         huge
             ? RegionSpec.Backing.HUGE_PAGES
             : odp ? RegionSpec.Backing.ON_DEMAND : RegionSpec.Backing.PINNED;
-    long bytes = size != null ? size : op == PerfOp.ATOMIC ? Long.BYTES : 4096;
+
     PerfPlan plan =
         new PerfPlan(
-            op, backing, verify, bytes, depth, align, offset, count, new PerfPattern(pattern));
+            op,
+            backing,
+            verify,
+            bytes,
+            depth,
+            align,
+            offset,
+            span().plannedCount(),
+            new PerfPattern(pattern));
     long heapBytes =
         op == PerfOp.STREAM ? bytes * depth * connections : verify ? bytes * connections : bytes;
     PerfPlan.require(
@@ -170,17 +251,21 @@ final class PerfClientCommand implements Callable<Integer> {
     return plan;
   }
 
-  private PerfReport run(PerfPlan plan, PrintWriter progress) throws InterruptedException {
-    InetSocketAddress server = PerfCommand.address("-h", host, port);
+  private void limitMemlock() {
     if (memlock != null) {
+      InetAddress server = PerfCommand.address("-h", host, port).getAddress();
       PerfPlan.require(
-          !server.getAddress().isLoopbackAddress() && !server.getAddress().isAnyLocalAddress(),
+          !server.isLoopbackAddress() && !server.isAnyLocalAddress(),
           "Shared memory pins nothing, so --memlock does not apply; give -h the address of an RDMA device");
       Doctor.limitMemlock(memlock).block();
     }
+  }
+
+  private PerfReport run(PerfPlan plan, Consumer<String> progress) throws InterruptedException {
+    InetSocketAddress server = PerfCommand.address("-h", host, port);
     InetSocketAddress local = source == null ? null : PerfCommand.address("--source", source, 0);
-    try (PerfClient client = new PerfClient(plan, server, local, wait)) {
-      return client.run(connections, progress::println);
+    try (PerfClient client = new PerfClient(plan, span(), server, local, wait)) {
+      return client.run(connections, progress);
     }
   }
 }

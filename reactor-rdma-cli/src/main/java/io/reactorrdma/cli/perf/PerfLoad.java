@@ -9,11 +9,15 @@ import reactor.core.publisher.Mono;
  * loop.
  */
 abstract class PerfLoad {
+  private static final long WARMING_UP = Long.MAX_VALUE;
+
   final PerfPlan plan;
   final PerfTally tally;
   private final long[] submittedNs;
   private long submitted;
   private long completed;
+  private long firstMeasured = WARMING_UP;
+  private boolean done;
 
   PerfLoad(PerfPlan plan, PerfTally tally) {
     this.plan = plan;
@@ -48,22 +52,54 @@ abstract class PerfLoad {
     return completed;
   }
 
+  /** Tells whether the last operation has completed. */
+  final boolean isDone() {
+    return done;
+  }
+
+  /** Runs once, when the last operation has completed. */
+  void onDone() {}
+
   final void submitMore() {
-    while (submitted < plan.count() && submitted - completed < plan.depth()) {
+    while (submitted - completed < plan.depth() && hasMore()) {
       Runnable submit = prepare(submitted);
       if (submit == null) {
         return;
       }
+      boolean measured = submitted >= firstMeasured;
       long startNs = System.nanoTime();
       submittedNs[slot(submitted++)] = startNs;
       submit.run();
-      PerfTally.add(tally.submit, System.nanoTime() - startNs);
+      if (measured) {
+        PerfTally.add(tally.submit, System.nanoTime() - startNs);
+      }
     }
+    if (!done && completed == submitted && !hasMore()) {
+      done = true;
+      onDone();
+    }
+  }
+
+  private boolean hasMore() {
+    PerfSpan span = tally.span;
+    if (firstMeasured == WARMING_UP) {
+      firstMeasured = System.nanoTime() - tally.measureFromNs >= 0 ? submitted : WARMING_UP;
+      return true;
+    } else if (span.isTimed()) {
+      return submitted == firstMeasured
+          || System.nanoTime() - tally.measureFromNs < span.duration().toNanos();
+    }
+    return submitted - firstMeasured < span.count();
   }
 
   /** Records that the oldest operation completed at {@code nowNs}, and submits the next. */
   final void complete(long nowNs) {
-    PerfTally.add(tally.completion, nowNs - submittedNs[slot(completed++)]);
+    if (completed >= firstMeasured) {
+      PerfTally.add(tally.completion, nowNs - submittedNs[slot(completed)]);
+    } else {
+      tally.unmeasured.increment();
+    }
+    completed++;
     submitMore();
   }
 }

@@ -27,7 +27,12 @@ record PerfPlan(
     long offset,
     long count,
     PerfPattern pattern) {
+  /** The count of a run that ends when the client says so: after sends, by one with immediate. */
+  static final long OPEN_ENDED = -1;
+
   static final int MAX_DEPTH = 256;
+  static final long MAX_COUNT = 1L << 40;
+  static final String COUNT_RANGE = "--count must be from 1 to 2^40";
   private static final long MAX_MEMORY = 256 << 20;
   private static final int MAGIC = 0x50524631;
   private static final int BYTES = 31 + PerfPattern.MAX_NAME;
@@ -35,7 +40,7 @@ record PerfPlan(
   PerfPlan {
     require(size >= 1 && size <= MAX_MEMORY, "--size must be from 1 byte to 256MiB");
     require(depth >= 1 && depth <= MAX_DEPTH, "--depth must be from 1 to " + MAX_DEPTH);
-    require(count >= 1 && count <= 1L << 40, "--count must be from 1 to 2^40");
+    require(count == OPEN_ENDED || (count >= 1 && count <= MAX_COUNT), COUNT_RANGE);
     require(
         Long.bitCount(align) == 1 && align > 0 && align <= MAX_MEMORY,
         "--align must be a power of two up to 256MiB, such as 64 or 4KiB (4k is 4000)");
@@ -59,6 +64,10 @@ record PerfPlan(
 
   private static long stride(long size, long offset, long align) {
     return (size + offset + align - 1) / align * align;
+  }
+
+  long mostOperations() {
+    return count == OPEN_ENDED ? MAX_COUNT : count;
   }
 
   int stride() {
@@ -94,7 +103,8 @@ record PerfPlan(
         .putInt(depth)
         .putInt((int) align)
         .putInt((int) offset)
-        .putLong(count)
+        // Only the server of sends counts, so any release can serve the other open-ended plans.
+        .putLong(op.isSend() ? count : mostOperations())
         .put(pattern.name().getBytes(StandardCharsets.US_ASCII));
     return bytes;
   }

@@ -1,6 +1,5 @@
 package io.reactorrdma.cli.perf;
 
-import io.reactorrdma.cli.output.Json;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -35,7 +34,7 @@ record PerfReport(
     return elapsedNs / 1e9;
   }
 
-  private double rate() {
+  double rate() {
     return tally.completed() / seconds();
   }
 
@@ -68,7 +67,7 @@ record PerfReport(
     return figures;
   }
 
-  String toJson() {
+  Map<String, Object> toJson() {
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("ok", failure() == null);
     Optional.ofNullable(failure()).ifPresent(failure -> json.put("error", failure));
@@ -76,7 +75,10 @@ record PerfReport(
     json.put("fabric", fabric);
     json.put("op", plan.op().toString());
     json.put("size", plan.size());
-    json.put("count", plan.count());
+    if (!tally.span.isTimed()) {
+      json.put("count", tally.span.count());
+    }
+    json.put("warmUpOperations", tally.unmeasured.sum());
     json.put("connections", connections);
     json.put("depth", plan.depth());
     json.put("verified", plan.verify());
@@ -87,7 +89,7 @@ record PerfReport(
     json.put("bytesPerSecond", rate() * plan.size());
     json.put("setupMicros", table(setUp()));
     json.put("latencyMicros", table(latencies()));
-    return Json.of(json);
+    return json;
   }
 
   private static Map<String, Map<String, Double>> table(Map<String, Histogram> rows) {
@@ -102,7 +104,7 @@ record PerfReport(
             String.format(
                 Locale.ROOT,
                 "%s of %d bytes over %s (%s): connections %d, depth %d%n"
-                    + "Completed  %d of %d in %.3f s, %s%nRate       %.0f op/s over %s%nBandwidth  %.2f MiB/s over %s%n",
+                    + "Completed  %d%s in %.3f s, %s%nRate       %.0f op/s over %s%nBandwidth  %.2f MiB/s over %s%n",
                 plan.op(),
                 plan.size(),
                 fabric,
@@ -110,7 +112,7 @@ record PerfReport(
                 connections,
                 plan.depth(),
                 tally.completed(),
-                plan.count() * connections,
+                tally.span.isTimed() ? "" : " of " + tally.span.count() * connections,
                 seconds(),
                 plan.verify() ? "verified: " + tally.mismatches.sum() + " differ" : "not verified",
                 rate(),

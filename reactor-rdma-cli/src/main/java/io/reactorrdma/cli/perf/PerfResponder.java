@@ -31,6 +31,7 @@ final class PerfResponder {
 
   private long received;
   private long wrong;
+  private boolean toldOfEnd;
 
   private PerfResponder(
       RdmaEndpoint endpoint, PerfPlan plan, MemoryRegion data, MemoryRegion control) {
@@ -87,8 +88,9 @@ final class PerfResponder {
     Flux<Completion> arrivals =
         endpoint
             .completions(
-                PerfLoad.numbers(plan.count())
+                PerfLoad.numbers(plan.mostOperations())
                     .map(n -> WorkRequest.receive(data, plan.at(n % slots), plan.length())))
+            .takeWhile(this::isOperation)
             .doOnNext(this::check)
             // So that a slot is posted again only after it has been checked.
             .limitRate(slots, 1);
@@ -97,7 +99,8 @@ final class PerfResponder {
             ? arrivals.then()
             : Flux.<Object>merge(Flux.range(0, plan.depth()), arrivals)
                 .index()
-                .concatMap(turn -> turn.getT1() < plan.count() ? offerWindow() : Mono.empty())
+                .concatMap(
+                    turn -> turn.getT1() < plan.mostOperations() ? offerWindow() : Mono.empty())
                 .then();
     return Mono.when(work, accept).then(Mono.defer(this::sendVerdict));
   }
@@ -111,6 +114,11 @@ final class PerfResponder {
               control.put(0, window.descriptor().toBytes());
               return endpoint.execute(WorkRequest.send(control, 0, RemoteRegion.BYTES));
             });
+  }
+
+  private boolean isOperation(Completion arrival) {
+    toldOfEnd = plan.count() == PerfPlan.OPEN_ENDED && arrival.immediate().isPresent();
+    return !toldOfEnd;
   }
 
   private void check(Completion arrival) {
@@ -134,9 +142,9 @@ final class PerfResponder {
   }
 
   private Mono<Void> sendVerdict() {
-    if (received < plan.count()) {
-      return Mono.error(
-          new IOException("It left after " + received + " of " + plan.count() + " sends"));
+    if (!toldOfEnd && received < plan.mostOperations()) {
+      String planned = plan.count() == PerfPlan.OPEN_ENDED ? "" : " of " + plan.count();
+      return Mono.error(new IOException("It left after " + received + planned + " sends"));
     }
     int verdict = (int) Math.min(wrong, Integer.MAX_VALUE);
     // A client that has its verdict may disconnect before the send is acknowledged.

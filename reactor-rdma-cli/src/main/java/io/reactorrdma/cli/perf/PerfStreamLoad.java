@@ -64,7 +64,7 @@ final class PerfStreamLoad extends PerfLoad {
 
   /** Returns whether all has come back. */
   private boolean onEcho(ByteBuf bytes) {
-    while (bytes.isReadable() && completed() < plan.count()) {
+    while (bytes.isReadable() && !isDone()) {
       int length = Math.min(bytes.readableBytes(), plan.length() - echoed);
       if (plan.verify()) {
         right &=
@@ -81,6 +81,6 @@ final class PerfStreamLoad extends PerfLoad {
         complete(System.nanoTime());
       }
     }
-    return completed() == plan.count();
+    return isDone();
   }
 }

@@ -18,6 +18,18 @@ final class PerfTally {
   /** Operations that completed, but with the wrong bytes, length, key or value. */
   final LongAdder mismatches = new LongAdder();
 
+  /** Counts the operations of the warm-up. */
+  final LongAdder unmeasured = new LongAdder();
+
+  final PerfSpan span;
+
+  /** When the warm-up ends. It is set before the loads start. */
+  volatile long measureFromNs;
+
+  PerfTally(PerfSpan span) {
+    this.span = span;
+  }
+
   private static Histogram histogram() {
     return new ConcurrentHistogram(LONGEST_NS, 3);
   }

@@ -94,7 +94,7 @@ final class PerfVerbsLoad extends PerfLoad {
 
   /** Takes the server's windows, and last its count of the sends that arrived wrong. */
   private Mono<Completion> listen() {
-    long messages = 1 + (plan.op() == PerfOp.SEND_INVALIDATE ? plan.count() : 0);
+    long messages = 1 + (plan.op() == PerfOp.SEND_INVALIDATE ? plan.mostOperations() : 0);
     return endpoint
         .completions(
             numbers(messages)
@@ -166,7 +166,7 @@ final class PerfVerbsLoad extends PerfLoad {
   private void onCompletion(Completion completion) {
     long nowNs = System.nanoTime();
     awaitsReadBack = readsBack(plan) && !awaitsReadBack;
-    if (awaitsReadBack) {
+    if (awaitsReadBack || isDone()) {
       return;
     }
     if (plan.verify() && plan.op() == PerfOp.ATOMIC) {
@@ -176,8 +176,13 @@ final class PerfVerbsLoad extends PerfLoad {
       tally.check(Arrays.equals(scratch, data.get(completion.request().offset(), plan.length())));
     }
     complete(nowNs);
-    if (completed() == plan.count()) {
-      work.emitComplete(Sinks.EmitFailureHandler.FAIL_FAST);
+  }
+
+  @Override
+  void onDone() {
+    if (plan.op().isSend() && plan.count() == PerfPlan.OPEN_ENDED) {
+      submit(WorkRequest.sendWithImmediate(data, plan.at(0), 1, 0));
     }
+    work.emitComplete(Sinks.EmitFailureHandler.FAIL_FAST);
   }
 }

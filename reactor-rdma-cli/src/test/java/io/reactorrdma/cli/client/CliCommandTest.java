@@ -1,6 +1,6 @@
 package io.reactorrdma.cli.client;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static io.reactorrdma.cli.client.Shell.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.cli.RawClient;
@@ -8,13 +8,13 @@ import io.reactorrdma.cli.ServerProcess;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Machine;
 import java.io.IOException;
-import java.io.OutputStream;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -27,7 +27,7 @@ class CliCommandTest {
       ServerProcess.valkey(Machine.freePort(), "--enable-debug-command", "local");
 
   @ParameterizedTest
-  @ValueSource(strings = {"--raw", "--no-raw"})
+  @ValueSource(strings = {"--raw", "--no-raw", "--json"})
   void everyKindOfReplyLooksAsInValkeyCli(String style) throws IOException {
     String script =
         """
@@ -84,13 +84,20 @@ class CliCommandTest {
 
   @Test
   void onATerminalThereIsAPromptAndRepliesShowTheirTypes() throws IOException {
-    String line =
-        cli().command().stream().map(word -> "'" + word + "'").collect(Collectors.joining(" "));
-    ProcessBuilder terminal =
-        new ProcessBuilder("script", "--quiet", "--return", "--command", line, "/dev/null");
     String prompt = "127.0.0.1:" + server.port();
-    assertThat(run(terminal, "SELECT 1\nINCR typed\nexit\n", 0))
-        .contains(prompt + "> OK", prompt + "[1]> (integer) 1");
+    assertThat(run(Shell.onTerminal(cli()), "SELECT 1\nINCR typed\nexit\n", 0))
+        .containsSubsequence(prompt + "> ", "OK", prompt + "[1]> ", "(integer) 1");
+  }
+
+  @Test
+  void thePromptEditsAndRemembersAllButSecrets(@TempDir Path folder) throws IOException {
+    Path history = folder.resolve("history");
+    ProcessBuilder terminal = Shell.onTerminal(cli());
+    terminal.environment().put(CommandHistory.VARIABLE, history.toString());
+    // Ctrl-A goes to the start of the line, and Ctrl-P to the line before.
+    assertThat(run(terminal, "NCRBY edited! 7\1I\nAUTH sesame\nexit\n", 0)).contains("(integer) 7");
+    assertThat(run(terminal, "\20\20\nexit\n", 0)).contains("(integer) 14");
+    assertThat(history).content().contains("INCRBY edited! 7").doesNotContain("sesame");
   }
 
   @Test
@@ -130,15 +137,5 @@ class CliCommandTest {
     List<String> all = new ArrayList<>(List.of("-p", "" + server.port(), "-a", "sesame"));
     all.addAll(List.of(arguments));
     return ServerProcess.launcher(List.of(), "cli", all.toArray(String[]::new));
-  }
-
-  private static String run(ProcessBuilder command, String input, int status) throws IOException {
-    try (Child child = Child.start(command)) {
-      try (OutputStream in = child.process().getOutputStream()) {
-        in.write(input.getBytes(ISO_8859_1));
-      }
-      assertThat(child.awaitExit()).as(child.output()).isEqualTo(status);
-      return child.output();
-    }
   }
 }

@@ -59,6 +59,13 @@ class PerfLabTest {
   }
 
   @Test
+  void aTimedSweepOfSendsEndsByItself() {
+    Invocation run =
+        Invocation.of("perf " + client("--sizes 64:128 -D 0.2 --warm-up 0.1 --verify --json"));
+    assertThat(run.exitedWith(0).json().getAsJsonArray("results")).hasSize(2);
+  }
+
+  @Test
   void memlockBindsEvenRoot() {
     String[] options = client("--op read --size 1MiB --depth 2 --memlock 1MiB").split(" ", -1);
     try (Child child =

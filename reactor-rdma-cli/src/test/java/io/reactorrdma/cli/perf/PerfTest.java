@@ -98,17 +98,60 @@ class PerfTest {
 
   @ParameterizedTest
   @CsvSource({
-    "--op jump, 2, send-invalidate", "--size 0, 2, --size must", "--depth 257, 2, --depth must",
-    "--count 0, 2, --count must", "--connections 0, 2, --connections must",
-        "--align 3, 2, power of two",
-    "--size 256MiB, 2, lower --size", "--op atomic --offset 4, 2, multiple of 8",
-        "--op stream --huge, 2, owns its memory",
-    "--pattern plaid, 2, --pattern must", "--wait soon, 2, 2min", "--huge --odp, 2, Choose one",
-    "--odp, 1, on-demand paging", "--memlock 8MiB, 1, pins nothing",
-        "--op read --size 5MiB, 1, --maxmemory"
+    "--op jump, 2, send-invalidate",
+    "--size 0, 2, --size must",
+    "--depth 257, 2, --depth must",
+    "--count 0, 2, --count must",
+    "--connections 0, 2, --connections must",
+    "--align 3, 2, power of two",
+    "--size 256MiB, 2, lower --size",
+    "--op atomic --offset 4, 2, multiple of 8",
+    "--op stream --huge, 2, owns its memory",
+    "--pattern plaid, 2, --pattern must",
+    "--wait soon, 2, 2min",
+    "--huge --odp, 2, Choose one",
+    "--odp, 1, on-demand paging",
+    "--memlock 8MiB, 1, pins nothing",
+    "--op read --size 5MiB, 1, --maxmemory",
+    "-D 1 -n 1, 2, Choose one",
+    "-D 0, 2, --duration must",
+    "-a -s 1, 2, Choose one",
+    "--sizes 9:1, 2, 64:1MiB",
+    "--count -1, 2, --count must"
   })
   void whatCannotBeDoneIsRefusedWithItsCause(String options, int status, String cause) {
     assertThat(perf(options).exitedWith(status).err()).contains(cause);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"send", "read", "write", "send-invalidate", "atomic", "stream"})
+  void aWarmUpIsNotCountedAndADurationEndsTheRun(String op) {
+    String common = "--op " + op + " --warm-up 200ms --verify --json ";
+    JsonObject counted = perf(common + "-n 50 --connections 2").exitedWith(0).json();
+    assertThat(counted.get("completed").getAsLong()).isEqualTo(100);
+    assertThat(counted.get("warmUpOperations").getAsLong()).isPositive();
+
+    JsonObject timed = perf(common + "-D 0.2").exitedWith(0).json();
+    assertThat(timed.get("completed").getAsLong()).isPositive();
+    assertThat(timed.get("seconds").getAsDouble()).isGreaterThanOrEqualTo(0.2);
+  }
+
+  @Test
+  void aSweepIsOneTable() {
+    List<String> lines =
+        perf("--op write --sizes 64:300 -n 10").exitedWith(0).out().lines().toList();
+    assertThat(lines.get(0)).startsWith("write over shared memory");
+    assertThat(lines.get(1)).contains("bytes", "MiB/s", "p99");
+    assertThat(lines.subList(2, lines.size()))
+        .map(line -> List.of(line.strip().split(" +", -1)).subList(0, 2))
+        .containsExactly(
+            List.of("64", "10"), List.of("128", "10"), List.of("256", "10"), List.of("300", "10"));
+
+    assertThat(perf("-a -n 2 --depth 1 --json").exitedWith(0).json().getAsJsonArray("results"))
+        .hasSize(23);
+    JsonObject cut = perf("--op read --sizes 2MiB:8MiB -n 1 --json").exitedWith(1).json();
+    assertThat(cut.get("error").getAsString()).contains("--maxmemory");
+    assertThat(cut.getAsJsonArray("results")).isNotEmpty();
   }
 
   @Test

@@ -1,0 +1,157 @@
+package io.reactorrdma.cli.client;
+
+import io.netty.util.NetUtil;
+import io.reactorrdma.cli.options.ArgumentBytes;
+import io.reactorrdma.cli.options.Password;
+import io.reactorrdma.cli.options.PortNumber;
+import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.doctor.Doctor;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.security.cert.CertificateException;
+import java.util.Objects;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import reactor.netty.Connection;
+import reactor.netty.tcp.SslProvider;
+import reactor.netty.tcp.TcpClient;
+
+/**
+ * Which server {@code cli} connects to, and as whom. Where {@code -u} and another option say the
+ * same thing, the later one wins, as in valkey-cli. Owned by the main thread.
+ */
+final class ServerOptions {
+  @Option(names = "-h", paramLabel = "HOST", description = "Server's address. Default: 127.0.0.1.")
+  String host = "127.0.0.1";
+
+  @Option(
+      names = "-p",
+      paramLabel = "PORT",
+      converter = PortNumber.class,
+      description = "Server's port. Default: 6379.")
+  int port = 6379;
+
+  @Option(names = "--rdma", description = "Use RDMA, which is the default.")
+  boolean rdma;
+
+  @Option(names = "--tcp", description = "Use TCP instead of RDMA.")
+  boolean tcp;
+
+  @Option(names = "-n", paramLabel = "DB", description = "Database to select.")
+  String database = "0";
+
+  @Mixin final TlsOptions tls = new TlsOptions();
+
+  private byte @Nullable [] user;
+  private byte @Nullable [] uriPassword;
+  private @Nullable String passwordOption;
+
+  @Option(
+      names = "-u",
+      paramLabel = "URI",
+      converter = ValkeyUri.Converter.class,
+      description = "The server, as valkey://USER:PASSWORD@HOST:PORT/DB; valkeys:// means TLS.")
+  void setUri(ValkeyUri uri) {
+    host = Objects.requireNonNullElse(uri.host, host);
+    port = Objects.requireNonNullElse(uri.port, port);
+    database = Objects.requireNonNullElse(uri.database, database);
+    user = uri.user != null ? uri.user : user;
+    uriPassword = uri.password;
+    tls.impliedByUri = uri.tls;
+  }
+
+  @Option(
+      names = {"-a", "--pass"},
+      paramLabel = "PASSWORD",
+      description = "Password. " + Password.VARIABLE + " sets it too, out of sight of other users.")
+  void setPassword(String password) {
+    passwordOption = password;
+    uriPassword = null;
+  }
+
+  @Option(names = "--user", paramLabel = "USER", description = "User to log in as.")
+  void setUser(String name) {
+    user = ArgumentBytes.of(name);
+  }
+
+  void check() {
+    Usage.require(!(rdma && tcp), "Choose one of --rdma and --tcp");
+    tls.check();
+  }
+
+  String address() {
+    return NetUtil.toSocketAddressString(host, port);
+  }
+
+  /** Connects and logs in. */
+  Conversation open() throws IOException {
+    byte[] password = password();
+    Usage.require(user == null || password != null, "--user needs a password; give it with -a");
+    Conversation server =
+        new Conversation(
+            connect(),
+            tls.isOn()
+                ? "if it requires a client certificate, give one that it trusts with --cert and --key"
+                : "if it requires TLS, pass --tls");
+    try {
+      if (password != null && user != null) {
+        server.require("AUTH", user, password);
+      } else if (password != null) {
+        server.require("AUTH", password);
+      }
+      if (!database.equals("0")) {
+        server.require("SELECT", ArgumentBytes.of(database));
+      }
+      return server;
+    } catch (IOException | RuntimeException e) {
+      server.close();
+      throw e;
+    }
+  }
+
+  private byte @Nullable [] password() {
+    if (uriPassword != null) {
+      return uriPassword;
+    }
+    String password = Password.from(passwordOption);
+    return password == null ? null : ArgumentBytes.of(password);
+  }
+
+  private Connection connect() throws IOException {
+    SslProvider secure = tls.provider();
+    try {
+      InetSocketAddress remote = new InetSocketAddress(InetAddress.getByName(host), port);
+      if (tcp) {
+        TcpClient client = TcpClient.newConnection().remoteAddress(() -> remote);
+        return (secure == null ? client : client.secure(secure)).connectNow();
+      }
+      RdmaClient client = RdmaClient.create().remoteAddress(() -> remote);
+      return (secure == null ? client : client.secure(secure)).connectNow();
+    } catch (UnknownHostException e) {
+      throw new IOException("-h takes the server's IP address or host name", e);
+    } catch (RuntimeException e) {
+      throw new IOException(
+          "Cannot connect to %s over %s: %s (%s)"
+              .formatted(address(), tcp ? "TCP" : "RDMA", Doctor.describe(e), fixFor(e)));
+    }
+  }
+
+  private String fixFor(Throwable failure) {
+    if (isCausedBy(failure, CertificateException.class)) {
+      return "give the server's authority with --cacert, and a name in its certificate with -h or --sni";
+    } else if (isCausedBy(failure, SSLException.class)) {
+      return "check that the server has TLS on this port, and whether it needs --cert and --key";
+    }
+    return tcp
+        ? "check -h and -p, and that the server is running"
+        : "for a server on TCP only, pass --tcp";
+  }
+
+  private static boolean isCausedBy(@Nullable Throwable failure, Class<? extends Exception> type) {
+    return failure != null && (type.isInstance(failure) || isCausedBy(failure.getCause(), type));
+  }
+}
