@@ -4,6 +4,11 @@ import io.reactorrdma.benchmarks.programs.BatchClient;
 import io.reactorrdma.benchmarks.programs.BatchServer;
 import io.reactorrdma.benchmarks.programs.GrpcClient;
 import io.reactorrdma.benchmarks.programs.GrpcServer;
+import io.reactorrdma.benchmarks.programs.HttpEchoClient;
+import io.reactorrdma.benchmarks.programs.HttpEchoServer;
+import io.reactorrdma.benchmarks.programs.QuoteClient;
+import io.reactorrdma.benchmarks.programs.QuoteServer;
+import io.reactorrdma.benchmarks.programs.Quoting;
 import io.reactorrdma.benchmarks.programs.Transport;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,6 +20,7 @@ import java.util.List;
  */
 final class ApplicationBenchmarks {
   private static final int MIB = 1 << 20;
+  private static final List<String> DEPTHS = List.of("1", "64");
 
   /** One library's server and client, on one transport. */
   private record Pair(Contestant side, Client client) {}
@@ -27,12 +33,49 @@ final class ApplicationBenchmarks {
 
   List<Comparison> grpc() throws IOException, InterruptedException {
     List<Pair> pairs = start("gRPC", GrpcServer.class, GrpcClient.class);
-    List<Comparison> rows =
-        new ArrayList<>(
-            rows(pairs, "gRPC unary, 100 bytes", "100 0", Metric.P50, Comparison.NO_TARGET));
-    rows.addAll(
-        rows(pairs, "gRPC streaming, 1 MiB messages", MIB + " stream", Metric.BANDWIDTH, 1.5));
+    return rows(pairs, "gRPC streaming, 1 MiB messages", MIB + " stream", Metric.BANDWIDTH, 1.5);
+  }
+
+  List<Comparison> grpcCalls() throws IOException, InterruptedException {
+    return calls("gRPC", GrpcServer.class, GrpcClient.class);
+  }
+
+  List<Comparison> httpCalls() throws IOException, InterruptedException {
+    return calls("HTTP/1.1", HttpEchoServer.class, HttpEchoClient.class);
+  }
+
+  private List<Comparison> calls(String library, Class<?> server, Class<?> client)
+      throws IOException, InterruptedException {
+    List<Pair> pairs = start(library, server, client);
+    List<Comparison> rows = new ArrayList<>();
+    rows.addAll(rows(pairs, library + ", 100 bytes back to back", "100 0", Metric.P50, 2));
+    rows.addAll(rows(pairs, library + ", 100 bytes 1 ms apart", "100 1000", Metric.P50, 1.2));
+    rows.addAll(rows(pairs, library + ", 1 MiB each way", MIB + " 0", Metric.P50, 1.5));
     return rows;
+  }
+
+  List<Comparison> service() throws IOException, InterruptedException {
+    List<Contender> ours = quoting("Typed service", "resp", Transport.RDMA);
+    List<Contender> webFlux = quoting("WebFlux and JSON", "webflux", Transport.EPOLL);
+    List<Contender> grpc = quoting("grpc-java and Protobuf", "grpc", Transport.EPOLL);
+    List<Comparison> rows = new ArrayList<>();
+    for (int i = 0; i < DEPTHS.size(); i++) {
+      String work = "A small record each way, " + DEPTHS.get(i) + " in flight";
+      rows.add(Comparison.higher(work, Metric.RATE, ours.get(i), webFlux.get(i), 3));
+      rows.add(Comparison.higher(work, Metric.RATE, ours.get(i), grpc.get(i), 2));
+    }
+    return rows;
+  }
+
+  private List<Contender> quoting(String name, String way, Transport transport)
+      throws IOException, InterruptedException {
+    Contestant side = new Contestant(rig, name, transport, List.of("-D" + Quoting.WAY + "=" + way));
+    Client client = side.pair(QuoteServer.class, QuoteClient.class);
+    List<Contender> all = new ArrayList<>();
+    for (String depth : DEPTHS) {
+      all.add(side.contender(" (" + depth + " in flight)", client.trial(depth)));
+    }
+    return all;
   }
 
   List<Comparison> flight() throws IOException, InterruptedException {

@@ -24,27 +24,33 @@ record Benchmark(String name, Plan plan, Method method) {
           of("round-trip", 6000, 1500, rig -> new TransportBenchmarks(rig).roundTrip()),
           of("channel", 5000, 1500, rig -> new TransportBenchmarks(rig).channel()),
           of("latency", 4000, 1200, rig -> new TransportBenchmarks(rig).latency()),
-          of("small", 6000, 1500, rig -> new TransportBenchmarks(rig).small()),
+          inNewJvms("small", 6000, rig -> new TransportBenchmarks(rig).small()),
           of("streaming", 5000, 1500, rig -> new StreamBenchmarks(rig).streaming()),
           of("large", 5000, 1500, rig -> new StreamBenchmarks(rig).large()),
-          of("sizes", 1600, 500, rig -> new StreamBenchmarks(rig).sizes()),
-          of("grpc", 10_000, 1500, rig -> new ApplicationBenchmarks(rig).grpc()),
-          of("flight", 8000, 1500, rig -> new ApplicationBenchmarks(rig).flight()),
+          of("sizes", 2400, 500, rig -> new StreamBenchmarks(rig).sizes()),
+          of("grpc", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).grpc()),
+          inNewJvms("grpc-calls", 8000, rig -> new ApplicationBenchmarks(rig).grpcCalls()),
+          inNewJvms("http-calls", 6000, rig -> new ApplicationBenchmarks(rig).httpCalls()),
+          of("service", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).service()),
+          of("flight", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).flight()),
+          of("connect", 1, 1, ConnectBenchmark::start),
           of("connections", 6000, 1200, rig -> new TransportBenchmarks(rig).connections()),
           of("idle", 20_000, 3000, rig -> new TransportBenchmarks(rig).idle()),
           of("crowded", 15_000, 800, rig -> new TransportBenchmarks(rig).crowded()),
           of("client", 5000, 1000, rig -> new CacheBenchmarks(rig).client()),
+          of("blocking-get", 8000, 1000, rig -> new CacheBenchmarks(rig).blockingGet()),
           of("valkey-tcp", 4000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(false)),
           of("cache-fill", 0, 1, rig -> new CacheSizeBenchmarks(rig).fill()),
           of("cache-evict", 4000, 3000, rig -> new CacheSizeBenchmarks(rig).evict()),
+          of("overhead", 4000, 1000, OverheadBenchmark::start),
           micro("codec", CodecBenchmark.class, "no transport"),
           micro("poller", PollerBenchmark.class, "shared memory"),
           // On the lab's one emulated processor, the optimizing compiler needs this long.
           of("valkey-rdma", 45_000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(true)),
           of("perftest", 20_000, 2000, rig -> new BandwidthBenchmarks(rig).perftest()),
           of("copies", 8000, 1000, rig -> new StreamBenchmarks(rig).copies()),
-          of("large-rdma", 12_000, 2000, rig -> new StreamBenchmarks(rig).largeOnDevice()),
-          of("large-link", 20_000, 3000, rig -> new StreamBenchmarks(rig).largeOnLink()),
+          of("large-rdma", 90_000, 2000, rig -> new StreamBenchmarks(rig).largeOnDevice()),
+          of("large-link", 40_000, 3000, rig -> new StreamBenchmarks(rig).largeOnLink()),
           of("window-stall", 10_000, 2000, rig -> new StreamBenchmarks(rig).windowStall()));
 
   static Benchmark named(String name) {
@@ -64,6 +70,21 @@ record Benchmark(String name, Plan plan, Method method) {
           }
         };
     return new Benchmark(name, new Plan(ROUNDS, warmUpMs, measureMs), inTurn);
+  }
+
+  /** Starts the programs anew for each round, since a deep stack compiles differently each time. */
+  private static Benchmark inNewJvms(String name, long warmUpMs, Starter starter) {
+    Method once = of(name, warmUpMs, 0, starter).method;
+    Method repeated =
+        (site, plan) -> {
+          Plan oneRound = new Plan(1, plan.warmUpMs(), plan.measureMs());
+          Lineup all = once.measure(site, oneRound);
+          for (int round = 1; round < plan.rounds(); round++) {
+            all.addSamplesOf(once.measure(site, oneRound));
+          }
+          return all;
+        };
+    return new Benchmark(name, new Plan(3, warmUpMs, 1500), repeated);
   }
 
   private static Benchmark micro(String name, Class<?> type, String fabric) {

@@ -38,7 +38,7 @@ final class Client {
     return server == null ? sample : sample.withServerCpu(server.cpuNs() - serverBeforeNs);
   }
 
-  private static Sample parseRound(String result) {
+  static Sample parseRound(String result) {
     String[] words = result.split(" ", -1);
     Sample sample = new Sample(Long.parseLong(words[0]), Long.parseLong(words[1]));
     for (int i = 2; i < words.length; i++) {

@@ -18,6 +18,8 @@ record Comparison(
     LOWER,
     /** Ours divided by the peer's is at most the bound. */
     WITHIN,
+    /** Ours less the peer's is below the bound. */
+    EXCEEDING,
     /** Our figure itself is below the bound. */
     UNDER
   }
@@ -36,6 +38,11 @@ record Comparison(
     return new Comparison(work, metric, ours, peer, Kind.WITHIN, by);
   }
 
+  static Comparison exceeding(
+      String work, Metric metric, Contender ours, Contender peer, double by) {
+    return new Comparison(work, metric, ours, peer, Kind.EXCEEDING, by);
+  }
+
   static Comparison under(String work, Metric metric, Contender ours, double limit) {
     return new Comparison(work, metric, ours, null, Kind.UNDER, limit);
   }
@@ -51,7 +58,9 @@ record Comparison(
       return mine;
     }
     double theirs = metric.of(peer.samples.get(round));
-    return kind == Kind.LOWER ? theirs / mine : mine / theirs;
+    return kind == Kind.EXCEEDING
+        ? mine - theirs
+        : kind == Kind.LOWER ? theirs / mine : mine / theirs;
   }
 
   boolean hasTarget() {
@@ -63,7 +72,7 @@ record Comparison(
     return switch (kind) {
       case HIGHER, LOWER -> median >= bound;
       case WITHIN -> median <= bound;
-      case UNDER -> median < bound;
+      case EXCEEDING, UNDER -> median < bound;
     };
   }
 
@@ -73,6 +82,7 @@ record Comparison(
             switch (kind) {
               case HIGHER, WITHIN -> "times";
               case LOWER -> "times lower";
+              case EXCEEDING -> metric.unit + " more";
               case UNDER -> metric.unit;
             });
   }
@@ -86,7 +96,7 @@ record Comparison(
         switch (kind) {
           case HIGHER, LOWER -> "at least ";
           case WITHIN -> "at most ";
-          case UNDER -> "under ";
+          case EXCEEDING, UNDER -> "under ";
         };
     return words + limit + (isMet() ? ": met" : ": MISSED");
   }

@@ -3,6 +3,7 @@ package io.reactorrdma.benchmarks;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,6 +19,12 @@ record Lineup(List<Comparison> comparisons) {
       }
     }
     return new ArrayList<>(all);
+  }
+
+  /** Takes the samples of the same comparisons, from another run. */
+  void addSamplesOf(Lineup other) {
+    Iterator<Contender> theirs = other.contenders().iterator();
+    contenders().forEach(contender -> contender.samples.addAll(theirs.next().samples));
   }
 
   /** Warms all up, then runs them in turn. The order reverses each round, so that drift cancels. */

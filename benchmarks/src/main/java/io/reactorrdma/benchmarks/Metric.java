@@ -15,6 +15,7 @@ enum Metric {
   HEAP("heap", "B/op"),
   COPIED("copied", "B/B"),
   RESIDENT("resident memory", "B/key"),
+  SHARED_MEMORY("shared memory", "KiB"),
   USED_MEMORY("used_memory", "B/key"),
   LONGEST_WAIT("longest wait", "ms");
 

@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
 /** One of perftest's programs for bandwidth, with messages of one size. */
 record Perftest(Rig rig, String program, int size) {
   private static final int LEAST_BYTES = 200 * 64 * 1024;
+  private static final long LONGEST_RUN_MS = 3000;
 
   Contender atDepth(int depth) throws IOException {
     return new Contender(program, rig.site.rdmaFabric(), trial(depth));
@@ -29,7 +30,9 @@ record Perftest(Rig rig, String program, int size) {
           }
           return most;
         };
-    return new Contender(program + " at its best depth", rig.site.rdmaFabric(), best);
+    // It has no compiler to warm up, so a long warm-up is cut to what sizes its runs.
+    Contender.Trial brief = millis -> best.run(Math.min(millis, LONGEST_RUN_MS));
+    return new Contender(program + " at its best depth", rig.site.rdmaFabric(), brief);
   }
 
   private Counted trial(int depth) {

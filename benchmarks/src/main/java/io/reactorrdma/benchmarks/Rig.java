@@ -66,7 +66,7 @@ final class Rig implements AutoCloseable {
   Client client(List<String> command, @Nullable Server server)
       throws IOException, InterruptedException {
     List<String> whole = new ArrayList<>(command);
-    whole.set(whole.indexOf("java"), JAVA_HOME.resolve("bin/java").toString());
+    whole.replaceAll(word -> word.equals("java") ? JAVA_HOME.resolve("bin/java").toString() : word);
     Program program = start(String.join(" ", command), whole);
     program.await("Ready", 0);
     return new Client(program, server);

@@ -58,7 +58,7 @@ final class TransportBenchmarks {
     Client aeron =
         rig.client(Rig.java(AeronServer.JVM_OPTIONS, AeronClient.class, driver.ready()), driver);
     Contender peer = new Contender("Aeron IPC, busy-spinning", "shared memory", aeron.trial("1"));
-    return List.of(Comparison.within(work, Metric.P50, ours, peer, 3));
+    return List.of(Comparison.within(work, Metric.P50, ours, peer, 1.5));
   }
 
   List<Comparison> latency() throws IOException, InterruptedException {
@@ -70,7 +70,13 @@ final class TransportBenchmarks {
       Contender ours = rdma.contender(pace, ourClient.trial(rate + "/s"));
       Contender peer = tcp.contender(pace, tcpClient.trial(rate + "/s"));
       for (Metric metric : List.of(Metric.P50, Metric.P99, Metric.P999)) {
-        rows.add(Comparison.lower("64-byte round trip" + pace, metric, ours, peer, NO_TARGET));
+        rows.add(
+            Comparison.lower(
+                "64-byte round trip" + pace,
+                metric,
+                ours,
+                peer,
+                metric == Metric.P99 ? 1 : NO_TARGET));
       }
     }
     return rows;

@@ -10,11 +10,14 @@ import java.util.regex.Pattern;
 
 /** Runs valkey-benchmark against one server, for whole seconds. */
 final class ValkeyBenchmark {
-  static final String LOAD = "-d 64 -c 50 -P 16";
 
   private static final Pattern PERCENTILE = Pattern.compile("([\\d.]+)% <= ([\\d.]+) milli");
 
   final CacheServer cache;
+
+  /** The lab is too slow to fill many keys in a warm-up, so on RDMA there is one. */
+  final String load;
+
   private final Rig rig;
   private final Path folder;
   private long servedBefore;
@@ -23,6 +26,7 @@ final class ValkeyBenchmark {
     this.rig = rig;
     this.folder = folder;
     this.cache = cache;
+    this.load = "-d 64 -c 50 -P 16" + (cache.rdma() ? "" : " -r 100000");
   }
 
   /** Returns the folder of Valkey's programs. */
@@ -72,14 +76,15 @@ final class ValkeyBenchmark {
     String time = (cache.rdma() ? " --warmup 1" : "") + " --duration " + seconds;
     long serverBeforeNs = cache.server().cpuNs();
     long beforeNs = Rig.endedProgramsCpuNs();
-    Sample sample = parse(tool("valkey-benchmark", LOAD + " -t " + test + time));
+    Sample sample = parse(tool("valkey-benchmark", load + " -t " + test + time));
     long clientNs = Rig.endedProgramsCpuNs() - beforeNs;
     long serverNs = cache.server().cpuNs() - serverBeforeNs;
     long served = info("total_commands_processed") - servedBefore;
     servedBefore += served;
     // The tool stops at an error reply, but does not look into any other.
     if (served < sample.operations
-        || !tool("valkey-cli", "--no-raw STRLEN key:__rand_int__").endsWith("(integer) 64\n")) {
+        || !call("STRLEN " + call("SCAN 0 COUNT 1000").lines().reduce("", (a, b) -> b))
+            .equals("64")) {
       throw new IOException(cache.name() + " did not serve what valkey-benchmark counted");
     }
     // Processor time is that of the whole run, so it is shared among all that the run sent.

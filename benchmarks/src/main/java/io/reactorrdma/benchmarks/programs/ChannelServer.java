@@ -5,6 +5,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.endpoint.RdmaIoHandler;
@@ -16,15 +17,21 @@ public final class ChannelServer extends ChannelInboundHandlerAdapter {
   private ChannelServer() {}
 
   public static void main(String[] arguments) {
+    EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory());
+    System.out.println("Ready " + listen(loop, arguments[0], 0));
+  }
+
+  /** Returns the port. */
+  static int listen(EventLoopGroup loop, String host, int port) {
     Channel listener =
         new ServerBootstrap()
-            .group(new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory()))
+            .group(loop)
             .channel(RdmaServerSocketChannel.class)
             .childHandler(new ChannelServer())
-            .bind(arguments[0], 0)
+            .bind(host, port)
             .syncUninterruptibly()
             .channel();
-    System.out.println("Ready " + ((InetSocketAddress) listener.localAddress()).getPort());
+    return ((InetSocketAddress) listener.localAddress()).getPort();
   }
 
   @Override

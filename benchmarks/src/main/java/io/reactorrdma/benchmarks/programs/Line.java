@@ -6,6 +6,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.endpoint.RdmaIoHandler;
@@ -44,9 +45,13 @@ final class Line {
   }
 
   static Line bare(String host, int port) {
+    return bare(new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory()), host, port);
+  }
+
+  static Line bare(EventLoopGroup loop, String host, int port) {
     Channel channel =
         new Bootstrap()
-            .group(new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory()))
+            .group(loop)
             .channel(RdmaSocketChannel.class)
             .handler(new ChannelInboundHandlerAdapter())
             .connect(host, port)

@@ -1,6 +1,8 @@
 package io.reactorrdma.benchmarks.programs;
 
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.epoll.EpollIoHandler;
@@ -11,6 +13,7 @@ import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.uring.IoUringIoHandler;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 import io.netty.channel.uring.IoUringSocketChannel;
+import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.server.RdmaServer;
@@ -22,10 +25,13 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
+import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
 import reactor.netty.DisposableServer;
 import reactor.netty.NettyInbound;
 import reactor.netty.NettyOutbound;
+import reactor.netty.http.client.HttpClient;
+import reactor.netty.http.server.HttpServer;
 import reactor.netty.resources.LoopResources;
 import reactor.netty.tcp.TcpClient;
 import reactor.netty.tcp.TcpServer;
@@ -65,12 +71,58 @@ public enum Transport {
         .bindNow();
   }
 
+  HttpServer httpServer(String host) {
+    HttpServer server = HttpServer.create().runOn(loops());
+    return this == UNIX
+        ? server.bindAddress(() -> unixAddress(ProcessHandle.current().pid()))
+        : server.host(host).port(0);
+  }
+
+  HttpClient httpClient(String host, int port) {
+    HttpClient client =
+        HttpClient.create()
+            .runOn(loops())
+            .doOnChannelInit(
+                (observer, channel, address) -> channel.pipeline().addFirst(new Checking(this)));
+    return this == UNIX
+        ? client.remoteAddress(() -> unixAddress(port))
+        : client.host(host).port(port);
+  }
+
+  static RdmaClient checkedClient(String host, int port) {
+    return RdmaClient.create().host(host).port(port).doOnConnected(c -> RDMA.check(c.channel()));
+  }
+
+  /** Checks a pooled channel once, and not for each of its requests. */
+  private static final class Checking extends ChannelInboundHandlerAdapter {
+    private final Transport expected;
+
+    Checking(Transport expected) {
+      this.expected = expected;
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+      try {
+        expected.check(context.channel());
+      } catch (IllegalStateException e) {
+        Rounds.fail(e);
+      }
+      context.fireChannelActive().pipeline().remove(this);
+    }
+  }
+
   long portOf(DisposableServer server) {
     return this == UNIX ? ProcessHandle.current().pid() : server.port();
   }
 
-  /** Returns what opens connections, which share one set of loops. */
   Supplier<Connection> dialer(String host, int port) {
+    Mono<Connection> connector = connector(host, port);
+    return () -> connector.blockOptional().orElseThrow();
+  }
+
+  /** Returns what opens connections, which share one set of loops. */
+  Mono<Connection> connector(String host, int port) {
     if (this == RDMA) {
       checkRelease(RdmaClient.class);
       String window = System.getProperty(WINDOW);
@@ -83,14 +135,14 @@ public enum Transport {
                       window == null
                           ? s
                           : s.withBufferPool(0).withSlidingWindow(window.equals("sliding")));
-      return () -> checked(client.connectNow());
+      return Mono.defer(client::connect).map(this::checked);
     }
     TcpClient plain = TcpClient.newConnection().runOn(loops());
     TcpClient client =
         this == UNIX
             ? plain.remoteAddress(() -> unixAddress(port))
             : plain.host(host).port(port).option(ChannelOption.TCP_NODELAY, true);
-    return () -> checked(client.connectNow());
+    return Mono.defer(client::connect).map(this::checked);
   }
 
   static DomainSocketAddress unixAddress(long pid) {
@@ -137,6 +189,7 @@ public enum Transport {
 
   private LoopResources loops() {
     return switch (this) {
+      case RDMA -> RdmaLoopResources.create();
       case IO_URING ->
           new TcpLoops(
               IoUringIoHandler.newFactory(),
@@ -147,7 +200,7 @@ public enum Transport {
               EpollIoHandler.newFactory(),
               EpollDomainSocketChannel::new,
               EpollServerDomainSocketChannel::new);
-      default ->
+      case EPOLL ->
           new TcpLoops(
               EpollIoHandler.newFactory(), EpollSocketChannel::new, EpollServerSocketChannel::new);
     };

@@ -1,0 +1,29 @@
+package io.reactorrdma.benchmarks.programs;
+
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.service.JsonCodec;
+import io.reactorrdma.service.RespServices;
+import reactor.core.publisher.Mono;
+
+/** A typed service with JSON, and default settings. */
+final class RespQuoting implements Quoting {
+  interface Quotes {
+    Mono<Quote> quote(Quote draft);
+  }
+
+  private final RespServices services = RespServices.create().codec(JsonCodec.create());
+
+  @Override
+  public int serve(String host) {
+    Quotes desk = draft -> Mono.just(draft.priced());
+    RespHandler handler = RespHandler.builder().include(services.serve(Quotes.class, desk)).build();
+    return Transport.RDMA.serve(host, handler).port();
+  }
+
+  @Override
+  public Stub dial(String host, int port) {
+    RespClient client = RespClient.builder(Transport.checkedClient(host, port)).build();
+    return new ReactiveStub(services.client(Quotes.class, client)::quote);
+  }
+}
