@@ -62,6 +62,8 @@ final class SimProvider implements VerbsProvider, Device {
     this.control = new SimLoop(world, false);
     this.blockBytes = world.oneIn(3) ? world.oneOf(32, 64, 256) : 1 << 20;
     this.freeBytes = blockBytes > 256 ? 0 : 8L * blockBytes * world.oneOf(0, 4, 8, 64, 512);
+    // The pool takes a quarter of what is free, half of that is blocks, and a lane has a quarter.
+    world.mostLaneBlocks = (int) Math.min(64, Math.max(1, freeBytes / blockBytes / 32));
   }
 
   /** Returns whether this is the step that is to fail. */

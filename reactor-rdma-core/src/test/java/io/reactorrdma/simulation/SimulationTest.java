@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -152,9 +151,7 @@ class SimulationTest {
     }
   }
 
-  /** Few seeds write enough to pass the bound. */
   @Test
-  @Tag("full")
   void itCatchesCreditThatIsGivenWithNoDemand(@TempDir Path folder) throws Exception {
     itCatchesAFaultPutInOnPurpose(
         "credit given with no demand",

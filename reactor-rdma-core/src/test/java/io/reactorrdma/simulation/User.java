@@ -110,7 +110,8 @@ final class User extends ChannelInboundHandlerAdapter {
               unfinishedWrites--;
               accepted += result.isSuccess() ? size : 0;
               world.check(
-                  accepted - peer.received <= peer.window + 64L * blockBytes || peer.closedIt,
+                  accepted - peer.received <= peer.window + (long) world.mostLaneBlocks * blockBytes
+                      || peer.closedIt,
                   "a writer got more than a window ahead of its reader");
               world.check(
                   !result.isSuccess() || !world.isBeingRead(buffer),

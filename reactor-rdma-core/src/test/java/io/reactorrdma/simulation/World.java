@@ -23,6 +23,10 @@ final class World implements Ticker {
   private record Actor(BooleanSupplier ready, Runnable step, int pace, boolean device) {}
 
   final Random random;
+
+  /** How many blocks a bulk lane may have posted or unread. */
+  int mostLaneBlocks;
+
   final Set<Situation> met = EnumSet.noneOf(Situation.class);
   SimLoop current;
 

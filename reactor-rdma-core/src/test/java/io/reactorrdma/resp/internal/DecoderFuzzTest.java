@@ -47,6 +47,8 @@ class DecoderFuzzTest {
             "--custom_hook_includes=io.reactorrdma.resp.**",
             "--reproducer_path=target",
             "-artifact_prefix=target/",
+            // -Xmx is the limit. libFuzzer's own counts the peak of the process that started it.
+            "-rss_limit_mb=0",
             "-seed=1",
             "-max_len=512",
             "-runs=" + runs,
