@@ -1,8 +1,10 @@
 package fleet;
 
+import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.endpoint.RdmaIoHandler;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.RespHandler;
@@ -33,8 +35,10 @@ public final class Rollout {
 
   private Rollout(String host) {
     this.host = host;
+    // Spring Data Redis blocks its caller's loop while it connects, so the cache cannot share that.
     this.cache =
         RdmaServer.create()
+            .runOn(new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory()))
             .host(host)
             .handle(RespHandler.builder().include(Cache.create()).build());
     this.cachePort = cache.mode(TransportMode.TCP).bindNow(PATIENCE).port();
