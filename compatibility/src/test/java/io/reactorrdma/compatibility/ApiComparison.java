@@ -7,6 +7,7 @@ import japicmp.cmp.JarArchiveComparatorOptions;
 import japicmp.config.Options;
 import japicmp.exception.JApiCmpException;
 import japicmp.model.AccessModifier;
+import japicmp.model.JApiChangeStatus;
 import japicmp.model.JApiClass;
 import japicmp.output.OutputFilter;
 import japicmp.output.incompatible.IncompatibleErrorOutput;
@@ -44,6 +45,8 @@ final class ApiComparison {
     List<JApiClass> classes = comparator.compare(archive(older, module), archive(newer, module));
     // This step drops the classes and members that are neither public nor protected.
     new OutputFilter(options).filter(classes);
+    // A new class breaks nothing, but japicmp blames one for the methods of its interfaces.
+    classes.removeIf(type -> type.getChangeStatus() == JApiChangeStatus.NEW);
     if (classes.isEmpty()) {
       throw new AssertionError("japicmp found no class to compare in " + module);
     }

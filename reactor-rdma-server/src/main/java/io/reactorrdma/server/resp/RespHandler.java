@@ -162,7 +162,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     public Builder command(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
       return add(
-          new Route.Deferred(routeName(name), arity, false, Objects.requireNonNull(handler), null));
+          new Route.Deferred(routeName(name), arity, false, Objects.requireNonNull(handler)));
     }
 
     /**
@@ -174,8 +174,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder concurrent(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
-      return add(
-          new Route.Deferred(routeName(name), arity, true, Objects.requireNonNull(handler), null));
+      return add(new Route.Deferred(routeName(name), arity, true, Objects.requireNonNull(handler)));
     }
 
     /**

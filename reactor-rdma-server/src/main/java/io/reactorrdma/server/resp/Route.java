@@ -42,6 +42,14 @@ sealed interface Route {
       Function<Request, ? extends Mono<? extends RespValue>> handler,
       @Nullable Stream stream)
       implements Route {
+    public Deferred(
+        String name,
+        int arity,
+        boolean concurrent,
+        Function<Request, ? extends Mono<? extends RespValue>> handler) {
+      this(name, arity, concurrent, handler, null);
+    }
+
     Deferred withStream(Stream other) {
       return new Deferred(name, arity, concurrent, handler, other);
     }
