@@ -15,12 +15,15 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.endpoint.ConnectRequest;
 import io.reactorrdma.endpoint.MemoryRegion;
 import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RdmaEndpoints;
+import io.reactorrdma.endpoint.RdmaIoHandler;
 import io.reactorrdma.endpoint.RdmaListener;
 import io.reactorrdma.endpoint.RemoteRegion;
 import io.reactorrdma.endpoint.WorkRequest;
@@ -31,6 +34,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -225,19 +229,26 @@ abstract class MetersContract {
     DoubleSupplier spins = change("loop.waits", "ended", "spin");
     DoubleSupplier seconds = change("loop.spin.time");
     DisposableServer server = ends.bind(echo);
+    // A loop that earlier tests have used may have learnt not to spin.
+    EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory());
     Connection connection =
-        ends.connect(client(server, RDMA).settings(s -> s.withSpinTime(Duration.ofMillis(100))));
-    connection.inbound().receive().subscribe();
+        ends.connect(
+            client(server, RDMA).runOn(loop).settings(s -> s.withSpinTime(Duration.ofMillis(100))));
+    try {
+      connection.inbound().receive().subscribe();
+      eventually(
+          () -> {
+            connection.channel().writeAndFlush(Unpooled.wrappedBuffer(new byte[1]));
+            assertThat(spins.getAsDouble()).isPositive();
+            assertThat(seconds.getAsDouble()).isGreaterThanOrEqualTo(0.05);
+          });
+      DoubleSupplier sleeps = change("loop.waits", "ended", "sleep");
+      connection.channel().writeAndFlush(Unpooled.wrappedBuffer(new byte[1]));
 
-    eventually(
-        () -> {
-          connection.channel().writeAndFlush(Unpooled.wrappedBuffer(new byte[1]));
-          assertThat(spins.getAsDouble()).isPositive();
-        });
-    DoubleSupplier sleeps = change("loop.waits", "ended", "sleep");
-    connection.channel().writeAndFlush(Unpooled.wrappedBuffer(new byte[1]));
-
-    assertMovesByAtLeast(1, sleeps);
-    assertMovesByAtLeast(0.05, seconds);
+      assertMovesByAtLeast(1, sleeps);
+    } finally {
+      connection.disposeNow(PATIENCE);
+      loop.shutdownGracefully(0, 0, TimeUnit.SECONDS);
+    }
   }
 }
