@@ -26,8 +26,9 @@ class RolloutTest {
     }
     assertThat(
             Files.readString(
-                Path.of(
-                    "target/classes/META-INF/native-image/io.reactorrdma/reactor-rdma-test-fleet/reachability-metadata.json")))
+                    Path.of(
+                        "target/classes/META-INF/native-image/io.reactorrdma/reactor-rdma-test-fleet/reachability-metadata.json"))
+                .replace("\\/", "/"))
         .contains("META-INF/native/reactor-rdma/", "ShmProvider", "redisURI");
   }
 }

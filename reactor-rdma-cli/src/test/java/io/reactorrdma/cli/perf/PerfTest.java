@@ -15,6 +15,7 @@ import io.reactorrdma.endpoint.RemoteRegion;
 import io.reactorrdma.endpoint.WorkRequest;
 import io.reactorrdma.testing.Machine;
 import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -227,7 +228,11 @@ class PerfTest {
       return perf(listener.localAddress().getPort(), options + " --count 5 --verify --json")
           .exitedWith(1);
     } finally {
-      Mono.fromFuture(accepted).flatMap(RdmaEndpoint::close).block(Machine.PATIENCE);
+      // A bad request may end the connection before its accept has completed.
+      Mono.fromFuture(accepted)
+          .onErrorComplete(RdmaException.class)
+          .flatMap(RdmaEndpoint::close)
+          .block(Machine.PATIENCE);
     }
   }
 
