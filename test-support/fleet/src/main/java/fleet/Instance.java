@@ -6,6 +6,8 @@ import java.net.ServerSocket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -13,6 +15,11 @@ import org.springframework.context.ConfigurableApplicationContext;
 /** One instance of a service, and its place behind a load balancer. Thread-safe. */
 final class Instance {
   private static final int MOST_CALLS = 64;
+  private static final int PORT_ATTEMPTS = 100;
+
+  /** Below the ports that Linux picks, so that nothing takes one while its instance is stopped. */
+  private static final AtomicInteger NEXT_PORT =
+      new AtomicInteger(ThreadLocalRandom.current().nextInt(20_000, 30_000));
 
   final int httpPort = freePort();
   final int grpcPort = freePort();
@@ -24,10 +31,14 @@ final class Instance {
   private volatile @Nullable ConfigurableApplicationContext context;
 
   private static int freePort() {
-    try (ServerSocket socket = new ServerSocket(0)) {
-      return socket.getLocalPort();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    for (int attempt = 1; ; attempt++) {
+      try (ServerSocket socket = new ServerSocket(NEXT_PORT.getAndIncrement())) {
+        return socket.getLocalPort();
+      } catch (IOException taken) {
+        if (attempt == PORT_ATTEMPTS) {
+          throw new UncheckedIOException(taken);
+        }
+      }
     }
   }
 
