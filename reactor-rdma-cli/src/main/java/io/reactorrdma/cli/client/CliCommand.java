@@ -2,6 +2,7 @@ package io.reactorrdma.cli.client;
 
 import io.reactorrdma.cli.options.ArgumentBytes;
 import io.reactorrdma.cli.options.TimeSpan;
+import io.reactorrdma.cli.options.Usage;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.Text;
 import java.io.IOException;

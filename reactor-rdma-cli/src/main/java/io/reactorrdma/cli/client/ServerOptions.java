@@ -4,6 +4,7 @@ import io.netty.util.NetUtil;
 import io.reactorrdma.cli.options.ArgumentBytes;
 import io.reactorrdma.cli.options.Password;
 import io.reactorrdma.cli.options.PortNumber;
+import io.reactorrdma.cli.options.Usage;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.doctor.Doctor;
 import java.io.IOException;

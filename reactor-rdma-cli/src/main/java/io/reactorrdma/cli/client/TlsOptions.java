@@ -2,6 +2,7 @@ package io.reactorrdma.cli.client;
 
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
+import io.reactorrdma.cli.options.Usage;
 import java.io.File;
 import java.io.IOException;
 import javax.net.ssl.SNIHostName;

@@ -2,6 +2,7 @@ package io.reactorrdma.cli.perf;
 
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.util.NetUtil;
+import io.reactorrdma.cli.options.Usage;
 import io.reactorrdma.doctor.Diagnosis.Check;
 import io.reactorrdma.doctor.Diagnosis.Status;
 import io.reactorrdma.doctor.Doctor;
@@ -33,7 +34,7 @@ public final class PeerCheck {
   /** Returns the finding, whatever goes wrong. */
   public static Check of(String host, int port) throws InterruptedException {
     InetSocketAddress server = PerfCommand.address("--peer", host, port);
-    PerfPlan.require(
+    Usage.require(
         !server.getAddress().isLoopbackAddress() && !server.getAddress().isAnyLocalAddress(),
         "--peer takes the address of another host's RDMA interface; a loopback address means shared memory");
     String name = NetUtil.toSocketAddressString(server);

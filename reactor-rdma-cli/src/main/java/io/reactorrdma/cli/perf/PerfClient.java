@@ -1,5 +1,6 @@
 package io.reactorrdma.cli.perf;
 
+import io.reactorrdma.cli.options.Usage;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
@@ -133,7 +134,7 @@ final class PerfClient implements AutoCloseable {
   private PerfLoad verbsLoad() {
     long startNs = System.nanoTime();
     RdmaEndpoint endpoint = resolve();
-    PerfPlan.require(
+    Usage.require(
         !plan.op().isSend() || endpoint.supports(DeviceFeature.SEND_WITH_IMMEDIATE),
         "The "
             + fabric

@@ -3,6 +3,7 @@ package io.reactorrdma.cli.perf;
 import io.reactorrdma.cli.options.ByteSize;
 import io.reactorrdma.cli.options.PortNumber;
 import io.reactorrdma.cli.options.TimeSpan;
+import io.reactorrdma.cli.options.Usage;
 import io.reactorrdma.cli.output.Json;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.verbs.RegionSpec;
@@ -159,7 +160,7 @@ final class PerfClientCommand implements Callable<Integer> {
     PerfSweep sweep = all ? PerfSweep.ALL : sizes;
     List<PerfPlan> plans;
     try {
-      PerfPlan.require(
+      Usage.require(
           Stream.of(size != null, sizes != null, all).filter(given -> given).count() <= 1,
           "Choose one of --size, --sizes and --all");
       long single = size != null ? size : op == PerfOp.ATOMIC ? Long.BYTES : 4096;
@@ -214,17 +215,17 @@ final class PerfClientCommand implements Callable<Integer> {
   }
 
   private PerfSpan span() {
-    PerfPlan.require(count == null || duration == null, "Choose one of --count and --duration");
-    PerfPlan.require(duration == null || !duration.isZero(), "--duration must be more than 0");
+    Usage.require(count == null || duration == null, "Choose one of --count and --duration");
+    Usage.require(duration == null || !duration.isZero(), "--duration must be more than 0");
     long operations = count == null ? 10_000 : count;
-    PerfPlan.require(operations >= 1 && operations <= PerfPlan.MAX_COUNT, PerfPlan.COUNT_RANGE);
+    Usage.require(operations >= 1 && operations <= PerfPlan.MAX_COUNT, PerfPlan.COUNT_RANGE);
     return new PerfSpan(warmUp, duration == null ? Duration.ZERO : duration, operations);
   }
 
   private PerfPlan plan(long bytes) {
-    PerfPlan.require(!(huge && odp), "Choose one of --huge and --odp");
-    PerfPlan.require(port != 0, "-p needs the port in the server's Ready line, not 0");
-    PerfPlan.require(
+    Usage.require(!(huge && odp), "Choose one of --huge and --odp");
+    Usage.require(port != 0, "-p needs the port in the server's Ready line, not 0");
+    Usage.require(
         connections >= 1 && connections <= MAX_CONNECTIONS,
         "--connections must be from 1 to " + MAX_CONNECTIONS);
     RegionSpec.Backing backing =
@@ -245,7 +246,7 @@ final class PerfClientCommand implements Callable<Integer> {
             new PerfPattern(pattern));
     long heapBytes =
         op == PerfOp.STREAM ? bytes * depth * connections : verify ? bytes * connections : bytes;
-    PerfPlan.require(
+    Usage.require(
         heapBytes <= Runtime.getRuntime().maxMemory() / 4,
         "The payloads would take over a quarter of the heap; lower --size, --depth or --connections, or raise -Xmx in JAVA_OPTS");
     return plan;
@@ -254,7 +255,7 @@ final class PerfClientCommand implements Callable<Integer> {
   private void limitMemlock() {
     if (memlock != null) {
       InetAddress server = PerfCommand.address("-h", host, port).getAddress();
-      PerfPlan.require(
+      Usage.require(
           !server.isLoopbackAddress() && !server.isAnyLocalAddress(),
           "Shared memory pins nothing, so --memlock does not apply; give -h the address of an RDMA device");
       Doctor.limitMemlock(memlock).block();

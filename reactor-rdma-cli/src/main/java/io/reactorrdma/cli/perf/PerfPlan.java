@@ -1,5 +1,7 @@
 package io.reactorrdma.cli.perf;
 
+import static io.reactorrdma.cli.options.Usage.require;
+
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
 import java.nio.ByteBuffer;
@@ -54,12 +56,6 @@ record PerfPlan(
     require(
         op != PerfOp.STREAM || (backing == RegionSpec.Backing.PINNED && align == 1 && offset == 0),
         "A stream owns its memory; drop --align, --offset, --huge and --odp");
-  }
-
-  static void require(boolean condition, String otherwise) {
-    if (!condition) {
-      throw new IllegalArgumentException(otherwise);
-    }
   }
 
   private static long stride(long size, long offset, long align) {

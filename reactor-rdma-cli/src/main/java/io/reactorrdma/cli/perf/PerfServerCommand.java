@@ -3,6 +3,7 @@ package io.reactorrdma.cli.perf;
 import io.netty.util.NetUtil;
 import io.reactorrdma.cli.options.ByteSize;
 import io.reactorrdma.cli.options.PortNumber;
+import io.reactorrdma.cli.options.Usage;
 import io.reactorrdma.endpoint.RdmaListener;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.util.concurrent.Callable;
@@ -36,7 +37,7 @@ final class PerfServerCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    PerfPlan.require(maxMemory > 0, "--maxmemory must be more than 0");
+    Usage.require(maxMemory > 0, "--maxmemory must be more than 0");
     Consumer<String> log = System.err::println;
     try (PerfServer server =
         new PerfServer(PerfCommand.address("--bind", host, port), maxMemory, log)) {
