@@ -63,11 +63,12 @@ final class ProbedCalls {
     if (probes.isEmpty()) {
       return call.apply(Map.of());
     }
+    String name = command.toLowerCase(Locale.ROOT);
     return Flux.deferContextual(
         context -> {
           Map<String, String> headers = new HashMap<>();
           return CommandProbe.watch(
-              call.apply(headers).doOnNext(element -> learn(command)),
+              call.apply(headers).doOnNext(element -> learn(name)),
               start(command, context, headers));
         });
   }
@@ -94,8 +95,7 @@ final class ProbedCalls {
     };
   }
 
-  private void learn(String command) {
-    String name = command.toLowerCase(Locale.ROOT);
+  private void learn(String name) {
     if (!known.contains(name)) {
       add(name);
     }
