@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.ReplyDecoder;
@@ -13,6 +14,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import reactor.netty.Connection;
 
 /**
@@ -52,12 +54,15 @@ final class Conversation implements AutoCloseable {
     RespEncoder encoder = new RespEncoder((bytes, length, lasting) -> wire.write(bytes, 0, length));
     encoder.writeCommand(words);
     encoder.finish();
-    connection.channel().writeAndFlush(Unpooled.wrappedBuffer(wire.toByteArray()));
+    liveChannel()
+        .ifPresent(channel -> channel.writeAndFlush(Unpooled.wrappedBuffer(wire.toByteArray())));
   }
 
   /** Sends bytes as they are, and waits until the transport has taken them. False if it cannot. */
   boolean transfer(byte[] bytes) throws InterruptedException {
-    return connection.channel().writeAndFlush(Unpooled.wrappedBuffer(bytes)).await().isSuccess();
+    Channel channel = liveChannel().orElse(null);
+    return channel != null
+        && channel.writeAndFlush(Unpooled.wrappedBuffer(bytes)).await().isSuccess();
   }
 
   RespValue read() throws IOException {
@@ -93,7 +98,12 @@ final class Conversation implements AutoCloseable {
 
   @Override
   public void close() {
-    connection.channel().close().awaitUninterruptibly(CLOSE_WAIT_MS);
+    liveChannel().ifPresent(channel -> channel.close().awaitUninterruptibly(CLOSE_WAIT_MS));
+  }
+
+  /** Once the connection has ended, Reactor Netty gives a stand-in that throws when it is used. */
+  private Optional<Channel> liveChannel() {
+    return Optional.of(connection.channel()).filter(Channel::isActive);
   }
 
   /** Runs on the event loop. */
