@@ -48,6 +48,8 @@ class SmallHeapTest {
 
   @BeforeEach
   void startBystander() {
+    // A client that is left from another test could be evicted, and be counted for this one.
+    await().atMost(PATIENCE).until(() -> info("connected_clients") == 1);
     finished = false;
     connectionId = client.call("CLIENT", "ID").block(PATIENCE).asLong();
     bystander =
@@ -88,13 +90,13 @@ class SmallHeapTest {
 
   @Test
   void manyUnfinishedRequestsAreShedBeforeTheyFillTheHeap() throws IOException {
-    long before = evictedClients();
+    long before = info("evicted_clients");
     List<RawClient> hoarders = new ArrayList<>();
     for (int i = 0; i < 30; i++) {
       hoarders.add(new RawClient(server));
       hoarders.get(i).send("*2\r\n$4\r\nECHO\r\n$5000000\r\n" + MEGABYTE.repeat(4));
     }
-    await().atMost(PATIENCE).until(() -> evictedClients() >= before + 24);
+    await().atMost(PATIENCE).until(() -> info("evicted_clients") >= before + 24);
     for (RawClient hoarder : hoarders) {
       hoarder.close();
     }
@@ -104,12 +106,12 @@ class SmallHeapTest {
   void clientsThatNeverReadAreDisconnectedOnBothTransports() throws IOException {
     client.set("large", "x".repeat(10_000)).block(PATIENCE);
     String flood = "GET large\r\n".repeat(20_000);
-    long before = evictedClients();
+    long before = info("evicted_clients");
     Connection rdma = RdmaClient.create().port(server.port()).connectNow();
     try (RawClient tcp = new RawClient(server)) {
       rdma.outbound().sendString(Mono.just(flood)).then().onErrorComplete().subscribe();
       tcp.send(flood);
-      await().atMost(PATIENCE).until(() -> evictedClients() == before + 2);
+      await().atMost(PATIENCE).until(() -> info("evicted_clients") == before + 2);
       assertThat(tcp.readToEnd().length()).isLessThan(50_000_000);
       rdma.inbound().receive().then().onErrorComplete().block(PATIENCE);
       server.child().awaitLine("it must read replies as it sends");
@@ -145,8 +147,8 @@ class SmallHeapTest {
     client.call("FLUSHALL").block(PATIENCE);
   }
 
-  private long evictedClients() {
-    String stats = client.call("INFO", "stats").block(PATIENCE).asString();
-    return Long.parseLong(stats.replaceAll("(?s).*evicted_clients:([0-9]+).*", "$1"));
+  private long info(String field) {
+    String fields = client.call("INFO").block(PATIENCE).asString();
+    return Long.parseLong(fields.replaceAll("(?s).*" + field + ":([0-9]+).*", "$1"));
   }
 }
