@@ -6,6 +6,6 @@ import io.reactorrdma.testing.Lab;
 @Lab
 class DisniWireTest extends WireContract {
   DisniWireTest() {
-    super(Fabric.disni());
+    super(Fabric.disni(), 128 * 1024);
   }
 }

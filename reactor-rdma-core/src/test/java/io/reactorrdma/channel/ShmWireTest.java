@@ -4,6 +4,6 @@ import io.reactorrdma.fixtures.Fabric;
 
 class ShmWireTest extends WireContract {
   ShmWireTest() {
-    super(Fabric.shm());
+    super(Fabric.shm(), 16 * 1024);
   }
 }

@@ -38,16 +38,16 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** What our channel does with a peer that speaks Valkey Over RDMA by hand, well or badly. */
 @Needs(DeviceFeature.RNR_RETRY)
 abstract class WireContract extends WireFixture {
-  WireContract(Fabric fabric) {
-    super(fabric);
-  }
+  private final int firstGrant;
+
+ WireContract(Fabric fabric, int firstGrant) { super(fabric); this.firstGrant = firstGrant; }
 
   @Test
   void theServerRegistersAtOnceAndThenKeepsQuiet() {
     ByteBuffer registration = open(RdmaSettings.defaults());
 
     assertThat(ByteBufUtil.hexDump(Unpooled.wrappedBuffer(registration)))
-        .matches("0003" + "00".repeat(14) + "\\w{16}" + "00020000" + "\\w{8}");
+        .matches("0003" + "00".repeat(14) + "\\w{16}" + "%08x".formatted(firstGrant) + "\\w{8}");
     assertThatNothingMoreComes();
   }
 

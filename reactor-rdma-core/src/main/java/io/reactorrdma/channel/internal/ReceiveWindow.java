@@ -4,9 +4,14 @@ package io.reactorrdma.channel.internal;
  * The arithmetic of the window that the peer writes to. It fills from its start to its last byte,
  * and is granted again only when all of it has been delivered. A sliding window is a ring instead,
  * whose delivered bytes are renewed a part at a time.
+ *
+ * <p>A window may start with only its first part usable. The rest is granted as soon as that part
+ * has been filled, so the peer can still write a whole window before any of it is delivered.
  */
 final class ReceiveWindow {
-  private final int length;
+  private int length;
+ private int usable;
+ private int lastGrant;
 
   // Positions in the stream.
   private long limit;
@@ -15,8 +20,18 @@ final class ReceiveWindow {
 
   private int readOffset;
 
-  ReceiveWindow(int length) {
-    this.length = length;
+  ReceiveWindow(int length, int firstPart) { this.length = length; this.usable = firstPart; }
+
+  /** Returns whether only the first part is usable so far. */
+  boolean isPartial() {
+    return usable < length;
+  }
+
+  /** Makes the whole window usable or, if the rest cannot be had, makes the first part the window. */
+  void settleLength(boolean hasRest) {
+    length = hasRest ? length : usable;
+    usable = length;
+    readOffset %= length;
   }
 
   int length() {
@@ -61,11 +76,23 @@ final class ReceiveWindow {
 
   /** Returns whether a grant is due. One sent any sooner would race with the peer's writes. */
   boolean needsGrant() {
-    return delivered == limit;
+    return delivered == limit || (received == limit && limit < usable); }
+
+  /** Returns where the next grant starts. */
+  int grantOffset() {
+    return limit < length ? (int) limit : 0;
   }
 
-  void grant() {
-    limit += length;
+  /** Returns the length of the grant. */
+  int grant() {
+    lastGrant = usable - grantOffset();
+    limit += lastGrant;
+    return lastGrant;
+  }
+
+  /** Returns whether the peer knows the window as a whole, so that it can take it for a ring. */
+  boolean canSlide() {
+    return lastGrant == length;
   }
 
   /** Returns whether the peer has been offered the window at all. */

@@ -18,7 +18,9 @@ import io.reactorrdma.verbs.internal.QueuePairSpec;
  *                                                          * only where receives may be counted
  * </pre>
  *
- * In shared mode the stream has no receives and no region of its own.
+ * In shared mode the stream has no receives and no region of its own. On shared memory, where fresh
+ * pages are most of what a connection costs to open, the area's ring never gets any, and the window gets its
+ * pages in two steps.
  */
 public final class StreamLayout {
   private static final int REPOST_BATCH = 64;
@@ -29,7 +31,17 @@ public final class StreamLayout {
   /** Their messages fit in one page, and with the default sends they fit in 256 completions. */
   private static final int FEW_RECEIVES = 120;
 
+  /** Enough for the requests of a connection that is opened, used a little and left idle. */
+  private static final int FIRST_PART = 16 * 1024;
+
   final int windowBytes;
+
+  /** How much of the window has its pages from the start. */
+  final int firstPartBytes;
+
+  /** Whether the few bytes that cannot go straight to the peer wait on the heap. */
+  final boolean stagesOnHeap;
+
   final int receives;
 
   /** Whether the device cannot rely on RNR retries and immediates, as Valkey's protocol does. */
@@ -39,6 +51,9 @@ public final class StreamLayout {
 
   StreamLayout(RdmaSettings settings, Capabilities device, int receives) {
     this.windowBytes = settings.windowMemory() / 2;
+    boolean shm = device.transport() == Capabilities.Transport.SHARED_MEMORY;
+    this.firstPartBytes = shm && windowBytes > 4 * FIRST_PART ? FIRST_PART : windowBytes;
+    this.stagesOnHeap = shm && receives > 0;
     this.receives = receives;
     this.mayCount = mayCount(device);
     this.sendDepth = settings.queueDepth();
@@ -99,6 +114,11 @@ public final class StreamLayout {
 
   RegionSpec ownSpec() {
     return RegionSpec.of(areaOffset() + SendArea.RING + windowBytes, Access.LOCAL_WRITE);
+  }
+
+  /** Returns how much of the stream's own region is ever touched. */
+  int ownBytesInUse() {
+    return areaOffset() + SendArea.RING + (stagesOnHeap ? 0 : windowBytes);
   }
 
   static int receiveOffset(int slot) {

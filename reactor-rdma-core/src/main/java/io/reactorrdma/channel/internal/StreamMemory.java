@@ -1,5 +1,8 @@
 package io.reactorrdma.channel.internal;
 
+import io.reactorrdma.endpoint.internal.connection.MemorySource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
@@ -14,6 +17,8 @@ import java.util.function.Consumer;
  * and no other. In shared mode the second is the group's.
  */
 final class StreamMemory {
+ private static final Logger log = LoggerFactory.getLogger(StreamMemory.class);
+
   final StreamLayout layout;
   final Lease windowLease;
   final Region windowRegion;
@@ -30,7 +35,18 @@ final class StreamMemory {
     this.ownRegion = ownRegion;
     this.window = Unpooled.wrappedBuffer(windowRegion.memory());
     this.own = Unpooled.wrappedBuffer(ownRegion.memory());
-    this.sendArea = sendArea;
+    this.sendArea = sendArea; }
+
+  /** Gives all of the window its pages, and returns false if there is no room for them. */
+  boolean claimWholeWindow(RcConnection connection) {
+    boolean claimed = windowRegion.claimFrom(layout.firstPartBytes);
+    if (!claimed) {
+      log.warn(
+          "Shared memory is full, so the connection with {} keeps a window of {} bytes, which is slower. Free space there (Docker: --shm-size)",
+          connection.remoteAddress(),
+          layout.firstPartBytes);
+    }
+    return claimed;
   }
 
   /**
@@ -39,7 +55,7 @@ final class StreamMemory {
    */
   static void allocate(
       RcConnection connection, StreamLayout layout, Runnable onTurn, Consumer<StreamMemory> next) {
-    CompletableFuture<Lease> window = connection.registrar().allocate(layout.windowSpec());
+    CompletableFuture<Lease> window = connection.registrar().allocateInSteps(layout.windowSpec(), layout.firstPartBytes);
     SharedGroup group = connection.sharedGroup();
     if (group != null) {
       connection.then(
@@ -50,7 +66,7 @@ final class StreamMemory {
                       layout, first, group.region(), new SendArea(group.pool(), onTurn))));
       return;
     }
-    CompletableFuture<Lease> own = connection.registrar().allocate(layout.ownSpec());
+    CompletableFuture<Lease> own = connection.registrar().allocateInSteps(layout.ownSpec(), layout.ownBytesInUse());
     SendArea area = new SendArea(layout.areaOffset(), layout.windowBytes);
     connection.then(
         window,

@@ -31,6 +31,7 @@ final class StreamProtocol implements ControlPath {
 
   private final SendWindow outbound = new SendWindow();
   private final SendLedger ledger;
+private final PendingWrite pending;
   private final ReceiveSlots receives;
 
   /** On iWARP, a server may send only once its client has. */
@@ -54,10 +55,7 @@ final class StreamProtocol implements ControlPath {
   private int featureTag = -1;
   private boolean probeWanted;
   private boolean added;
-  private int gathered;
-
-  /** How many of the gathered bytes, from the first, are in the peer's window already. */
-  private int placed;
+  
 
   private @Nullable String violation;
 
@@ -73,9 +71,9 @@ final class StreamProtocol implements ControlPath {
     this.receives = new ReceiveSlots(connection, memory);
     this.stall = new CreditStall(connection.tally());
     this.area = memory.sendArea;
-    this.inbound = new ReceiveWindow(memory.layout.windowBytes);
+    this.inbound = new ReceiveWindow(memory.layout.windowBytes, memory.layout.firstPartBytes);
     this.ledger = new SendLedger(settings.queueDepth(), area.ringSize);
-  }
+this.pending = new PendingWrite(connection, memory, outbound, ledger); }
 
   SendArea sendArea() {
     return area;
@@ -223,7 +221,7 @@ final class StreamProtocol implements ControlPath {
 
   /** Returns how many more bytes can join the write being gathered. */
   int writable() {
-    int room = (int) Math.min(outbound.credit(), Math.min(ledger.room(), MAX_WRITE)) - gathered;
+    int room = (int) Math.min(outbound.credit(), Math.min(ledger.room(), MAX_WRITE)) - pending.length();
     if (outbound.credit() == 0 && outbound.isKnown()) {
       stall.begin();
     }
@@ -235,8 +233,7 @@ final class StreamProtocol implements ControlPath {
     int written = 0;
     for (int room; written < length && (room = writable()) > 0; ) {
       int bytes = Math.min(room, length - written);
-      gather(source, index + written, bytes);
-      gathered += bytes;
+      pending.add(source, index + written, bytes);
       written += bytes;
       if (bytes == room) {
         endWrite();
@@ -245,35 +242,14 @@ final class StreamProtocol implements ControlPath {
     return written;
   }
 
-  private void gather(ByteBuf source, int index, int bytes) {
-    if (gathered == placed
-        && connection
-            .poster()
-            .place(source, index, bytes, outbound.next() + gathered, outbound.key())) {
-      placed += bytes;
-    } else {
-      source.getBytes(
-          index,
-          memory.own,
-          area.offset() + SendArea.RING + ledger.writeOffset() + gathered,
-          bytes);
-      connection.tally().add(Count.BYTES_COPIED_OUT, bytes);
-    }
-  }
-
   private void endWrite() {
-    int bytes = gathered;
-    int skipped = placed;
-    gathered = 0;
-    placed = 0;
-    int at = area.offset() + SendArea.RING + ledger.writeOffset();
-    long target = outbound.take(bytes) + skipped;
+    int bytes = pending.length();
+    int at = pending.ringOffset();
     unannounced += bytes;
-    boolean withImmediate = credits == null && announcementWaitNs() == 0;
-    Work write =
-        add(withImmediate ? Opcode.WRITE_WITH_IMMEDIATE : Opcode.WRITE, bytes, false)
-            .local(memory.ownRegion, at + skipped, bytes - skipped)
-            .remote(target, outbound.key());
+    boolean usesUpCredit = bytes == outbound.credit();
+    boolean withImmediate = credits == null && (usesUpCredit || announcementWaitNs() == 0);
+    Work write = add(withImmediate ? Opcode.WRITE_WITH_IMMEDIATE : Opcode.WRITE, bytes, false);
+    pending.moveTo(write, at);
     if (withImmediate) {
       announceWith(write);
     } else if (credits != null) {
@@ -333,7 +309,7 @@ final class StreamProtocol implements ControlPath {
 
   /** Posts, in one call, what was written and any control message that is due. */
   void post() {
-    if (gathered > 0) {
+    if (pending.length() > 0) {
       endWrite();
     }
     if (connection.isEstablished() && (outbound.isKnown() || !speaksSecond)) {
@@ -361,7 +337,7 @@ final class StreamProtocol implements ControlPath {
     return connection.isEstablished()
         && outbound.isKnown()
         && inbound.isGranted()
-        && gathered == 0
+        && pending.length() == 0
         && (!marker || unannounced == 0)
         && ledger.hasControlSlot()
         && (credits == null || credits.allowsMessage());
@@ -389,10 +365,14 @@ final class StreamProtocol implements ControlPath {
   }
 
   private void addCredit() {
+    // A window that slides from the start is granted only once.
+    if (inbound.isPartial() && (credits != null || (inbound.isGranted() && inbound.credit() == 0))) {
+      inbound.settleLength(memory.claimWholeWindow(connection));
+    }
     if (credits != null && inbound.isGranted()) {
       return; // The window slides, and its renewals travel with the announcements.
     }
-    if (features.isSliding() && inbound.isGranted()) {
+    if (features.isSliding() && inbound.canSlide()) {
       if (inbound.needsRenewal() && ledger.hasControlSlot()) {
         add(Opcode.SEND_WITH_IMMEDIATE, 0, false).immediate(inbound.renew());
       }
@@ -401,14 +381,14 @@ final class StreamProtocol implements ControlPath {
         features.onWindowUsedUp();
       }
       // An immediate can claim bytes that were never written; they must not be old ones.
-      memory.window.setZero(0, inbound.length());
-      inbound.grant();
+      int start = inbound.grantOffset();
+      int length = inbound.grant();
+      memory.window.setZero(start, length);
       int at = area.offset() + SendArea.GRANT;
       ControlMessage.putRegistration(
           memory.own,
           at,
-          memory.windowRegion.address(),
-          inbound.length(),
+          memory.windowRegion.address() + start, length,
           memory.windowRegion.remoteKey());
       add(Opcode.SEND, 0, false).local(memory.ownRegion, at, ControlMessage.SIZE);
     }

@@ -11,6 +11,14 @@ public interface ProtectionDomain {
   /** Allocates zeroed memory and registers it. */
   Region allocate(RegionSpec spec) throws IOException;
 
+  /**
+   * As {@link #allocate}, but the bytes after {@code firstBytes} may have no pages, and nobody may
+   * touch them until {@link Region#claimFrom} has succeeded.
+   */
+  default Region allocateInSteps(RegionSpec spec, int firstBytes) throws IOException {
+    return allocate(spec);
+  }
+
   /** Registers direct memory that the caller owns, and keeps valid until the region is closed. */
   Region register(Segments memory, Set<Access> access) throws IOException;
 

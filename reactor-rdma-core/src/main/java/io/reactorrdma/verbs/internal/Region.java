@@ -12,6 +12,11 @@ public interface Region {
     return bytes().slice(0, Math.toIntExact(bytes().size()));
   }
 
+  /** Gives pages to the unused bytes from an offset on, and returns false if there is no room. */
+  default boolean claimFrom(int offset) {
+    return true;
+  }
+
   /** Has {@link #close()} leave the memory mapped for as long as a buffer leads to it. */
   default void keepWhileReachable() {}
 

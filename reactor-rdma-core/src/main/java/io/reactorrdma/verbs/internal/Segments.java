@@ -205,6 +205,26 @@ public final class Segments {
     }
   }
 
+  /**
+   * Writes a zero to each page from an offset on, and returns false if the file system had no room
+   * for one. For memory of one segment.
+   */
+  public boolean claimPagesFrom(int offset) {
+    ByteBuffer memory = segment(0);
+    try {
+      PageFaults.guard(
+          () -> {
+            for (int at = memory.capacity() - 1; at >= offset; at -= Pages.HOST.size()) {
+              memory.put(at, (byte) 0);
+            }
+            memory.put(offset, (byte) 0);
+          });
+      return true;
+    } catch (IllegalStateException full) {
+      return false;
+    }
+  }
+
   /** Reads a mapped file into memory, so that no event loop will wait for its disk. This blocks. */
   public void load() {
     for (ByteBuffer root : roots) {

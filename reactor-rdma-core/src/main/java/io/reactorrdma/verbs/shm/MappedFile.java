@@ -42,7 +42,20 @@ final class MappedFile {
 
   /** Creates a zeroed file, which {@link #close()} deletes. */
   static MappedFile create(Path path, int size) throws IOException {
-    return createZeroed(path, size, file -> new MappedFile(Mapping.of(file, size), path));
+    return create(path, size, size);
+  }
+
+  /** Creates a zeroed file, of which only the first {@code claimed} bytes are sure of their pages. */
+  static MappedFile create(Path path, int size, int claimed) throws IOException {
+    return createZeroed(
+        path,
+        claimed,
+        file -> {
+          if (claimed < size) {
+            file.write(ZEROS.slice(0, 1), size - 1L);
+          }
+          return new MappedFile(Mapping.of(file, size), path);
+        });
   }
 
   static <T> T createZeroed(Path path, long size, Opener<T> opener) throws IOException {

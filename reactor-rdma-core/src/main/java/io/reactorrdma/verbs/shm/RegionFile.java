@@ -104,7 +104,8 @@ final class RegionFile {
     this.address = parent != null ? parent.address + start : here ? base : base + start;
   }
 
-  static RegionFile create(Path path, int key, int domain, RegionSpec spec) throws IOException {
+  /** Creates a region whose pages are sure to be there only for its first {@code firstBytes}. */
+static RegionFile create(Path path, int key, int domain, RegionSpec spec, int firstBytes) throws IOException {
     boolean huge = spec.backing() == RegionSpec.Backing.HUGE_PAGES;
     if (spec.size() > Segments.LONGEST_RANGE) {
       if (huge) {
@@ -117,7 +118,7 @@ final class RegionFile {
     int alignment = Math.max(Math.max(HEADER, Pages.HOST.size()), spec.alignment());
     int size = alignment + spec.length();
     MappedFile file =
-        huge ? MappedFile.createOnHugePages(path, size) : MappedFile.create(path, size);
+        huge ? MappedFile.createOnHugePages(path, size) : MappedFile.create(path, size, alignment + Math.min(firstBytes, spec.length()));
     int start = alignment - file.memory.alignmentOffset(0, alignment);
     file.memory.putInt(DOMAIN, domain).putInt(START, start).putInt(LENGTH, spec.length());
     RegionFile region = new RegionFile(file, key, null, null, null);

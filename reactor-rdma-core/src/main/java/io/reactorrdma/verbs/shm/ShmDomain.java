@@ -21,6 +21,11 @@ record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
 
   @Override
   public Region allocate(RegionSpec spec) throws IOException {
+    return allocateInSteps(spec, Integer.MAX_VALUE);
+  }
+
+  @Override
+  public Region allocateInSteps(RegionSpec spec, int firstBytes) throws IOException {
     if (spec.backing() == RegionSpec.Backing.ON_DEMAND
         || spec.backing() == RegionSpec.Backing.PERSISTENT) {
       throw new RdmaException(
@@ -28,7 +33,7 @@ record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
               .formatted(spec.file() == null ? "on-demand paging" : "persistent memory"));
     }
     int key = provider.nextNumber();
-    return new ShmRegion(provider, RegionFile.create(path(key), key, number, spec));
+    return new ShmRegion(provider, RegionFile.create(path(key), key, number, spec, firstBytes));
   }
 
   @Override

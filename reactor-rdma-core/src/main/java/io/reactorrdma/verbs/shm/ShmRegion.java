@@ -17,7 +17,11 @@ record ShmRegion(ShmProvider provider, RegionFile file) implements Region {
   }
 
   @Override
-  public void keepWhileReachable() {
+  public boolean claimFrom(int offset) {
+    return bytes().claimPagesFrom(offset);
+  }
+
+  @Override public void keepWhileReachable() {
     file.keepWhileReachable();
   }
 

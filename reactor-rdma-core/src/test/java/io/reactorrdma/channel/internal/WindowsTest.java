@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class WindowsTest {
   @Test
   void nothingMayArriveBeforeTheFirstGrant() {
-    ReceiveWindow window = new ReceiveWindow(14);
+    ReceiveWindow window = new ReceiveWindow(14, 14);
 
     assertThat(window.needsGrant()).isTrue();
     assertThat(window.receive(1)).isFalse();
@@ -22,7 +22,7 @@ class WindowsTest {
 
   @Test
   void aGrantIsDueOnlyWhenTheLastByteHasBeenDelivered() {
-    ReceiveWindow window = new ReceiveWindow(14);
+    ReceiveWindow window = new ReceiveWindow(14, 14);
     window.grant();
     assertThat(window.receive(14)).isTrue();
     window.deliver(13);
@@ -36,7 +36,7 @@ class WindowsTest {
   @ParameterizedTest
   @ValueSource(ints = {5, Integer.MAX_VALUE, Integer.MIN_VALUE, -1, -10})
   void anImmediateCannotWrapBackIntoTheWindow(int immediate) {
-    ReceiveWindow window = new ReceiveWindow(14);
+    ReceiveWindow window = new ReceiveWindow(14, 14);
     window.grant();
     window.receive(10);
 

@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.shm;
 
+import io.reactorrdma.testing.Child;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.io.IOException;
@@ -10,12 +11,24 @@ import java.util.Random;
 public final class Damage {
   private Damage() {}
 
+  private static ShmFolder folder() {
+    ShmProvider provider = (ShmProvider) RdmaProvider.shm();
+    return Fabric.on(provider.control(), provider::folder);
+  }
+
   private static Path path(int number) {
-    ShmFolder folder =
-        Fabric.on(
-            ((ShmProvider) RdmaProvider.shm()).control(),
-            ((ShmProvider) RdmaProvider.shm())::folder);
-    return folder.queueFile(folder.name(), number);
+    return folder().queueFile(folder().name(), number);
+  }
+
+  public static Path regionPath(int key) {
+    return folder().regionFile(folder().name(), key);
+  }
+
+  /** Returns the size of the pages that this process's files really have. */
+  public static long usedKib() {
+    try (Child du = Child.start("du", "-sk", path(0).getParent().toString())) {
+      return Long.parseLong(du.awaitSuccess().split("\\s", -1)[0]);
+    }
   }
 
   /** Returns the top folder, which all of this user's processes share. */

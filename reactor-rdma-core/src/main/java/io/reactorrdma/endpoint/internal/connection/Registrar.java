@@ -26,6 +26,11 @@ public final class Registrar {
     return register(() -> MemorySource.of(region), null, () -> {});
   }
 
+  /** Allocates memory of which at first only a part is usable. The budget counts all of it. */
+  public CompletableFuture<Lease> allocateInSteps(RegionSpec region, int firstBytes) {
+    return register(() -> MemorySource.inSteps(region, firstBytes), null, () -> {});
+  }
+
   /**
    * Registers memory in the connection's protection domain.
    *
