@@ -51,15 +51,14 @@ static struct ibv_sge buffer_of(const jlong *words) {
 }
 
 /* Takes the buffers that a record names, and returns their number. */
-static int take_buffers(JNIEnv *env, jlongArray source, const jlong *record, struct ibv_sge *out) {
+static int take_buffers(const jlong *records, const jlong *record, struct ibv_sge *out) {
   if (high(record[2]) != LISTED) {
     *out = buffer_of(record + 1);
     /* To some devices a buffer of length 0 means 2 GiB. */
     return out->length > 0;
   }
-  jlong words[MOST_PIECES * PIECE_WORDS];
+  const jlong *words = records + record[1];
   int count = low(record[2]) < MOST_PIECES ? (int)low(record[2]) : MOST_PIECES;
-  (*env)->GetLongArrayRegion(env, source, (jsize)record[1], count * PIECE_WORDS, words);
   for (int i = 0; i < count; i++) {
     out[i] = buffer_of(words + i * PIECE_WORDS);
   }
@@ -96,15 +95,14 @@ static void specialise(struct ibv_send_wr *request, const jlong *record) {
   }
 }
 
-EXTENSION(jint, postSends, jlong qp, jlongArray source, jint count) {
-  jlong records[BATCH * SEND_WORDS];
+EXTENSION(jint, postSends, jlong qp, jlong source, jint count) {
+  const jlong *records = pointer(source);
   struct ibv_send_wr requests[BATCH];
   struct ibv_sge buffers[BATCH * MOST_PIECES];
   struct ibv_sge *unused = buffers;
   if (count < 1 || count > BATCH) {
     return -EINVAL;
   }
-  (*env)->GetLongArrayRegion(env, source, 0, count * SEND_WORDS, records);
   for (int i = 0; i < count; i++) {
     const jlong *record = records + i * SEND_WORDS;
     if (high(record[3]) >= OPCODES) {
@@ -114,7 +112,7 @@ EXTENSION(jint, postSends, jlong qp, jlongArray source, jint count) {
         .wr_id = record[0],
         .next = i + 1 < count ? &requests[i + 1] : NULL,
         .sg_list = unused,
-        .num_sge = take_buffers(env, source, record, unused),
+        .num_sge = take_buffers(records, record, unused),
         .opcode = verbs_opcode[high(record[3])],
         .send_flags = low(record[3]),
         .imm_data = htonl(low(record[5])),
@@ -128,22 +126,21 @@ EXTENSION(jint, postSends, jlong qp, jlongArray source, jint count) {
   return error > 0 ? -error : error;
 }
 
-EXTENSION(jint, postReceives, jlong queue, jboolean shared, jlongArray source, jint count) {
-  jlong records[BATCH * RECEIVE_WORDS];
+EXTENSION(jint, postReceives, jlong queue, jboolean shared, jlong source, jint count) {
+  const jlong *records = pointer(source);
   struct ibv_recv_wr requests[BATCH];
   struct ibv_sge buffers[BATCH * MOST_PIECES];
   struct ibv_sge *unused = buffers;
   if (count < 1 || count > BATCH) {
     return -EINVAL;
   }
-  (*env)->GetLongArrayRegion(env, source, 0, count * RECEIVE_WORDS, records);
   for (int i = 0; i < count; i++) {
     const jlong *record = records + i * RECEIVE_WORDS;
     requests[i] = (struct ibv_recv_wr){
         .wr_id = record[0],
         .next = i + 1 < count ? &requests[i + 1] : NULL,
         .sg_list = unused,
-        .num_sge = take_buffers(env, source, record, unused),
+        .num_sge = take_buffers(records, record, unused),
     };
     unused += requests[i].num_sge;
   }
@@ -164,9 +161,9 @@ static enum opcode arrival_of(const struct ibv_wc *completion) {
   return completion->wc_flags & IBV_WC_WITH_IMM ? SEND_WITH_IMMEDIATE : SEND;
 }
 
-EXTENSION(jint, poll, jlong cq, jlongArray out) {
+EXTENSION(jint, poll, jlong cq, jlong out) {
   struct ibv_wc completions[BATCH];
-  jlong records[BATCH * COMPLETION_WORDS];
+  jlong *records = pointer(out);
   int count = ibv_poll_cq(pointer(cq), BATCH, completions);
   if (count <= 0) {
     return count < 0 ? -EIO : 0;
@@ -183,7 +180,6 @@ EXTENSION(jint, poll, jlong cq, jlongArray out) {
     record[1] = pack(completion->qp_num, completion->status << 8 | arrival);
     record[2] = received ? pack(completion->byte_len, number) : 0;
   }
-  (*env)->SetLongArrayRegion(env, out, 0, count * COMPLETION_WORDS, records);
   return count;
 }
 

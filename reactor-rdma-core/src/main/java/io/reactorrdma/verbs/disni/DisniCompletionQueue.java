@@ -22,10 +22,9 @@ final class DisniCompletionQueue implements CompletionQueue {
   private static final Opcode[] OPCODES = Opcode.values();
 
   /** Where this queue's queue pairs lay out what they post. They share a loop, so one will do. */
-  final long[] postRecords =
-      new long[WorkBatch.CAPACITY * (Native.SEND_WORDS + Piece.MOST * Native.PIECE_WORDS)];
+  final Records postRecords;
 
-  private final long[] polled = new long[POLL_BATCH * Native.COMPLETION_WORDS];
+  private final Records polled;
   private final DisniProvider provider;
   private final EventLoop loop;
   private final DisniVerbs.Handle channel;
@@ -43,7 +42,8 @@ final class DisniCompletionQueue implements CompletionQueue {
       EventLoop loop,
       DisniVerbs.Handle channel,
       int descriptor,
-      DisniVerbs.Handle queue) {
+      DisniVerbs.Handle queue, Records postRecords, Records polled) {
+ this.postRecords = postRecords; this.polled = polled;
     this.provider = provider;
     this.loop = loop;
     this.channel = channel;
@@ -108,15 +108,15 @@ final class DisniCompletionQueue implements CompletionQueue {
 
   @Override
   public int poll(CompletionSink sink) throws IOException {
-    int count = (int) Errors.check(Native.poll(handle, polled), "poll the completion queue");
+    int count = (int) Errors.check(Native.poll(handle, polled.address), "poll the completion queue");
     if (count > 0) {
       countNativeCall();
     }
     for (int at = 0; at < count * Native.COMPLETION_WORDS; at += Native.COMPLETION_WORDS) {
-      long outcome = polled[at + 1];
-      long payload = polled[at + 2];
+      long outcome = polled.get(at + 1);
+      long payload = polled.get(at + 2);
       sink.onCompletion(
-          polled[at],
+          polled.get(at),
           status((int) outcome >>> 8),
           OPCODES[(int) outcome & 0xff],
           (int) (payload >>> 32),

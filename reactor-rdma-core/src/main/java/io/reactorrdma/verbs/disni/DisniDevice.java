@@ -1,5 +1,7 @@
 package io.reactorrdma.verbs.disni;
 
+import io.reactorrdma.verbs.internal.Piece;
+import io.reactorrdma.verbs.internal.WorkBatch;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
@@ -139,13 +141,16 @@ final class DisniDevice implements Device {
           "The device has no completion vector %d. Set completionVector to at most %d"
               .formatted(vector, vectors - 1));
     }
+    // These come first: if there is no memory for them, nothing is left to destroy.
+    Records posted = new Records(WorkBatch.CAPACITY * (Native.SEND_WORDS + Piece.MOST * Native.PIECE_WORDS));
+    Records polled = new Records(CompletionQueue.POLL_BATCH * Native.COMPLETION_WORDS);
     DisniVerbs.Handle channel = NativeLibrary.verbs().createCompletionChannel(context);
     try {
       long descriptor =
           Errors.check(Native.completionDescriptor(channel.address()), "watch completions");
       DisniVerbs.Handle queue =
           NativeLibrary.verbs().createCompletionQueue(context, channel, entries, vector);
-      return new DisniCompletionQueue(provider, loop, channel, (int) descriptor, queue);
+      return new DisniCompletionQueue(provider, loop, channel, (int) descriptor, queue, posted, polled);
     } catch (IOException e) {
       Errors.release("a completion channel", channel::destroy);
       throw new RdmaException(e.getMessage() + Errors.memlockAdvice(), e);

@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
+import io.reactorrdma.verbs.internal.WorkBatch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.reactorrdma.verbs.Access;
@@ -183,8 +184,7 @@ final class DisniDomain implements ProtectionDomain {
 
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(int depth) throws IOException {
-    return new DisniSharedQueue(
-        tracker,
+    return new DisniSharedQueue( tracker, new Records(WorkBatch.CAPACITY * Native.RECEIVE_WORDS),
         Errors.checkPinning(
             Native.createSharedQueue(handle(), depth), "create a shared receive queue"));
   }

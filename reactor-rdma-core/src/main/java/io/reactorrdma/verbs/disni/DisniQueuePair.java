@@ -23,7 +23,7 @@ final class DisniQueuePair implements QueuePair {
   private final long handle;
   private final QueuePairSpec spec;
   private final int maxInline;
-  private final long[] records;
+  private final Records records;
   private final DisniCompletionQueue queue;
 
   private final AsyncEvents events;
@@ -134,21 +134,21 @@ final class DisniQueuePair implements QueuePair {
         flags |= IbvSendWR.IBV_SEND_INLINE;
       }
       putLocal(records, at, work, i);
-      records[at + 3] = pack(work.opcode.ordinal(), flags);
-      records[at + 4] = work.remoteAddress;
+      records.put(at + 3, pack(work.opcode.ordinal(), flags));
+      records.put(at + 4, work.remoteAddress);
       if (work.window instanceof DisniWindow window) {
-        records[at + 5] = pack(window.remoteKey(), window.accessFlags());
-        records[at + 6] = window.handle();
-        records[at + 7] = ((DisniRegion) requireNonNull(work.region)).handle();
+        records.put(at + 5, pack(window.remoteKey(), window.accessFlags()));
+        records.put(at + 6, window.handle());
+        records.put(at + 7, ((DisniRegion) requireNonNull(work.region)).handle());
       } else {
-        records[at + 5] = pack(work.remoteKey, work.immediate);
-        records[at + 6] = work.operand;
-        records[at + 7] = work.swap;
+        records.put(at + 5, pack(work.remoteKey, work.immediate));
+        records.put(at + 6, work.operand);
+        records.put(at + 7, work.swap);
       }
     }
     if (count > 0) {
       queue.countNativeCall();
-      int result = Native.postSends(handle, records, count);
+      int result = Native.postSends(handle, records.address, count);
       // An iWARP connection is closing then, and its event will say how.
       if (result != -Errors.ENOTCONN) {
         Errors.check(result, "post to the send queue");
@@ -162,24 +162,24 @@ final class DisniQueuePair implements QueuePair {
     postReceives(handle, false, batch, records);
   }
 
-  static void postReceives(long queue, boolean shared, WorkBatch batch, long[] records)
+  static void postReceives(long queue, boolean shared, WorkBatch batch, Records records)
       throws IOException {
     int count = batch.take();
     for (int i = 0; i < count; i++) {
       putLocal(records, i * Native.RECEIVE_WORDS, batch.get(i), i);
     }
     if (count > 0) {
-      Errors.check(Native.postReceives(queue, shared, records, count), "post to the receive queue");
+      Errors.check(Native.postReceives(queue, shared, records.address, count), "post to the receive queue");
     }
   }
 
-  private static void putLocal(long[] records, int at, Work work, int place) {
-    records[at] = work.id;
+  private static void putLocal(Records records, int at, Work work, int place) {
+    records.put(at, work.id);
     List<Piece> pieces = work.pieces;
     if (pieces != null) {
       int list = WorkBatch.CAPACITY * Native.SEND_WORDS + place * Piece.MOST * Native.PIECE_WORDS;
-      records[at + 1] = list;
-      records[at + 2] = pack(Native.LISTED, pieces.size());
+      records.put(at + 1, list);
+      records.put(at + 2, pack(Native.LISTED, pieces.size()));
       for (int i = 0; i < pieces.size(); i++) {
         Piece piece = pieces.get(i);
         DisniRegion region = (DisniRegion) requireNonNull(piece.region());
@@ -188,17 +188,17 @@ final class DisniQueuePair implements QueuePair {
     } else if (work.region instanceof DisniRegion region) {
       putBuffer(records, at + 1, region, work.offset, work.length);
     } else {
-      records[at + 1] = 0;
-      records[at + 2] = 0;
+      records.put(at + 1, 0);
+      records.put(at + 2, 0);
     }
   }
 
   private static void putBuffer(
-      long[] records, int at, DisniRegion region, long offset, int length) {
+      Records records, int at, DisniRegion region, long offset, int length) {
     // An inline send is copied by the processor, where no key protects us.
     Objects.checkFromIndexSize(offset, length, region.bytes().size());
-    records[at] = region.address() + offset;
-    records[at + 1] = pack(length, region.localKey());
+    records.put(at, region.address() + offset);
+    records.put(at + 1, pack(length, region.localKey()));
   }
 
   private static long pack(int high, int low) {

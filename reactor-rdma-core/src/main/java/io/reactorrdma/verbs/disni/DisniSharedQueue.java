@@ -10,9 +10,9 @@ final class DisniSharedQueue implements SharedReceiveQueue {
   final long handle;
 
   private final ResourceTracker tracker;
-  private final long[] records = new long[WorkBatch.CAPACITY * Native.RECEIVE_WORDS];
+  private final Records records;
 
-  DisniSharedQueue(ResourceTracker tracker, long handle) {
+  DisniSharedQueue(ResourceTracker tracker, Records records, long handle) { this.records = records;
     this.tracker = tracker;
     this.handle = handle;
     tracker.opened(ResourceTracker.Kind.SHARED_RECEIVE_QUEUE);

@@ -188,24 +188,24 @@ final class Native {
   static native boolean takeCompletionEvent(long channel);
 
   /**
-   * Posts records of these words, where {@code a:b} is a high and a low half. The immediate is in
+   * Posts the {@link Records} at an address. They have these words, where {@code a:b} is a high and a low half. The immediate is in
    * host order; it goes on the wire big-endian.
    *
    * <pre>id | address | length:localKey | opcode:flags | remoteAddress | remoteKey:immediate
    * | operand, or a bind's window | swap, or a bind's region</pre>
    *
-   * A {@link #LISTED} piece, later in the same array, is {@code address | length:localKey}.
+   * A {@link #LISTED} piece, later in the same memory, is {@code address | length:localKey}.
    */
-  static native int postSends(long queuePair, long[] records, int count);
+  static native int postSends(long queuePair, long records, int count);
 
   /** Posts records made of the first three words of a send's. */
-  static native int postReceives(long queue, boolean shared, long[] records, int count);
+  static native int postReceives(long queue, boolean shared, long records, int count);
 
   /**
    * Returns how many records {@code id | queuePair:(status * 256 + arrival) | length:immediate} it
    * filled in.
    */
-  static native int poll(long queue, long[] records);
+  static native int poll(long queue, long records);
 
   static native int arm(long queue);
 }
