@@ -43,7 +43,8 @@ record Benchmark(String name, Plan plan, Method method) {
           of("cache-fill", 0, 1, rig -> new CacheSizeBenchmarks(rig).fill()),
           of("cache-evict", 4000, 3000, rig -> new CacheSizeBenchmarks(rig).evict()),
           of("overhead", 4000, 1000, OverheadBenchmark::start),
-          micro("codec", CodecBenchmark.class, "no transport"),
+          of("hand-off", 1000, 500, FloorBenchmark::start),
+ micro("codec", CodecBenchmark.class, "no transport"),
           micro("poller", PollerBenchmark.class, "shared memory"),
           // On the lab's one emulated processor, the optimizing compiler needs this long.
           of("valkey-rdma", 45_000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(true)),
@@ -51,7 +52,8 @@ record Benchmark(String name, Plan plan, Method method) {
           of("copies", 8000, 1000, rig -> new StreamBenchmarks(rig).copies()),
           of("large-rdma", 90_000, 2000, rig -> new StreamBenchmarks(rig).largeOnDevice()),
           of("large-link", 40_000, 3000, rig -> new StreamBenchmarks(rig).largeOnLink()),
-          of("window-stall", 10_000, 2000, rig -> new StreamBenchmarks(rig).windowStall()));
+          of("smc", 30_000, 2000, SmcBenchmark::start),
+ of("window-stall", 10_000, 2000, rig -> new StreamBenchmarks(rig).windowStall()));
 
   static Benchmark named(String name) {
     return ALL.stream()

@@ -12,17 +12,18 @@ final class OverheadBenchmark {
   private OverheadBenchmark() {}
 
   static List<Comparison> start(Rig rig) throws IOException, InterruptedException {
-    String built = rig.site.root() + "/benchmarks/target/memory-verbs";
+    String built = rig.site.root() + "/benchmarks/target/native";
     rig.run(List.of(rig.site.root() + "/benchmarks/src/main/c/build.sh", built));
     List<String> java = new ArrayList<>(List.of("env", "LD_PRELOAD=" + built + "/memory-verbs.so"));
     java.addAll(Rig.java(List.of(), OneLoopPingPong.class));
-    return List.of(
-        Comparison.exceeding(
+    Contender c = contender("A C loop", rig.client(List.of(built + "/ping-pong"), null));
+    Client netty = rig.client(Rig.java(List.of(), OneLoopPingPong.class, "local"), null);
+    return List.of( Comparison.exceeding(
             "64 bytes sent and received",
             Metric.TIME,
             contender("disni and a bare channel", rig.client(java, null)),
-            contender("A C loop", rig.client(List.of(built + "/ping-pong"), null)),
-            500));
+            c, 500),
+        Comparison.exceeding("The same on Netty's LocalChannel, which only passes the buffer on", Metric.TIME, contender("Netty alone", netty), c, Comparison.NO_TARGET));
   }
 
   private static Contender contender(String name, Client program) {

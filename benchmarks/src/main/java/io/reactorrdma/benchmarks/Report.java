@@ -10,8 +10,8 @@ import java.util.Map;
 record Report(String name, String machine, Plan plan, Lineup lineup) {
   static final String MARKDOWN_HEAD =
       """
-      | Benchmark | Work | Figure | Ours | Beside | Ratio (range) | Target |
-      |---|---|---|---|---|---|---|
+      | Benchmark | Work | Figure | Ours | Beside | Ratio (range) | Target | Processor time of both ends, µs/op |
+      |---|---|---|---|---|---|---|---|
       """;
 
   String toText() {
@@ -55,8 +55,9 @@ record Report(String name, String machine, Plan plan, Lineup lineup) {
               median(row.ours(), metric) + " (" + row.ours().fabric + ")",
               peer == null ? "" : median(peer, metric) + " (" + peer.label() + ")",
               peer == null ? "" : row.describeResult(),
-              row.describeTarget());
-      rows.append("| ").append(String.join(" | ", cells)).append(" |\n");
+              row.describeTarget(),
+ processorTime(row.ours()) + (peer == null ? "" : " beside " + processorTime(peer)));
+ rows.append("| ").append(String.join(" | ", cells)).append(" |\n");
     }
     return rows.toString();
   }
@@ -69,6 +70,11 @@ record Report(String name, String machine, Plan plan, Lineup lineup) {
     json.put("contenders", lineup.contenders().stream().map(Report::json).toList());
     json.put("comparisons", lineup.comparisons().stream().map(Report::json).toList());
     return new GsonBuilder().setPrettyPrinting().create().toJson(json) + "\n";
+  }
+
+  private static String processorTime(Contender contender) {
+    Spread time = contender.spread(Sample::processorUs);
+    return time.exists() ? Spread.format(time.median()) : "not measured";
   }
 
   private static String median(Contender contender, Metric metric) {

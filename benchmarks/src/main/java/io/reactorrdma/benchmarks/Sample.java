@@ -52,6 +52,11 @@ final class Sample {
     return figures.getOrDefault(metric, Double.NaN);
   }
 
+  /** Returns the processor time for an operation, in the client and its server if it has one. */
+  double processorUs() {
+    return figure(Metric.CLIENT_CPU) + figures.getOrDefault(Metric.SERVER_CPU, 0.0);
+  }
+
   double percentileUs(double percentile) {
     return latencyUs.getOrDefault(percentile, Double.NaN);
   }

@@ -14,7 +14,7 @@ import java.net.InetSocketAddress;
 /** Echoes on a bare Netty channel. Takes the host. */
 @ChannelHandler.Sharable
 public final class ChannelServer extends ChannelInboundHandlerAdapter {
-  private ChannelServer() {}
+  ChannelServer() {}
 
   public static void main(String[] arguments) {
     EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory());

@@ -1,6 +1,11 @@
 package io.reactorrdma.benchmarks.programs;
 
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.local.LocalAddress;
+import io.netty.channel.local.LocalChannel;
+import io.netty.channel.local.LocalIoHandler;
+import io.netty.channel.local.LocalServerChannel;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -58,6 +63,18 @@ final class Line {
             .syncUninterruptibly()
             .channel();
     Transport.RDMA.check(channel);
+    return on(channel);
+  }
+
+  /** Returns a line to an echo server on the same loop, with no transport between them. */
+  static Line local() {
+    EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, LocalIoHandler.newFactory());
+    LocalAddress address = new LocalAddress("echo");
+    new ServerBootstrap().group(loop).channel(LocalServerChannel.class).childHandler(new ChannelServer()).bind(address).syncUninterruptibly();
+    return on(new Bootstrap().group(loop).channel(LocalChannel.class).handler(new ChannelInboundHandlerAdapter()).connect(address).syncUninterruptibly().channel());
+  }
+
+  private static Line on(Channel channel) {
     Line line = new Line(channel, ping -> channel.writeAndFlush(ping, channel.voidPromise()));
     channel.pipeline().removeFirst();
     channel.pipeline().addLast(line.new Reader());

@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 /**
  * Plays ping-pong between two bare channels on one loop, over {@code disni} and the preloaded verbs
  * of {@code memory_verbs.c}. Like the C program beside it, it reads the clock once for each round
- * trip, and keeps no histogram.
+ * trip, and keeps no histogram. With the argument {@code local} it plays on Netty's own in-process channels.
  */
 public final class OneLoopPingPong {
   /** An address that is reserved for documentation. It picks disni, and no packet goes to it. */
@@ -19,6 +19,10 @@ public final class OneLoopPingPong {
   public static void main(String[] arguments) {
     Rounds.follow(
         () -> {
+          if (arguments.length > 0) {
+            Line local = Line.local();
+            return (endNs, variant) -> play(local, endNs);
+          }
           if (!String.valueOf(System.getenv("LD_PRELOAD")).endsWith("memory-verbs.so")) {
             throw new IllegalStateException("Preload memory-verbs.so, as benchmarks/run does");
           }
