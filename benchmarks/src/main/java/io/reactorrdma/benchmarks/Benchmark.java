@@ -44,7 +44,7 @@ record Benchmark(String name, Plan plan, Method method) {
           of("cache-evict", 4000, 3000, rig -> new CacheSizeBenchmarks(rig).evict()),
           of("overhead", 4000, 1000, OverheadBenchmark::start),
           of("hand-off", 1000, 500, FloorBenchmark::start),
- micro("codec", CodecBenchmark.class, "no transport"),
+          micro("codec", CodecBenchmark.class, "no transport"),
           micro("poller", PollerBenchmark.class, "shared memory"),
           // On the lab's one emulated processor, the optimizing compiler needs this long.
           of("valkey-rdma", 45_000, 2000, rig -> new CacheBenchmarks(rig).valkeyBenchmark(true)),
@@ -53,7 +53,7 @@ record Benchmark(String name, Plan plan, Method method) {
           of("large-rdma", 90_000, 2000, rig -> new StreamBenchmarks(rig).largeOnDevice()),
           of("large-link", 40_000, 3000, rig -> new StreamBenchmarks(rig).largeOnLink()),
           of("smc", 30_000, 2000, SmcBenchmark::start),
- of("window-stall", 10_000, 2000, rig -> new StreamBenchmarks(rig).windowStall()));
+          of("window-stall", 10_000, 2000, rig -> new StreamBenchmarks(rig).windowStall()));
 
   static Benchmark named(String name) {
     return ALL.stream()

@@ -95,10 +95,13 @@ record Contestant(Rig rig, String name, Transport transport, List<String> option
     return pair(serverMain, clientMain, command -> command);
   }
 
-  Client pair(Class<?> serverMain, Class<?> clientMain, UnaryOperator<List<String>> wrap) throws IOException, InterruptedException {
+  Client pair(Class<?> serverMain, Class<?> clientMain, UnaryOperator<List<String>> wrap)
+      throws IOException, InterruptedException {
     String host = rig.site.host();
-    Server server = rig.server(wrap.apply(Rig.java(options, serverMain, host, transport.name())), "Ready");
-    return rig.client(wrap.apply(Rig.java(options, clientMain, host, server.ready(), transport.name())), server);
+    Server server =
+        rig.server(wrap.apply(Rig.java(options, serverMain, host, transport.name())), "Ready");
+    return rig.client(
+        wrap.apply(Rig.java(options, clientMain, host, server.ready(), transport.name())), server);
   }
 
   /** Starts both ends of a stream, and returns a contender for each size of message. */

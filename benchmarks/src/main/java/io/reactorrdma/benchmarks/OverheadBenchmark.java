@@ -18,12 +18,19 @@ final class OverheadBenchmark {
     java.addAll(Rig.java(List.of(), OneLoopPingPong.class));
     Contender c = contender("A C loop", rig.client(List.of(built + "/ping-pong"), null));
     Client netty = rig.client(Rig.java(List.of(), OneLoopPingPong.class, "local"), null);
-    return List.of( Comparison.exceeding(
+    return List.of(
+        Comparison.exceeding(
             "64 bytes sent and received",
             Metric.TIME,
             contender("disni and a bare channel", rig.client(java, null)),
-            c, 500),
-        Comparison.exceeding("The same on Netty's LocalChannel, which only passes the buffer on", Metric.TIME, contender("Netty alone", netty), c, Comparison.NO_TARGET));
+            c,
+            500),
+        Comparison.exceeding(
+            "The same on Netty's LocalChannel, which only passes the buffer on",
+            Metric.TIME,
+            contender("Netty alone", netty),
+            c,
+            Comparison.NO_TARGET));
   }
 
   private static Contender contender(String name, Client program) {

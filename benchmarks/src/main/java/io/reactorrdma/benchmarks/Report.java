@@ -56,8 +56,8 @@ record Report(String name, String machine, Plan plan, Lineup lineup) {
               peer == null ? "" : median(peer, metric) + " (" + peer.label() + ")",
               peer == null ? "" : row.describeResult(),
               row.describeTarget(),
- processorTime(row.ours()) + (peer == null ? "" : " beside " + processorTime(peer)));
- rows.append("| ").append(String.join(" | ", cells)).append(" |\n");
+              processorTime(row.ours()) + (peer == null ? "" : " beside " + processorTime(peer)));
+      rows.append("| ").append(String.join(" | ", cells)).append(" |\n");
     }
     return rows.toString();
   }

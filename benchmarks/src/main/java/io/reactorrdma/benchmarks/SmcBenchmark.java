@@ -24,7 +24,8 @@ final class SmcBenchmark {
   static List<Comparison> start(Rig rig) throws IOException, InterruptedException {
     String library = rig.site.root() + "/benchmarks/target/native/smc-sockets.so";
     UnaryOperator<List<String>> onSmc =
-        command -> Stream.concat(Stream.of("env", "LD_PRELOAD=" + library), command.stream()).toList();
+        command ->
+            Stream.concat(Stream.of("env", "LD_PRELOAD=" + library), command.stream()).toList();
     Contestant ours = Contestant.of(rig, Transport.RDMA);
     // SMC-R on RoCE v2 takes no IPv6 socket.
     Contestant sockets =

@@ -30,7 +30,8 @@ class SmokeTest {
         .containsPattern("Reactor Netty \\(epoll\\), TCP loopback\n +rate +\\d")
         .containsPattern("p99.9 +\\d.* us")
         .containsPattern("server CPU +\\d")
-        .containsPattern("\\| `round-trip` .* times lower .* at least 8: (met|MISSED) \\| [\\d,.]+ beside \\d");
+        .containsPattern(
+            "\\| `round-trip` .* times lower .* at least 8: (met|MISSED) \\| [\\d,.]+ beside \\d");
     var chart =
         DocumentBuilderFactory.newInstance()
             .newDocumentBuilder()
@@ -80,7 +81,7 @@ class SmokeTest {
     "connect, The last 1",
     "overhead, ns/op more",
     "hand-off, threads that sleep",
-"copies, from the heap",
+    "copies, from the heap",
     "latency, 'at 100,000/s'",
     "connections, '10 of 1,000 active'",
     "idle, server load",

@@ -36,7 +36,7 @@ class ShmHostLabTest extends ChannelFixture {
 
     // The sizes make each file of each end, in turn, the one that does not fit.
     List<String> refusals = new ArrayList<>();
-    for (int spareKib : new int[] {0, 100, 250, 340, 420, 560}) {
+    for (int spareKib : new int[] {0, 50, 90, 120, 155, 195}) {
       resizeTheGuestsShm((usedKib + spareKib) + "k");
       refusals.add("" + dial(address, QUIET, new Side()).awaitUninterruptibly().cause());
     }
@@ -45,7 +45,7 @@ class ShmHostLabTest extends ChannelFixture {
     assertThat(refusals.get(0)).contains("No space left on device", "--shm-size");
     assertThat(refusals.get(5)).contains("rejected by", "No space left on device", "--shm-size");
 
-    // Pages of its windows that it has not touched yet must be there all the same.
+    // With no pages for the rest of its windows, an open connection goes on in their first parts.
     Guest.run("head -c 4M /dev/zero >/dev/shm/ballast; df --output=avail /dev/shm | grep -w 0");
     fabric.closeLater(() -> Guest.run("rm /dev/shm/ballast"));
     client.send(randomBytes(600_000));

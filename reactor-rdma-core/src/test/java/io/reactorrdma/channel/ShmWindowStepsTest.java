@@ -54,7 +54,8 @@ class ShmWindowStepsTest extends WireFixture {
   @Test
   void theFirstPartServesAsTheWindowIfTheRestCannotHavePages() throws IOException {
     ByteBuffer first = open(QUIET);
-    // To touch a page past a file's end is the same fault as to touch one for which there is no room.
+    // To touch a page past a file's end is the same fault as to touch one for which there is no
+    // room.
     try (FileChannel file =
         FileChannel.open(Damage.regionPath(first.getInt(28)), StandardOpenOption.WRITE)) {
       write(first, 0, new byte[] {1}, 1);

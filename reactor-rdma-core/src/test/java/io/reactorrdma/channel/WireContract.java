@@ -40,7 +40,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 abstract class WireContract extends WireFixture {
   private final int firstGrant;
 
- WireContract(Fabric fabric, int firstGrant) { super(fabric); this.firstGrant = firstGrant; }
+  WireContract(Fabric fabric, int firstGrant) {
+    super(fabric);
+    this.firstGrant = firstGrant;
+  }
 
   @Test
   void theServerRegistersAtOnceAndThenKeepsQuiet() {

@@ -1,11 +1,7 @@
 package io.reactorrdma.benchmarks.programs;
 
-import io.netty.bootstrap.ServerBootstrap;
 import io.netty.bootstrap.Bootstrap;
-import io.netty.channel.local.LocalAddress;
-import io.netty.channel.local.LocalChannel;
-import io.netty.channel.local.LocalIoHandler;
-import io.netty.channel.local.LocalServerChannel;
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -13,6 +9,10 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.local.LocalAddress;
+import io.netty.channel.local.LocalChannel;
+import io.netty.channel.local.LocalIoHandler;
+import io.netty.channel.local.LocalServerChannel;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.endpoint.RdmaIoHandler;
 import java.io.IOException;
@@ -70,8 +70,20 @@ final class Line {
   static Line local() {
     EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, LocalIoHandler.newFactory());
     LocalAddress address = new LocalAddress("echo");
-    new ServerBootstrap().group(loop).channel(LocalServerChannel.class).childHandler(new ChannelServer()).bind(address).syncUninterruptibly();
-    return on(new Bootstrap().group(loop).channel(LocalChannel.class).handler(new ChannelInboundHandlerAdapter()).connect(address).syncUninterruptibly().channel());
+    new ServerBootstrap()
+        .group(loop)
+        .channel(LocalServerChannel.class)
+        .childHandler(new ChannelServer())
+        .bind(address)
+        .syncUninterruptibly();
+    return on(
+        new Bootstrap()
+            .group(loop)
+            .channel(LocalChannel.class)
+            .handler(new ChannelInboundHandlerAdapter())
+            .connect(address)
+            .syncUninterruptibly()
+            .channel());
   }
 
   private static Line on(Channel channel) {

@@ -8,7 +8,8 @@ import java.util.concurrent.CompletableFuture;
 /**
  * Plays ping-pong between two bare channels on one loop, over {@code disni} and the preloaded verbs
  * of {@code memory_verbs.c}. Like the C program beside it, it reads the clock once for each round
- * trip, and keeps no histogram. With the argument {@code local} it plays on Netty's own in-process channels.
+ * trip, and keeps no histogram. With the argument {@code local} it plays on Netty's own in-process
+ * channels.
  */
 public final class OneLoopPingPong {
   /** An address that is reserved for documentation. It picks disni, and no packet goes to it. */

@@ -10,8 +10,8 @@ package io.reactorrdma.channel.internal;
  */
 final class ReceiveWindow {
   private int length;
- private int usable;
- private int lastGrant;
+  private int usable;
+  private int lastGrant;
 
   // Positions in the stream.
   private long limit;
@@ -20,14 +20,19 @@ final class ReceiveWindow {
 
   private int readOffset;
 
-  ReceiveWindow(int length, int firstPart) { this.length = length; this.usable = firstPart; }
+  ReceiveWindow(int length, int firstPart) {
+    this.length = length;
+    this.usable = firstPart;
+  }
 
   /** Returns whether only the first part is usable so far. */
   boolean isPartial() {
     return usable < length;
   }
 
-  /** Makes the whole window usable or, if the rest cannot be had, makes the first part the window. */
+  /**
+   * Makes the whole window usable or, if the rest cannot be had, makes the first part the window.
+   */
   void settleLength(boolean hasRest) {
     length = hasRest ? length : usable;
     usable = length;
@@ -76,7 +81,8 @@ final class ReceiveWindow {
 
   /** Returns whether a grant is due. One sent any sooner would race with the peer's writes. */
   boolean needsGrant() {
-    return delivered == limit || (received == limit && limit < usable); }
+    return delivered == limit || (received == limit && limit < usable);
+  }
 
   /** Returns where the next grant starts. */
   int grantOffset() {

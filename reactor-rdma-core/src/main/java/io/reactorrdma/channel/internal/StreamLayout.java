@@ -19,8 +19,8 @@ import io.reactorrdma.verbs.internal.QueuePairSpec;
  * </pre>
  *
  * In shared mode the stream has no receives and no region of its own. On shared memory, where fresh
- * pages are most of what a connection costs to open, the area's ring never gets any, and the window gets its
- * pages in two steps.
+ * pages are most of what a connection costs to open, the area's ring never gets any, and the window
+ * gets its pages in two steps.
  */
 public final class StreamLayout {
   private static final int REPOST_BATCH = 64;

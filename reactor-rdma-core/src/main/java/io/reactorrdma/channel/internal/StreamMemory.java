@@ -1,8 +1,5 @@
 package io.reactorrdma.channel.internal;
 
-import io.reactorrdma.endpoint.internal.connection.MemorySource;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.reactorrdma.endpoint.internal.connection.RcConnection;
@@ -11,13 +8,15 @@ import io.reactorrdma.endpoint.internal.queue.SharedGroup;
 import io.reactorrdma.verbs.internal.Region;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A stream's two regions, as {@link StreamLayout} lays them out. The peer may reach the window's
  * and no other. In shared mode the second is the group's.
  */
 final class StreamMemory {
- private static final Logger log = LoggerFactory.getLogger(StreamMemory.class);
+  private static final Logger log = LoggerFactory.getLogger(StreamMemory.class);
 
   final StreamLayout layout;
   final Lease windowLease;
@@ -35,7 +34,8 @@ final class StreamMemory {
     this.ownRegion = ownRegion;
     this.window = Unpooled.wrappedBuffer(windowRegion.memory());
     this.own = Unpooled.wrappedBuffer(ownRegion.memory());
-    this.sendArea = sendArea; }
+    this.sendArea = sendArea;
+  }
 
   /** Gives all of the window its pages, and returns false if there is no room for them. */
   boolean claimWholeWindow(RcConnection connection) {
@@ -55,7 +55,8 @@ final class StreamMemory {
    */
   static void allocate(
       RcConnection connection, StreamLayout layout, Runnable onTurn, Consumer<StreamMemory> next) {
-    CompletableFuture<Lease> window = connection.registrar().allocateInSteps(layout.windowSpec(), layout.firstPartBytes);
+    CompletableFuture<Lease> window =
+        connection.registrar().allocateInSteps(layout.windowSpec(), layout.firstPartBytes);
     SharedGroup group = connection.sharedGroup();
     if (group != null) {
       connection.then(
@@ -66,7 +67,8 @@ final class StreamMemory {
                       layout, first, group.region(), new SendArea(group.pool(), onTurn))));
       return;
     }
-    CompletableFuture<Lease> own = connection.registrar().allocateInSteps(layout.ownSpec(), layout.ownBytesInUse());
+    CompletableFuture<Lease> own =
+        connection.registrar().allocateInSteps(layout.ownSpec(), layout.ownBytesInUse());
     SendArea area = new SendArea(layout.areaOffset(), layout.windowBytes);
     connection.then(
         window,

@@ -31,7 +31,7 @@ final class StreamProtocol implements ControlPath {
 
   private final SendWindow outbound = new SendWindow();
   private final SendLedger ledger;
-private final PendingWrite pending;
+  private final PendingWrite pending;
   private final ReceiveSlots receives;
 
   /** On iWARP, a server may send only once its client has. */
@@ -55,7 +55,6 @@ private final PendingWrite pending;
   private int featureTag = -1;
   private boolean probeWanted;
   private boolean added;
-  
 
   private @Nullable String violation;
 
@@ -73,7 +72,8 @@ private final PendingWrite pending;
     this.area = memory.sendArea;
     this.inbound = new ReceiveWindow(memory.layout.windowBytes, memory.layout.firstPartBytes);
     this.ledger = new SendLedger(settings.queueDepth(), area.ringSize);
-this.pending = new PendingWrite(connection, memory, outbound, ledger); }
+    this.pending = new PendingWrite(connection, memory, outbound, ledger);
+  }
 
   SendArea sendArea() {
     return area;
@@ -221,7 +221,8 @@ this.pending = new PendingWrite(connection, memory, outbound, ledger); }
 
   /** Returns how many more bytes can join the write being gathered. */
   int writable() {
-    int room = (int) Math.min(outbound.credit(), Math.min(ledger.room(), MAX_WRITE)) - pending.length();
+    int room =
+        (int) Math.min(outbound.credit(), Math.min(ledger.room(), MAX_WRITE)) - pending.length();
     if (outbound.credit() == 0 && outbound.isKnown()) {
       stall.begin();
     }
@@ -366,7 +367,8 @@ this.pending = new PendingWrite(connection, memory, outbound, ledger); }
 
   private void addCredit() {
     // A window that slides from the start is granted only once.
-    if (inbound.isPartial() && (credits != null || (inbound.isGranted() && inbound.credit() == 0))) {
+    if (inbound.isPartial()
+        && (credits != null || (inbound.isGranted() && inbound.credit() == 0))) {
       inbound.settleLength(memory.claimWholeWindow(connection));
     }
     if (credits != null && inbound.isGranted()) {
@@ -388,7 +390,8 @@ this.pending = new PendingWrite(connection, memory, outbound, ledger); }
       ControlMessage.putRegistration(
           memory.own,
           at,
-          memory.windowRegion.address() + start, length,
+          memory.windowRegion.address() + start,
+          length,
           memory.windowRegion.remoteKey());
       add(Opcode.SEND, 0, false).local(memory.ownRegion, at, ControlMessage.SIZE);
     }

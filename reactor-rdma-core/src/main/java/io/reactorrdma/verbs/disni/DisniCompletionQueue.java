@@ -11,9 +11,7 @@ import io.reactorrdma.verbs.internal.DescriptorWatch;
 import io.reactorrdma.verbs.internal.IoHandlers;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.Piece;
 import io.reactorrdma.verbs.internal.ResourceTracker;
-import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -42,8 +40,11 @@ final class DisniCompletionQueue implements CompletionQueue {
       EventLoop loop,
       DisniVerbs.Handle channel,
       int descriptor,
-      DisniVerbs.Handle queue, Records postRecords, Records polled) {
- this.postRecords = postRecords; this.polled = polled;
+      DisniVerbs.Handle queue,
+      Records postRecords,
+      Records polled) {
+    this.postRecords = postRecords;
+    this.polled = polled;
     this.provider = provider;
     this.loop = loop;
     this.channel = channel;
@@ -108,7 +109,8 @@ final class DisniCompletionQueue implements CompletionQueue {
 
   @Override
   public int poll(CompletionSink sink) throws IOException {
-    int count = (int) Errors.check(Native.poll(handle, polled.address), "poll the completion queue");
+    int count =
+        (int) Errors.check(Native.poll(handle, polled.address), "poll the completion queue");
     if (count > 0) {
       countNativeCall();
     }

@@ -1,15 +1,15 @@
 package io.reactorrdma.verbs.disni;
 
-import io.reactorrdma.verbs.internal.Piece;
-import io.reactorrdma.verbs.internal.WorkBatch;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.Piece;
 import io.reactorrdma.verbs.internal.Port;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
+import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -142,7 +142,8 @@ final class DisniDevice implements Device {
               .formatted(vector, vectors - 1));
     }
     // These come first: if there is no memory for them, nothing is left to destroy.
-    Records posted = new Records(WorkBatch.CAPACITY * (Native.SEND_WORDS + Piece.MOST * Native.PIECE_WORDS));
+    Records posted =
+        new Records(WorkBatch.CAPACITY * (Native.SEND_WORDS + Piece.MOST * Native.PIECE_WORDS));
     Records polled = new Records(CompletionQueue.POLL_BATCH * Native.COMPLETION_WORDS);
     DisniVerbs.Handle channel = NativeLibrary.verbs().createCompletionChannel(context);
     try {
@@ -150,7 +151,8 @@ final class DisniDevice implements Device {
           Errors.check(Native.completionDescriptor(channel.address()), "watch completions");
       DisniVerbs.Handle queue =
           NativeLibrary.verbs().createCompletionQueue(context, channel, entries, vector);
-      return new DisniCompletionQueue(provider, loop, channel, (int) descriptor, queue, posted, polled);
+      return new DisniCompletionQueue(
+          provider, loop, channel, (int) descriptor, queue, posted, polled);
     } catch (IOException e) {
       Errors.release("a completion channel", channel::destroy);
       throw new RdmaException(e.getMessage() + Errors.memlockAdvice(), e);

@@ -1,6 +1,5 @@
 package io.reactorrdma.verbs.disni;
 
-import io.reactorrdma.verbs.internal.WorkBatch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.reactorrdma.verbs.Access;
@@ -17,6 +16,7 @@ import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Segments;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Window;
+import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
@@ -184,7 +184,9 @@ final class DisniDomain implements ProtectionDomain {
 
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(int depth) throws IOException {
-    return new DisniSharedQueue( tracker, new Records(WorkBatch.CAPACITY * Native.RECEIVE_WORDS),
+    return new DisniSharedQueue(
+        tracker,
+        new Records(WorkBatch.CAPACITY * Native.RECEIVE_WORDS),
         Errors.checkPinning(
             Native.createSharedQueue(handle(), depth), "create a shared receive queue"));
   }

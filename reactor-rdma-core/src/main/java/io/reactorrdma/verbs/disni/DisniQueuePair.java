@@ -169,7 +169,8 @@ final class DisniQueuePair implements QueuePair {
       putLocal(records, i * Native.RECEIVE_WORDS, batch.get(i), i);
     }
     if (count > 0) {
-      Errors.check(Native.postReceives(queue, shared, records.address, count), "post to the receive queue");
+      Errors.check(
+          Native.postReceives(queue, shared, records.address, count), "post to the receive queue");
     }
   }
 

@@ -12,7 +12,8 @@ final class DisniSharedQueue implements SharedReceiveQueue {
   private final ResourceTracker tracker;
   private final Records records;
 
-  DisniSharedQueue(ResourceTracker tracker, Records records, long handle) { this.records = records;
+  DisniSharedQueue(ResourceTracker tracker, Records records, long handle) {
+    this.records = records;
     this.tracker = tracker;
     this.handle = handle;
     tracker.opened(ResourceTracker.Kind.SHARED_RECEIVE_QUEUE);

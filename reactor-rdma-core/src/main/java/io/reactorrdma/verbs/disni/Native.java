@@ -188,8 +188,8 @@ final class Native {
   static native boolean takeCompletionEvent(long channel);
 
   /**
-   * Posts the {@link Records} at an address. They have these words, where {@code a:b} is a high and a low half. The immediate is in
-   * host order; it goes on the wire big-endian.
+   * Posts the {@link Records} at an address. They have these words, where {@code a:b} is a high and
+   * a low half. The immediate is in host order; it goes on the wire big-endian.
    *
    * <pre>id | address | length:localKey | opcode:flags | remoteAddress | remoteKey:immediate
    * | operand, or a bind's window | swap, or a bind's region</pre>

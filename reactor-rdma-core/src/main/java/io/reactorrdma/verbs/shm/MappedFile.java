@@ -45,7 +45,9 @@ final class MappedFile {
     return create(path, size, size);
   }
 
-  /** Creates a zeroed file, of which only the first {@code claimed} bytes are sure of their pages. */
+  /**
+   * Creates a zeroed file, of which only the first {@code claimed} bytes are sure of their pages.
+   */
   static MappedFile create(Path path, int size, int claimed) throws IOException {
     return createZeroed(
         path,

@@ -105,7 +105,8 @@ final class RegionFile {
   }
 
   /** Creates a region whose pages are sure to be there only for its first {@code firstBytes}. */
-static RegionFile create(Path path, int key, int domain, RegionSpec spec, int firstBytes) throws IOException {
+  static RegionFile create(Path path, int key, int domain, RegionSpec spec, int firstBytes)
+      throws IOException {
     boolean huge = spec.backing() == RegionSpec.Backing.HUGE_PAGES;
     if (spec.size() > Segments.LONGEST_RANGE) {
       if (huge) {
@@ -118,7 +119,9 @@ static RegionFile create(Path path, int key, int domain, RegionSpec spec, int fi
     int alignment = Math.max(Math.max(HEADER, Pages.HOST.size()), spec.alignment());
     int size = alignment + spec.length();
     MappedFile file =
-        huge ? MappedFile.createOnHugePages(path, size) : MappedFile.create(path, size, alignment + Math.min(firstBytes, spec.length()));
+        huge
+            ? MappedFile.createOnHugePages(path, size)
+            : MappedFile.create(path, size, alignment + Math.min(firstBytes, spec.length()));
     int start = alignment - file.memory.alignmentOffset(0, alignment);
     file.memory.putInt(DOMAIN, domain).putInt(START, start).putInt(LENGTH, spec.length());
     RegionFile region = new RegionFile(file, key, null, null, null);

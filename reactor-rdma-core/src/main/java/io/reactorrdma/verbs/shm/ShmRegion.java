@@ -21,7 +21,8 @@ record ShmRegion(ShmProvider provider, RegionFile file) implements Region {
     return bytes().claimPagesFrom(offset);
   }
 
-  @Override public void keepWhileReachable() {
+  @Override
+  public void keepWhileReachable() {
     file.keepWhileReachable();
   }
 

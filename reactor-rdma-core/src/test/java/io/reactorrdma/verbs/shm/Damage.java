@@ -1,7 +1,7 @@
 package io.reactorrdma.verbs.shm;
 
-import io.reactorrdma.testing.Child;
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.testing.Child;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -34,10 +34,15 @@ public record MemorySource(long size, long pinnedBytes, @Nullable Object identit
         spec.size(), Pages.HOST.pinned(spec), null, domain -> domain.allocate(spec));
   }
 
-  /** Returns new memory, of which {@linkplain ProtectionDomain#allocateInSteps a part} is usable. */
+  /**
+   * Returns new memory, of which {@linkplain ProtectionDomain#allocateInSteps a part} is usable.
+   */
   public static MemorySource inSteps(RegionSpec spec, int firstBytes) {
     return new MemorySource(
-        spec.size(), Pages.HOST.pinned(spec), null, domain -> domain.allocateInSteps(spec, firstBytes));
+        spec.size(),
+        Pages.HOST.pinned(spec),
+        null,
+        domain -> domain.allocateInSteps(spec, firstBytes));
   }
 
   /** Returns memory of the user's. {@code identity} tells it from all other memory. */
