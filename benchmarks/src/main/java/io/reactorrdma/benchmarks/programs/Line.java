@@ -63,7 +63,7 @@ final class Line {
             .syncUninterruptibly()
             .channel();
     Transport.RDMA.check(channel);
-    return on(channel);
+    return on(channel, ping -> channel.writeAndFlush(ping, channel.voidPromise()));
   }
 
   /** Returns a line to an echo server on the same loop, with no transport between them. */
@@ -76,18 +76,21 @@ final class Line {
         .childHandler(new ChannelServer())
         .bind(address)
         .syncUninterruptibly();
-    return on(
+    Channel channel =
         new Bootstrap()
             .group(loop)
             .channel(LocalChannel.class)
             .handler(new ChannelInboundHandlerAdapter())
             .connect(address)
             .syncUninterruptibly()
-            .channel());
+            .channel();
+    // The echo comes from inside the flush, where Netty ignores another flush.
+    return on(
+        channel, ping -> loop.execute(() -> channel.writeAndFlush(ping, channel.voidPromise())));
   }
 
-  private static Line on(Channel channel) {
-    Line line = new Line(channel, ping -> channel.writeAndFlush(ping, channel.voidPromise()));
+  private static Line on(Channel channel, Consumer<ByteBuf> sender) {
+    Line line = new Line(channel, sender);
     channel.pipeline().removeFirst();
     channel.pipeline().addLast(line.new Reader());
     return line;
