@@ -44,6 +44,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -261,6 +262,21 @@ abstract class ChannelContract extends ChannelFixture {
     await().atMost(PATIENCE).until(() -> tap.calls("arm") > 0 && tap.calls("poll") > 200);
     AtomicInteger lastPolls = new AtomicInteger();
     await().atMost(PATIENCE).until(() -> lastPolls.getAndSet(tap.calls("poll")) == lastPolls.get());
+  }
+
+  @Test
+  void aLoopThatAlwaysHasCompletionsStillRunsItsTimers() {
+    loops = new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory());
+    fabric.closeLater(() -> loops.shutdownGracefully(0, 10, TimeUnit.SECONDS).sync());
+    connect(QUIET);
+    server.echo = true;
+    client.echo = true;
+    client.send(new byte[] {1});
+
+    Future<?> timer = loops.schedule(() -> client.echo = false, 20, TimeUnit.MILLISECONDS);
+
+    assertThat(timer).succeedsWithin(PATIENCE);
+    assertThat(client.awaitBytes(1)).containsExactly(1);
   }
 
   @Test
