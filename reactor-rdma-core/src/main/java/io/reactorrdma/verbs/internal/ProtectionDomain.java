@@ -12,10 +12,10 @@ public interface ProtectionDomain {
   Region allocate(RegionSpec spec) throws IOException;
 
   /**
-   * As {@link #allocate}, but the bytes after {@code firstBytes} may have no pages, and nobody may
-   * touch them until {@link Region#claimFrom} has succeeded.
+   * As {@link #allocate(RegionSpec)}, but the bytes after {@code firstBytes} may have no pages, and
+   * nobody may touch them until {@link Region#claimFrom} has succeeded.
    */
-  default Region allocateInSteps(RegionSpec spec, int firstBytes) throws IOException {
+  default Region allocate(RegionSpec spec, int firstBytes) throws IOException {
     return allocate(spec);
   }
 

@@ -21,11 +21,11 @@ record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
 
   @Override
   public Region allocate(RegionSpec spec) throws IOException {
-    return allocateInSteps(spec, Integer.MAX_VALUE);
+    return allocate(spec, Integer.MAX_VALUE);
   }
 
   @Override
-  public Region allocateInSteps(RegionSpec spec, int firstBytes) throws IOException {
+  public Region allocate(RegionSpec spec, int firstBytes) throws IOException {
     if (spec.backing() == RegionSpec.Backing.ON_DEMAND
         || spec.backing() == RegionSpec.Backing.PERSISTENT) {
       throw new RdmaException(

@@ -35,14 +35,12 @@ public record MemorySource(long size, long pinnedBytes, @Nullable Object identit
   }
 
   /**
-   * Returns new memory, of which {@linkplain ProtectionDomain#allocateInSteps a part} is usable.
+   * Returns new memory, of which {@linkplain ProtectionDomain#allocate(RegionSpec, int) a part} is
+   * usable.
    */
   public static MemorySource inSteps(RegionSpec spec, int firstBytes) {
     return new MemorySource(
-        spec.size(),
-        Pages.HOST.pinned(spec),
-        null,
-        domain -> domain.allocateInSteps(spec, firstBytes));
+        spec.size(), Pages.HOST.pinned(spec), null, domain -> domain.allocate(spec, firstBytes));
   }
 
   /** Returns memory of the user's. {@code identity} tells it from all other memory. */
