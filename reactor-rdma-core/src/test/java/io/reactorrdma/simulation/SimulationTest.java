@@ -124,7 +124,7 @@ class SimulationTest {
       value = {
         "a lost wake-up | endpoint/internal/queue/Poller | arm\\(\\);\\s+if \\(poll\\(\\) == 0\\) | arm(); if (true) | stalled;needed a timeout",
         "a wake-up lost by a loop that spins | endpoint/internal/loop/SpinningIoHandler | raises no event.\\s+work = poller.poll\\(\\); | raises no event. | stalled;needed a timeout",
-        "an early grant | channel/internal/ReceiveWindow | return delivered == limit; | return received == limit; | not a prefix;ahead of its reader",
+        "an early grant | channel/internal/ReceiveWindow | return delivered == limit | return received == limit | not a prefix;ahead of its reader",
         "an early renewal | channel/internal/ReceiveWindow | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
         "a send slot not counted | channel/internal/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
         "a receive not counted | channel/internal/ReceiveCredits | return credit > 1; | return true; | found no receive",
