@@ -93,6 +93,7 @@ class TwoGuestsTest {
   @Test
   @Order(1)
   void checksummedTrafficSurvivesTwoPercentLossEachWay() {
+    List<Long> subscribed = subscriptionCounts();
     nodes.forEach(node -> node.ask("shell tc qdisc add dev lab0 root netem loss 2%"));
     try {
       nodes.forEach(node -> node.ask("busy 150"));
@@ -101,8 +102,8 @@ class TwoGuestsTest {
         assertThat(node.awaitReport("ended busy client:")).isEqualTo("closed after 150 blocks");
         assertThat(node.awaitReport("ended busy server:")).isEqualTo("closed after 150 blocks");
         assertThat(node.ask("shell tc -s qdisc show dev lab0")).containsPattern("dropped [1-9]");
-        assertThat(node.count("subscribed")).as("connections made to subscribe").isOne();
       }
+      assertThat(subscriptionCounts()).as("connections made to subscribe").isEqualTo(subscribed);
     } finally {
       nodes.forEach(node -> node.ask("shell tc qdisc del dev lab0 root"));
     }
@@ -175,6 +176,8 @@ class TwoGuestsTest {
     openEveryKind();
     List<Long> subscribed = subscriptionCounts();
 
+    // A switch drops what it cannot deliver. The lab's link would hold it in the sender's queue.
+    near.ask("shell tc qdisc add dev lab0 root netem loss 100%");
     far.ask("shell ip link set lab0 down");
     try {
       long downNs = System.nanoTime();
@@ -182,6 +185,7 @@ class TwoGuestsTest {
       assertEveryKindIsLostInTime(near, downNs);
     } finally {
       far.ask("shell ip link set lab0 up");
+      near.ask("shell tc qdisc del dev lab0 root");
       // Soft-RoCE's connection manager stops for good if it sends anything, such as a disconnect,
       // through an interface that is down. Only a new device mends that.
       far.ask(
