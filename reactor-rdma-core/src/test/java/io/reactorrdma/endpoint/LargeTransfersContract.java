@@ -290,6 +290,7 @@ abstract class LargeTransfersContract extends MemoryFixture {
   @ParameterizedTest
   @CsvSource({"false", "true"})
   @Tag("full")
+  @Tag("huge")
   void aRegionOfOverTwoGibibytesWorksAcrossItsSeams(boolean ofFile) throws IOException {
     connect();
     long size = 2 * GIB + 3 * MIB;

@@ -83,7 +83,7 @@ final class ContractSuites {
                         .filter(Pattern.compile(only).asPredicate())
                         .map(name -> DiscoverySelectors.selectClass("io.reactorrdma." + name))
                         .toList())
-                .filters(TagFilter.excludeTags("guest"))
+                .filters(TagFilter.excludeTags("guest", "huge"))
                 .build(),
             totals,
             new Report(subject));

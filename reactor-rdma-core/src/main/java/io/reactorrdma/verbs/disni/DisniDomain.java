@@ -26,6 +26,9 @@ final class DisniDomain implements ProtectionDomain {
 
   private static final int ACCESS_ON_DEMAND = 1 << 6;
 
+  /** Its list of a region's pages must fit in the largest block that the kernel allocates. */
+  private static final long SOFT_ROCE_MOST = 1L << 30;
+
   private final ResourceTracker tracker;
   private final DisniDevice device;
   private final DisniVerbs.Handle domain;
@@ -107,6 +110,11 @@ final class DisniDomain implements ProtectionDomain {
     if (region == -Errors.EFAULT) {
       throw new UnpinnableException(size);
     }
+    if (region == -Errors.ENOMEM && size > SOFT_ROCE_MOST) {
+      throw new RdmaException(
+          "Cannot pin %d bytes: the host or its driver has no room for them. Soft-RoCE on a recent Linux takes memory only in parts of at most 1 GiB%s"
+              .formatted(size, Errors.memlockAdvice()));
+    }
     Errors.checkPinning(region, "pin " + size + " bytes");
     return new DisniRegion(tracker, region, backing, keys[0], keys[1]);
   }
@@ -116,7 +124,7 @@ final class DisniDomain implements ProtectionDomain {
 
     UnpinnableException(long size) {
       super(
-          "Cannot pin %d bytes: Linux refuses these pages. Before 6.2 it pins no read-only mapping of a file, so register the file's Path instead. From 6.5 it pins a file for writing only on tmpfs or hugetlbfs"
+          "Cannot pin %d bytes: Linux refuses these pages. Before 6.2 it pins no read-only mapping of a file, so register the file's Path instead. From 6.5 it pins a file for writing only on tmpfs or hugetlbfs, which must have room for the whole file"
               .formatted(size));
     }
   }
