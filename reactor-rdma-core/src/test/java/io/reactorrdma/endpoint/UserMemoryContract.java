@@ -376,6 +376,9 @@ abstract class UserMemoryContract extends MemoryFixture {
                           operation.equals("send")
                               ? CompletionStatus.LOCAL_PROTECTION_ERROR
                               : CompletionStatus.REMOTE_ACCESS_ERROR));
+    } else if (operation.equals("send") && fabric.capabilities().device().startsWith("siw")) {
+      // Software iWARP copies a short send through the mapping, not from the pinned pages.
+      assertThat(failureOf(work)).isInstanceOf(WorkFailedException.class);
     } else {
       work.block(PATIENCE);
     }
