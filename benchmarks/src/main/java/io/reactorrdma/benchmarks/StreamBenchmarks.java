@@ -66,10 +66,13 @@ final class StreamBenchmarks {
             0.9));
   }
 
-  /** The target is for a link with delay. */
+  /** The target is for a link with delay. Perftest shows what a C program gets from it. */
   List<Comparison> largeOnLink() throws IOException, InterruptedException {
     double target = "0".equals(System.getenv("DELAY_MS")) ? NO_TARGET : 4;
-    return List.of(row(ours.stream("", LARGE), Contestant.released(rig).stream("", LARGE), target));
+    Contender mine = ours.stream("", LARGE);
+    return List.of(
+        row(mine, Contestant.released(rig).stream("", LARGE), target),
+        row(mine, new Perftest(rig, "ib_write_bw", LARGE).atBestOf(4, 16), NO_TARGET));
   }
 
   List<Comparison> sizes() throws IOException, InterruptedException {
