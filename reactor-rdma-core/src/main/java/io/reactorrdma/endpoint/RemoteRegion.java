@@ -5,12 +5,14 @@ import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The descriptor of a peer's region or window: what is needed to reach it. Its key works only on
  * the connection whose endpoint made it, unless that endpoint {@linkplain
- * RdmaEndpoints#shareRegistrations shares registrations}. Immutable.
+ * RdmaEndpoints#shareRegistrations shares registrations}. Immutable, except that a window's
+ * descriptor remembers whether it has been {@linkplain WorkRequest#sendWithInvalidate invalidated}.
  *
  * <p>As bytes, big-endian:
  *
@@ -28,11 +30,16 @@ public final class RemoteRegion implements Serializable {
 
   private static final long serialVersionUID = 1L;
   private static final int FORMAT = 1;
+  private static final AtomicIntegerFieldUpdater<RemoteRegion> INVALIDATED =
+      AtomicIntegerFieldUpdater.newUpdater(RemoteRegion.class, "invalidated");
 
   private final long address;
   private final long length;
   private final int key;
   private final int flags;
+
+  /** Kept here and not by key, because a card soon gives a closed window's key to a new one. */
+  private transient volatile int invalidated;
 
   private RemoteRegion(long address, long length, int key, int flags) {
     if (length < 0) {
@@ -128,6 +135,11 @@ public final class RemoteRegion implements Serializable {
   /** Returns whether this is a memory window, which a send can invalidate. */
   public boolean isWindow() {
     return (flags & WINDOW) != 0;
+  }
+
+  /** Notes that a send is about to invalidate this window, and returns whether it is the first. */
+  boolean invalidate() {
+    return INVALIDATED.compareAndSet(this, 0, 1);
   }
 
   @Override

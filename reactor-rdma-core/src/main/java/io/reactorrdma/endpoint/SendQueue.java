@@ -8,6 +8,7 @@ import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.Work;
@@ -84,9 +85,22 @@ final class SendQueue {
     if (next == null || posted.size() == queues.depth || next.stream.isOver() || !isReady(next)) {
       return null;
     }
+    RemoteRegion window = next.request.invalidates;
+    if (window != null && !window.invalidate()) {
+      refuseSecondInvalidation(next.stream, window);
+      return null;
+    }
     next.tag = nextTag++ & RcConnection.TAG_MASK;
     posted.add(waiting.remove());
     return next;
+  }
+
+  /** A peer on Soft-RoCE would crash its kernel. The stream ends in a task, outside the batch. */
+  private void refuseSecondInvalidation(WorkStream<?> stream, RemoteRegion window) {
+    String advice =
+        "The window %s has already been invalidated. Use a plain send, or have the peer bind a new window"
+            .formatted(window);
+    Loops.offer(connection.loop(), () -> stream.refuse(new IllegalStateException(advice)));
   }
 
   /** The device cannot see a {@linkplain ShadowedBytes shadow}, so such bytes are staged first. */

@@ -13,7 +13,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something for the device to do. Immutable, so one request may be posted many times.
+ * Something for the device to do. Immutable, so one request may be posted many times, unless it
+ * invalidates a window.
  *
  * <p>Each factory checks bounds, alignment and rights, and throws {@link IndexOutOfBoundsException}
  * or {@link IllegalArgumentException}: a request that the peer's device refused would end the
@@ -36,6 +37,7 @@ public final class WorkRequest {
   long operand;
   long swap;
   @Nullable MemoryWindow window;
+  @Nullable RemoteRegion invalidates;
 
   private @Nullable RemoteRegion remote;
 
@@ -83,6 +85,9 @@ public final class WorkRequest {
   /**
    * Sends the bytes, and gives up the peer's window: its key stops working as they arrive.
    *
+   * <p>A descriptor does this once. A second such send fails with an {@link IllegalStateException}.
+   * Nothing is posted then, and the connection goes on.
+   *
    * @throws IllegalArgumentException if {@code window} describes a whole region
    */
   public static WorkRequest sendWithInvalidate(
@@ -100,7 +105,9 @@ public final class WorkRequest {
       throw new IllegalArgumentException(
           "Only a memory window can be invalidated, and " + window + " is a whole region");
     }
-    return new WorkRequest(Opcode.SEND_WITH_INVALIDATE, region, offset, length).with(window.key());
+    WorkRequest request = new WorkRequest(Opcode.SEND_WITH_INVALIDATE, region, offset, length);
+    request.invalidates = window;
+    return request.with(window.key());
   }
 
   /**
@@ -239,6 +246,7 @@ public final class WorkRequest {
     all.add(new LocalRange(region, offset, length));
     WorkRequest longer =
         new WorkRequest(opcode, List.copyOf(all), (long) this.length + length).with(immediate);
+    longer.invalidates = invalidates;
     return remote == null
         ? longer
         : longer.at(

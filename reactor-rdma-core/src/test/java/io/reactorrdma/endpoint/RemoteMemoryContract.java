@@ -282,6 +282,60 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     assertThat(theirs.get(1000, 64)).isEqualTo(mine.get(0, 64));
   }
 
+  /** Soft-RoCE's kernel crashes if it is asked to, so in the lab a failure here ends the guest. */
+  @ParameterizedTest
+  @ValueSource(strings = {"again", "new request", "more ranges", "one stream", "other endpoint"})
+  @Needs(
+      value = {DeviceFeature.WINDOWS, DeviceFeature.SEND_WITH_INVALIDATE},
+      notIwarp = true)
+  void aWindowIsInvalidatedOnlyOnceAndTheConnectionGoesOn(String how) {
+    open(LOCAL_WRITE, WINDOWS);
+    RemoteRegion window =
+        server.bindWindow(theirs, 1000, 64, REMOTE_WRITE).block(PATIENCE).descriptor();
+    WorkRequest first = WorkRequest.sendWithInvalidate(mine, 0, 5, window);
+    var received =
+        server
+            .completions(Flux.just(WorkRequest.receive(theirs, 4096, 100)).repeat(1))
+            .map(Completion::length)
+            .collectList()
+            .toFuture();
+    if (!how.equals("one stream")) {
+      run(first);
+    }
+
+    Mono<?> second =
+        switch (how) {
+          case "again" -> client.execute(first);
+          case "new request" -> client.execute(WorkRequest.sendWithInvalidate(mine, 8, 6, window));
+          case "more ranges" -> client.execute(first.and(mine, 8, 0));
+          case "one stream" -> client.executeAll(Flux.just(first, first, first));
+          default -> server.execute(WorkRequest.sendWithInvalidate(theirs, 0, 6, window));
+        };
+
+    assertThatThrownBy(() -> second.block(PATIENCE))
+        .isInstanceOf(IllegalStateException.class)
+        .hasMessageContainingAll("already been invalidated", "bind a new window");
+    run(WorkRequest.send(mine, 0, 7));
+    assertThat(Mono.fromFuture(received).block(PATIENCE)).containsExactly(5, 7);
+  }
+
+  @Test
+  @Needs(
+      value = {DeviceFeature.WINDOWS, DeviceFeature.SEND_WITH_INVALIDATE},
+      notIwarp = true)
+  void anInvalidationThatWasNeverPostedCanBeTriedAgain() {
+    open(LOCAL_WRITE, WINDOWS);
+    RemoteRegion window =
+        server.bindWindow(theirs, 1000, 64, REMOTE_WRITE).block(PATIENCE).descriptor();
+    WorkRequest invalidate = WorkRequest.sendWithInvalidate(mine, 0, 5, window);
+    // The second request ends the stream while the first still waits for their common batch.
+    Flux<WorkRequest> spoilt = Flux.just(invalidate, WorkRequest.send(theirs, 0, 1));
+    assertThatThrownBy(() -> client.executeAll(spoilt).block(PATIENCE))
+        .hasMessageContaining("only on the endpoint that made it");
+
+    assertThat(receivedAfter(invalidate).invalidatedKey()).hasValue(window.key());
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"bounds", "right", "closed"})
   @Needs(value = DeviceFeature.WINDOWS, notIwarp = true)
