@@ -30,25 +30,35 @@ junit=(org.junit.platform.console.ConsoleLauncher execute --disable-banner --dis
   --details testfeed --fail-if-no-tests --include-engine junit-jupiter)
 
 # in_guest SECONDS COMMAND... A test that fails, or hangs until JUnit's limit, gives status 1 and is
-# final. Status 125 means that the guest itself panicked or stopped, which the emulator does now and then.
+# final. Status 125 means that the guest itself panicked or stopped, which the emulator does now and
+# then. A crash inside an RDMA driver is final too, since what the tests asked of it is the likely cause.
 in_guest() {
-  local status=0 guest=(env "RDMA_LAB_TIMEOUT=${RDMA_LAB_TIMEOUT:-$1}" bin/rdma-lab env "VALKEY_BIN=$(bin/valkey-rdma)")
+  local errors status=0 guest=(env "RDMA_LAB_TIMEOUT=${RDMA_LAB_TIMEOUT:-$1}" bin/rdma-lab env "VALKEY_BIN=$(bin/valkey-rdma)")
   [[ -z ${RDMA_LAB_CACHE:-} ]] || guest+=("RDMA_LAB_CACHE=$RDMA_LAB_CACHE")
-  "${guest[@]}" "${@:2}" || status=$?
+  { errors=$("${guest[@]}" "${@:2}" 2>&1 >&3) || status=$?; } 3>&1
+  [[ -z $errors ]] || echo "$errors" >&2
   ((status == 125)) || return "$status"
+  if grep -qE 'RIP: .*\[(rdma_|ib_|iw_|siw)' <<<"$errors"; then
+    echo "$0: an RDMA driver crashed the guest's kernel, during the test that started last" >&2
+    return "$status"
+  fi
   echo "$0: the guest gave no result, so the tests run once more in a new one" >&2
   "${guest[@]}" "${@:2}"
 }
 
 # side_by_side COMMAND COMMAND runs both at once, since a guest keeps only one core busy. The
-# second one's output follows the first's.
+# second one's output follows the first's. The whole ends with a failure, where a reader looks first.
 side_by_side() {
-  local log status=0
-  log=$(mktemp)
-  "$2" >"$log" 2>&1 &
-  "$1" || status=$?
-  wait $! || status=$?
-  cat "$log"
-  rm "$log"
-  return "$status"
+  local logs first=0 second=0
+  logs=$(mktemp -d)
+  "$2" >"$logs/second" 2>&1 &
+  "$1" 2>&1 | tee "$logs/first" || first=$?
+  wait $! || second=$?
+  cat "$logs/second"
+  if ((first)); then
+    echo "$1 failed with status $first. Its output ended:"
+    tail -n 80 "$logs/first"
+  fi
+  rm -r "$logs"
+  return $((first ? first : second))
 }
