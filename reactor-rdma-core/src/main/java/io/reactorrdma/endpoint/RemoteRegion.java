@@ -39,6 +39,7 @@ public final class RemoteRegion implements Serializable {
   private final int flags;
 
   /** Kept here and not by key, because a card soon gives a closed window's key to a new one. */
+  @SuppressWarnings("UnusedVariable") // INVALIDATED reads it.
   private transient volatile int invalidated;
 
   private RemoteRegion(long address, long length, int key, int flags) {
