@@ -10,6 +10,7 @@ import io.reactorrdma.channel.internal.transport.Fallback;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.resp.internal.Resubscription;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.time.Duration;
@@ -182,18 +183,21 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
    *
    * <p>Cancelling before the connection is signalled abandons the attempt and frees what it holds;
    * cancelling afterwards does nothing. After an operator that can hold the connection, such as
-   * {@code publishOn}, add {@code doOnDiscard(Connection.class, Connection::dispose)}.
+   * {@code publishOn}, add {@code doOnDiscard(Connection.class, Connection::dispose)}. Reactor can
+   * still drop a connection that a cancel meets inside an operator.
    */
   @Override
   public Mono<? extends Connection> connect() {
-    return Mono.defer(
-            () -> {
-              if (config.doOnConnect() != null) {
-                config.doOnConnect().accept(config);
-              }
-              return withTransportOptions().attempt();
-            })
-        .onErrorResume(Resubscription::errorAfterPause);
+    Mono<Connection> connection =
+        Mono.defer(
+                () -> {
+                  if (config.doOnConnect() != null) {
+                    config.doOnConnect().accept(config);
+                  }
+                  return withTransportOptions().attempt();
+                })
+            .onErrorResume(Resubscription::errorAfterPause);
+    return DropGuard.of(connection, Connection::dispose);
   }
 
   /** Returns a copy whose options say what the mode means. */

@@ -1,5 +1,6 @@
 package io.reactorrdma.endpoint;
 
+import io.reactorrdma.internal.DropGuard;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -28,6 +29,7 @@ final class Handoff<T> implements Subscription {
   /** Set by whichever comes first, the signal or the cancel. */
   private final AtomicBoolean settled = new AtomicBoolean();
 
+  private final AtomicBoolean abandoned = new AtomicBoolean();
   private volatile @Nullable Thread emitter;
 
   private Handoff(
@@ -107,7 +109,7 @@ final class Handoff<T> implements Subscription {
     try {
       subscriber.onNext(value);
     } catch (Throwable e) {
-      abandon.accept(result);
+      abandonOnce();
       subscriber.onError(e);
       throw e;
     } finally {
@@ -126,10 +128,15 @@ final class Handoff<T> implements Subscription {
   @Override
   public void cancel() {
     if (settled.compareAndSet(false, true)) {
-      abandon.accept(result);
+      abandonOnce();
       asked.complete(null);
-    } else if (Thread.currentThread().equals(emitter) && TimeoutRace.isDropping()) {
-      emitter = null;
+    } else if (DropGuard.isDrop(emitter)) {
+      abandonOnce();
+    }
+  }
+
+  private void abandonOnce() {
+    if (abandoned.compareAndSet(false, true)) {
       abandon.accept(result);
     }
   }

@@ -2,6 +2,7 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.internal.TimeoutRace;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Loops;

@@ -1,4 +1,4 @@
-/** The threads that every layer may use. Internal. */
+/** The threads, and the guards for races in Reactor, that every layer may use. Internal. */
 @NullMarked
 package io.reactorrdma.internal;
 

@@ -2,8 +2,12 @@ package io.reactorrdma.endpoint;
 
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.internal.TimeoutRace;
+import io.reactorrdma.testing.LateDispose;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -122,6 +126,16 @@ class TimeoutRaceTest extends MessageFixture {
     made.complete("resource");
 
     assertThat(closed).succeedsWithin(PATIENCE).isEqualTo("resource");
+  }
+
+  @Test
+  void aRegionThatADisposeDropsIsClosed() {
+    connect();
+    long before = fabric.open(ResourceTracker.Kind.REGION);
+
+    LateDispose.of(server.register(64));
+
+    await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.REGION) == before);
   }
 
   @Test

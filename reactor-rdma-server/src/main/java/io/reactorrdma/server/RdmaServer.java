@@ -7,6 +7,7 @@ import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.resp.internal.Resubscription;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.util.function.BiFunction;
@@ -157,16 +158,18 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
    */
   @Override
   public Mono<? extends DisposableServer> bind() {
-    return Mono.defer(
-            () -> {
-              if (config.doOnBind() != null) {
-                config.doOnBind().accept(config);
-              }
-              return new ServerBind(this).start();
-            })
-        .doOnNext(this::announce)
-        .doOnDiscard(BoundServer.class, BoundServer::dispose)
-        .onErrorResume(Resubscription::errorAfterPause);
+    Mono<BoundServer> server =
+        Mono.defer(
+                () -> {
+                  if (config.doOnBind() != null) {
+                    config.doOnBind().accept(config);
+                  }
+                  return new ServerBind(this).start();
+                })
+            .doOnNext(this::announce)
+            .doOnDiscard(BoundServer.class, BoundServer::dispose)
+            .onErrorResume(Resubscription::errorAfterPause);
+    return DropGuard.of(server, BoundServer::dispose);
   }
 
   private void announce(BoundServer server) {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.channel.Channel;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.testing.LateDispose;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -67,6 +68,23 @@ class ConnectAndBindOperatorsTest {
 
     assertThat(cancelled).succeedsWithin(PATIENCE);
     eventually(() -> assertThat(lent).isNotEmpty().noneMatch(Channel::isOpen));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"RDMA, true", "RDMA, false", "TCP, true", "TCP, false"})
+  void aConnectionThatADisposeDropsIsClosed(TransportMode mode, boolean pooled) {
+    RdmaClient client = client(mode, pooled ? poolOfOne() : ConnectionProvider.newConnection());
+
+    Connection dropped = LateDispose.of(client.connect());
+
+    assertThat(dropped.channel().closeFuture()).succeedsWithin(PATIENCE);
+  }
+
+  @Test
+  void aServerThatADisposeDropsIsStopped() {
+    DisposableServer dropped = LateDispose.of(ECHO.host("127.0.0.1").bind());
+
+    assertThat(dropped.onDispose().toFuture()).succeedsWithin(PATIENCE);
   }
 
   @Test

@@ -1,11 +1,13 @@
 package io.reactorrdma.client.resp;
 
+import io.netty.channel.Channel;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.internal.HandshakeErrors;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import reactor.core.publisher.Mono;
@@ -16,7 +18,10 @@ import reactor.netty.Connection;
 final class Handshake {
   private Handshake() {}
 
-  /** Connects after the backoff for so many failures, and gives a handler that is ready. */
+  /**
+   * Connects after the backoff for so many failures, and gives a handler that is ready. Subscribe
+   * once. An error or a cancel closes the connection, even if its handler has been signalled.
+   */
   static Mono<CommandHandler> connect(Settings settings, CommandHandler.Owner owner, int failures) {
     return connect(settings, owner, failures, handler -> Mono.empty());
   }
@@ -28,19 +33,24 @@ final class Handshake {
       int failures,
       Function<CommandHandler, Mono<?>> lastStep) {
     String late = "No connection within " + settings.timeout().toMillis() + " ms";
+    CompletableFuture<Channel> opened = new CompletableFuture<>();
     Mono<CommandHandler> attempt =
         settings
             .connector()
+            .doOnNext(connection -> opened.complete(connection.channel()))
             .single()
             .flatMap(connection -> start(connection, settings, owner, lastStep))
             .timeout(
                 settings.timeout(),
                 Mono.error(() -> new TimeoutException(late)),
                 LibrarySchedulers.PARALLEL);
+    // Not a discard hook, which Reactor skips when a value races with a cancel or a timeout.
+    Runnable giveUp = () -> opened.thenAccept(Channel::close);
     // Never on the caller's thread, which may be an event loop: a first connect loads libraries.
     return Mono.delay(settings.backoff(failures), LibrarySchedulers.BLOCKING)
         .then(Mono.<CommandHandler>create(sink -> subscribe(attempt, sink)))
-        .doOnDiscard(CommandHandler.class, CommandHandler::close);
+        .doOnError(error -> giveUp.run())
+        .doOnCancel(giveUp);
   }
 
   /** Reactor throws an Error instead of signalling it, and the owner would then wait for ever. */
@@ -62,10 +72,7 @@ final class Handshake {
     return run(opened, settings)
         .then(Mono.defer(() -> lastStep.apply(opened)))
         .onErrorMap(ConnectionLostException.class, Handshake::lostWhileConnecting)
-        .doOnError(error -> opened.close())
-        .doOnCancel(opened::close)
-        .thenReturn(opened)
-        .doOnDiscard(CommandHandler.class, CommandHandler::close);
+        .thenReturn(opened);
   }
 
   /** No caller's command was sent, so this must not say that one may have run. */

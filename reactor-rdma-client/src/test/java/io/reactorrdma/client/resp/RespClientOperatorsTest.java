@@ -5,6 +5,7 @@ import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.netty.channel.embedded.EmbeddedChannel;
 import io.reactorrdma.resp.RespValue;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,9 +20,11 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.reactivestreams.Subscriber;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.Connection;
@@ -61,6 +64,30 @@ class RespClientOperatorsTest {
 
     assertThat(reply).succeedsWithin(PATIENCE).isEqualTo(integer(2));
     assertThat(discarded).containsExactly(integer(1));
+  }
+
+  @Test
+  void aConnectionThatWasOnItsWayWhenTheClientWasDisposedOfIsClosed() {
+    CompletableFuture<Subscriber<? super Connection>> dialling = new CompletableFuture<>();
+    CompletableFuture<Void> cancelled = new CompletableFuture<>();
+    Mono<Connection> connector =
+        Mono.<Connection>fromDirect(
+                subscriber -> {
+                  subscriber.onSubscribe(Operators.emptySubscription());
+                  dialling.complete(subscriber);
+                })
+            .doOnCancel(() -> cancelled.complete(null));
+    client.dispose();
+    client = RespClient.builder(connector).build();
+    client.call("PING").onErrorComplete().subscribe();
+    assertThat(dialling).succeedsWithin(PATIENCE);
+    client.dispose();
+    assertThat(cancelled).succeedsWithin(PATIENCE);
+    EmbeddedChannel channel = new EmbeddedChannel();
+
+    dialling.join().onNext(Connection.from(channel));
+
+    assertThat(channel.closeFuture()).succeedsWithin(PATIENCE);
   }
 
   @Test

@@ -1,4 +1,4 @@
-package io.reactorrdma.endpoint;
+package io.reactorrdma.internal;
 
 import org.reactivestreams.Subscriber;
 
@@ -10,18 +10,18 @@ import org.reactivestreams.Subscriber;
  * takes a value. Reactor has no public way to tell the two apart, so this looks at the caller.
  * {@code TimeoutRaceTest} fails if an upgrade changes the operator.
  */
-final class TimeoutRace {
+public final class TimeoutRace {
   private static final String TIMEOUT = "reactor.core.publisher.FluxTimeout$TimeoutMainSubscriber";
 
   private TimeoutRace() {}
 
   /** Returns whether the subscriber is a {@code timeout}, with no operator in between. */
-  static boolean isTimeout(Subscriber<?> subscriber) {
+  public static boolean isTimeout(Subscriber<?> subscriber) {
     return subscriber.getClass().getName().equals(TIMEOUT);
   }
 
   /** In a cancel that came from inside {@code onNext}: returns whether a timeout is its source. */
-  static boolean isDropping() {
+  public static boolean isDropping() {
     return StackWalker.getInstance()
         .walk(frames -> frames.filter(frame -> frame.getMethodName().equals("onNext")).findFirst())
         .filter(frame -> frame.getClassName().equals(TIMEOUT))
