@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -40,6 +41,8 @@ class TwoGuestsTest {
           "busy server",
           "endpoint client",
           "endpoint server");
+
+  private static final Pattern COMPLETION_QUEUES = Pattern.compile("(COMPLETION_QUEUE=|cq )\\d+");
 
   @TempDir static Path link;
   private static LinkedGuest near;
@@ -82,7 +85,7 @@ class TwoGuestsTest {
     try {
       for (LinkedGuest node : nodes) {
         awaitRise(node, "answered", node.count("answered"));
-        patiently().untilAsserted(() -> assertThat(handles(node)).isEqualTo(handlesAtRest));
+        patiently().untilAsserted(() -> assertAtRest(handles(node)));
         assertThat(node.recentOutput()).doesNotContain(Node.WRONG, "LEAK:");
       }
     } finally {
@@ -271,6 +274,28 @@ class TwoGuestsTest {
   /** Returns the library's count of its handles, and the kernel's. */
   private static String handles(LinkedGuest node) {
     return node.ask("handles") + node.ask("shell rdma resource show | cut -d: -f3");
+  }
+
+  /**
+   * How many completion queues the connections share depends on the order in which they came. Each
+   * queue goes with its last queue pair, and the kernel has one of each for itself.
+   */
+  private static void assertAtRest(String handles) {
+    assertThat(COMPLETION_QUEUES.matcher(handles).replaceAll(""))
+        .isEqualTo(COMPLETION_QUEUES.matcher(handlesAtRest).replaceAll(""));
+    int queues = countIn(handles, "COMPLETION_QUEUE=");
+    assertThat(queues).as(handles).isBetween(1, countIn(handles, "QUEUE_PAIR="));
+    assertThat(countIn(handles, "cq ")).as(handles).isEqualTo(queues + 1);
+  }
+
+  private static int countIn(String handles, String name) {
+    return Integer.parseInt(
+        Pattern.compile(name + "(\\d+)")
+            .matcher(handles)
+            .results()
+            .findFirst()
+            .orElseThrow()
+            .group(1));
   }
 
   private static void awaitRise(LinkedGuest node, String counter, long above) {
