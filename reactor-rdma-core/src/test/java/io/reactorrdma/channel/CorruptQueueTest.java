@@ -101,9 +101,10 @@ class CorruptQueueTest extends ChannelFixture {
     for (int seed = 0; seed < 20; seed++) {
       connectAgain();
       client.channel.config().setOption(ChannelOption.SO_LINGER, 0);
+      int stream = newestQueuePair; // A large write opens a lane, which has a newer one.
       client.send(new byte[1 << 20]);
 
-      Damage.scramble(newestQueuePair, new Random(seed));
+      Damage.scramble(stream, new Random(seed));
       server.send(new byte[] {1});
 
       assertThat(server.inactive).succeedsWithin(PATIENCE);
