@@ -9,6 +9,7 @@ import io.reactorrdma.fixtures.Devices;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.RawEnd;
 import io.reactorrdma.fixtures.Tap;
+import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.internal.Region;
 import java.nio.ByteBuffer;
@@ -60,7 +61,7 @@ class CountedWireTest extends WireFixture {
   @Test
   void aSenderKeepsItsLastCreditAndGoesOnWritingUntilMoreComes() {
     openCounted();
-    Region window = offerWindow(100, 100);
+    Region window = offerWindow(peer.region(100, Access.REMOTE_WRITE, Access.REMOTE_READ), 100);
     done(server.send(new byte[] {1}));
     assertThat(nextControl()).isEqualTo(progress(1, 0, 1));
     done(server.send(new byte[] {2}));
@@ -68,7 +69,8 @@ class CountedWireTest extends WireFixture {
 
     done(server.send(new byte[] {3}));
     done(server.send(new byte[] {4}));
-    assertThatNothingMoreComes();
+    // Long enough for a probe, which reads the window and must use no receive.
+    assertThatNothingComesFor(Duration.ofSeconds(1));
     sendControl(progress(0, 0, 3));
 
     assertThat(nextControl()).isEqualTo(progress(2, 0, 1));

@@ -76,7 +76,10 @@ abstract class WireFixture extends ChannelFixture {
   }
 
   Region offerWindow(int size, int claimedSize) {
-    Region window = peer.region(size, Access.REMOTE_WRITE);
+    return offerWindow(peer.region(size, Access.REMOTE_WRITE), claimedSize);
+  }
+
+  Region offerWindow(Region window, int claimedSize) {
     sendControl(
         control(3)
             .putLong(16, window.address())
@@ -111,6 +114,10 @@ abstract class WireFixture extends ChannelFixture {
   }
 
   void assertThatNothingMoreComes() {
-    await().atMost(PATIENCE).during(Duration.ofMillis(300)).until(() -> !peer.poll());
+    assertThatNothingComesFor(Duration.ofMillis(300));
+  }
+
+  void assertThatNothingComesFor(Duration time) {
+    await().atMost(PATIENCE).during(time).until(() -> !peer.poll());
   }
 }
