@@ -210,6 +210,8 @@
             </systemPropertyVariables>
             <!-- Tests start child JVMs with this JVM's own class path. -->
             <useManifestOnlyJar>false</useManifestOnlyJar>
+            <!-- The default is the order of the file system, which differs in each checkout. -->
+            <runOrder>alphabetical</runOrder>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <forkedProcessTimeoutInSeconds>1800</forkedProcessTimeoutInSeconds>
           </configuration>
