@@ -18,12 +18,14 @@ import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.ResourceTracker;
+import io.reactorrdma.verbs.internal.WorkBatch;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 /** What holds for large messages whatever the handler, the peer and the budget do. */
@@ -210,6 +212,34 @@ abstract class LaneInvariantsContract extends LaneFixture {
 
     assertThat(copiesOf(client, server, direct(client, randomBytes(MIB))).in()).isEqualTo(MIB);
     assertThat(copiesOf(server, client, direct(server, randomBytes(BLOCK))).in()).isEqualTo(BLOCK);
+  }
+
+  @Test
+  void aLaneThatCannotPostItsFirstBlocksLeavesTheStreamToItsWindow() {
+    AtomicBoolean failed = new AtomicBoolean();
+    Tap tap = new Tap(fabric.provider);
+    tap.intercept(
+        "postReceives",
+        (arguments, proceed) -> {
+          if (((WorkBatch) arguments[0]).get(0).length == BLOCK) {
+            failed.set(true);
+            throw new RdmaException("injected failure of postReceives");
+          }
+          return proceed.call();
+        });
+    connect(QUIET.withProvider(tap.provider));
+
+    await()
+        .pollInSameThread()
+        .atMost(PATIENCE)
+        .until(
+            () -> {
+              copiesOf(client, server, direct(client, randomBytes(BLOCK)));
+              return failed.get();
+            });
+
+    assertThat(copiesOf(client, server, direct(client, randomBytes(MIB))).in()).isEqualTo(MIB);
+    assertThatBytesFlowBothWays();
   }
 
   @Test

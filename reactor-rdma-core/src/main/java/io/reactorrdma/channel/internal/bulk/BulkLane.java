@@ -203,6 +203,9 @@ public final class BulkLane {
     LaneReceiver receiver = requireNonNull(lane.receiver);
     LaneSender sender = requireNonNull(lane.sender);
     receiver.refill();
+    if (!lane.isOpen()) {
+      return; // The post has failed, so the peer must get no credit for those blocks.
+    }
     if (sender.isIdle() && !closing && path.canSend(true)) {
       tell(LaneMessage.IDLE, sender.prepareEmpty(position));
       sender.post();
