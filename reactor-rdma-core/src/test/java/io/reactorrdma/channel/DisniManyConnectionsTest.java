@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Lab
@@ -59,6 +60,7 @@ class DisniManyConnectionsTest extends ManyConnectionsContract {
   }
 
   @Test
+  @Tag("full")
   void anOrdinaryUserWithEightMebibytesOfMemlockGetsManyConnectionsAndThenARefusal()
       throws IOException {
     // The one privilege kept lets it read the class path in root's home. It has no bearing on

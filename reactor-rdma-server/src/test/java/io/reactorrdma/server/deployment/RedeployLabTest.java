@@ -10,6 +10,7 @@ import io.reactorrdma.verbs.RdmaProvider;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Real RDMA in two class loaders, on a host whose temporary folder is mounted noexec. */
@@ -42,6 +43,7 @@ class RedeployLabTest {
   }
 
   @Test
+  @Tag("full")
   void nettysFolderIsEnoughForTwoApplicationsWhichLeaveOnlyLibrdmacmsContext() {
     try (Child container =
         Child.java(
