@@ -26,6 +26,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
 
 /** What holds for large messages whatever the handler, the peer and the budget do. */
@@ -187,6 +188,18 @@ abstract class LaneInvariantsContract extends LaneFixture {
     assertThat(onControl).containsExactly(true);
   }
 
+  private void sendThroughTheWindowUntil(BooleanSupplier enough) {
+    await()
+        .pollInSameThread()
+        .atMost(PATIENCE)
+        .until(
+            () -> {
+              assertThat(copiesOf(client, server, direct(client, randomBytes(BLOCK))).in())
+                  .isEqualTo(BLOCK);
+              return enough.getAsBoolean();
+            });
+  }
+
   @Test
   void aPoolThatCannotGrowLeavesTheStreamToItsWindow() {
     Tap tap = new Tap(fabric.provider).fail("register");
@@ -200,15 +213,7 @@ abstract class LaneInvariantsContract extends LaneFixture {
         });
     connect(QUIET.withProvider(tap.provider));
 
-    await()
-        .pollInSameThread()
-        .atMost(PATIENCE)
-        .until(
-            () -> {
-              assertThat(copiesOf(client, server, direct(client, randomBytes(BLOCK))).in())
-                  .isEqualTo(BLOCK);
-              return tap.calls("accept") == 2 || tap.calls("reject") > 0;
-            });
+    sendThroughTheWindowUntil(() -> tap.calls("accept") == 2 || tap.calls("reject") > 0);
 
     assertThat(copiesOf(client, server, direct(client, randomBytes(MIB))).in()).isEqualTo(MIB);
     assertThat(copiesOf(server, client, direct(server, randomBytes(BLOCK))).in()).isEqualTo(BLOCK);
@@ -229,14 +234,7 @@ abstract class LaneInvariantsContract extends LaneFixture {
         });
     connect(QUIET.withProvider(tap.provider));
 
-    await()
-        .pollInSameThread()
-        .atMost(PATIENCE)
-        .until(
-            () -> {
-              copiesOf(client, server, direct(client, randomBytes(BLOCK)));
-              return failed.get();
-            });
+    sendThroughTheWindowUntil(failed::get);
 
     assertThat(copiesOf(client, server, direct(client, randomBytes(MIB))).in()).isEqualTo(MIB);
     assertThatBytesFlowBothWays();
