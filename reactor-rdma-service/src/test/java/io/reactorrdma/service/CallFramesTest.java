@@ -9,12 +9,14 @@ import static org.awaitility.Awaitility.await;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.resp.Authenticator;
 import io.reactorrdma.server.resp.RespHandler;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -65,6 +67,19 @@ class CallFramesTest {
     send("REACTOR.CANCEL 1");
     expect("REACTOR.CALL 4 1 -1 0 HELD", "*3|+reactor.reply|:4|-DEADLINE ");
     await().atMost(PATIENCE).until(() -> desk.cancelled.get() == 2);
+  }
+
+  @Test
+  void aCallersHeadersReachTheHandler() throws IOException {
+    connect(
+        RespHandler.builder()
+            .immediate("TAG", 1, request -> RespValue.bulk(request.header("tag"))));
+    RespClient client = ends.connect(RespClient.builder(RdmaClient.create().port(port)));
+    Map<String, String> tagged = Map.of("tag", "thé");
+
+    assertThat(client.request(tagged, "TAG").block(PATIENCE).asString()).isEqualTo("thé");
+    assertThat(client.stream(tagged, "TAG").blockLast(PATIENCE).asString()).isEqualTo("thé");
+    assertThat(client.call("TAG").block(PATIENCE).isNil()).isTrue();
   }
 
   @Test

@@ -46,27 +46,31 @@ final class ProbedCalls {
 
   /** Probes a service call, which is made with the headers that carry its trace. */
   Mono<RespValue> aroundRequest(
-      Function<Map<String, String>, Mono<RespValue>> call, String command) {
+      Function<Map<String, String>, Mono<RespValue>> call,
+      String command,
+      Map<String, String> given) {
     if (probes.isEmpty()) {
-      return call.apply(Map.of());
+      return call.apply(given);
     }
     return Mono.defer(
         () -> {
-          Map<String, String> headers = new HashMap<>();
+          Map<String, String> headers = new HashMap<>(given);
           return around(call.apply(headers), command, headers);
         });
   }
 
   /** Probes a stream likewise, from its subscription to its end. */
   Flux<RespValue> aroundStream(
-      Function<Map<String, String>, Flux<RespValue>> call, String command) {
+      Function<Map<String, String>, Flux<RespValue>> call,
+      String command,
+      Map<String, String> given) {
     if (probes.isEmpty()) {
-      return call.apply(Map.of());
+      return call.apply(given);
     }
     String name = command.toLowerCase(Locale.ROOT);
     return Flux.deferContextual(
         context -> {
-          Map<String, String> headers = new HashMap<>();
+          Map<String, String> headers = new HashMap<>(given);
           return CommandProbe.watch(
               call.apply(headers).doOnNext(element -> learn(name)),
               start(command, context, headers));

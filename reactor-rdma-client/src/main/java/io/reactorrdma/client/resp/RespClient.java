@@ -17,10 +17,12 @@ import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
+import io.reactorrdma.resp.internal.CallFrames;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.RejectedExecutionException;
@@ -169,10 +171,21 @@ public final class RespClient implements Disposable {
    * in order. Threads, arguments and errors are as for {@link #call}, but buffers are copied now.
    */
   public Mono<RespValue> request(String command, Object... arguments) {
+    return request(Map.of(), command, arguments);
+  }
+
+  /**
+   * Makes a service call with headers, which its handler reads with {@code Request.header}. A
+   * server that lacks service calls is not sent them.
+   *
+   * @throws IllegalArgumentException if there are more than 32 headers
+   */
+  public Mono<RespValue> request(Map<String, String> headers, String command, Object... arguments) {
     byte[][] words = Call.copiedWords(command, arguments);
     Commands.nameIfShareable(command, words);
     return new QuickReply<>(
-        probed.aroundRequest(headers -> balancer.request(words, headers), command), spin);
+        probed.aroundRequest(all -> balancer.request(words, all), command, CallFrames.own(headers)),
+        spin);
   }
 
   /**
@@ -182,9 +195,15 @@ public final class RespClient implements Disposable {
    * those of the array that it replies with.
    */
   public Flux<RespValue> stream(String command, Object... arguments) {
+    return stream(Map.of(), command, arguments);
+  }
+
+  /** Starts a stream with headers, as {@link #request(Map, String, Object...)} makes a call. */
+  public Flux<RespValue> stream(Map<String, String> headers, String command, Object... arguments) {
     byte[][] words = Call.copiedWords(command, arguments);
     Commands.nameIfShareable(command, words);
-    return probed.aroundStream(headers -> balancer.stream(words, headers), command);
+    return probed.aroundStream(
+        all -> balancer.stream(words, all), command, CallFrames.own(headers));
   }
 
   /**

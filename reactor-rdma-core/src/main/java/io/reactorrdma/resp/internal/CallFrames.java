@@ -1,6 +1,7 @@
 package io.reactorrdma.resp.internal;
 
 import io.reactorrdma.resp.RespValue;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -56,6 +57,15 @@ public final class CallFrames {
       RespValue.error("DEADLINE the call's deadline passed, so its handler was cancelled");
 
   private CallFrames() {}
+
+  /** Returns a copy of a caller's own headers, which must leave room for those of a trace. */
+  public static Map<String, String> own(Map<String, String> headers) {
+    if (headers.size() > MAX_HEADERS / 2) {
+      throw new IllegalArgumentException(
+          "A call takes at most " + MAX_HEADERS / 2 + " headers, not " + headers.size());
+    }
+    return Map.copyOf(headers);
+  }
 
   /** Returns one of the server's frames. */
   public static RespValue frame(RespValue kind, long id, RespValue value) {

@@ -57,6 +57,11 @@ public final class Request {
     return session;
   }
 
+  /** Returns a header of a service call, or null if it has none of that name. */
+  public @Nullable String header(String name) {
+    return headers == null ? null : headers.get(name);
+  }
+
   /** Returns the number of words, the command's name included. */
   public int size() {
     return words.length;
