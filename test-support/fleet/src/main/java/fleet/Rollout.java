@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.springframework.aot.AotDetector;
 
 /**
@@ -67,18 +68,18 @@ public final class Rollout {
     roll(false, backs, fronts);
     Load load = new Load(host, fronts, backs, cutAndRestore.isEmpty() ? 10 : 1000);
     try (load) {
-      settle(load, "all on TCP", true);
+      settle(load, "all on TCP", allPorts());
+      cache.port(cachePort).bindNow(PATIENCE);
       // Fronts first, so that they meet peers with only TCP, and must move by themselves later.
       roll(true, fronts);
-      settle(load, "fronts moved, among peers with only TCP", true);
+      settle(load, "fronts moved, among peers with only TCP", backPorts());
       roll(true, backs);
-      cache.port(cachePort).bindNow(PATIENCE);
-      settle(load, "all on RDMA", false);
+      settle(load, "all on RDMA", List.of());
       if (!cutAndRestore.isEmpty()) {
         cut(load, cutAndRestore.get(0), cutAndRestore.get(1));
       }
       roll(false, backs, fronts);
-      settle(load, "rolled back", true);
+      settle(load, "rolled back", allPorts());
     }
     checkNoFailure(load);
     String counted =
@@ -86,7 +87,7 @@ public final class Rollout {
             .build()
             .get("calls")
             .block(PATIENCE);
-    // After a cut, Lettuce sends again what was in flight.
+    // A call that failed in a cut may have been counted.
     if (cutAndRestore.isEmpty() && !String.valueOf(load.successes).equals(counted)) {
       throw new AssertionError("Redis counted " + counted + " of " + load.successes + " calls");
     }
@@ -117,10 +118,11 @@ public final class Rollout {
     checkNoFailure(load);
     shell(cut);
     long cutNs = System.nanoTime();
-    settle(load, "RDMA cut", true, cutNs);
+    settle(load, "RDMA cut", allPorts(), cutNs);
     shell(restore);
     cache.port(cachePort).bindNow(PATIENCE);
-    settle(load, "RDMA restored", false, cutNs);
+    // A healthy connection to Redis is never closed, so it stays on TCP.
+    settle(load, "RDMA restored", List.of(cachePort), cutNs);
   }
 
   private static void shell(String command) throws IOException, InterruptedException {
@@ -129,26 +131,20 @@ public final class Rollout {
     }
   }
 
-  private void settle(Load load, String stage, boolean onTcp)
+  private void settle(Load load, String stage, List<Integer> onTcp)
       throws IOException, InterruptedException {
     settle(load, stage, onTcp, beganNs);
   }
 
   /**
-   * Waits until calls succeed, with TCP connections to every server or to none. Calls from before
-   * {@code sinceNs} may fail.
+   * Waits until calls succeed, with TCP connections to just these ports. Calls from before {@code
+   * sinceNs} may fail.
    */
-  private void settle(Load load, String stage, boolean onTcp, long sinceNs)
+  private void settle(Load load, String stage, List<Integer> onTcp, long sinceNs)
       throws IOException, InterruptedException {
     long endNs = System.nanoTime() + PATIENCE.toNanos();
     long wanted = load.successes.get() + 20;
-    List<Integer> ports =
-        List.of(
-            cachePort,
-            backs.get(0).httpPort,
-            backs.get(0).grpcPort,
-            backs.get(1).httpPort,
-            backs.get(1).grpcPort);
+    List<Integer> ports = allPorts();
     List<Integer> used;
     do {
       Thread.sleep(200);
@@ -167,8 +163,16 @@ public final class Rollout {
                 + load.successes
                 + " calls");
       }
-    } while (load.successes.get() < wanted || !used.equals(onTcp ? ports : List.of()));
+    } while (load.successes.get() < wanted || !used.equals(onTcp));
     System.out.println(stage + ": " + load.successes + " calls so far");
+  }
+
+  private List<Integer> backPorts() {
+    return backs.stream().flatMap(back -> Stream.of(back.httpPort, back.grpcPort)).toList();
+  }
+
+  private List<Integer> allPorts() {
+    return Stream.concat(Stream.of(cachePort), backPorts().stream()).toList();
   }
 
   private static void checkNoFailure(Load load) {

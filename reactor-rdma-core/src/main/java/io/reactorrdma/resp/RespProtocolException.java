@@ -1,6 +1,9 @@
 package io.reactorrdma.resp;
 
-/** The peer sent bytes that are not RESP, or that pass a limit. The connection cannot go on. */
+/**
+ * The peer sent bytes that are not RESP, which ends the connection, or a reply that passes a limit,
+ * which fails only its own call.
+ */
 public final class RespProtocolException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

@@ -286,7 +286,12 @@ public sealed interface RespValue {
    */
   enum Null implements RespValue {
     /** The only null. */
-    INSTANCE
+    INSTANCE;
+
+    @Override
+    public String toString() {
+      return "nil";
+    }
   }
 
   /** A string of any bytes, marked {@code $} on the wire. */

@@ -2,22 +2,21 @@ package io.reactorrdma.server;
 
 import static io.reactorrdma.channel.TransportMode.AUTO;
 import static io.reactorrdma.channel.TransportMode.TCP;
+import static io.reactorrdma.resp.RespValue.integer;
 import static io.reactorrdma.server.Ends.client;
 import static io.reactorrdma.server.Ends.eventually;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.RespHandler;
-import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import reactor.core.publisher.Flux;
 import reactor.netty.DisposableServer;
 import reactor.netty.resources.ConnectionProvider;
 
@@ -29,20 +28,19 @@ class ReturnToRdmaTest {
       RdmaServer.create().handle(RespHandler.builder().include(Cache.create()).build());
 
   @Test
-  void aRespClientMovesWithEveryCommandRunOnceAndInOrder() {
+  void aRespClientKeepsItsTcpConnection() {
     DisposableServer tcp = ends.bind(cache.mode(TCP));
     RespClient client = ends.closeLater(RespClient.builder(client(tcp, AUTO)).build());
-    client.call("PING").block(PATIENCE);
-    CompletableFuture<List<Long>> counts =
-        Flux.range(0, Integer.MAX_VALUE)
-            .takeWhile(i -> !client.transport().equals(Optional.of(TransportKind.SHARED_MEMORY)))
-            .flatMapSequential(i -> client.call("INCR", "n").map(reply -> reply.asLong() - i), 8)
-            .distinct()
-            .collectList()
-            .toFuture();
+    long id = client.call("CLIENT", "ID").block(PATIENCE).asLong();
+    AtomicBoolean told = new AtomicBoolean();
+    ends.connect(
+        client(tcp, AUTO).option(RdmaChannelOption.ON_RDMA_AVAILABLE, c -> told.set(true)));
 
     ends.bind(cache.port(tcp.port()));
-    assertThat(counts).succeedsWithin(PATIENCE).isEqualTo(List.of(1L));
+    eventually(() -> assertThat(told).isTrue());
+
+    assertThat(client.call("CLIENT", "ID").repeat(99).toIterable()).containsOnly(integer(id));
+    assertThat(client.transport()).contains(TransportKind.TCP);
   }
 
   @Test

@@ -18,6 +18,7 @@ import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Session;
+import io.reactorrdma.testing.Machine;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -218,6 +219,23 @@ class ServerAndClientTest {
     server.start();
     assertThat(health(server).getStatus()).isEqualTo(Status.UP);
     assertThat(apps.client(server).call("PING").block(PATIENCE).asString()).isEqualTo("PONG");
+  }
+
+  @Test
+  void healthIsDownWhileEveryAddressOfANamedClientIsDead() {
+    String alive = "127.0.0.1:" + Apps.port(apps.plain(List.of(), SERVER), "rdma.server");
+    String dead = "127.0.0.1:" + Machine.freePort();
+    String stock = "reactor.rdma.clients.stock.addresses=" + dead + "," + alive;
+    Map<String, TransportKind> up = Map.of("transport", TransportKind.SHARED_MEMORY);
+
+    assertThat(health(apps.plain(List.of(), stock)))
+        .isEqualTo(Health.up().withDetail("clients.stock", up).build());
+
+    Health partly =
+        health(apps.plain(List.of(), stock, "reactor.rdma.clients.prices.addresses=" + dead));
+    assertThat(partly.getStatus()).isEqualTo(Status.DOWN);
+    assertThat(partly.getDetails()).containsEntry("clients.stock", up);
+    assertThat(partly.getDetails().get("clients.prices")).asString().contains(dead);
   }
 
   @Test

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.cli.ServerProcess;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.testing.Machine;
 import java.time.Duration;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -158,6 +160,26 @@ abstract class DedicatedConnectionsSuite {
             .block(PATIENCE);
 
     assertThat(results.asList()).containsExactly(integer(2));
+  }
+
+  @Test
+  void aPopThatIsSentAsAServiceCallHoldsUpNothingAndEndsWithItsCaller() {
+    Disposable single = client.request("BLPOP", "jobs", 0).subscribe();
+    Disposable stream = client.stream("BLPOP", "jobs", 0).subscribe();
+    awaitBlockedClients(2);
+    assertThat(client.request("PING").block(PATIENCE).asString()).isEqualTo("PONG");
+    single.dispose();
+    stream.dispose();
+    Deadline soon = Deadline.after(Duration.ofMillis(200));
+    assertThat(client.request("BLPOP", "jobs", 0).contextWrite(soon::addTo).toFuture())
+        .failsWithin(PATIENCE)
+        .withThrowableThat()
+        .withCauseInstanceOf(TimeoutException.class);
+    awaitBlockedClients(0);
+
+    send("LPUSH jobs one");
+
+    assertThat(send("LLEN jobs")).isEqualTo(integer(1));
   }
 
   @Test

@@ -7,20 +7,29 @@ import static org.awaitility.Awaitility.await;
 
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.RedisFuture;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.lettuce.RdmaLettuce;
 import io.reactorrdma.testing.Machine;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
@@ -111,10 +120,45 @@ abstract class LettuceSuite {
     first.close();
     toClose.addLast(startServer());
 
-    await().atMost(PATIENCE).until(() -> publisher.sync().publish("news", "back") == 1);
+    await()
+        .atMost(PATIENCE)
+        .ignoreException(RedisConnectionException.class)
+        .until(() -> publisher.sync().publish("news", "back") == 1);
     await().atMost(PATIENCE).until(() -> heard.contains("back"));
     assertThat(watch.connected).hasSizeGreaterThanOrEqualTo(4);
     assertThat(watch.transports()).containsExactly(transport());
+  }
+
+  @Test
+  void commandsWhoseRepliesWereLostRunOnceAndOnlyReadsAreSentAgain() {
+    toClose.push(startServer());
+    RedisClient client = client(lettuce, host(), PORT);
+    StatefulRedisConnection<String, String> stalled = client.connect();
+    Channel channel = watch.connected.element();
+    channel
+        .pipeline()
+        .addFirst(
+            new SimpleChannelInboundHandler<ByteBuf>() {
+              @Override
+              protected void channelRead0(ChannelHandlerContext context, ByteBuf lost) {}
+            });
+    List<RedisFuture<Long>> increments =
+        Stream.generate(() -> stalled.async().incr("once")).limit(10).toList();
+    RedisFuture<String> read = stalled.async().get("once");
+    RedisCommands<String, String> other = client.connect().sync();
+    await().atMost(PATIENCE).until(() -> "10".equals(other.get("once")));
+
+    channel.close();
+
+    assertThat(read.toCompletableFuture()).succeedsWithin(PATIENCE).isEqualTo("10");
+    for (RedisFuture<Long> increment : increments) {
+      assertThat(increment.toCompletableFuture())
+          .failsWithin(PATIENCE)
+          .withThrowableThat()
+          .withCauseInstanceOf(RedisConnectionException.class)
+          .withMessageContaining("may or may not have run");
+    }
+    assertThat(stalled.sync().incr("once")).isEqualTo(11);
   }
 
   @Test

@@ -40,6 +40,9 @@ import reactor.core.publisher.Mono;
  * <p>The clients are Lettuce's own in all else: set their options, and shut them down, as ever. The
  * address picks the provider, and nothing falls back to TCP unless a {@linkplain #mode mode} allows
  * that.
+ *
+ * <p>One thing differs. If a connection on RDMA closes, its unanswered commands fail with a {@code
+ * RedisConnectionException} unless they only read, so that none runs twice.
  */
 public final class RdmaLettuce {
   private final RdmaSettings settings;
@@ -135,10 +138,7 @@ public final class RdmaLettuce {
    * Chooses the transports. The default is {@link TransportMode#RDMA}. TCP goes to an address as it
    * is announced, not as it is {@linkplain #addresses(Map) mapped}.
    *
-   * <p>In {@code AUTO}, a connection that has fallen back is closed between two commands once RDMA
-   * reaches its server, and Lettuce connects again. It stays on TCP if that could lose anything: if
-   * it has subscribed or tracks keys, or if the client's options turn down reconnecting, buffering
-   * or replay.
+   * <p>In {@code AUTO}, a connection that has fallen back stays on TCP for as long as it lasts.
    */
   public RdmaLettuce mode(TransportMode mode) {
     return new RdmaLettuce(
@@ -237,7 +237,7 @@ public final class RdmaLettuce {
   }
 
   private Channel newChannel(BootstrapConfig tcp, ClientOptions options, RedisURI target) {
-    Channel channel = new RdmaSocketChannel();
+    RdmaSocketChannel channel = new RdmaSocketChannel();
     if (mode == TransportMode.AUTO) {
       long halfMs = target.getTimeout().toMillis() / 2;
       channel.config().setOption(RdmaChannelOption.MODE, mode);
@@ -249,8 +249,8 @@ public final class RdmaLettuce {
                   ? Duration.ofMillis(halfMs)
                   : fallbackAfter);
       channel.pipeline().addLast(new RdmaAddressFinder(this::rdmaAddress, tcp.resolver()));
-      Handover.prepare(channel, options);
     }
+    AtMostOnce.install(channel, options);
     return channel;
   }
 }

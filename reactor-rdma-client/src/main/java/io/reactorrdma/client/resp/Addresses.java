@@ -1,5 +1,6 @@
 package io.reactorrdma.client.resp;
 
+import io.netty.channel.Channel;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.resp.internal.Text;
 import java.net.InetAddress;
@@ -12,8 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -28,20 +27,35 @@ final class Addresses {
   private static final Pattern ADDRESS =
       Pattern.compile("(?:\\[([0-9a-fA-F:.]+(?:%\\w+)?)]|([\\w.-]+)):([0-9]{1,5})");
 
+  /** Stands for the address that the transport or the connector chooses. */
+  static final SocketAddress OWN =
+      new SocketAddress() {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        public String toString() {
+          return "the server";
+        }
+      };
+
   private final List<InetSocketAddress> names;
   private final Function<SocketAddress, Mono<? extends Connection>> connector;
+
+  /** Whether a connection's remote address is the server's, and the connector can dial it. */
+  private final boolean direct;
 
   /** What each name last stood for, which still counts while its lookup fails. */
   private final Map<InetSocketAddress, List<InetAddress>> known = new ConcurrentHashMap<>();
 
-  /** The index of the instance that gets the ordinary commands. */
-  private final AtomicInteger preferred = new AtomicInteger();
+  private volatile boolean reached;
 
   Addresses(
       List<InetSocketAddress> names,
-      Function<SocketAddress, Mono<? extends Connection>> connector) {
+      Function<SocketAddress, Mono<? extends Connection>> connector,
+      boolean direct) {
     this.names = names;
     this.connector = connector;
+    this.direct = direct;
   }
 
   /** Reads {@code host:port}, without looking the host up. */
@@ -56,50 +70,36 @@ final class Addresses {
     return InetSocketAddress.createUnresolved(parts.group(parts.group(1) == null ? 2 : 1), port);
   }
 
-  /** Tells whether the transport's own address is the only one. */
-  boolean isEmpty() {
-    return names.isEmpty();
+  /** Tells whether the list of instances can change. */
+  boolean hasNames() {
+    return !names.isEmpty();
   }
 
   Mono<? extends Connection> connect(SocketAddress address) {
-    return connector.apply(address);
+    return Mono.defer(() -> connector.apply(address));
   }
 
-  /** Looks up every address of every name, and reports on another thread. */
-  void resolve(Consumer<List<SocketAddress>> onFound, Consumer<Throwable> onFailure) {
-    resolve().subscribe(onFound, onFailure);
+  /** Returns the instance that a dial led to. The transport's own name may stand for several. */
+  SocketAddress reachedBy(Channel channel, SocketAddress dialled) {
+    return dialled.equals(OWN) && direct && channel.remoteAddress() instanceof InetSocketAddress at
+        ? at
+        : dialled;
   }
 
-  /** Connects to the instance that answered last time, or else to the next that does. */
-  Mono<? extends Connection> connectToAny() {
-    return resolve().flatMap(all -> connectToAny(all, all.size()));
+  void onReached() {
+    reached = true;
   }
 
-  private Mono<Connection> connectToAny(List<SocketAddress> all, int attempts) {
-    int index = preferred.get();
-    Runnable moveOn = () -> preferred.compareAndSet(index, index + 1);
-    return connect(all.get(Math.floorMod(index, all.size())))
-        .cast(Connection.class)
-        .transform(dial -> whenAbandoned(dial, moveOn))
-        .onErrorResume(error -> attempts > 1, error -> connectToAny(all, attempts - 1));
+  /** Tells whether any instance has ever answered this client. */
+  boolean wasReached() {
+    return reached;
   }
 
-  /** Runs an action if the attempt fails, or is cancelled before it has a connection. */
-  private static Mono<Connection> whenAbandoned(Mono<Connection> attempt, Runnable action) {
-    AtomicInteger connections = new AtomicInteger();
-    return attempt
-        .doOnNext(connection -> connections.incrementAndGet())
-        .doOnError(error -> action.run())
-        .doOnCancel(
-            () -> {
-              if (connections.get() == 0) {
-                action.run();
-              }
-            });
-  }
-
-  private Mono<List<SocketAddress>> resolve() {
-    return Mono.fromCallable(this::lookUp).subscribeOn(LibrarySchedulers.BLOCKING);
+  /** Looks up every address of every name, on another thread if there are names. */
+  Mono<List<SocketAddress>> resolve() {
+    return hasNames()
+        ? Mono.fromCallable(this::lookUp).subscribeOn(LibrarySchedulers.BLOCKING)
+        : Mono.just(List.of(OWN));
   }
 
   private List<SocketAddress> lookUp() throws UnknownHostException {

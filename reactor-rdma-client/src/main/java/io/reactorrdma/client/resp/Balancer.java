@@ -3,10 +3,8 @@ package io.reactorrdma.client.resp;
 import io.netty.channel.Channel;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Resubscription;
 import java.net.SocketAddress;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,15 +14,15 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
  * Spreads service calls over a server's instances, and holds the calls while none is connected. It
- * dials and looks names up only while it is used. Thread-safe. No caller's code runs under its
- * lock.
+ * dials and looks names up only while it is used. If the servers have no service calls, it sends
+ * ordinary commands instead. Thread-safe. No caller's code runs under its lock.
  */
 final class Balancer {
   private static final long LOOKUP_PERIOD_NS = TimeUnit.SECONDS.toNanos(5);
@@ -34,31 +32,34 @@ final class Balancer {
 
   final Settings settings;
   final Pushes pushes;
+  final SharedConnection commands;
   final AtomicInteger pending = new AtomicInteger();
 
   private final Addresses addresses;
+  private final Function<byte[][], Mono<RespValue>> asCommand;
+  private final WaitingLine<ServiceCall> waiting;
   private final Set<CallConnection> open = ConcurrentHashMap.newKeySet();
   private final AtomicInteger turn = new AtomicInteger();
-  private final Map<@Nullable SocketAddress, Instance> instances = new LinkedHashMap<>();
-
-  /** Calls that have no connection, each with its timer. */
-  private final Map<ServiceCall, Disposable> waiting = new LinkedHashMap<>();
+  private final Map<SocketAddress, Instance> instances = new LinkedHashMap<>();
 
   private volatile CallConnection[] ready = {};
-  private volatile boolean someAreDown = true;
   private volatile long nextLookupNs = System.nanoTime();
   private boolean lookingUp;
-  private boolean everConnected;
+  private boolean started;
   private boolean disposed;
-  private @Nullable Throwable lastFailure;
 
-  Balancer(Settings settings, Addresses addresses, Pushes pushes) {
+  Balancer(
+      Settings settings,
+      Addresses addresses,
+      Pushes pushes,
+      SharedConnection commands,
+      Function<byte[][], Mono<RespValue>> asCommand) {
     this.settings = settings;
     this.addresses = addresses;
     this.pushes = pushes;
-    if (addresses.isEmpty()) {
-      instances.put(null, new Instance(this, settings, "the server"));
-    }
+    this.commands = commands;
+    this.asCommand = asCommand;
+    this.waiting = new WaitingLine<>(settings, this::whyWaiting);
   }
 
   Mono<RespValue> request(byte[][] words, Map<String, String> headers) {
@@ -83,25 +84,28 @@ final class Balancer {
 
   private void submit(ServiceCall call, int others) {
     if (others >= settings.maxPending()) {
-      ReconnectingConnection.refuse(call::fail, settings.tooManyPending());
+      WaitingLine.refuse(call, settings.tooManyPending());
       return;
     }
-    if (ready.length > 0 && (someAreDown || isLookupDue())) {
-      dialMissing();
+    if (call.startedNs - nextLookupNs >= 0) {
+      lookUp();
     }
     dispatch(call);
   }
 
   /** Gives a call that no server has started to a connection, now or when there is one. */
   void dispatch(ServiceCall call) {
-    CallConnection chosen = call.isOver() ? null : choose();
-    while (chosen == null) {
-      if (hold(call)) {
-        return;
-      }
-      chosen = choose();
+    if (call.isOver()) {
+      return;
     }
-    chosen.send(call);
+    CallConnection chosen = choose();
+    if (chosen != null) {
+      chosen.send(call);
+    } else if (anyIsPlain()) {
+      call.sendAs(asCommand.apply(call.words));
+    } else if (waiting.join(call)) {
+      dialForWaiting();
+    }
   }
 
   /** Takes the connection with the fewest calls, in turn among equals, and a suspect one last. */
@@ -124,97 +128,104 @@ final class Balancer {
     return best;
   }
 
-  /** Returns false if a connection has just become ready. */
-  private synchronized boolean hold(ServiceCall call) {
-    if (call.isOver()) {
-      return true;
-    } else if (disposed) {
-      Resubscription.afterPause(() -> call.fail(ReconnectingConnection.disposedError()));
-      return true;
-    } else if (ready.length > 0) {
-      return false;
-    }
-    long leftNs = call.sendBy.remaining().toNanos();
-    Runnable expire = () -> expire(call);
-    waiting.put(call, LibrarySchedulers.PARALLEL.schedule(expire, leftNs, TimeUnit.NANOSECONDS));
-    if (waiting.size() == 1) {
-      dialMissing();
-    }
-    return true;
+  private synchronized boolean anyIsPlain() {
+    return instances.values().stream().anyMatch(Instance::isPlain);
   }
 
-  private void expire(ServiceCall call) {
-    Throwable cause;
+  /** Tells whether instances that are down should be dialled. Takes no lock of the balancer's. */
+  boolean isInUse() {
+    return System.nanoTime() - nextLookupNs < 0 || waiting.size() > 0;
+  }
+
+  private void dialForWaiting() {
     synchronized (this) {
-      if (waiting.remove(call) == null) {
-        return;
+      if (instances.values().stream().allMatch(instance -> instance.givenUp)) {
+        lookUp();
       }
-      cause = lastFailure;
+      instances.values().forEach(instance -> instance.dialer.dial());
     }
-    call.timeOut(
-        "it was not sent, as there is no connection"
-            + (cause == null ? "" : ": " + cause.getMessage()));
+    dispatchWaiting();
   }
 
-  synchronized void forget(ServiceCall call) {
-    Disposable timer = waiting.remove(call);
-    if (timer != null) {
-      timer.dispose();
+  private void dispatchWaiting() {
+    if (ready.length > 0 || anyIsPlain()) {
+      waiting.takeAll().forEach(this::dispatch);
     }
   }
 
-  private boolean isLookupDue() {
-    return !addresses.isEmpty() && System.nanoTime() - nextLookupNs >= 0;
+  private synchronized String whyWaiting() {
+    return instances.values().stream()
+        .map(instance -> instance.dialer.whyUnconnected())
+        .findFirst()
+        .orElse("no address has been found");
   }
 
-  private synchronized void dialMissing() {
+  private synchronized void lookUp() {
+    if (!lookingUp && !disposed) {
+      lookingUp = true;
+      nextLookupNs = System.nanoTime() + LOOKUP_PERIOD_NS;
+      addresses.resolve().subscribe(this::onFound, this::onLookupFailed);
+    }
+  }
+
+  private synchronized void onFound(List<SocketAddress> found) {
+    lookingUp = false;
     if (disposed) {
       return;
     }
-    someAreDown = false;
-    instances.values().forEach(Instance::dialIfDown);
-    if (!lookingUp && (instances.isEmpty() || isLookupDue())) {
-      lookingUp = true;
-      nextLookupNs = System.nanoTime() + LOOKUP_PERIOD_NS;
-      addresses.resolve(this::onFound, this::onLookupFailed);
-    }
-  }
-
-  private synchronized void onFound(Collection<? extends SocketAddress> found) {
-    lookingUp = false;
     for (SocketAddress gone : new ArrayList<>(instances.keySet())) {
       if (!found.contains(gone)) {
         Objects.requireNonNull(instances.remove(gone)).withdraw();
       }
     }
-    for (SocketAddress address : found) {
-      instances.computeIfAbsent(
-          address,
-          a ->
-              new Instance(this, settings.withConnector(addresses.connect(address)), "" + address));
-    }
-    dialMissing();
+    found.forEach(at -> instances.computeIfAbsent(at, a -> new Instance(this, addresses, at)));
+    dialAll();
   }
 
-  /** The instances that are known stay, since they may well outlive their name server. */
+  private void dialAll() {
+    for (Instance instance : instances.values()) {
+      instance.givenUp = false;
+      instance.dialer.dial();
+    }
+  }
+
+  /** No name has ever been found, since {@link Addresses} keeps what each last stood for. */
   private void onLookupFailed(Throwable cause) {
+    List<ServiceCall> calls;
     synchronized (this) {
       lookingUp = false;
+      calls = waiting.takeAll();
     }
-    onFailure(cause);
+    calls.forEach(call -> call.fail(cause));
   }
 
-  /** Reports that an instance has connected. */
-  void onConnected(CallConnection connection) {
+  void onGiveUp(Instance instance, Throwable cause) {
+    List<ServiceCall> calls;
+    synchronized (this) {
+      instance.givenUp = true;
+      boolean all = instances.values().stream().allMatch(each -> each.givenUp);
+      calls = all && !lookingUp ? waiting.takeAll() : List.of();
+    }
+    calls.forEach(call -> call.fail(cause));
+  }
+
+  /** Reports that an instance has no service calls. */
+  void onPlain(Instance instance) {
+    instance.plainSinceNs = System.nanoTime();
+    dispatchWaiting();
+  }
+
+  /** Reports that an instance has connected. Called on the connection's event loop. */
+  void onOpen(Instance instance, CallConnection connection) {
     boolean gathering;
     synchronized (this) {
-      open.add(connection);
-      if (disposed || connection.isRetired()) {
-        connection.channel().close().addListener(closed -> open.remove(connection));
-        onRetired(connection);
+      if (!instances.containsValue(instance) || connection.isRetired()) {
+        connection.channel().close();
         return;
       }
-      gathering = !everConnected && instances.values().stream().anyMatch(Instance::isDialling);
+      open.add(connection);
+      instance.connection = connection;
+      gathering = !started && instances.values().stream().anyMatch(Instance::isAwaited);
     }
     if (gathering) {
       LibrarySchedulers.PARALLEL.schedule(this::startUsing, GATHER_MS, TimeUnit.MILLISECONDS);
@@ -224,43 +235,24 @@ final class Balancer {
   }
 
   private void startUsing() {
-    List<ServiceCall> calls;
     synchronized (this) {
-      everConnected = true;
-      lastFailure = null;
-      listReady();
-      calls = takeWaiting();
-    }
-    calls.forEach(this::dispatch);
-  }
-
-  /** Reports that an instance could not be reached. */
-  void onFailure(Throwable cause) {
-    List<ServiceCall> calls = List.of();
-    synchronized (this) {
-      someAreDown = true;
-      lastFailure = cause;
-      if (waiting.isEmpty()) {
-        return;
-      } else if (everConnected && !Handshake.isFinal(cause)) {
-        dialMissing();
-      } else if (!lookingUp && instances.values().stream().allMatch(Instance::isDown)) {
-        // A server that has never answered is more likely a wrong address than an outage.
-        calls = takeWaiting();
+      if (!started) {
+        started = true;
+        dialAll();
       }
+      listReady();
     }
-    calls.forEach(call -> call.fail(cause));
+    dispatchWaiting();
   }
 
   /** Reports that a connection takes no more calls. */
-  synchronized void onRetired(CallConnection connection) {
-    instances.values().forEach(instance -> instance.drop(connection));
-    someAreDown = true;
-    if (everConnected) {
-      listReady();
-    }
-    if (!waiting.isEmpty()) {
-      dialMissing();
+  synchronized void onRetired(Instance instance, CallConnection connection) {
+    if (connection.equals(instance.connection)) {
+      instance.connection = null;
+      if (started) {
+        listReady();
+      }
+      instance.dialer.dial();
     }
   }
 
@@ -273,30 +265,21 @@ final class Balancer {
   }
 
   void dispose() {
-    List<ServiceCall> calls;
     synchronized (this) {
       disposed = true;
       instances.values().forEach(Instance::withdraw);
       instances.clear();
       listReady();
-      calls = takeWaiting();
     }
+    waiting.dispose();
     open.forEach(connection -> connection.channel().close());
-    calls.forEach(call -> call.fail(ReconnectingConnection.disposedError()));
   }
 
   private void listReady() {
     ready =
         instances.values().stream()
-            .map(Instance::connection)
+            .map(instance -> instance.connection)
             .filter(Objects::nonNull)
             .toArray(CallConnection[]::new);
-  }
-
-  private List<ServiceCall> takeWaiting() {
-    List<ServiceCall> calls = new ArrayList<>(waiting.keySet());
-    waiting.values().forEach(Disposable::dispose);
-    waiting.clear();
-    return calls;
   }
 }

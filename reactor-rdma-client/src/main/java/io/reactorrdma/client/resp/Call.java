@@ -23,18 +23,20 @@ import reactor.util.context.Context;
  * caller has gone, so its reply cannot reach anyone else. One thread at a time owns it; any may
  * cancel it.
  */
-final class Call implements Disposable {
+final class Call implements Disposable, WaitingLine.Waiter {
   private static final Logger log = LoggerFactory.getLogger(RespClient.class);
   private static final byte[][] SENT = {};
 
   final long startedNs = System.nanoTime();
+  private final Duration timeout;
   private final byte[] name;
   private final MonoSink<RespValue> sink;
   private final @Nullable CallBuffers buffers;
   private byte[][] words;
   private volatile boolean over;
 
-  Call(byte[][] words, @Nullable CallBuffers buffers, MonoSink<RespValue> sink) {
+  Call(byte[][] words, @Nullable CallBuffers buffers, Duration timeout, MonoSink<RespValue> sink) {
+    this.timeout = timeout;
     this.buffers = buffers;
     this.name = words[0];
     this.words = words;
@@ -104,6 +106,26 @@ final class Call implements Disposable {
     return nowNs - startedNs >= age.toNanos();
   }
 
+  /** Tells whether the command asks about the earlier writes of its connection. */
+  boolean isWait() {
+    return Text.equalsIgnoreCase(name, "WAIT") || Text.equalsIgnoreCase(name, "WAITAOF");
+  }
+
+  @Override
+  public long sendByNs() {
+    return startedNs + timeout.toNanos();
+  }
+
+  @Override
+  public void timeOutUnsent(String why) {
+    timeOut(timeout, "it was not sent, as " + why);
+  }
+
+  @Override
+  public boolean isOver() {
+    return over;
+  }
+
   @Override
   public void dispose() {
     over = true;
@@ -127,7 +149,8 @@ final class Call implements Disposable {
     }
   }
 
-  void fail(Throwable error) {
+  @Override
+  public void fail(Throwable error) {
     if (buffers != null) {
       buffers.releaseArguments();
     }

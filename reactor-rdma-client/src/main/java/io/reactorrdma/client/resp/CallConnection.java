@@ -7,6 +7,7 @@ import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
+import io.reactorrdma.resp.internal.HandshakeErrors;
 import io.reactorrdma.resp.internal.RequestDecoder;
 import io.reactorrdma.resp.internal.RespEncoder;
 import io.reactorrdma.resp.internal.Text;
@@ -20,6 +21,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Mono;
 
 /**
  * The service calls to one instance, on a connection of their own; see {@link CallFrames}. Its
@@ -27,10 +31,13 @@ import org.jspecify.annotations.Nullable;
  * the channel's event loop, except where a method says otherwise.
  */
 final class CallConnection implements CommandHandler.Owner {
+  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
+
   /** The calls that it has been given and has not finished with. Any thread. */
   final AtomicInteger load = new AtomicInteger();
 
   private final Balancer balancer;
+  private final Instance instance;
   private final AtomicBoolean lost = new AtomicBoolean();
 
   /** Calls that are new, cancelled or have more demand. */
@@ -42,7 +49,7 @@ final class CallConnection implements CommandHandler.Owner {
   /** Running calls that may owe the server a cancel or credit. */
   private final Set<ServiceCall> changed = new LinkedHashSet<>();
 
-  @SuppressWarnings("NullAway.Init") // These three are set by open, before any call comes.
+  @SuppressWarnings("NullAway.Init") // These three are set by the handshake, before any call comes.
   private CommandHandler handler;
 
   @SuppressWarnings("NullAway.Init")
@@ -56,15 +63,37 @@ final class CallConnection implements CommandHandler.Owner {
   private boolean opened;
   private boolean probeDue;
   private long lastId;
-  private long lastAnsweredId;
   private long runningBytes;
 
-  CallConnection(Balancer balancer) {
+  CallConnection(Balancer balancer, Instance instance) {
     this.balancer = balancer;
+    this.instance = instance;
   }
 
-  /** Takes over a connection on which the handshake has just ended. */
-  void open(CommandHandler handshaken, CallWire agreed) {
+  @Override
+  public Mono<?> finishHandshake(CommandHandler handshaken) {
+    return handshaken
+        .call(CallFrames.OPEN, CallFrames.VERSION)
+        .doOnNext(reply -> open(handshaken, CallWire.agreed(reply)))
+        .onErrorComplete(error -> error instanceof RespException refusal && meansNoCalls(refusal));
+  }
+
+  private static boolean meansNoCalls(RespException refusal) {
+    return !HandshakeErrors.isTemporary(refusal) && !refusal.code().equals("NOAUTH");
+  }
+
+  @Override
+  public void onOpen(CommandHandler handshaken) {
+    if (opened) {
+      balancer.onOpen(instance, this);
+    } else {
+      log.info("Service calls go as ordinary commands, since {} has no others", instance);
+      handshaken.close();
+      balancer.onPlain(instance);
+    }
+  }
+
+  private void open(CommandHandler handshaken, CallWire agreed) {
     handler = handshaken;
     wire = agreed;
     Runnable probe =
@@ -144,8 +173,7 @@ final class CallConnection implements CommandHandler.Owner {
                   : "it was sent, and may have run");
           call.attend();
         };
-    long leftNs = call.sendBy.remaining().toNanos();
-    call.timer = channel().eventLoop().schedule(expire, leftNs, TimeUnit.NANOSECONDS);
+    call.timer = channel().eventLoop().schedule(expire, call.leftNs(), TimeUnit.NANOSECONDS);
   }
 
   /** Gives a call that no server has started back to the balancer. */
@@ -165,8 +193,7 @@ final class CallConnection implements CommandHandler.Owner {
       update(call, encoder);
     } else if (probeDue) {
       probeDue = false;
-      lastId += wire.framed() ? 0 : 1;
-      encoder.writeCommand(wire.probe());
+      encoder.writeCommand(CallWire.probe());
     } else {
       return !unsent.isEmpty() && start(unsent.iterator().next(), encoder);
     }
@@ -177,11 +204,9 @@ final class CallConnection implements CommandHandler.Owner {
     long id = call.id;
     if (call.isOver()) {
       finish(call);
-      if (wire.framed()) {
-        encoder.writeCommand(CallWire.cancel(id));
-      }
+      encoder.writeCommand(CallWire.cancel(id));
       closeIfRetired();
-    } else if (wire.framed()) {
+    } else {
       long credit = call.takeCredit();
       if (credit > 0) {
         encoder.writeCommand(CallWire.more(id, credit));
@@ -192,7 +217,7 @@ final class CallConnection implements CommandHandler.Owner {
   /** Returns false if the server has no room for the call yet. */
   private boolean start(ServiceCall call, RespEncoder encoder) {
     call.takeCredit();
-    byte[][] frame = wire.call(call, lastId + 1, call.credit);
+    byte[][] frame = CallWire.call(call, lastId + 1, call.credit);
     long size = RequestDecoder.sizeOf(frame);
     if (size > wire.maxBytes()) {
       // The server would close the connection, and so fail every other call on it.
@@ -200,7 +225,7 @@ final class CallConnection implements CommandHandler.Owner {
           new RespException(
               "ERR %s was not sent: its %d bytes are over the server's maxRequestBytes, %d"
                   .formatted(call.name(), size, wire.maxBytes())));
-    } else if (call.sendBy.remaining().isZero()) {
+    } else if (call.leftNs() == 0) {
       call.timeOut("it was not sent");
     } else if (running.size() >= wire.maxCalls() || size > wire.maxBytes() - runningBytes) {
       return false;
@@ -214,7 +239,7 @@ final class CallConnection implements CommandHandler.Owner {
     call.sizeBytes = size;
     running.put(call.id, call);
     runningBytes += size;
-    if (call.deadline == null && wire.framed()) {
+    if (!call.hasDeadline) {
       call.cancelTimer();
     }
     encoder.writeCommand(frame);
@@ -228,16 +253,29 @@ final class CallConnection implements CommandHandler.Owner {
       return balancer.pushes.consume(value);
     }
     heartbeat.onHeard();
-    if (!wire.framed()) {
-      if (!balancer.pushes.consume(value)) {
-        answer(running.get(++lastAnsweredId), value);
-      }
-    } else if (value.isError()) {
+    if (value.isError()) {
       throw new RespProtocolException("the server said: " + Text.printable(value.asString()));
     } else if (!receiveFrame(value)) {
       balancer.pushes.consume(value);
     }
     return true;
+  }
+
+  /** The call fails alone, and the server hears of it as of a cancel. */
+  @Override
+  public boolean consumeOversized(RespValue head, RespProtocolException error) {
+    List<RespValue> frame = head.isNil() ? List.of() : head.asList();
+    if (frame.size() == 2
+        && (frame.get(0).equals(CallFrames.REPLY) || frame.get(0).equals(CallFrames.NEXT))
+        && frame.get(1) instanceof RespValue.Int id) {
+      ServiceCall call = running.get(id.value());
+      if (call != null) {
+        call.fail(error);
+        call.attend();
+      }
+      return true;
+    }
+    return balancer.pushes.consumeOversized(head, error);
   }
 
   private boolean receiveFrame(RespValue value) {
@@ -303,17 +341,10 @@ final class CallConnection implements CommandHandler.Owner {
   @Override
   public void onReply(RespValue reply) {}
 
-  @Override
-  public void onReplaceable(CommandHandler current) {
-    retire(Long.MAX_VALUE);
-  }
-
   /** Takes no more calls, and closes when those that the server has started have ended. */
   void retire(long lastStartedId) {
     retired = true;
-    if (opened) {
-      balancer.onRetired(this);
-    }
+    balancer.onRetired(instance, this);
     List<ServiceCall> notStarted = new ArrayList<>(running.values());
     notStarted.removeIf(call -> call.id <= lastStartedId);
     notStarted.forEach(this::forget);

@@ -7,15 +7,10 @@ import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 
-/**
- * What a server has agreed to, and the client's {@link CallFrames} as words. Immutable.
- *
- * @param framed false for a server that has only ordinary commands, which it answers in order
- */
-record CallWire(boolean framed, long maxCalls, long maxBytes) {
-  static final CallWire IN_ORDER = new CallWire(false, Long.MAX_VALUE, Long.MAX_VALUE);
-
+/** What a server has agreed to, and the client's {@link CallFrames} as words. Immutable. */
+record CallWire(long maxCalls, long maxBytes) {
   private static final byte[] CALL = CallFrames.CALL.getBytes(UTF_8);
   private static final byte[] MORE = CallFrames.MORE.getBytes(UTF_8);
   private static final byte[] CANCEL = CallFrames.CANCEL.getBytes(UTF_8);
@@ -26,19 +21,16 @@ record CallWire(boolean framed, long maxCalls, long maxBytes) {
     if (terms.size() < 3 || terms.get(0).asLong() != CallFrames.VERSION) {
       throw new RespProtocolException("the server's answer to REACTOR.OPEN is not of version 1");
     }
-    return new CallWire(true, terms.get(1).asLong(), terms.get(2).asLong());
+    return new CallWire(terms.get(1).asLong(), terms.get(2).asLong());
   }
 
-  byte[][] call(ServiceCall call, long id, long credit) {
-    if (!framed) {
-      return call.words;
-    }
+  static byte[][] call(ServiceCall call, long id, long credit) {
     int first = CallFrames.CALL_PREFIX_WORDS + 2 * call.headers.size();
     byte[][] frame = new byte[first + call.words.length][];
     frame[0] = CALL;
     frame[1] = number(id);
     // Rounded up, since 0 would mean no deadline.
-    frame[2] = number(call.deadline == null ? 0 : call.deadline.remaining().toMillis() + 1);
+    frame[2] = number(call.hasDeadline ? TimeUnit.NANOSECONDS.toMillis(call.leftNs()) + 1 : 0);
     frame[3] = number(call.isStream() ? credit : CallFrames.SINGLE);
     frame[4] = number(call.headers.size());
     int next = CallFrames.CALL_PREFIX_WORDS;
@@ -58,9 +50,9 @@ record CallWire(boolean framed, long maxCalls, long maxBytes) {
     return new byte[][] {CANCEL, number(id)};
   }
 
-  /** Returns a command that any living server answers, and that changes nothing. */
-  byte[][] probe() {
-    return framed ? Call.words(CallFrames.OPEN, CallFrames.VERSION) : Call.words("PING");
+  /** Returns a command that a living server answers, and that changes nothing. */
+  static byte[][] probe() {
+    return Call.words(CallFrames.OPEN, CallFrames.VERSION);
   }
 
   private static byte[] number(long value) {

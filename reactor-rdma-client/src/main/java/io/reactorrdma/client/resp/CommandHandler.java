@@ -9,12 +9,15 @@ import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.OutboundBuffer;
+import io.reactorrdma.resp.internal.OversizedReply;
 import io.reactorrdma.resp.internal.ReplyDecoder;
 import io.reactorrdma.resp.internal.RespEncoder;
 import io.reactorrdma.resp.internal.Text;
+import io.reactorrdma.verbs.internal.Loops;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -35,19 +38,23 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
   /** Fewer calls than this are not worth a flush of their own in the middle of a read. */
   private static final int MIN_EARLY_CALLS = 32;
 
-  /** Asks the owner of a channel's handler to replace the connection. */
-  static final Consumer<Channel> RETIRE =
-      channel -> {
-        CommandHandler handler = channel.pipeline().get(CommandHandler.class);
-        if (handler != null) {
-          handler.owner.onReplaceable(handler);
-        }
-      };
+  private static final long LONGEST_SWEEP_NS = TimeUnit.MILLISECONDS.toNanos(250);
 
   /** What a handler works for. It is called on the event loop. */
   interface Owner {
+    /** Returns a last step that counts as part of the handshake. */
+    default Mono<?> finishHandshake(CommandHandler handler) {
+      return Mono.empty();
+    }
+
+    /** Takes over a connection that is ready, or that has ended since. */
+    void onOpen(CommandHandler handler);
+
     /** Takes a value that answers no command, or returns false. */
     boolean consume(RespValue value);
+
+    /** As {@link #consume}, for a value past a limit, of which only the first elements remain. */
+    boolean consumeOversized(RespValue head, RespProtocolException error);
 
     /** Reports the reply to the oldest call, before the caller has it. */
     void onReply(RespValue reply);
@@ -71,12 +78,13 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     /** Reports a call that was sent without coming from {@link #take}. */
     default void countOwnCall() {}
 
-    /** Reports that a new connection would have RDMA, which this one has not. */
-    default void onReplaceable(CommandHandler handler) {}
+    /** Reports that the connection {@linkplain #retire takes no more calls}. */
+    default void onRetired(CommandHandler handler) {}
   }
 
   private final Owner owner;
   private final Channel channel;
+  private final Duration timeout;
   private final ReplyDecoder decoder = new ReplyDecoder(this::oldestWantsBuffer);
   private final ArrayDeque<Call> sent = new ArrayDeque<>();
   private final AtomicBoolean wakePending = new AtomicBoolean();
@@ -93,14 +101,19 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
   private boolean heard;
   private boolean reading;
   private boolean draining;
-  private boolean retiring;
+  private volatile boolean retiring;
+  private volatile boolean closedOnPurpose;
+  private Consumer<Boolean> onEnd = lost -> {};
+  private boolean timesCalls;
+  private boolean sweeping;
 
   /** Whether a subscriber made a call during this read, which the read will send. */
   private boolean wokenByRead;
 
   private long lastHeardNs = System.nanoTime();
 
-  CommandHandler(Owner owner, Channel channel) {
+  CommandHandler(Owner owner, Channel channel, Duration timeout) {
+    this.timeout = timeout;
     this.owner = owner;
     this.channel = channel;
   }
@@ -116,11 +129,25 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     channel.closeFuture().addListener(closed -> onLoop(this::end));
   }
 
+  /** Hands the connection to its owner. {@code onEnd} hears whether its end was a failure. */
+  void start(Consumer<Boolean> onEnd) {
+    this.onEnd = onEnd;
+    if (ended) {
+      onEnd.accept(true);
+    }
+    owner.onOpen(this);
+  }
+
+  /** Has calls fail after the client's timeout, and the connection end if the server is silent. */
+  void timeCalls() {
+    timesCalls = true;
+  }
+
   /** Sends a command on this connection, ahead of the owner's calls. Any thread. */
   Mono<RespValue> call(String command, Object... arguments) {
     return Mono.create(
         sink -> {
-          Call call = new Call(Call.words(command, arguments), null, sink);
+          Call call = new Call(Call.words(command, arguments), null, timeout, sink);
           sink.onCancel(call);
           onLoop(() -> send(call));
         });
@@ -128,7 +155,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
 
   /** Sends a call now, ahead of the owner's queue. */
   void send(Call call) {
-    if (ended || !channel.isActive()) {
+    if (!takesCalls()) {
       call.fail(new ConnectionLostException(failure));
       return;
     }
@@ -144,6 +171,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
 
   /** Closes without waiting for the peer, and fails the calls that are unanswered. */
   void reset(@Nullable Throwable cause) {
+    closedOnPurpose = true;
     if (channel instanceof RdmaSocketChannel) {
       // An orderly close lingers, and meanwhile the server could still serve a blocked command.
       channel.config().setOption(ChannelOption.SO_LINGER, 0);
@@ -167,20 +195,27 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
 
   /** Any thread. */
   void close() {
+    closedOnPurpose = true;
     channel.close();
   }
 
   /**
-   * Takes no more of the owner's calls, and closes when those that were sent have been answered.
+   * Takes no more calls, and closes when those that were sent have been answered. Any thread. The
+   * owner hears of it later.
    */
   void retire() {
     retiring = true;
-    closeIfRetired();
+    Loops.offer(
+        channel.eventLoop(),
+        () -> {
+          owner.onRetired(this);
+          closeIfRetired();
+        });
   }
 
   private void closeIfRetired() {
     if (retiring && sent.isEmpty()) {
-      channel.close();
+      close();
     }
   }
 
@@ -189,31 +224,38 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     return failure;
   }
 
-  boolean isOpen() {
-    return channel.isOpen();
+  boolean takesCalls() {
+    return !ended && !retiring && channel.isActive();
   }
 
-  /** Fails the calls that have waited too long, leaving them in line. Any thread. */
-  void expire(Duration timeout) {
-    onLoop(
-        () -> {
-          long nowNs = System.nanoTime();
-          lastHeardNs = heard ? nowNs : lastHeardNs;
-          heard = false;
-          for (Call call : sent) {
-            if (!call.isOlderThan(timeout, nowNs)) {
-              break;
-            }
-            call.timeOut(timeout, "it was sent, and may have run");
-          }
-          Duration silence = timeout.multipliedBy(SILENT_TIMEOUTS);
-          if (!sent.isEmpty()
-              && sent.getFirst().isOlderThan(silence, nowNs)
-              && nowNs - lastHeardNs >= silence.toNanos()) {
-            abort(
-                new TimeoutException("the server sent nothing for " + silence.toMillis() + " ms"));
-          }
-        });
+  /** One timer serves all calls: they share a timeout, so the oldest is always due first. */
+  private void sweepLater() {
+    if (timesCalls && !sweeping && !sent.isEmpty()) {
+      sweeping = true;
+      long delayNs = Math.min(LONGEST_SWEEP_NS, timeout.toNanos() / 8);
+      channel.eventLoop().schedule(this::sweep, delayNs, TimeUnit.NANOSECONDS);
+    }
+  }
+
+  /** Fails the calls that have waited too long, leaving them in line. */
+  private void sweep() {
+    long nowNs = System.nanoTime();
+    lastHeardNs = heard ? nowNs : lastHeardNs;
+    heard = false;
+    for (Call call : sent) {
+      if (!call.isOlderThan(timeout, nowNs)) {
+        break;
+      }
+      call.timeOut(timeout, "it was sent, and may have run");
+    }
+    Duration silence = timeout.multipliedBy(SILENT_TIMEOUTS);
+    if (!sent.isEmpty()
+        && sent.getFirst().isOlderThan(silence, nowNs)
+        && nowNs - lastHeardNs >= silence.toNanos()) {
+      abort(new TimeoutException("the server sent nothing for " + silence.toMillis() + " ms"));
+    }
+    sweeping = false;
+    sweepLater();
   }
 
   @Override
@@ -228,9 +270,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     int half = Math.max(MIN_EARLY_CALLS, sent.size() / 2);
     int received = 0;
     try {
-      for (RespValue value;
-          failure == null && !ended && (value = decoder.decode(bytes)) != null; ) {
-        receive(value);
+      while (failure == null && !ended && receiveNext(bytes)) {
         if (++received == half) {
           drainIfWoken();
         }
@@ -262,10 +302,26 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     return !sent.isEmpty() && sent.getFirst().wantsBuffer();
   }
 
-  private void receive(RespValue value) {
-    if (owner.consume(value)) {
-      return;
+  /** Returns false once the bytes are used up. */
+  private boolean receiveNext(ByteBuf bytes) {
+    RespValue value;
+    try {
+      value = decoder.decode(bytes);
+    } catch (OversizedReply oversized) {
+      RespProtocolException error =
+          new RespProtocolException(String.valueOf(oversized.getMessage()));
+      if (!owner.consumeOversized(oversized.head(), error)) {
+        answerOldest(RespValue.error("ERR " + oversized.getMessage())).fail(error);
+      }
+      return true;
     }
+    if (value != null && !owner.consume(value)) {
+      answerOldest(value).complete(value);
+    }
+    return value != null;
+  }
+
+  private Call answerOldest(RespValue value) {
     Call call = sent.pollFirst();
     if (call == null) {
       throw new RespProtocolException(
@@ -274,7 +330,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
               : "the server sent a reply that no command asked for");
     }
     owner.onReply(value);
-    call.complete(value);
+    return call;
   }
 
   private void onWake() {
@@ -303,6 +359,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
       if (cutShort && hasRoom()) {
         wake();
       }
+      sweepLater();
     } catch (Throwable error) {
       abort(error);
     } finally {
@@ -342,6 +399,7 @@ final class CommandHandler extends ChannelInboundHandlerAdapter {
     ended = true;
     outbound.clear();
     decoder.release();
+    onEnd.accept(!closedOnPurpose);
     owner.onLost(this, sent.size());
     ConnectionLostException lost = new ConnectionLostException(failure);
     while (!sent.isEmpty()) {

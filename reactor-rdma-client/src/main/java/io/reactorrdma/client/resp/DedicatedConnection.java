@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.netty.channel.Channel;
 import io.reactorrdma.client.internal.Connections;
+import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Resubscription;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -44,7 +44,6 @@ final class DedicatedConnection implements CommandHandler.Owner {
   private long transactionsStarted;
   private long transactionsEnded;
   private boolean changed;
-  private boolean replaceable;
   private boolean closing;
 
   DedicatedConnection(DedicatedConnections pool, Settings settings) {
@@ -52,14 +51,10 @@ final class DedicatedConnection implements CommandHandler.Owner {
     this.settings = settings;
   }
 
-  /** Ends the set-up. Any thread. */
-  void onOpen(CommandHandler opened) {
+  @Override
+  public void onOpen(CommandHandler opened) {
     handler = opened;
-  }
-
-  /** Tells the pool when this closes, or that it has closed. Any thread. */
-  void watchClose() {
-    channel().closeFuture().addListener(closed -> pool.onClosed(this, !closing));
+    pool.onOpen(this);
   }
 
   /** Any thread. */
@@ -68,7 +63,7 @@ final class DedicatedConnection implements CommandHandler.Owner {
   }
 
   boolean isUsable() {
-    return !closing && !replaceable && Connections.isUsable(channel());
+    return !closing && handler.takesCalls() && Connections.isUsable(channel());
   }
 
   void lendTo(Loan<?> loan) {
@@ -103,7 +98,7 @@ final class DedicatedConnection implements CommandHandler.Owner {
   Mono<RespValue> call(Loan<?> loan, String name, byte[][] words, @Nullable CallBuffers buffers) {
     return Mono.create(
         sink -> {
-          Call call = new Call(words, buffers, sink);
+          Call call = new Call(words, buffers, settings.timeout(), sink);
           // Always queued, so that commands keep their order and none is sent inside a read.
           Runnable send = () -> send(loan, call, name, words);
           sink.onCancel(
@@ -114,7 +109,7 @@ final class DedicatedConnection implements CommandHandler.Owner {
           try {
             channel().eventLoop().execute(send);
           } catch (RejectedExecutionException stopped) {
-            refuse(call, notSent());
+            WaitingLine.refuse(call, notSent());
           }
         });
   }
@@ -141,15 +136,23 @@ final class DedicatedConnection implements CommandHandler.Owner {
     }
   }
 
+  /** A blocked command would wait on one instance for what is now pushed to another. */
   @Override
-  public void onReplaceable(CommandHandler current) {
-    replaceable = true;
+  public void onRetired(CommandHandler retired) {
+    if (unanswered.stream().anyMatch(command -> command.blockingNs > 0)) {
+      close(new IOException("the client has moved to another instance"));
+    }
   }
 
   /** Nobody listens for pushes here, since they belong to no loan. */
   @Override
   public boolean consume(RespValue value) {
     return value.plain() instanceof RespValue.Push;
+  }
+
+  @Override
+  public boolean consumeOversized(RespValue head, RespProtocolException error) {
+    return consume(head);
   }
 
   @Override
@@ -167,6 +170,11 @@ final class DedicatedConnection implements CommandHandler.Owner {
   @Override
   public void onLost(CommandHandler lost, int unansweredCalls) {
     stopTimer();
+    if (lost.channel().closeFuture().isDone()) {
+      pool.onClosed(this);
+    } else {
+      lost.channel().closeFuture().addListener(closed -> pool.onClosed(this));
+    }
   }
 
   /** Inside {@code MULTI}, the server only queues an {@code UNWATCH}. */
@@ -181,7 +189,7 @@ final class DedicatedConnection implements CommandHandler.Owner {
   @SuppressWarnings("ReferenceEquality")
   private void send(Loan<?> loan, Call call, String name, byte[][] words) {
     if (borrower != loan) {
-      refuse(
+      WaitingLine.refuse(
           call,
           new IllegalStateException(
               "This transaction has ended, so the command was not sent; make its commands part of"
@@ -189,11 +197,11 @@ final class DedicatedConnection implements CommandHandler.Owner {
     } else if (!call.claim()) {
       onCancel(loan);
     } else if (!isUsable() || loan.isCancelled()) {
-      refuse(call, notSent());
+      WaitingLine.refuse(call, notSent());
     } else if (unanswered.size() >= settings.maxPending()) {
       RejectedExecutionException full = settings.tooManyPending();
       close(full);
-      refuse(call, full);
+      WaitingLine.refuse(call, full);
     } else {
       transactionsStarted += Commands.startsTransaction(name) ? 1 : 0;
       changed |= Commands.changesConnection(name, words);
@@ -238,10 +246,6 @@ final class DedicatedConnection implements CommandHandler.Owner {
       timer.cancel(false);
       timer = null;
     }
-  }
-
-  private static void refuse(Call call, Exception reason) {
-    Resubscription.afterPause(() -> call.fail(reason));
   }
 
   private static IOException notSent() {

@@ -3,34 +3,24 @@ package io.reactorrdma.client.resp;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.netty.channel.Channel;
-import io.reactorrdma.internal.LibrarySchedulers;
-import io.reactorrdma.resp.internal.Resubscription;
+import io.reactorrdma.verbs.internal.Loops;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.TimeoutException;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import reactor.core.Disposable;
-import reactor.core.Disposables;
 
 /**
  * The pool of connections for blocking commands and transactions. A connection is matched with a
  * loan only on its own event loop, which is where its closing becomes known. Thread-safe. No
  * caller's code runs under its lock.
  */
-final class DedicatedConnections {
-  private final Settings settings;
-  private final BooleanSupplier sharedHasConnected;
-  private final Set<Loan<?>> waiting = new LinkedHashSet<>();
-  private final Map<DedicatedConnection, Disposable> connecting = new HashMap<>();
+final class DedicatedConnections implements Dialer.User {
+  final Settings settings;
+
+  private final Dialer dialer;
+  private final WaitingLine<Loan<?>> waiting;
   private final Set<DedicatedConnection> open = new HashSet<>();
 
   /** The open connections that no loan has. The newest is lent first, so that the rest expire. */
@@ -39,44 +29,30 @@ final class DedicatedConnections {
   /** The open connections whose loops have been asked to serve a waiting loan. */
   private final Set<DedicatedConnection> reserved = new HashSet<>();
 
-  private @Nullable Throwable lastFailure;
-  private int failures;
-  private boolean everConnected;
-  private boolean disposed;
-
-  DedicatedConnections(Settings settings, BooleanSupplier sharedHasConnected) {
+  DedicatedConnections(Settings settings, Addresses addresses, Home home) {
     this.settings = settings;
-    this.sharedHasConnected = sharedHasConnected;
+    this.dialer = new Dialer(settings, addresses, home, this);
+    this.waiting = new WaitingLine<>(settings, this::whyWaiting);
   }
 
   /** Starts the loan when a connection is free, or fails it. */
   void acquire(Loan<?> loan) {
-    RuntimeException refusal;
-    synchronized (this) {
-      if (disposed) {
-        refusal = ReconnectingConnection.disposedError();
-      } else if (waiting.size() >= settings.maxPending()) {
-        refusal = settings.tooManyPending();
-      } else if (loan.isCancelled()) {
-        return;
-      } else {
-        refusal = null;
-        waiting.add(loan);
-      }
+    if (waiting.join(loan)) {
+      dispatch();
     }
-    if (refusal != null) {
-      Resubscription.afterPause(() -> loan.fail(refusal));
-      return;
-    }
-    loan.waitTimer.update(
-        LibrarySchedulers.PARALLEL.schedule(
-            () -> timeOut(loan), settings.timeout().toNanos(), NANOSECONDS));
-    dispatch();
   }
 
-  /** Takes a loan out of the queue, and tells whether it was there. */
-  synchronized boolean withdraw(Loan<?> loan) {
-    return waiting.remove(loan);
+  /** Takes a new connection. Called on its event loop. */
+  void onOpen(DedicatedConnection connection) {
+    if (!connection.isUsable()) {
+      connection.close(null);
+      return;
+    }
+    synchronized (this) {
+      open.add(connection);
+      reserved.add(connection);
+    }
+    serveLater(connection);
   }
 
   /** Takes back a connection on which a loan has left nothing. Called on its event loop. */
@@ -92,14 +68,12 @@ final class DedicatedConnections {
     dispatch();
   }
 
-  /** Frees a connection's place. It is {@code lost} if the client did not close it. */
-  void onClosed(DedicatedConnection connection, boolean lost) {
+  /** Frees a connection's place. */
+  void onClosed(DedicatedConnection connection) {
     synchronized (this) {
       open.remove(connection);
       idle.remove(connection);
       reserved.remove(connection);
-      // A server that closes each connection at once must not be dialled in a tight loop.
-      failures = Math.max(failures, lost ? 1 : 0);
     }
     dispatch();
   }
@@ -110,75 +84,43 @@ final class DedicatedConnections {
   }
 
   void dispose() {
-    List<Disposable> attempts;
-    List<DedicatedConnection> connections;
-    synchronized (this) {
-      disposed = true;
-      attempts = List.copyOf(connecting.values());
-      connections = List.copyOf(open);
+    waiting.dispose();
+    for (CommandHandler each : dialer.stop()) {
+      Loops.run(each.channel().eventLoop(), () -> each.reset(null));
     }
-    attempts.forEach(Disposable::dispose);
-    connections.forEach(connection -> connection.onLoop(() -> connection.close(null)));
-    failWaiting(ReconnectingConnection.disposedError());
+  }
+
+  @Override
+  public synchronized int missingConnections() {
+    return Math.min(
+        waiting.size() - reserved.size() - idle.size(),
+        settings.maxDedicatedConnections() - open.size());
+  }
+
+  @Override
+  public CommandHandler.Owner newOwner() {
+    return new DedicatedConnection(this, settings);
+  }
+
+  @Override
+  public void onGiveUp(Throwable cause) {
+    waiting.failAll(cause);
   }
 
   /** Sees that a connection is on its way for each waiting loan, as far as the limit allows. */
   private void dispatch() {
-    List<Runnable> steps = new ArrayList<>();
-    synchronized (this) {
-      while (!disposed && connecting.size() + reserved.size() < waiting.size()) {
-        DedicatedConnection free = idle.pollLast();
-        if (free != null) {
-          reserved.add(free);
-          steps.add(() -> serveLater(free));
-        } else if (connecting.size() + open.size() < settings.maxDedicatedConnections()) {
-          DedicatedConnection fresh = new DedicatedConnection(this, settings);
-          Disposable.Swap attempt = Disposables.swap();
-          int earlierFailures = failures;
-          connecting.put(fresh, attempt);
-          steps.add(() -> attempt.replace(connect(fresh, earlierFailures)));
-        } else {
-          break;
-        }
-      }
+    for (DedicatedConnection free; (free = reserveIfWanted()) != null; ) {
+      serveLater(free);
     }
-    steps.forEach(Runnable::run);
+    dialer.dial();
   }
 
-  private Disposable connect(DedicatedConnection connection, int earlierFailures) {
-    return Handshake.connect(settings, connection, earlierFailures)
-        .subscribe(
-            handler -> onOpen(connection, handler),
-            cause -> onFailure(connection, cause, earlierFailures + 1));
-  }
-
-  private void onOpen(DedicatedConnection connection, CommandHandler handler) {
-    connection.onOpen(handler);
-    synchronized (this) {
-      connecting.remove(connection);
-      open.add(connection);
-      reserved.add(connection);
-      everConnected = true;
-      lastFailure = null;
-      failures = 0;
+  private synchronized @Nullable DedicatedConnection reserveIfWanted() {
+    DedicatedConnection free = reserved.size() < waiting.size() ? idle.pollLast() : null;
+    if (free != null) {
+      reserved.add(free);
     }
-    // Only now, so that a connection that has closed already is still taken out of the sets.
-    connection.watchClose();
-    serveLater(connection);
-  }
-
-  private void onFailure(DedicatedConnection connection, Throwable cause, int failuresInARow) {
-    boolean reached = sharedHasConnected.getAsBoolean();
-    synchronized (this) {
-      connecting.remove(connection);
-      failures = Math.max(failures, failuresInARow);
-      lastFailure = cause;
-      reached |= everConnected;
-    }
-    if (!reached || Handshake.isFinal(cause)) {
-      failWaiting(cause);
-    }
-    dispatch();
+    return free;
   }
 
   /** A timer runs after the loop's I/O, so that loans which end at once cannot starve the loop. */
@@ -186,55 +128,30 @@ final class DedicatedConnections {
     try {
       connection.channel().eventLoop().schedule(() -> serve(connection), 0, NANOSECONDS);
     } catch (RejectedExecutionException stopped) {
-      onClosed(connection, true);
+      onClosed(connection);
     }
   }
 
   private void serve(DedicatedConnection connection) {
     boolean usable = connection.isUsable();
-    Loan<?> loan = null;
+    Loan<?> loan;
     synchronized (this) {
       reserved.remove(connection);
-      usable &= !disposed;
-      if (usable && !waiting.isEmpty()) {
-        loan = waiting.iterator().next();
-        waiting.remove(loan);
-      }
+      loan = usable ? waiting.poll() : null;
     }
     if (loan != null) {
       connection.lendTo(loan);
-    } else if (usable) {
-      release(connection);
     } else {
-      connection.close(null);
-      dispatch();
+      release(connection);
     }
   }
 
-  private void timeOut(Loan<?> loan) {
-    String why;
+  private String whyWaiting() {
     synchronized (this) {
-      if (!waiting.remove(loan)) {
-        return;
+      if (open.size() >= settings.maxDedicatedConnections()) {
+        return "all %d are in use; raise maxDedicatedConnections".formatted(open.size());
       }
-      why =
-          open.size() >= settings.maxDedicatedConnections()
-              ? "all %d are in use; raise maxDedicatedConnections".formatted(open.size())
-              : "none could be opened"
-                  + (lastFailure == null ? "" : ": " + lastFailure.getMessage());
     }
-    loan.fail(
-        new TimeoutException(
-            "Nothing was sent: no connection for a blocking command or a transaction was free"
-                + " within %d ms, as %s".formatted(settings.timeout().toMillis(), why)));
-  }
-
-  private void failWaiting(Throwable cause) {
-    List<Loan<?>> loans;
-    synchronized (this) {
-      loans = List.copyOf(waiting);
-      waiting.clear();
-    }
-    loans.forEach(loan -> loan.fail(cause));
+    return dialer.whyUnconnected();
   }
 }

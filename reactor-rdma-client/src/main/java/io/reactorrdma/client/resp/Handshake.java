@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 import reactor.netty.Connection;
@@ -19,36 +18,25 @@ final class Handshake {
   private Handshake() {}
 
   /**
-   * Connects after the backoff for so many failures, and gives a handler that is ready. Subscribe
-   * once. An error or a cancel closes the connection, even if its handler has been signalled.
+   * Connects, and gives a handler that is ready. Subscribe once. An error or a cancel closes the
+   * connection, even if its handler has been signalled.
    */
-  static Mono<CommandHandler> connect(Settings settings, CommandHandler.Owner owner, int failures) {
-    return connect(settings, owner, failures, handler -> Mono.empty());
-  }
-
-  /** Connects likewise, with a last step that counts as part of the handshake. */
   static Mono<CommandHandler> connect(
-      Settings settings,
-      CommandHandler.Owner owner,
-      int failures,
-      Function<CommandHandler, Mono<?>> lastStep) {
+      Mono<? extends Connection> connector, Settings settings, CommandHandler.Owner owner) {
     String late = "No connection within " + settings.timeout().toMillis() + " ms";
     CompletableFuture<Channel> opened = new CompletableFuture<>();
     Mono<CommandHandler> attempt =
-        settings
-            .connector()
+        connector
             .doOnNext(connection -> opened.complete(connection.channel()))
             .single()
-            .flatMap(connection -> start(connection, settings, owner, lastStep))
+            .flatMap(connection -> start(connection, settings, owner))
             .timeout(
                 settings.timeout(),
                 Mono.error(() -> new TimeoutException(late)),
                 LibrarySchedulers.PARALLEL);
     // Not a discard hook, which Reactor skips when a value races with a cancel or a timeout.
     Runnable giveUp = () -> opened.thenAccept(Channel::close);
-    // Never on the caller's thread, which may be an event loop: a first connect loads libraries.
-    return Mono.delay(settings.backoff(failures), LibrarySchedulers.BLOCKING)
-        .then(Mono.<CommandHandler>create(sink -> subscribe(attempt, sink)))
+    return Mono.<CommandHandler>create(sink -> subscribe(attempt, sink))
         .doOnError(error -> giveUp.run())
         .doOnCancel(giveUp);
   }
@@ -63,14 +51,11 @@ final class Handshake {
   }
 
   private static Mono<CommandHandler> start(
-      Connection connection,
-      Settings settings,
-      CommandHandler.Owner owner,
-      Function<CommandHandler, Mono<?>> lastStep) {
-    CommandHandler opened = new CommandHandler(owner, connection.channel());
+      Connection connection, Settings settings, CommandHandler.Owner owner) {
+    CommandHandler opened = new CommandHandler(owner, connection.channel(), settings.timeout());
     connection.markPersistent(false).addHandlerLast("resp", opened);
     return run(opened, settings)
-        .then(Mono.defer(() -> lastStep.apply(opened)))
+        .then(Mono.defer(() -> owner.finishHandshake(opened)))
         .onErrorMap(ConnectionLostException.class, Handshake::lostWhileConnecting)
         .thenReturn(opened);
   }

@@ -3,6 +3,7 @@ package io.reactorrdma.client.resp;
 import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.resp.RespValue;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -20,10 +21,8 @@ import reactor.core.publisher.Operators;
  * hook, as it may hold a job that the server has popped. {@code Mono.create} and {@code
  * Mono.usingWhen} can each drop such a value.
  */
-final class Loan<T> extends Operators.MonoSubscriber<T, T> {
-  /** What fails this loan if no connection comes in time. */
-  final Disposable.Swap waitTimer = Disposables.swap();
-
+final class Loan<T> extends Operators.MonoSubscriber<T, T> implements WaitingLine.Waiter {
+  private final long startedNs = System.nanoTime();
   private final DedicatedConnections pool;
   private final Function<? super Loan<T>, ? extends Mono<? extends T>> work;
   private final Disposable.Swap working = Disposables.swap();
@@ -54,7 +53,6 @@ final class Loan<T> extends Operators.MonoSubscriber<T, T> {
 
   /** Runs the work. Called on the connection's event loop. */
   void start(DedicatedConnection lent) {
-    waitTimer.dispose();
     connection = lent;
     if (isCancelled()) {
       giveBack();
@@ -72,9 +70,27 @@ final class Loan<T> extends Operators.MonoSubscriber<T, T> {
     return requireNonNull(connection).call(this, name, words, buffers);
   }
 
+  @Override
+  public boolean isOver() {
+    return isCancelled();
+  }
+
+  @Override
+  public long sendByNs() {
+    return startedNs + pool.settings.timeout().toNanos();
+  }
+
+  @Override
+  public void timeOutUnsent(String why) {
+    fail(
+        new TimeoutException(
+            "Nothing was sent: no connection for a blocking command or a transaction was free"
+                + " within %d ms, as %s".formatted(pool.settings.timeout().toMillis(), why)));
+  }
+
   /** Ends the loan with an error that does not come from its work. */
-  void fail(Throwable error) {
-    waitTimer.dispose();
+  @Override
+  public void fail(Throwable error) {
     Multicast.guarded(() -> onError(error));
   }
 
@@ -111,8 +127,6 @@ final class Loan<T> extends Operators.MonoSubscriber<T, T> {
   @Override
   public void cancel() {
     super.cancel();
-    waitTimer.dispose();
-    pool.withdraw(this);
     DedicatedConnection lent = connection;
     if (lent != null && !hasResult) {
       // On the loop, so that a reply is either read before the cancel or not read at all.

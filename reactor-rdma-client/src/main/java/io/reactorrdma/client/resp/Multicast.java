@@ -6,6 +6,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
+import reactor.core.publisher.BufferOverflowStrategy;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Operators;
@@ -19,8 +20,9 @@ final class Multicast {
 
   /** Returns a Flux whose subscriber gets its buffered values and an error if it falls behind. */
   static <T> Flux<T> bounded(int capacity, Consumer<FluxSink<T>> onSubscribe) {
-    return Flux.create(onSubscribe)
-        .onBackpressureBuffer(capacity, dropped -> {})
+    // Reactor's other buffers take room for their whole capacity from the start.
+    return Flux.create(onSubscribe, FluxSink.OverflowStrategy.IGNORE)
+        .onBackpressureBuffer(capacity, dropped -> {}, BufferOverflowStrategy.ERROR)
         .onErrorMap(
             Exceptions::isOverflow,
             overflow ->

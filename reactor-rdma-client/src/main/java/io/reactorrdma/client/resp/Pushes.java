@@ -1,5 +1,6 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.Resubscription;
 import java.util.List;
@@ -9,7 +10,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 
 /** The RESP3 pushes that arrive on the connection for commands. Thread-safe. */
-final class Pushes implements ReconnectingConnection.Listener {
+final class Pushes implements SharedConnection.Listener {
   private final List<FluxSink<RespValue>> sinks = new CopyOnWriteArrayList<>();
   private volatile boolean disposed;
 
@@ -20,7 +21,7 @@ final class Pushes implements ReconnectingConnection.Listener {
         sink -> {
           if (subscribedBefore.getAndSet(true) && disposed) {
             // An error, because repeat() would answer a completion with another subscription.
-            Resubscription.afterPause(() -> sink.error(ReconnectingConnection.disposedError()));
+            Resubscription.afterPause(() -> sink.error(WaitingLine.disposedError()));
             return;
           }
           sinks.add(sink);
@@ -44,14 +45,13 @@ final class Pushes implements ReconnectingConnection.Listener {
     return true;
   }
 
+  /** The subscribers fail, since they would otherwise miss a push unawares. */
   @Override
-  public boolean wantsConnection() {
-    return false;
-  }
-
-  @Override
-  public boolean allowsGap() {
-    return sinks.isEmpty();
+  public boolean consumeOversized(RespValue head, RespProtocolException error) {
+    if (head instanceof RespValue.Push) {
+      sinks.forEach(sink -> Multicast.guarded(() -> sink.error(error)));
+    }
+    return head instanceof RespValue.Push;
   }
 
   void dispose() {

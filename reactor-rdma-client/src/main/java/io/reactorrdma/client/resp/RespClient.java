@@ -1,10 +1,10 @@
 package io.reactorrdma.client.resp;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.Channel;
-import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.internal.QuickReply;
@@ -35,6 +35,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
 import reactor.netty.tcp.TcpClient;
+import reactor.netty.transport.ClientTransportConfig;
 
 /**
  * A client for Valkey, or any RESP server, over RDMA or TCP. Thread-safe: share one, and the
@@ -51,27 +52,29 @@ import reactor.netty.tcp.TcpClient;
 public final class RespClient implements Disposable {
   private final Settings settings;
   private final Pushes pushes = new Pushes();
-  private final ReconnectingConnection commands;
+  private final SharedConnection commands;
   private final DedicatedConnections dedicated;
   private final Subscriptions subscriptions;
   private final Balancer balancer;
   private final ProbedCalls probed;
   private final CallerSpin spin;
-  private volatile @Nullable Channel channel;
 
   private RespClient(
       Settings settings, Addresses addresses, List<CommandProbe> probes, Duration spinTime) {
     this.spin = new CallerSpin(spinTime);
-    this.balancer = new Balancer(settings, addresses, pushes);
     this.probed = new ProbedCalls(probes, this::transport);
     this.settings = settings;
-    this.commands =
-        new ReconnectingConnection(
-            settings.withConnector(
-                settings.connector().doOnNext(opened -> channel = opened.channel())),
-            pushes);
-    this.dedicated = new DedicatedConnections(settings, commands::hasEverConnected);
-    this.subscriptions = new Subscriptions(settings);
+    Home home = new Home(addresses);
+    this.commands = new SharedConnection(settings, addresses, home, pushes);
+    this.dedicated = new DedicatedConnections(settings, addresses, home);
+    this.subscriptions = new Subscriptions(settings, addresses, home);
+    this.balancer =
+        new Balancer(
+            settings,
+            addresses,
+            pushes,
+            commands,
+            words -> route(Commands.name(new String(words[0], UTF_8)), words, null));
   }
 
   /**
@@ -86,10 +89,9 @@ public final class RespClient implements Disposable {
               long deadlineMs = Math.min(deadline.toMillis(), Math.max(1, timeout.toMillis() / 2));
               return (address == null ? transport : transport.remoteAddress(() -> address))
                   .fallbackAfter(Duration.ofMillis(deadlineMs))
-                  .option(RdmaChannelOption.ON_RDMA_AVAILABLE, CommandHandler.RETIRE)
                   .connect();
             },
-            true);
+            transport.configuration());
     builder.spinTime = transport.configuration().settings().spinTime();
     return builder;
   }
@@ -100,7 +102,7 @@ public final class RespClient implements Disposable {
         (timeout, address) ->
             Mono.defer(
                 (address == null ? transport : transport.remoteAddress(() -> address))::connect),
-        true);
+        transport.configuration());
   }
 
   /**
@@ -109,7 +111,7 @@ public final class RespClient implements Disposable {
    */
   public static Builder builder(Mono<? extends Connection> connector) {
     Objects.requireNonNull(connector, "connector");
-    return new Builder((timeout, address) -> connector, false);
+    return new Builder((timeout, address) -> connector, null);
   }
 
   /**
@@ -127,7 +129,8 @@ public final class RespClient implements Disposable {
    * where that matters, use {@code BLMOVE} or {@code XREADGROUP}, which keep a copy on the server.
    *
    * <p>{@code WAIT} and {@code WAITAOF} ask about their own connection's writes, so they stay on
-   * the shared connection and hold it up. Send them in a {@link #transaction} to avoid that.
+   * the shared connection and hold it up, and fail if it has just replaced the one that had the
+   * writes. Send them in a {@link #transaction}, with the writes, to avoid both.
    *
    * @param arguments strings (sent as UTF-8), numbers, and byte arrays and {@link ByteBuf}s, which
    *     are not copied. A buffer stays the caller's, to release when the last subscription has
@@ -167,8 +170,8 @@ public final class RespClient implements Disposable {
    * Cancelling cancels its handler, and so does the end of the client's timeout or of an earlier
    * {@link Deadline}. A call that may have run is never sent again.
    *
-   * <p>A server that lacks service calls, such as Valkey, gets ordinary commands and answers them
-   * in order. Threads, arguments and errors are as for {@link #call}, but buffers are copied now.
+   * <p>A server that lacks service calls, such as Valkey, gets the command as from {@link #call}.
+   * Threads, arguments and errors are as for {@link #call}, but buffers are copied now.
    */
   public Mono<RespValue> request(String command, Object... arguments) {
     return request(Map.of(), command, arguments);
@@ -307,12 +310,12 @@ public final class RespClient implements Disposable {
 
   /**
    * Returns what carries the commands now, or nothing while there is no connection for them, as
-   * before the first. In mode {@code AUTO}, the commands return to RDMA by themselves, unless
-   * {@link #pushes} has a subscriber.
+   * before the first. In mode {@code AUTO}, a connection that has fallen back stays on TCP for as
+   * long as it lasts.
    */
   public Optional<TransportKind> transport() {
-    return Optional.ofNullable(channel)
-        .filter(Channel::isActive)
+    return commands
+        .channel()
         .or(dedicated::anyChannel)
         .or(balancer::anyChannel)
         .map(TransportKind::of);
@@ -339,11 +342,13 @@ public final class RespClient implements Disposable {
 
   private Mono<RespValue> send(
       String command, String name, byte[][] words, @Nullable CallBuffers buffers) {
-    return probed.around(
-        Commands.waitsForData(name, words)
-            ? Loan.of(dedicated, loan -> loan.call(name, words, buffers))
-            : commands.call(words, buffers),
-        command);
+    return probed.around(route(name, words, buffers), command);
+  }
+
+  private Mono<RespValue> route(String name, byte[][] words, @Nullable CallBuffers buffers) {
+    return Commands.waitsForData(name, words)
+        ? Loan.of(dedicated, loan -> loan.call(name, words, buffers))
+        : commands.call(words, buffers);
   }
 
   private static Subscriptions.Topic topic(String name, boolean pattern) {
@@ -351,7 +356,7 @@ public final class RespClient implements Disposable {
   }
 
   /** Connects to an address, or for null to the transport's own. */
-  private interface Dialer {
+  private interface Connector {
     Mono<? extends Connection> connect(Duration timeout, @Nullable SocketAddress address);
   }
 
@@ -363,8 +368,8 @@ public final class RespClient implements Disposable {
   public static final class Builder {
     private static final Duration LONGEST = Duration.ofDays(3650);
 
-    private final Dialer dialer;
-    private final boolean takesAddresses;
+    private final Connector connector;
+    private final @Nullable ClientTransportConfig<?> transport;
     private List<InetSocketAddress> addresses = List.of();
     private RespVersion version = RespVersion.RESP3;
     private String user = "default";
@@ -382,21 +387,22 @@ public final class RespClient implements Disposable {
     private Duration minBackoff = Duration.ofMillis(20);
     private Duration maxBackoff = Duration.ofSeconds(2);
 
-    private Builder(Dialer dialer, boolean takesAddresses) {
-      this.dialer = dialer;
-      this.takesAddresses = takesAddresses;
+    private Builder(Connector connector, @Nullable ClientTransportConfig<?> transport) {
+      this.connector = connector;
+      this.transport = transport;
     }
 
     /**
      * Names the server's instances, each as {@code host:port}, in place of the transport's address.
      * A name stands for all of its addresses, and is looked up again every 5 seconds while the
-     * client is used. Service calls are spread over the instances that answer. Other commands keep
-     * their order, so they go to one instance, and move to the next only if that fails.
+     * client is used. Service calls are spread over the instances that answer. Other commands,
+     * subscriptions and transactions all go to one instance, and move to the next together if it
+     * cannot be reached.
      *
      * @throws IllegalStateException if the builder was given a connector, and not a transport
      */
     public Builder addresses(String... addresses) {
-      if (!takesAddresses) {
+      if (transport == null) {
         throw new IllegalStateException(
             "A connector chooses its own address; build the client from an RdmaClient or TcpClient");
       }
@@ -515,10 +521,13 @@ public final class RespClient implements Disposable {
     /** Creates the client. It does not connect until it is used. */
     public RespClient build() {
       Duration limit = timeout;
-      Addresses instances = new Addresses(addresses, address -> dialer.connect(limit, address));
+      Addresses instances =
+          new Addresses(
+              addresses,
+              address -> connector.connect(limit, address.equals(Addresses.OWN) ? null : address),
+              transport != null && !transport.hasProxy());
       return new RespClient(
           new Settings(
-              instances.isEmpty() ? dialer.connect(limit, null) : instances.connectToAny(),
               version,
               user,
               password,

@@ -1,5 +1,6 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
@@ -16,9 +17,12 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
 import reactor.core.publisher.FluxSink;
+import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
@@ -26,17 +30,16 @@ import reactor.util.context.ContextView;
  * may have started it. The event loop of its connection owns the plain fields; the methods may be
  * called from any thread.
  */
-abstract sealed class ServiceCall {
+abstract sealed class ServiceCall implements WaitingLine.Waiter {
   private static final Logger log = LoggerFactory.getLogger(RespClient.class);
 
   final byte[][] words;
   final Map<String, String> headers;
 
-  /** When the call must have ended; null for a stream that may run for ever. */
-  final @Nullable Deadline deadline;
+  final long startedNs = System.nanoTime();
 
-  /** When the call must have been sent. */
-  final Deadline sendBy;
+  /** Whether it must also have ended by {@link #sendByNs}; a stream may run for ever. */
+  final boolean hasDeadline;
 
   final AtomicReference<@Nullable CallConnection> connection = new AtomicReference<>();
 
@@ -55,7 +58,9 @@ abstract sealed class ServiceCall {
 
   private final Balancer balancer;
   private final Duration allowed;
+  private final ContextView context;
   private final AtomicBoolean over = new AtomicBoolean();
+  private volatile @Nullable Disposable command;
 
   private ServiceCall(
       Balancer balancer, byte[][] words, Map<String, String> headers, ContextView context) {
@@ -66,16 +71,42 @@ abstract sealed class ServiceCall {
     Duration timeout = balancer.settings.timeout();
     Duration left = given == null ? timeout : given.remaining();
     allowed = isStream() && given != null ? left : left.compareTo(timeout) < 0 ? left : timeout;
-    sendBy = Deadline.after(allowed);
-    deadline = isStream() && given == null ? null : sendBy;
+    hasDeadline = !isStream() || given != null;
+    this.context = context;
   }
 
   final boolean isStream() {
     return this instanceof Stream;
   }
 
-  final boolean isOver() {
+  @Override
+  public final boolean isOver() {
     return over.get();
+  }
+
+  @Override
+  public final long sendByNs() {
+    return startedNs + allowed.toNanos();
+  }
+
+  final long leftNs() {
+    return Math.max(0, sendByNs() - System.nanoTime());
+  }
+
+  /** Makes the call as an ordinary command, which has the client's timeout of its own. */
+  final void sendAs(Mono<RespValue> ordinary) {
+    Mono<RespValue> limited =
+        Deadline.from(context).isEmpty()
+            ? ordinary
+            : ordinary.timeout(
+                Duration.ofNanos(leftNs()),
+                Mono.error(() -> timeout("it may have been sent, and may have run")),
+                LibrarySchedulers.PARALLEL);
+    Disposable running = limited.subscribe(this::complete, this::fail, null, Context.of(context));
+    command = running;
+    if (isOver()) {
+      running.dispose();
+    }
   }
 
   /** Takes from the subscriber's demand what may be granted to the server now. */
@@ -94,23 +125,38 @@ abstract sealed class ServiceCall {
       fail(new RespException(reply.asString()));
     } else if (end()) {
       guarded(() -> onSuccess(reply));
+    } else if (reply != null) {
+      Operators.onDiscard(reply, Context.of(context));
     }
   }
 
-  final void fail(Throwable error) {
+  @Override
+  public final void fail(Throwable error) {
     if (end()) {
       guarded(() -> onError(error));
     }
   }
 
+  @Override
+  public final void timeOutUnsent(String why) {
+    timeOut("it was not sent, as " + why);
+  }
+
   final void timeOut(String outcome) {
+    fail(timeout(outcome));
+  }
+
+  private TimeoutException timeout(String outcome) {
     long ms = allowed.plusNanos(999_999).toMillis();
-    fail(new TimeoutException(name() + " timed out after " + ms + " ms; " + outcome));
+    return new TimeoutException(name() + " timed out after " + ms + " ms; " + outcome);
   }
 
   final void cancel() {
     if (end()) {
-      balancer.forget(this);
+      Disposable running = command;
+      if (running != null) {
+        running.dispose();
+      }
       attend();
     }
   }

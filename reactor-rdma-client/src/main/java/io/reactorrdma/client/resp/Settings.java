@@ -5,12 +5,9 @@ import java.time.Duration;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Mono;
-import reactor.netty.Connection;
 
 /** What {@link RespClient.Builder} collected. Immutable. */
 record Settings(
-    Mono<? extends Connection> connector,
     RespVersion version,
     String user,
     @Nullable String password,
@@ -22,22 +19,6 @@ record Settings(
     int maxBufferedMessages,
     Duration minBackoff,
     Duration maxBackoff) {
-  Settings withConnector(Mono<? extends Connection> other) {
-    return new Settings(
-        other,
-        version,
-        user,
-        password,
-        name,
-        database,
-        timeout,
-        maxPending,
-        maxDedicatedConnections,
-        maxBufferedMessages,
-        minBackoff,
-        maxBackoff);
-  }
-
   /** Doubles with each failure, less up to a half at random so that clients do not move as one. */
   Duration backoff(int failures) {
     double ns = minBackoff.toNanos() * Math.pow(2, failures - 1.0);

@@ -1,6 +1,7 @@
 package io.reactorrdma.client.resp;
 
 import io.reactorrdma.resp.RespException;
+import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.Resubscription;
 import java.util.ArrayList;
@@ -19,21 +20,21 @@ import reactor.core.publisher.FluxSink;
  * confirmation, which counts as its reply. Thread-safe. Commands are issued under the lock, so the
  * server sees them in the order in which the subscribers came and went.
  */
-final class Subscriptions implements ReconnectingConnection.Listener {
+final class Subscriptions implements SharedConnection.Listener {
   /** A channel, or a pattern of channels. */
   record Topic(String name, boolean pattern) {}
 
   private record Subscriber(FluxSink<Message> sink, Runnable onSubscribed) {}
 
   private final Settings settings;
-  private final ReconnectingConnection connection;
+  private final SharedConnection connection;
   private final Map<Topic, List<Subscriber>> topics = new ConcurrentHashMap<>();
   private @Nullable CommandHandler handler;
   private boolean disposed;
 
-  Subscriptions(Settings settings) {
+  Subscriptions(Settings settings, Addresses addresses, Home home) {
     this.settings = settings;
-    this.connection = new ReconnectingConnection(settings, this);
+    this.connection = new SharedConnection(settings, addresses, home, this);
   }
 
   Flux<Message> subscribe(Topic topic, Runnable onSubscribed) {
@@ -45,7 +46,7 @@ final class Subscriptions implements ReconnectingConnection.Listener {
             sink.onDispose(() -> remove(topic, subscriber));
             connection.connectIfNeeded();
           } else {
-            Resubscription.afterPause(() -> sink.error(ReconnectingConnection.disposedError()));
+            Resubscription.afterPause(() -> sink.error(WaitingLine.disposedError()));
           }
         });
   }
@@ -77,6 +78,21 @@ final class Subscriptions implements ReconnectingConnection.Listener {
       if (!Multicast.guarded(() -> subscriber.sink.next(message))) {
         remove(topic, subscriber);
       }
+    }
+    return true;
+  }
+
+  /** The topic's subscribers fail, since they would otherwise miss a message unawares. */
+  @Override
+  public boolean consumeOversized(RespValue head, RespProtocolException error) {
+    List<RespValue> parts = head.isNil() ? List.of() : head.asList();
+    String kind = parts.size() >= 2 ? parts.get(0).asString() : "";
+    if (!kind.equals("message") && !kind.equals("pmessage")) {
+      return head instanceof RespValue.Push;
+    }
+    Topic topic = new Topic(parts.get(1).asString(), kind.equals("pmessage"));
+    for (Subscriber subscriber : topics.getOrDefault(topic, List.of())) {
+      Multicast.guarded(() -> subscriber.sink.error(error));
     }
     return true;
   }

@@ -5,9 +5,11 @@ import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import com.sun.management.ThreadMXBean;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.net.ConnectException;
 import java.time.Duration;
 import java.util.List;
@@ -25,6 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Mono;
+import reactor.netty.Connection;
 import reactor.test.StepVerifier;
 
 class RespClientFaultTest {
@@ -159,6 +162,37 @@ class RespClientFaultTest {
     // A lower bound, which a slow machine cannot break: half of 20 ms doubled three times.
     assertThat(Duration.ofNanos(attemptsNs.get(5) - attemptsNs.get(4)))
         .isGreaterThanOrEqualTo(Duration.ofMillis(80));
+  }
+
+  @Test
+  void aWaitIsNotSentOnAConnectionThatLacksItsWrites() throws IOException {
+    connect();
+    CompletableFuture<RespValue> lost = send("LOST");
+    server.read();
+    server.hangUp();
+    failure(lost);
+    send("OTHER");
+    CompletableFuture<RespValue> duringOutage = send("WAIT");
+    server.greet();
+    assertThat(server.read()).isEqualTo("OTHER");
+    failure(duringOutage).isExactlyInstanceOf(IOException.class).withMessageContaining("Repeat");
+
+    CompletableFuture<RespValue> afterOutage = send("waitaof");
+    server.write("+OK\r\n");
+    assertThat(server.answer(":1\r\n")).isEqualTo("waitaof");
+    assertThat(afterOutage).succeedsWithin(PATIENCE).isEqualTo(integer(1));
+  }
+
+  @Test
+  void anIdleSubscriptionTakesLittleMemory() {
+    client = RespClient.builder(Mono.<Connection>never()).build();
+    client.subscribe("first").subscribe();
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    long before = threads.getCurrentThreadAllocatedBytes();
+    for (int i = 0; i < 1000; i++) {
+      client.subscribe("channel" + i).subscribe();
+    }
+    assertThat((threads.getCurrentThreadAllocatedBytes() - before) / 1000).isLessThan(2048);
   }
 
   @Test

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import java.util.ArrayDeque;
@@ -46,6 +47,7 @@ public final class ReplyDecoder {
   private final Lookahead lookahead = new Lookahead();
   private final ArrayDeque<Frame> open = new ArrayDeque<>();
   private @Nullable SlicedPayload sliced;
+  private @Nullable ReplySkipper skipper;
   private State state = State.LINE;
   private byte payloadType;
   private int payloadEnd;
@@ -87,9 +89,14 @@ public final class ReplyDecoder {
   /**
    * Returns the next value, or null once {@code in} is used up.
    *
+   * @throws OversizedReply as soon as a reply passes a limit. Later calls skip the rest of it
    * @throws RespProtocolException after which the decoder must not be used again
    */
   public @Nullable RespValue decode(ByteBuf in) {
+    if (skipper != null && !skipper.skip(in)) {
+      return null;
+    }
+    skipper = null;
     // Nothing is charged until a reply's first line is whole.
     RespValue whole = replyBytes == 0 && line.length() == 0 ? readShort(in) : null;
     return whole != null ? whole : readInSteps(in);
@@ -137,7 +144,10 @@ public final class ReplyDecoder {
 
   private @Nullable RespValue readLine(ByteBuf in) {
     if (!line.readUntil(in, '\n', MAX_LINE_BYTES)) {
-      check(line.length() <= MAX_LINE_BYTES, "a line of the reply is over 1 MiB long");
+      if (line.length() > MAX_LINE_BYTES) {
+        check("+-(".indexOf(line.array()[0]) >= 0, "a line of the reply is over 1 MiB long");
+        throw skipRest("a line of the reply is over 1 MiB long", false);
+      }
       return null;
     }
     check(line.length() >= 2 && line.array()[line.length() - 1] == '\r', "invalid CRLF in reply");
@@ -216,7 +226,9 @@ public final class ReplyDecoder {
       inStreamedString = false;
       return RespValue.bulk(payload.take());
     }
-    check(payload.length() + length <= MAX_STRING_BYTES, "a string of over 2 GiB");
+    if (payload.length() + length > MAX_STRING_BYTES) {
+      throw skipRest("a string of over 2 GiB", true);
+    }
     charge(length);
     payloadType = type;
     payloadEnd = payload.length() + (int) length;
@@ -287,7 +299,9 @@ public final class ReplyDecoder {
     if (size == 0) {
       return close(frame);
     }
-    check(open.size() < MAX_DEPTH, "a reply is nested over " + MAX_DEPTH + " deep");
+    if (open.size() >= MAX_DEPTH) {
+      throw skipRest("a reply is nested over " + MAX_DEPTH + " deep", true);
+    }
     open.addLast(frame);
     return null;
   }
@@ -316,11 +330,52 @@ public final class ReplyDecoder {
   private void charge(long bytes) {
     replyBytes += bytes;
     if (replyBytes > maxReplyBytes) {
-      throw new RespProtocolException(
+      throw skipRest(
           "a reply is larger than the limit of "
               + maxReplyBytes
-              + " bytes; ask for less at once, or give this JVM more heap");
+              + " bytes; ask for less at once, or give this JVM more heap",
+          true);
     }
+  }
+
+  /**
+   * Gives up on the reply at its current line, which has had no effect yet.
+   *
+   * @param lineEnded whether the line's LF has been read
+   */
+  private OversizedReply skipRest(String problem, boolean lineEnded) {
+    RespValue head = head(problem);
+    ReplySkipper rest = new ReplySkipper();
+    for (Frame frame : open) {
+      if (frame.size == STREAMED) {
+        rest.enterStreamed();
+      } else {
+        rest.enter(frame.size - frame.elements.size());
+      }
+    }
+    rest.skip(Unpooled.wrappedBuffer(line.array(), 0, line.length()));
+    boolean ended = lineEnded && rest.skip(Unpooled.wrappedBuffer(new byte[] {'\n'}));
+    skipper = ended ? null : rest;
+    open.clear();
+    line.clear();
+    payload.clear();
+    inStreamedString = false;
+    replyBytes = 0;
+    return new OversizedReply(problem, head);
+  }
+
+  private RespValue head(String problem) {
+    for (Frame frame : open) {
+      if (frame.type != '|') {
+        List<RespValue> first = frame.elements.stream().limit(2).toList();
+        return frame.type == '>' || frame.type == '*'
+            ? close(new Frame(frame.type, first.size(), first))
+            : RespValue.nil();
+      }
+      // Until the attributes end, nothing tells whether they describe a reply or a push.
+      check(frame.elements.size() == frame.size - 1, problem);
+    }
+    return RespValue.nil();
   }
 
   private static void check(boolean condition, String problem) {

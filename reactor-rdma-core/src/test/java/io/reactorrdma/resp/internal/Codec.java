@@ -32,7 +32,23 @@ final class Codec {
   }
 
   static List<Object> replies(byte[] wire, int firstPiece, int laterPieces) {
-    return decode(wire, firstPiece, laterPieces, new ReplyDecoder(LIMIT)::decode);
+    return replies(wire, firstPiece, laterPieces, LIMIT);
+  }
+
+  /** A reply past a limit gives its exception, and the decoding goes on. */
+  static List<Object> replies(byte[] wire, int firstPiece, int laterPieces, long limit) {
+    ReplyDecoder decoder = new ReplyDecoder(limit);
+    return decode(
+        wire,
+        firstPiece,
+        laterPieces,
+        in -> {
+          try {
+            return decoder.decode(in);
+          } catch (OversizedReply oversized) {
+            return oversized;
+          }
+        });
   }
 
   static List<Object> replies(String wire) {

@@ -11,6 +11,7 @@ import static io.reactorrdma.resp.RespVersion.RESP2;
 import static io.reactorrdma.resp.RespVersion.RESP3;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.InstanceOfAssertFactories.THROWABLE;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.reactorrdma.resp.RespValue;
@@ -127,8 +128,7 @@ class ReplyCodecTest {
         "%?\r\n:1\r\n.\r\n",
         ";1\r\n",
         "$?\r\n:1\r\n",
-        "*4294967296\r\n",
-        "$2147483647\r\n"
+        "*4294967296\r\n"
       })
   void malformedRepliesAreProtocolErrors(String wire) {
     assertThat(Codec.replies(wire)).singleElement().asString().startsWith("Protocol error: ");
@@ -138,7 +138,48 @@ class ReplyCodecTest {
   @ValueSource(strings = {"*1\r\n", "%1\r\n", "|0\r\n", "*?\r\n", "*4294967295\r\n"})
   void aHundredThousandNestedHeadersEndInAClearError(String header) {
     assertThat(Codec.replies(header.repeat(100_000)))
-        .containsExactly("Protocol error: a reply is nested over 1024 deep");
+        .first(THROWABLE)
+        .hasMessage("a reply is nested over 1024 deep");
+  }
+
+  @Test
+  void seededRepliesPastTheLimitAreSkippedToTheirLastByte() {
+    String streamed =
+        "*?\r\n$?\r\n;2\r\n.\r\r\n;1\r\nc\r\n;0\r\n%?\r\n+k\r\n*2\r\n~?\r\n.\r\n:1\r\n.\r\n*-1\r\n.\r\n";
+    int skipped = 0;
+    for (int seed = 0; seed < 3000; seed++) {
+      Random random = new Random(seed);
+      String inner = random.nextBoolean() ? streamed : Codec.encode(anyValue(random, 4), RESP3);
+      String reply = "*3\r\n" + Codec.encode(anyValue(random, 3), RESP3) + inner + "$-1\r\n";
+      byte[] wire = Codec.bytes(reply + ":7\r\n" + reply + ":8\r\n");
+      int limit = 60 + random.nextInt(900);
+
+      List<Object> read =
+          Codec.replies(wire, random.nextInt(wire.length), 1 + random.nextInt(9), limit);
+
+      Object first = read.get(0);
+      assertThat(read).as("seed %d", seed).hasSize(4).endsWith(integer(8));
+      assertThat(read.get(1)).as("seed %d", seed).isEqualTo(integer(7));
+      if (first instanceof OversizedReply) {
+        skipped++;
+      } else {
+        assertThat(first).as("seed %d", seed).isEqualTo(Codec.replies(reply).get(0));
+      }
+    }
+    assertThat(skipped).isBetween(1000, 2900);
+  }
+
+  @Test
+  void aSkippedPushKeepsItsFirstTwoElementsAndNoOtherByte() {
+    String large = "x".repeat(2 << 20);
+    for (String rest : List.of("$" + large.length() + "\r\n" + large, "-" + large)) {
+      byte[] wire = Codec.bytes("|1\r\n_\r\n_\r\n>3\r\n+kind\r\n:5\r\n" + rest + "\r\n:7\r\n");
+      List<Object> read = Codec.replies(wire, 100, 4096, 1 << 20);
+
+      assertThat(read).hasSize(2).endsWith(integer(7));
+      assertThat(((OversizedReply) read.get(0)).head()).isEqualTo(push(simple("kind"), integer(5)));
+    }
+    assertThat(Codec.replies("$2147483647\r\n")).first(THROWABLE).hasMessageContaining("2 GiB");
   }
 
   @Test

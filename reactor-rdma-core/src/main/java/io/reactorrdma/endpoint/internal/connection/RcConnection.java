@@ -227,7 +227,8 @@ public final class RcConnection implements CompletionHandler {
     poster = new Poster(this, poller, prepared.queuePair(), attachment.base);
     this.prepared = prepared;
     awaitsLastWqe = prepared.group() != null;
-    remote = prepared.remote();
+    // An address that was dialled keeps its host's name, as a socket's does.
+    remote = prepared.remote().equals(remote) ? remote : prepared.remote();
     // The time that the owner takes before the handshake is not the peer's fault.
     timer.pauseSetUp();
     listener.onReady();

@@ -20,6 +20,11 @@ public final class NamedClients implements DisposableBean {
     this.beans = beans;
   }
 
+  /** Returns the clients that properties define, by name. */
+  public Map<String, RespClient> configured() {
+    return configured;
+  }
+
   public RespClient primary() {
     RespClient client = beans.getBeanProvider(RespClient.class).getIfUnique();
     if (client == null) {

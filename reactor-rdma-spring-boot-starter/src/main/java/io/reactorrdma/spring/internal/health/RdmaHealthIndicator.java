@@ -3,30 +3,44 @@ package io.reactorrdma.spring.internal.health;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.doctor.Doctor;
+import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.spring.internal.listener.Listener;
+import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.ReactiveHealthIndicator;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.DisposableServer;
 
-/** Up while each listener accepts and the client's server answers. Names each one's transport. */
+/** Up while each listener accepts and each client's server answers. Names each one's transport. */
 public final class RdmaHealthIndicator implements ReactiveHealthIndicator {
-  private final List<Listener> listeners;
-  private final @Nullable RespClient client;
+  /** Above the wait for a fallback. During an outage a client would hold a ping for far longer. */
+  private static final Duration PING_LIMIT = Duration.ofSeconds(5);
 
-  /** Takes the listeners to watch, and the client to ping if there is one. */
-  public RdmaHealthIndicator(List<Listener> listeners, @Nullable RespClient client) {
+  private final List<Listener> listeners;
+  private final Map<String, RespClient> clients = new LinkedHashMap<>();
+
+  /** Takes the listeners to watch, the main client if there is one, and the others by name. */
+  public RdmaHealthIndicator(
+      List<Listener> listeners, @Nullable RespClient main, Map<String, RespClient> named) {
     this.listeners = listeners;
-    this.client = client;
+    if (main != null) {
+      clients.put("client", main);
+    }
+    named.forEach((name, client) -> clients.put("clients." + name, client));
   }
 
   @Override
   public Mono<Health> health() {
-    return Mono.fromSupplier(this::ofListeners)
-        .flatMap(this::withClient)
+    return Flux.fromIterable(clients.entrySet())
+        .flatMapSequential(client -> ping(client.getKey(), client.getValue()))
+        .collect(this::ofListeners, (health, outcome) -> outcome.accept(health))
         .map(Health.Builder::build);
   }
 
@@ -52,22 +66,23 @@ public final class RdmaHealthIndicator implements ReactiveHealthIndicator {
     return health;
   }
 
-  private Mono<Health.Builder> withClient(Health.Builder health) {
-    RespClient pinged = client;
-    if (pinged == null) {
-      return Mono.just(health);
-    }
-    return pinged
+  private static Mono<Consumer<Health.Builder>> ping(String name, RespClient client) {
+    String silent = "PING had no answer within " + PING_LIMIT.toSeconds() + " s";
+    return client
         .call("PING")
+        .timeout(
+            PING_LIMIT, Mono.error(() -> new TimeoutException(silent)), LibrarySchedulers.PARALLEL)
         .map(
             pong ->
-                pinged
+                client
                     .transport()
                     .orElseThrow(() -> new IllegalStateException("The connection has just closed")))
-        .map(transport -> health.withDetail("client", Map.of("transport", transport)))
+        .<Consumer<Health.Builder>>map(
+            transport -> health -> health.withDetail(name, Map.of("transport", transport)))
         .onErrorResume(
             failure ->
                 Mono.just(
-                    health.down().withDetail("client", Map.of("error", Doctor.describe(failure)))));
+                    health ->
+                        health.down().withDetail(name, Map.of("error", Doctor.describe(failure)))));
   }
 }

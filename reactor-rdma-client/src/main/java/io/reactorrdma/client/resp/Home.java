@@ -1,0 +1,117 @@
+package io.reactorrdma.client.resp;
+
+import io.reactorrdma.endpoint.ConnectionRejectedException;
+import io.reactorrdma.resp.RespException;
+import io.reactorrdma.verbs.RdmaException;
+import java.net.SocketAddress;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Mono;
+import reactor.netty.Connection;
+
+/**
+ * The one instance that has a client's commands, subscriptions and transactions, so that they see
+ * the same keys and channels. If it cannot be reached and another can, they all move. Thread-safe.
+ */
+final class Home implements Dialer.Target {
+  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
+
+  private final Addresses addresses;
+  private final Set<CommandHandler> residents = new HashSet<>();
+  private @Nullable SocketAddress address;
+
+  Home(Addresses addresses) {
+    this.addresses = addresses;
+  }
+
+  @Override
+  public Mono<CommandHandler> connect(
+      Function<Mono<? extends Connection>, Mono<CommandHandler>> handshake) {
+    return addresses.resolve().flatMap(listed -> new Search(listed, handshake).from(0));
+  }
+
+  /** One pass over the instances, which starts at home. */
+  private final class Search {
+    private final List<SocketAddress> candidates;
+    private final Function<Mono<? extends Connection>, Mono<CommandHandler>> handshake;
+    private final @Nullable SocketAddress start;
+
+    Search(
+        List<SocketAddress> listed,
+        Function<Mono<? extends Connection>, Mono<CommandHandler>> handshake) {
+      this.handshake = handshake;
+      candidates = new ArrayList<>(listed);
+      synchronized (Home.this) {
+        start = address;
+        if (start != null && (candidates.remove(start) || !residents.isEmpty())) {
+          candidates.add(0, start);
+        }
+      }
+    }
+
+    Mono<CommandHandler> from(int index) {
+      SocketAddress candidate = candidates.get(index);
+      return handshake
+          .apply(addresses.connect(candidate))
+          .map(opened -> admit(opened, addresses.reachedBy(opened.channel(), candidate)))
+          .onErrorResume(
+              error -> index + 1 < candidates.size() && (index > 0 || isReasonToLeave(error)),
+              error -> Mono.just(from(index + 1)))
+          .flatMap(outcome -> outcome);
+    }
+
+    private Mono<CommandHandler> admit(CommandHandler opened, SocketAddress reached) {
+      if (settle(opened, reached, start)) {
+        return Mono.just(opened);
+      }
+      opened.close();
+      return connect(handshake);
+    }
+  }
+
+  /** A server that refuses one more connection is alive, and serves those that it has. */
+  private synchronized boolean isReasonToLeave(Throwable error) {
+    boolean onlyThisConnection =
+        error instanceof RespException
+            || error instanceof ConnectionRejectedException
+            || error instanceof RdmaException;
+    return !Handshake.isFinal(error) && (residents.isEmpty() || !onlyThisConnection);
+  }
+
+  /** Returns false if another search has settled elsewhere since this one began at start. */
+  private boolean settle(
+      CommandHandler opened, SocketAddress reached, @Nullable SocketAddress start) {
+    SocketAddress left;
+    synchronized (this) {
+      left = reached.equals(address) ? null : address;
+      if (left != null && !left.equals(start) && !residents.isEmpty()) {
+        return false;
+      } else if (left != null) {
+        residents.forEach(CommandHandler::retire);
+        residents.clear();
+      }
+      address = reached;
+      residents.add(opened);
+    }
+    if (left != null) {
+      log.warn("Commands, subscriptions and transactions move from {} to {}", left, reached);
+    }
+    opened.channel().closeFuture().addListener(closed -> leave(opened));
+    return true;
+  }
+
+  private synchronized void leave(CommandHandler closed) {
+    residents.remove(closed);
+  }
+
+  @Override
+  public synchronized String toString() {
+    return address == null ? "the server" : address.toString();
+  }
+}
