@@ -20,8 +20,19 @@ final class BufferView {
 
   byte[] bytes() {
     byte[] bytes = copy;
+    return bytes != null ? bytes : copyOnce();
+  }
+
+  private synchronized byte[] copyOnce() {
+    byte[] bytes = copy;
     if (bytes == null) {
-      bytes = ByteBufUtil.getBytes(buffer);
+      // The owner may release the buffer meanwhile, as a server does when its client leaves.
+      buffer.retain();
+      try {
+        bytes = ByteBufUtil.getBytes(buffer);
+      } finally {
+        buffer.release();
+      }
       copy = bytes;
     }
     return bytes;

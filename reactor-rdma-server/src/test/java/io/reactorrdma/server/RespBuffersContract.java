@@ -29,6 +29,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -45,6 +46,9 @@ abstract class RespBuffersContract {
   /** Not a multiple of any buffer's size. */
   static final byte[] BYTES = new byte[(1 << 20) + 1234];
 
+  private static final int FRAMES = 8;
+  private static final int FRAME_BYTES = 40_000;
+
   static {
     new Random(1).nextBytes(BYTES);
   }
@@ -58,6 +62,7 @@ abstract class RespBuffersContract {
 
   private final Sinks.Empty<Void> gate = Sinks.empty();
   private final CompletableFuture<Request> held = new CompletableFuture<>();
+  private final AtomicInteger framesMade = new AtomicInteger();
   private DisposableServer server;
 
   abstract String host();
@@ -75,6 +80,13 @@ abstract class RespBuffersContract {
             .immediate("REFUSE", 2, RespBuffersContract::refuse)
             .concurrent("HOLD", 2, this::hold)
             .concurrent("PLAIN", 2, this::hold)
+            .command("FRAMES", 1, this::pushFrames)
+            .streaming(
+                "FRAMES",
+                request ->
+                    frames(request)
+                        .filter(frame -> framesMade.get() % 2 == 0)
+                        .concatWith(Mono.never()))
             .bufferArguments("MIRROR")
             .bufferArguments("PAIR")
             .bufferArguments("REFUSE")
@@ -224,6 +236,54 @@ abstract class RespBuffersContract {
     heldRequest().reply(value.retain());
     awaitReleased();
     assertThat(value.refCnt()).isOne();
+  }
+
+  @Test
+  void aStreamThatGoesOnHoldsNoBufferOfAnElementThatWasSentOrDropped() {
+    Queue<RespValue> elements = new ConcurrentLinkedQueue<>();
+    Disposable stream = client.stream("FRAMES").subscribe(elements::add);
+    await().atMost(PATIENCE).until(() -> elements.size() == FRAMES / 2);
+
+    assertThat(elements).allMatch(RespValue.bulk(Arrays.copyOf(BYTES, FRAME_BYTES))::equals);
+    awaitFramesReleased();
+    stream.dispose();
+  }
+
+  @Test
+  void aPushHoldsNoBufferWhileItsCommandIsUnanswered() {
+    Disposable call = client.call("FRAMES").subscribe(null, ended -> {});
+
+    awaitFramesReleased();
+    assertThat(call.isDisposed()).isFalse();
+    call.dispose();
+  }
+
+  @Test
+  void aBufferThatComesAfterTheAnswerMayStillBePushed() {
+    gate.tryEmitEmpty();
+    client.call("PLAIN", "x").block(PATIENCE);
+    ByteBuf own = PoolAllocator.INSTANCE.directBuffer(BYTES.length).writeBytes(BYTES);
+
+    RespValue late = heldRequest().reply(own);
+    await().atMost(PATIENCE).until(() -> own.refCnt() == 0);
+
+    assertThat(late.asBytes()).isEqualTo(BYTES);
+  }
+
+  private Flux<RespValue> frames(Request request) {
+    return Flux.range(0, FRAMES)
+        .map(i -> request.reply(value.retainedSlice(0, FRAME_BYTES)))
+        .doOnNext(frame -> framesMade.incrementAndGet());
+  }
+
+  private Mono<RespValue> pushFrames(Request request) {
+    Flux<RespValue> pushes =
+        frames(request).map(frame -> RespValue.push(RespValue.bulk("frame"), frame));
+    return request.session().pushAll(pushes).then(Mono.never());
+  }
+
+  private void awaitFramesReleased() {
+    await().atMost(PATIENCE).until(() -> framesMade.get() == FRAMES && value.refCnt() == 1);
   }
 
   @Test

@@ -67,6 +67,9 @@ final class Output {
 
   /** Writes the pushes that are queued now. A busy sender cannot keep the loop here. */
   void writePushes() {
+    if (pushes.bytes() > 0) {
+      connection.buffers.releaseCopied();
+    }
     for (long left = pushes.bytes(); left > 0; left -= PushQueue.VALUE_OVERHEAD) {
       RespValue push = pushes.poll();
       if (push == null) {

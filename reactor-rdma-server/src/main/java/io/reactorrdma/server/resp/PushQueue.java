@@ -59,6 +59,7 @@ final class PushQueue {
     }
   }
 
+  /** Also copies the bytes of each view, so that a queued value needs no buffer. */
   static long sizeOf(RespValue value) {
     long size = VALUE_OVERHEAD;
     if (value instanceof RespValue.Attributed attributed) {

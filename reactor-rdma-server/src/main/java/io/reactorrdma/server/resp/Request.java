@@ -40,6 +40,9 @@ public final class Request {
   /** The headers of a service call, which carry its trace; null for an ordinary command. */
   final @Nullable Map<String, String> headers;
 
+  /** Whether a stream answers it. Set before the handler is called. */
+  boolean streamed;
+
   Request(Session session, Route route, byte[][] words, @Nullable Map<String, String> headers) {
     this.headers = headers;
     this.session = session;
@@ -108,17 +111,25 @@ public final class Request {
   }
 
   /**
-   * Returns a bulk string of a buffer's readable bytes, which is sent with no copy. Use it as this
-   * request's reply, or inside that reply, and nowhere else. Call this on any thread, before the
-   * handler gives its reply.
+   * Returns a bulk string of a buffer's readable bytes. As this request's reply, or inside that
+   * reply, it is sent with no copy. It may also be an element of this request's stream, or part of
+   * a push to this request's client, and is then copied. Call this on any thread.
    *
-   * <p>The server takes over the caller's reference. It releases that when the bytes have been
-   * sent, when the handler gives another reply or fails, or when the client leaves. Do not change
-   * the bytes until then.
+   * <p>The server takes over the caller's reference. It releases that when the bytes have been sent
+   * or copied, when the handler gives another reply or fails, or when the client leaves. Do not
+   * change the bytes until then.
    */
   public RespValue reply(ByteBuf buffer) {
-    RespValue view = RespValue.BulkString.viewOf(buffer);
-    if (buffers().addReply(this, buffer)) {
+    if (streamed) {
+      // Copied now, so that nothing is held for an element that an operator drops.
+      try {
+        return RespValue.bulk(ByteBufUtil.getBytes(buffer));
+      } finally {
+        buffer.release();
+      }
+    }
+    RespValue.BulkString view = RespValue.BulkString.viewOf(buffer);
+    if (buffers().addReply(this, view, buffer)) {
       session.owner.releaseIfAnswered(this);
       return view;
     }

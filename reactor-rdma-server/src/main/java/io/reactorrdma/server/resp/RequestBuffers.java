@@ -1,6 +1,7 @@
 package io.reactorrdma.server.resp;
 
 import io.netty.buffer.ByteBuf;
+import io.reactorrdma.resp.RespValue;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -13,14 +14,24 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe.
  */
 final class RequestBuffers {
-  private record Held(Map<Integer, ByteBuf> arguments, List<ByteBuf> replies) {
+  private record Reply(RespValue.BulkString view, ByteBuf buffer) {
+    boolean releaseIfCopied() {
+      boolean copied = view.viewedBuffer() == null;
+      if (copied) {
+        buffer.release();
+      }
+      return copied;
+    }
+  }
+
+  private record Held(Map<Integer, ByteBuf> arguments, List<Reply> replies) {
     Held(Map<Integer, ByteBuf> arguments) {
       this(arguments, new ArrayList<>(1));
     }
 
     void release() {
       arguments.values().forEach(ByteBuf::release);
-      replies.forEach(ByteBuf::release);
+      replies.forEach(reply -> reply.buffer.release());
     }
   }
 
@@ -35,9 +46,12 @@ final class RequestBuffers {
   }
 
   /** Takes over a buffer for a request's reply, or returns false if the client has gone. */
-  synchronized boolean addReply(Request request, ByteBuf buffer) {
+  synchronized boolean addReply(Request request, RespValue.BulkString view, ByteBuf buffer) {
     if (!closed) {
-      table().computeIfAbsent(request, r -> new Held(Map.of())).replies.add(buffer);
+      table()
+          .computeIfAbsent(request, r -> new Held(Map.of()))
+          .replies
+          .add(new Reply(view, buffer));
     }
     return !closed;
   }
@@ -83,6 +97,34 @@ final class RequestBuffers {
       if (buffers != null) {
         buffers.release();
       }
+    }
+  }
+
+  /** Releases the replies that have been copied, as those in a push are, and need no buffer. */
+  void releaseCopied() {
+    if (held == null) {
+      return;
+    }
+    synchronized (this) {
+      Map<Request, Held> table = held;
+      if (table != null) {
+        table.values().forEach(buffers -> buffers.replies.removeIf(Reply::releaseIfCopied));
+      }
+    }
+  }
+
+  /**
+   * Releases what an answered request has been given since. Its handler may be about to push those
+   * strings, so they keep copies.
+   */
+  synchronized void releaseLate(Request request) {
+    Held buffers = table().get(request);
+    try {
+      if (buffers != null) {
+        buffers.replies.forEach(reply -> reply.view.asBytes());
+      }
+    } finally {
+      release(request);
     }
   }
 

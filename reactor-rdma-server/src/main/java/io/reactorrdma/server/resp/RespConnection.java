@@ -179,7 +179,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
           if (buffers.holds(request)
               && (calls == null || !calls.holds(request))
               && inFlight.stream().noneMatch(each -> each.request.equals(request))) {
-            buffers.release(request);
+            buffers.releaseLate(request);
           }
         });
   }

@@ -42,6 +42,7 @@ final class RunningCall extends BaseSubscriber<RespValue> {
         firstCredit != CallFrames.SINGLE && request.route.stream() != null
             ? new StreamCredit(calls, this, firstCredit)
             : null;
+    request.streamed = credit != null;
   }
 
   void start() {
