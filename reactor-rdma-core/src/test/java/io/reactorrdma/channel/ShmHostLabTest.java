@@ -65,7 +65,7 @@ class ShmHostLabTest extends ChannelFixture {
     List<String> attempts =
         List.of(
             "perl -MSocket -e 'socket(S, AF_UNIX, SOCK_STREAM, 0); connect(S, sockaddr_un($ARGV[0])) or die $!' "
-                + (root + "/" + address.getPort() + "@127.0.0.1"),
+                + Guest.run("ls " + root + "/*-" + address.getPort() + "@127.0.0.1").strip(),
             "ls " + root,
             "head -c 1 " + region,
             "touch " + region);

@@ -30,14 +30,17 @@ import org.slf4j.LoggerFactory;
  * This process's files. Owned by the control thread.
  *
  * <pre>
- * /dev/shm/reactor-rdma-USER/   owner-only
+ * /dev/shm/reactor-rdma-UID/    owner-only
  *   lock                        held while names here change
- *   PORT@ADDRESS                a listener's socket
+ *   NETWORK-PORT@ADDRESS        a listener's socket, in one network namespace
  *   process-NAME/
  *     alive                     a socket that answers while the process lives
  *     queue-N, region-KEY       mapped by this process and its peers
  *     region-KEY.data           the bytes of a region of over 1 GiB
  * </pre>
+ *
+ * Nothing here depends on a process's id, and a socket answers across namespaces. So processes of
+ * any network and PID namespaces can share the folder, and sweep up after each other.
  */
 final class ShmFolder {
   static final String ROOT_PROPERTY = "reactor.rdma.shm.dir";
@@ -50,6 +53,7 @@ final class ShmFolder {
   private final Path root;
   private final long name = ThreadLocalRandom.current().nextLong();
   private final Path own;
+  private final String network = networkNamespace();
   private final Set<Path> listeners = ConcurrentHashMap.newKeySet();
 
   private final EventLoop control;
@@ -126,8 +130,10 @@ final class ShmFolder {
       // The owner of a new file is who we are, even with no entry in the password file.
       Path probe = Files.createTempFile(parent, "reactor-rdma", null);
       var self = Files.getOwner(probe);
+      // Not the user's name, which differs between images.
+      String uid = Integer.toUnsignedString((int) Files.getAttribute(probe, "unix:uid"));
       Files.delete(probe);
-      Path root = parent.resolve("reactor-rdma-" + self.getName()).toAbsolutePath();
+      Path root = parent.resolve("reactor-rdma-" + uid).toAbsolutePath();
       var ownerOnly = PosixFilePermissions.fromString("rwx------");
       Files.createDirectories(root, PosixFilePermissions.asFileAttribute(ownerOnly));
       var found = Files.readAttributes(root, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
@@ -157,6 +163,23 @@ final class ShmFolder {
 
   Path root() {
     return root;
+  }
+
+  /** Returns the name of a listener's socket in {@link #root}. The host may be a glob. */
+  String listenerName(int port, String host) {
+    return network + "-" + port + "@" + host;
+  }
+
+  /**
+   * Returns a name that no other living network namespace has. One that has ended can pass its name
+   * on, but its sockets no longer answer. Where there is no {@code /proc}, there is one name.
+   */
+  private static String networkNamespace() {
+    try {
+      return Long.toHexString((long) Files.getAttribute(Path.of("/proc/self/ns/net"), "unix:ino"));
+    } catch (IOException absent) {
+      return "0";
+    }
   }
 
   /** Returns the name that a listener's socket has for a moment, before it takes its port's. */

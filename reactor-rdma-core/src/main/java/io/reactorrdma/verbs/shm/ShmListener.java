@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A port, held as a Unix domain socket named {@code PORT@ADDRESS}. Owned by the control thread. */
+/** A port, held as a Unix domain socket in the {@link ShmFolder}. Owned by the control thread. */
 final class ShmListener implements CmListener {
   private static final String ANY = "any";
   private static final int FREE_PORT_ATTEMPTS = 1000;
@@ -164,7 +164,7 @@ final class ShmListener implements CmListener {
     int port = address.getPort();
     String rivals = host(address).equals(ANY) ? "*" : "{" + ANY + "," + host(address) + "}";
     try (DirectoryStream<Path> taken =
-        Files.newDirectoryStream(folder.root(), port + "@" + rivals)) {
+        Files.newDirectoryStream(folder.root(), folder.listenerName(port, rivals))) {
       for (Path rival : taken) {
         if (Sockets.answers(rival)) {
           return false;
@@ -181,7 +181,7 @@ final class ShmListener implements CmListener {
   }
 
   private static Path path(ShmFolder folder, int port, String host) {
-    return folder.root().resolve(port + "@" + host);
+    return folder.root().resolve(folder.listenerName(port, host));
   }
 
   @Override

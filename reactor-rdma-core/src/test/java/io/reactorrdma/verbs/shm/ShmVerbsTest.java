@@ -91,6 +91,7 @@ class ShmVerbsTest extends VerbsContract {
 
     assertThat(Files.getPosixFilePermissions(folder.root()))
         .isEqualTo(PosixFilePermissions.fromString("rwx------"));
+    assertThat(folder.root()).hasFileName("reactor-rdma-" + Files.getAttribute(own, "unix:uid"));
     assertThat(mappedFiles(own)).hasSize(3);
     for (Path file : mappedFiles(own)) {
       assertThat(Files.getPosixFilePermissions(file))

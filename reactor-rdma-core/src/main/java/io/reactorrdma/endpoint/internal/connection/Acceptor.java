@@ -110,8 +110,19 @@ public final class Acceptor {
     VerbsProvider first = Providers.of(address, settings);
     first
         .submit(() -> listen(first, address))
-        .thenCompose(
-            local -> everywhere ? addRealRdma(local) : CompletableFuture.completedFuture(local))
+        .handle(
+            (local, failure) -> {
+              if (failure == null) {
+                return everywhere ? addRealRdma(local) : CompletableFuture.completedFuture(local);
+              }
+              // With the port in use, clients on this host would reach another server.
+              return everywhere
+                      && failure instanceof IOException io
+                      && !(io instanceof BindException)
+                  ? realRdmaAlone(address, io)
+                  : CompletableFuture.<InetSocketAddress>failedFuture(failure);
+            })
+        .thenCompose(rest -> rest)
         .whenComplete(
             (local, failure) -> {
               if (failure == null) {
@@ -158,6 +169,25 @@ public final class Acceptor {
             awaitDevice(disni, address, false);
           }
           return address;
+        });
+  }
+
+  private CompletableFuture<InetSocketAddress> realRdmaAlone(
+      InetSocketAddress address, IOException shmFailure) {
+    VerbsProvider disni = (VerbsProvider) RdmaProvider.disni();
+    return disni.submit(
+        () -> {
+          Throwable missing = disni.unavailabilityCause();
+          if (missing != null) {
+            shmFailure.addSuppressed(missing);
+            throw shmFailure;
+          }
+          InetSocketAddress local = listen(disni, address);
+          log.warn(
+              "{} listens on real RDMA only, so clients cannot reach it at a loopback address. {}",
+              NetUtil.toSocketAddressString(local),
+              shmFailure.getMessage());
+          return local;
         });
   }
 
