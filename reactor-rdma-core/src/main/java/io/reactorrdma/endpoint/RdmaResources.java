@@ -4,6 +4,7 @@ import io.netty.util.concurrent.FastThreadLocal;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
+import io.reactorrdma.endpoint.internal.pool.Arena;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.internal.LibraryThreads;
 import io.reactorrdma.verbs.RdmaProvider;
@@ -132,6 +133,7 @@ public final class RdmaResources {
       for (VerbsProvider provider : providers()) {
         stop(provider, deadlineNs);
       }
+      Arena.SHARED.keepNothing();
       awaitThreads();
     } finally {
       LibrarySchedulers.resume();

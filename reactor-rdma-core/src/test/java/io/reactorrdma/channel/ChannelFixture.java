@@ -33,6 +33,7 @@ abstract class ChannelFixture {
   final BlockingQueue<Side> accepted = new LinkedTransferQueue<>();
   EventLoopGroup loops = DefaultLoops.group();
   byte[] greeting;
+  boolean echoes;
   Side client;
   Side server;
 
@@ -53,6 +54,7 @@ abstract class ChannelFixture {
                     Side side = new Side();
                     closeLater(channel).pipeline().addLast(side);
                     side.channel = channel;
+                    side.echo = echoes;
                     if (greeting != null) {
                       side.send(greeting);
                     }

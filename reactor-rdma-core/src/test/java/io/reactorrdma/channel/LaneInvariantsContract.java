@@ -12,6 +12,7 @@ import io.netty.buffer.UnpooledDirectByteBuf;
 import io.netty.channel.ChannelFuture;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.fixtures.Residence;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaException;
@@ -19,7 +20,10 @@ import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.WorkBatch;
+import java.io.IOException;
+import java.lang.ref.Reference;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -252,5 +256,25 @@ abstract class LaneInvariantsContract extends LaneFixture {
         .isInstanceOf(UnpooledDirectByteBuf.class);
     assertThat(ByteBufUtil.getBytes(buffer.writeByte(7))).startsWith(bytes).endsWith(7);
     assertThat(buffer.release()).isTrue();
+  }
+
+  @Test
+  void aBlockThatOutlivesItsPoolIsUnmappedWhenItIsReleased() throws IOException {
+    connectWithLane(QUIET);
+    List<ByteBuf> kept = keepAll(server);
+    byte[] bytes = randomBytes(BLOCK);
+    copiesOf(client, server, direct(client, bytes));
+    done(client.channel.close());
+    fabric.awaitNoHandles();
+    assertThat(join(kept)).isEqualTo(bytes);
+
+    // While this is reachable, no garbage collection can be what frees the memory.
+    ByteBuffer view = kept.get(0).nioBuffer();
+    long mappedKib = Residence.ofRegionsKib();
+    kept.forEach(ByteBuf::release);
+    kept.clear();
+
+    assertThat(Residence.ofRegionsKib()).isLessThanOrEqualTo(mappedKib - BLOCK / 1024);
+    Reference.reachabilityFence(view);
   }
 }

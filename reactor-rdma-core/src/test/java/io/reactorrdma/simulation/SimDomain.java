@@ -67,7 +67,7 @@ final class SimDomain extends Handle implements ProtectionDomain {
     final SimDomain domain;
     final ByteBuffer bytes;
     private final Segments segments;
-    private boolean freesBytes;
+    private final boolean freesBytes;
     final boolean remotelyWritable;
 
     Memory(SimDomain domain, Segments memory, Set<Access> access, boolean freesBytes) {
@@ -87,8 +87,10 @@ final class SimDomain extends Handle implements ProtectionDomain {
     }
 
     @Override
-    public void keepWhileReachable() {
-      freesBytes = false;
+    public Runnable deregister() {
+      free();
+      domain.members--;
+      return this::wipe;
     }
 
     @Override
@@ -101,14 +103,16 @@ final class SimDomain extends Handle implements ProtectionDomain {
       return hashCode();
     }
 
-    /** No stream holds a zero, so a read of freed memory shows. */
     @Override
     public void close() {
-      free();
+      Region.super.close();
+    }
+
+    /** No stream holds a zero, so a read of freed memory shows. */
+    private void wipe() {
       if (freesBytes) {
         bytes.put(0, new byte[bytes.capacity()]);
       }
-      domain.members--;
     }
   }
 

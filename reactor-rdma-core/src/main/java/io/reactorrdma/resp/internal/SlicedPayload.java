@@ -4,7 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.CompositeByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledByteBufAllocator;
-import io.netty.util.internal.PlatformDependent;
+import io.reactorrdma.internal.JvmMemory;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -25,7 +25,7 @@ final class SlicedPayload {
   /** Small enough that no collector gives such an array a region of its own. */
   private static final int MAX_COPY_BYTES = 64 * 1024;
 
-  private static final long MAX_HELD_BYTES = PlatformDependent.maxDirectMemory() / 8;
+  private static final long MAX_HELD_BYTES = JvmMemory.MAX_DIRECT_BYTES / 8;
   private static final AtomicLong allHeldBytes = new AtomicLong();
 
   private final int length;

@@ -65,16 +65,18 @@ final class DisniRegion implements Region {
   }
 
   @Override
-  public void close() {
+  public Runnable deregister() {
     tracker.closed(ResourceTracker.Kind.REGION);
+    // If this fails the device may still use the pages, so they stay mapped.
+    Runnable[] free = {() -> {}};
     Errors.release(
         "registered memory",
         () -> {
-          // If this throws the device may still use the pages, so they stay mapped.
           NativeLibrary.verbs().deregister(handle);
-          unmap(backing.address, backing.mappedBytes);
+          free[0] = () -> unmap(backing.address, backing.mappedBytes);
           return 0;
         });
+    return free[0];
   }
 
   private void unmap(long address, long length) {

@@ -25,6 +25,14 @@ public interface Region {
 
   int remoteKey();
 
-  /** Deregisters and frees the memory. No unfinished local request may name it. */
-  void close();
+  /**
+   * Deregisters the memory, which no unfinished local request may name, and leaves it mapped.
+   * Returns what frees it, for any thread to run once.
+   */
+  Runnable deregister();
+
+  /** Deregisters and frees the memory. */
+  default void close() {
+    deregister().run();
+  }
 }

@@ -45,7 +45,7 @@ final class DataFile {
     }
   }
 
-  /** Creates a zeroed file, which {@link #close} deletes. */
+  /** Creates a zeroed file, which {@link #delete} deletes. */
   static DataFile create(Path path, long size) throws IOException {
     return MappedFile.createZeroed(path, size, file -> new DataFile(path, file, size, true, true));
   }
@@ -68,10 +68,13 @@ final class DataFile {
     return String.valueOf(Files.readAttributes(path, BasicFileAttributes.class).fileKey());
   }
 
-  void close(boolean whenUnreachable) {
-    mappings.forEach(mapping -> mapping.unmap(whenUnreachable));
+  /**
+   * Deletes the file if the library made it, and returns the mappings, which are still in place.
+   */
+  List<Mapping> delete() {
     if (ours) {
       ShmFolder.remove(path);
     }
+    return mappings;
   }
 }

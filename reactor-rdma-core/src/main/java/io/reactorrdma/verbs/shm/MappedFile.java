@@ -134,13 +134,14 @@ final class MappedFile {
 
   /** Unmaps. Touching the memory afterwards crashes the JVM. */
   void close() {
-    close(false);
+    delete().unmap(false);
   }
 
-  void close(boolean whenUnreachable) {
-    mapping.unmap(whenUnreachable);
+  /** Deletes the file if this process made it, and returns the mapping, which is still in place. */
+  Mapping delete() {
     if (ownPath != null) {
       ShmFolder.remove(ownPath);
     }
+    return mapping;
   }
 }

@@ -27,7 +27,10 @@ record Mapping(ByteBuffer memory, AutoCloseable unmapper) {
 
   static Mapping of(FileChannel file, MapMode mode, long offset, int size) throws IOException {
     try {
-      return HAS_ARENAS ? inArena(file, mode, offset, size) : withCleaner(file, mode, offset, size);
+      Mapping mapping =
+          HAS_ARENAS ? inArena(file, mode, offset, size) : withCleaner(file, mode, offset, size);
+      ProcessLimit.MAPPINGS.add(1);
+      return mapping;
     } catch (InvocationTargetException e) {
       throw new IOException(String.valueOf(e.getCause()), e);
     } catch (ReflectiveOperationException e) {
@@ -62,6 +65,7 @@ record Mapping(ByteBuffer memory, AutoCloseable unmapper) {
 
   /** Unmaps now, or if {@code whenUnreachable} only once no buffer leads to the memory. */
   void unmap(boolean whenUnreachable) {
+    ProcessLimit.MAPPINGS.add(-1);
     if (!whenUnreachable) {
       close(unmapper);
     } else if (HAS_ARENAS) { // Otherwise the JDK does just that by itself.

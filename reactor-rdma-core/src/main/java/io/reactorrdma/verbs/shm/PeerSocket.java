@@ -52,7 +52,13 @@ final class PeerSocket extends ByteToMessageDecoder {
     this.home = control;
     channel.config().setRecvByteBufAllocator(new ReusedReadBuffer());
     channel.pipeline().addLast(this);
-    channel.closeFuture().addListener(closed -> Loops.offer(control, onEnd));
+    ProcessLimit.DESCRIPTORS.add(1);
+    channel.closeFuture().addListener(closed -> ended());
+  }
+
+  private void ended() {
+    ProcessLimit.DESCRIPTORS.add(-1);
+    Loops.offer(control, onEnd);
   }
 
   /** Registers with {@code loop}, connects and sends. A failure shows as the socket's end. */
@@ -95,7 +101,7 @@ final class PeerSocket extends ByteToMessageDecoder {
       } catch (IOException e) {
         log.debug("Cannot close an shm socket", e);
       }
-      Loops.offer(control, onEnd);
+      ended();
     }
   }
 

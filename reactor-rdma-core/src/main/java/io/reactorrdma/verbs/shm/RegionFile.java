@@ -13,6 +13,8 @@ import io.reactorrdma.verbs.internal.Segments;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -162,7 +164,7 @@ final class RegionFile {
       return region;
     } catch (IOException e) {
       if (dataFile != null) {
-        dataFile.close(false);
+        dataFile.delete().forEach(mapping -> mapping.unmap(false));
       }
       throw e;
     }
@@ -292,13 +294,19 @@ final class RegionFile {
     kept = true;
   }
 
-  void close() {
-    file.close(kept);
+  /** Deletes the files, if they are this process's. Returns what unmaps them, on any thread. */
+  Runnable delete() {
+    List<Mapping> mappings = new ArrayList<>(List.of(file.delete()));
     if (dataFile != null) {
-      dataFile.close(kept);
+      mappings.addAll(dataFile.delete());
     }
     if (mappedParent != null) {
       mappedParent.close();
     }
+    return () -> mappings.forEach(mapping -> mapping.unmap(kept));
+  }
+
+  void close() {
+    delete().run();
   }
 }

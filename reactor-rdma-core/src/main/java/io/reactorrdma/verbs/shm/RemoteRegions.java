@@ -20,12 +20,16 @@ import org.slf4j.LoggerFactory;
  * needs it waits, as one that meets a page fault does on a device. The rest is the I/O loop's.
  */
 final class RemoteRegions {
+  /** How many may always be mapped, however few mappings are left. A request needs at most two. */
+  static final int ASSURED = 2;
+
   private static final Logger log = LoggerFactory.getLogger(RemoteRegions.class);
   private static final int MAX_MAPPED = 1024;
 
   final EventLoop control;
 
   private final EventLoop loop;
+  private final RegionSweeper sweeper;
 
   private final IntFunction<Path> paths;
   private final Runnable onLoaded;
@@ -33,23 +37,29 @@ final class RemoteRegions {
   private final IntObjectMap<RegionFile> usable = new IntObjectHashMap<>();
   private final Set<Integer> loading = new HashSet<>();
   private @Nullable Integer missingKey;
+  private boolean detached;
 
   // The control thread's.
   private final Set<RegionFile> mapped = new HashSet<>();
+  private int promised;
   private boolean closed;
 
-  RemoteRegions(EventLoop loop, EventLoop control, IntFunction<Path> paths, Runnable onLoaded) {
+  /** Control thread. */
+  RemoteRegions(EventLoop loop, ShmProvider provider, IntFunction<Path> paths, Runnable onLoaded) {
     this.loop = loop;
-    this.control = control;
+    this.control = provider.control();
+    this.sweeper = provider.sweeper;
     this.paths = paths;
     this.onLoaded = onLoaded;
+    keepPromise();
+    sweeper.add(this);
   }
 
   /** Returns the region, or null if it is being loaded or {@linkplain #isMissing is missing}. */
   @Nullable RegionFile find(int key) {
     RegionFile region = usable.get(key);
     if (region == null && !isMissing(key) && loading.add(key)) {
-      makeRoom();
+      letGo(usable.size() >= MAX_MAPPED);
       control.execute(() -> load(key));
     }
     return region;
@@ -66,23 +76,58 @@ final class RemoteRegions {
     return missingKey != null && missingKey == key;
   }
 
-  /** Lets go of regions that the peer has closed, whose pages our mapping would keep in use. */
-  private void makeRoom() {
+  /** Lets go of all regions, or of those that the peer has closed. */
+  private void letGo(boolean all) {
     for (RegionFile region : List.copyOf(usable.values())) {
-      if (!region.has(RegionFile.REGISTERED) || usable.size() >= MAX_MAPPED) {
+      if (all || !region.has(RegionFile.REGISTERED)) {
         usable.remove(region.key);
         control.execute(() -> unmap(region));
       }
     }
   }
 
+  /** Control thread: unmaps what the peer has closed, whose pages our mapping would keep in use. */
+  void sweep() {
+    for (RegionFile region : mapped) {
+      if (!region.has(RegionFile.REGISTERED)) {
+        onLoop(() -> letGo(false));
+        return;
+      }
+    }
+  }
+
+  private void onLoop(Runnable task) {
+    Loops.offer(
+        loop,
+        () -> {
+          if (!detached) {
+            task.run();
+          }
+        });
+  }
+
+  /** The loop will touch no region again, so that {@link #close} may unmap them. */
+  void detach() {
+    detached = true;
+  }
+
   private void load(int key) {
     if (closed) {
+      return;
+    }
+    if (mapped.size() >= ASSURED && !ProcessLimit.MAPPINGS.hasRoom(1)) {
+      // Near the limit a connection goes on, more slowly, in the mappings that it has.
+      onLoop(
+          () -> {
+            letGo(true);
+            control.execute(() -> load(key));
+          });
       return;
     }
     try {
       RegionFile region = RegionFile.open(paths, key);
       mapped.add(region);
+      keepPromise();
       finishLoading(key, () -> usable.put(key, region));
     } catch (IOException e) {
       if (!(e instanceof NoSuchFileException)) {
@@ -93,8 +138,7 @@ final class RemoteRegions {
   }
 
   private void finishLoading(int key, Runnable record) {
-    Loops.offer(
-        loop,
+    onLoop(
         () -> {
           loading.remove(key);
           record.run();
@@ -105,7 +149,14 @@ final class RemoteRegions {
   private void unmap(RegionFile region) {
     if (mapped.remove(region)) {
       region.close();
+      keepPromise();
     }
+  }
+
+  private void keepPromise() {
+    int owed = closed ? 0 : Math.max(0, ASSURED - mapped.size());
+    ProcessLimit.MAPPINGS.promise(owed - promised);
+    promised = owed;
   }
 
   /** Control thread: unmaps everything. */
@@ -113,5 +164,7 @@ final class RemoteRegions {
     closed = true;
     mapped.forEach(RegionFile::close);
     mapped.clear();
+    keepPromise();
+    sweeper.remove(this);
   }
 }

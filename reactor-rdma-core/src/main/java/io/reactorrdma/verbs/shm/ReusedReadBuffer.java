@@ -4,16 +4,16 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
+import io.netty.util.concurrent.FastThreadLocal;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Has a socket read into one small buffer, so that a wake-up allocates nothing. On its loop. */
+/** Has a socket read into a small buffer of its loop's, so that a wake-up allocates nothing. */
 final class ReusedReadBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
   private static final int SIZE = 512;
   private static final int FRAME_READ_SIZE = 128 * 1024;
 
-  /** The garbage collector frees it, since a loop that shuts down may never tell of the close. */
-  private @Nullable ByteBuf kept;
+  private static final FastThreadLocal<@Nullable ByteBuf> KEPT = new FastThreadLocal<>();
 
   @Override
   @SuppressWarnings("deprecation") // Netty still declares this return type.
@@ -29,12 +29,14 @@ final class ReusedReadBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
         if (lastBytesRead() >= SIZE) { // A relay's frame is arriving.
           return allocator.ioBuffer(FRAME_READ_SIZE);
         }
-        // The decoder holds on to a buffer with part of a message in it.
+        ByteBuf kept = KEPT.get();
+        // A decoder holds on to a buffer with part of a message in it.
         if (kept != null && kept.refCnt() > 1) {
           return allocator.ioBuffer(SIZE);
         }
         if (kept == null) {
           kept = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(SIZE));
+          KEPT.set(kept);
         }
         return kept.clear().retain();
       }

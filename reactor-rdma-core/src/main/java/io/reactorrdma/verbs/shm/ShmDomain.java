@@ -61,7 +61,9 @@ record ShmDomain(ShmProvider provider, int number) implements ProtectionDomain {
     return new ShmWindow(provider, file, access);
   }
 
+  /** Returns where a new region's file goes, if the process has room to map one. */
   private Path path(int key) throws IOException {
+    ProcessLimit.MAPPINGS.require(1);
     ShmFolder folder = provider.folder();
     return folder.regionFile(folder.name(), key);
   }

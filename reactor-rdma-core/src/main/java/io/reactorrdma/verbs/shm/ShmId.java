@@ -152,6 +152,7 @@ final class ShmId implements CmId {
 
   @Override
   public void connect(byte[] privateData) throws IOException {
+    ProcessLimit.DESCRIPTORS.require(1);
     Handshake message = message(Handshake.Kind.REQUEST, privateData);
     Path path = ShmListener.find(provider.folder(), remoteAddress());
 

@@ -50,6 +50,7 @@ public final class ShmProvider implements VerbsProvider, Device {
   private final ResourceTracker tracker = new ResourceTracker();
   final DeviceEvents published = new DeviceEvents(tracker.counters());
   final RelayedRegions relayed = new RelayedRegions();
+  final RegionSweeper sweeper = new RegionSweeper();
   private @Nullable ShmFolder folder;
   // A random start keeps a key meant for another process from happening to work here.
   private int lastNumber = ThreadLocalRandom.current().nextInt();

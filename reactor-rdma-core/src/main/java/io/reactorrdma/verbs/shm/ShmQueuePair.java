@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * A queue pair's two queues and their slots. Owned by the I/O loop, but where a method says not.
  */
 final class ShmQueuePair implements QueuePair {
+  /** What connecting takes without asking: the peer's queue, and its first regions. */
+  private static final int PEERS_MAPPINGS = 1 + RemoteRegions.ASSURED;
+
   /** The completion queue's marks: whether it scans this queue pair, and whether that paid. */
   boolean scanned;
 
@@ -66,6 +69,8 @@ final class ShmQueuePair implements QueuePair {
       @Nullable ShmSharedQueue shared,
       QueuePairSpec spec)
       throws IOException {
+    ProcessLimit.DESCRIPTORS.require(1);
+    ProcessLimit.MAPPINGS.require(2 + PEERS_MAPPINGS);
     this.provider = provider;
     this.folder = provider.folder();
     this.completions = completions;
@@ -80,6 +85,7 @@ final class ShmQueuePair implements QueuePair {
             shared == null ? spec.receiveDepth() : shared.depth,
             domain.number(),
             shared == null ? 0 : shared.number);
+    ProcessLimit.MAPPINGS.promise(PEERS_MAPPINGS);
     provider.tracker().opened(ResourceTracker.Kind.QUEUE_PAIR);
   }
 
@@ -115,9 +121,9 @@ final class ShmQueuePair implements QueuePair {
       peer.close();
       throw e;
     }
+    ProcessLimit.MAPPINGS.promise(-PEERS_MAPPINGS);
     RemoteRegions regions =
-        new RemoteRegions(
-            loop(), provider.control(), key -> folder.regionFile(process, key), this::resume);
+        new RemoteRegions(loop(), provider, key -> folder.regionFile(process, key), this::resume);
     transmitter =
         new Transmitter(
             loop(),
@@ -405,7 +411,7 @@ final class ShmQueuePair implements QueuePair {
     completions.forget(this);
     Transmitter connected = transmitter;
     if (connected != null) {
-      connected.stopTimer();
+      connected.detach();
     }
   }
 
@@ -430,6 +436,8 @@ final class ShmQueuePair implements QueuePair {
     Transmitter connected = transmitter;
     if (connected != null) {
       connected.close();
+    } else {
+      ProcessLimit.MAPPINGS.promise(-PEERS_MAPPINGS);
     }
     provider.tracker().closed(ResourceTracker.Kind.QUEUE_PAIR);
   }

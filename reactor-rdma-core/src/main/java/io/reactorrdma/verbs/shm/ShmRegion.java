@@ -37,10 +37,11 @@ record ShmRegion(ShmProvider provider, RegionFile file) implements Region {
   }
 
   @Override
-  public void close() {
+  public Runnable deregister() {
     provider.relayed.remove(file);
     file.revoke();
-    file.close();
+    Runnable unmap = file.delete();
     provider.tracker().closed(ResourceTracker.Kind.REGION);
+    return unmap;
   }
 }

@@ -26,6 +26,9 @@ import java.util.function.Consumer;
 
 /** Unix domain sockets, of epoll's kind where there is epoll and of NIO's elsewhere. */
 final class Sockets {
+  private static final long REFUSAL_PAUSE_MS = 5;
+  private static final long FAILURE_PAUSE_MS = 1000;
+
   private Sockets() {}
 
   static Channel newChannel() {
@@ -63,13 +66,16 @@ final class Sockets {
                 Channel child = (Channel) message;
                 loop.register(child);
                 onAccepted.accept(child);
+                if (!ProcessLimit.DESCRIPTORS.hasRoom(0)) {
+                  // Each request holds a descriptor until it is refused, so take one at a time.
+                  pause(listener, REFUSAL_PAUSE_MS);
+                }
               }
 
               @Override
               public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
                 // Most likely no descriptor is left, and trying again at once would spin.
-                listener.config().setAutoRead(false);
-                loop.schedule(() -> listener.config().setAutoRead(true), 1, TimeUnit.SECONDS);
+                pause(listener, FAILURE_PAUSE_MS);
                 context.fireExceptionCaught(cause);
               }
             });
@@ -83,6 +89,13 @@ final class Sockets {
           bound.cause());
     }
     return listener;
+  }
+
+  private static void pause(Channel listener, long ms) {
+    listener.config().setAutoRead(false);
+    listener
+        .eventLoop()
+        .schedule(() -> listener.config().setAutoRead(true), ms, TimeUnit.MILLISECONDS);
   }
 
   /** Returns whether a process is listening on the socket. When in doubt, it is. */

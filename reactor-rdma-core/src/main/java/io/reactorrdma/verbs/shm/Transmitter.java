@@ -303,7 +303,13 @@ final class Transmitter {
     }
   }
 
-  void stopTimer() {
+  /** The loop has finished with the queue pair. */
+  void detach() {
+    stopTimer();
+    regions.detach();
+  }
+
+  private void stopTimer() {
     if (timer != null) {
       timer.cancel(false);
     }

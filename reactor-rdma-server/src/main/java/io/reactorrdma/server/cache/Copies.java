@@ -1,6 +1,7 @@
 package io.reactorrdma.server.cache;
 
 import io.netty.util.concurrent.FastThreadLocal;
+import io.reactorrdma.internal.JvmMemory;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.resp.Request;

@@ -1,37 +1,77 @@
 package io.reactorrdma.endpoint.internal.pool;
 
-import io.netty.util.internal.PlatformDependent;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.buffer.UnpooledDirectByteBuf;
+import io.reactorrdma.internal.JvmMemory;
 import io.reactorrdma.verbs.internal.Segments;
 import java.nio.ByteBuffer;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The memory behind the channels' allocator. It is the JVM's ordinary direct memory, so it needs no
  * device and outlives every connection. Each {@link BufferPool} registers the chunks that it is
- * asked to send from. The garbage collector frees a dropped chunk. Thread-safe.
+ * asked to send from. A dropped chunk is freed as soon as no pool has it registered. Thread-safe.
  */
 public final class Arena {
-  private static final long MOST_BYTES =
-      Math.min(Segments.LONGEST_RANGE * 16L, PlatformDependent.maxDirectMemory() / 4);
-
-  /** The one that channels use. */
-  public static final Arena SHARED = new Arena(4 << 20, 4096, Math.min(128 << 20, MOST_BYTES));
+  private static final Logger log = LoggerFactory.getLogger(Arena.class);
+  private static final int USUAL_CHUNK_BYTES = 4 << 20;
+  private static final long USUAL_LIMIT_BYTES = 128 << 20;
 
   /** What is kept while no pool is open, and so no timer trims. */
   private static final int SPARE_CHUNKS = 2;
 
+  /** The one that channels use. */
+  public static final Arena SHARED = within(JvmMemory.MAX_DIRECT_BYTES);
+
+  /** What the arena needs to know of an open pool. Any thread may call it. */
+  interface Pool {
+    /** Returns how many bytes of chunks it could register. */
+    long registrableBytes();
+
+    /** Returns whether it copies a buffer that is not the arena's. */
+    boolean copiesOtherMemory();
+
+    /** Has it deregister the chunks that have been dropped, without waiting. */
+    void onChunksDropped();
+  }
+
   private final Chunks chunks = new Chunks();
+  private final Set<Pool> pools = new CopyOnWriteArraySet<>();
   private final int chunkBytes;
   private final int pageBytes;
+
+  /** What the JVM's limit on direct memory allows. No pool raises the limit past it. */
+  private final long mostBytes;
+
   private long limitBytes;
-  private int pools;
+  private boolean warned;
 
   /** {@code pageBytes} is a power of two, and divides {@code chunkBytes}. */
   public Arena(int chunkBytes, int pageBytes, long limitBytes) {
+    this(chunkBytes, pageBytes, limitBytes, limitBytes);
+  }
+
+  private Arena(int chunkBytes, int pageBytes, long limitBytes, long mostBytes) {
     this.chunkBytes = chunkBytes;
     this.pageBytes = pageBytes;
     this.limitBytes = limitBytes;
-    chunks.keepSpare((long) SPARE_CHUNKS * chunkBytes);
+    this.mostBytes = mostBytes;
+  }
+
+  /**
+   * Returns an arena for a JVM with this limit on direct memory. Of a small limit it takes a larger
+   * share, in smaller chunks, or it could not hold the few messages that are in flight at once.
+   */
+  static Arena within(long directBytes) {
+    long share = Math.max(directBytes / 4, Math.min(directBytes / 2, 8 << 20));
+    long most = Math.min(share, Segments.LONGEST_RANGE * 16L);
+    long chunk = Math.min(USUAL_CHUNK_BYTES, Long.highestOneBit(Math.max(most / 4, 64 << 10)));
+    return new Arena((int) chunk, 4096, Math.min(USUAL_LIMIT_BYTES, most), most);
   }
 
   /** Returns null if the arena is at its limit. */
@@ -47,7 +87,7 @@ public final class Arena {
   public synchronized boolean mayKeep(int bytes, long keptBytes) {
     // With no pool open, a larger chunk would be dropped and made again for each value.
     return keptBytes + footprint(bytes) <= limitBytes / 2
-        && (pools > 0 || bytes <= (long) SPARE_CHUNKS * chunkBytes);
+        && (!pools.isEmpty() || bytes <= (long) SPARE_CHUNKS * chunkBytes);
   }
 
   /**
@@ -60,41 +100,84 @@ public final class Arena {
   }
 
   private synchronized @Nullable Span grow(int bytes) {
+    Span span = chunks.take(bytes); // Another thread may have grown it meanwhile.
+    if (span != null) {
+      return span;
+    }
     long size = ((bytes - 1L) / chunkBytes + 1) * chunkBytes;
     if (size > Math.min(limitBytes, Segments.LONGEST_RANGE)) {
-      return null;
+      return refuse();
+    }
+    long before = chunks.bytes();
+    chunks.drop(chunk -> chunks.bytes() + size > limitBytes && chunk.memory.capacity() < bytes);
+    if (chunks.bytes() < before) {
+      pools.forEach(Pool::onChunksDropped);
     }
     if (chunks.bytes() + size > limitBytes) {
-      chunks.drop(chunk -> chunk.memory.capacity() < bytes);
+      return refuse();
     }
-    if (chunks.bytes() + size <= limitBytes) {
-      try {
-        ByteBuffer memory =
-            ByteBuffer.allocateDirect((int) size + pageBytes).alignedSlice(pageBytes);
-        chunks.add(new Chunk(memory.slice(0, (int) size), pageBytes, true));
-      } catch (OutOfMemoryError full) {
-        // Each such attempt waits for the collector, and Netty's pool may still have room.
-        limitBytes = chunks.bytes();
-      }
+    keepUsualSpare();
+    try {
+      chunks.add(allocate((int) size));
+    } catch (OutOfMemoryError full) {
+      // Each such attempt waits for the collector, and Netty's pool may still have room.
+      limitBytes = chunks.bytes();
+      warnOfDirectLimit();
     }
     return chunks.take(bytes);
   }
 
-  /** A pool has opened that could register this many bytes. */
-  synchronized void poolOpened(long registrableBytes) {
-    limitBytes = Math.max(limitBytes, Math.min(registrableBytes, MOST_BYTES));
-    pools++;
-    chunks.keepSpare(Long.MAX_VALUE);
+  /** Not through an allocator, whose leak detector would report the spare chunks. */
+  private Chunk allocate(int size) {
+    int padded = size + pageBytes;
+    ByteBuf owner = new UnpooledDirectByteBuf(UnpooledByteBufAllocator.DEFAULT, padded, padded);
+    ByteBuffer memory = owner.nioBuffer(0, padded).alignedSlice(pageBytes).slice(0, size);
+    Chunk chunk = new Chunk(memory, pageBytes, true);
+    chunk.free = owner::release;
+    return chunk;
   }
 
-  synchronized void poolClosed() {
-    if (--pools == 0) {
-      chunks.keepSpare((long) SPARE_CHUNKS * chunkBytes);
+  private @Nullable Span refuse() {
+    if (limitBytes == mostBytes && mostBytes < USUAL_LIMIT_BYTES) {
+      warnOfDirectLimit();
+    }
+    return null;
+  }
+
+  private void warnOfDirectLimit() {
+    if (!warned && pools.stream().anyMatch(Pool::copiesOtherMemory)) {
+      warned = true;
+      log.warn(
+          "Some large messages are copied, since the JVM's limit on direct memory leaves the channels' allocator only {} KiB. Raise -XX:MaxDirectMemorySize",
+          limitBytes / 1024);
+    }
+  }
+
+  synchronized void opened(Pool pool) {
+    limitBytes = Math.max(limitBytes, Math.min(pool.registrableBytes(), mostBytes));
+    pools.add(pool);
+    keepUsualSpare();
+  }
+
+  synchronized void closed(Pool pool) {
+    pools.remove(pool);
+    keepUsualSpare();
+  }
+
+  private void keepUsualSpare() {
+    chunks.keepSpare(pools.isEmpty() ? (long) SPARE_CHUNKS * chunkBytes : Long.MAX_VALUE);
+  }
+
+  /** Frees every chunk, now or when its last buffer is released, until the arena next grows. */
+  public synchronized void keepNothing() {
+    if (pools.isEmpty()) {
+      chunks.keepSpare(0);
     }
   }
 
   void trim() {
     chunks.trim();
+    pools.forEach(Pool::onChunksDropped);
   }
 
   /** Returns how much memory it holds, lent or not. */

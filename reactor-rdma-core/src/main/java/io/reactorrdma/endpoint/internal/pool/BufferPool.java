@@ -7,9 +7,12 @@ import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.Future;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.memory.PinnedBudget;
+import io.reactorrdma.internal.JvmMemory;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Pages;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
@@ -37,7 +40,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Made and closed on the control thread. Any thread may call the rest while it is a member.
  */
-public final class BufferPool {
+public final class BufferPool implements Arena.Pool {
   private static final Logger log = LoggerFactory.getLogger(BufferPool.class);
   private static final int BLOCKS_PER_CHUNK = 4;
 
@@ -45,6 +48,9 @@ public final class BufferPool {
   private static final int FREE_BLOCKS = 8;
 
   private static final long TRIM_SECONDS = 10;
+
+  /** What a pool may take even where the heap could fill all the memory that there is. */
+  private static final long LEAST_SHARE_BYTES = 16 << 20;
 
   // The keys are lists, not records: on Java 17, a record's hashCode keeps its class loaded.
   private static final Map<List<?>, BufferPool> POOLS = new ConcurrentHashMap<>();
@@ -57,6 +63,7 @@ public final class BufferPool {
   private final EventLoop control;
   private final PinnedBudget budget;
   private final long halfBytes;
+  private final boolean onSharedMemory;
   private final Chunks blocks = new Chunks();
   private final Map<Chunk, Registration> registrations = new ConcurrentHashMap<>();
 
@@ -81,12 +88,33 @@ public final class BufferPool {
     this.control = provider.control();
     this.budget = new PinnedBudget(provider, settings.pinnedBudget());
     this.blockBytes = device.blockBytes();
-    this.halfBytes =
-        Math.min(settings.bufferPool(), Math.min(budget.limit() / 2, provider.freeBytes() / 4)) / 2;
+    this.onSharedMemory = device.capabilities().transport() == Capabilities.Transport.SHARED_MEMORY;
+    long room = Math.min(budget.limit() / 2, provider.freeBytes() / 4);
+    this.halfBytes = limit(Math.min(settings.bufferPool(), room), JvmMemory.besideHeapBytes()) / 2;
     this.domain = device.allocateDomain();
     this.trimming =
         control.scheduleWithFixedDelay(this::trim, TRIM_SECONDS, TRIM_SECONDS, TimeUnit.SECONDS);
-    Arena.SHARED.poolOpened(halfBytes);
+    Arena.SHARED.opened(this);
+  }
+
+  /** No limit of the JVM's covers the blocks, and a container that passes its own is killed. */
+  private static long limit(long wantedBytes, long besideHeapBytes) {
+    return Math.min(wantedBytes, Math.max(LEAST_SHARE_BYTES, besideHeapBytes / 4));
+  }
+
+  @Override
+  public long registrableBytes() {
+    return halfBytes;
+  }
+
+  @Override
+  public boolean copiesOtherMemory() {
+    return !onSharedMemory;
+  }
+
+  @Override
+  public void onChunksDropped() {
+    Loops.run(control, this::deregisterDropped);
   }
 
   /** Control thread: returns the device's pool for these settings. Then call {@link #leave}. */
@@ -104,7 +132,8 @@ public final class BufferPool {
   }
 
   /**
-   * Control thread. Buffers that handlers still hold stay readable after the last member has left.
+   * Control thread. Buffers that handlers still hold stay readable after the last member has left,
+   * and their memory is freed when they are released.
    */
   public void leave() {
     if (--members > 0) {
@@ -112,8 +141,8 @@ public final class BufferPool {
     }
     POOLS.remove(key);
     trimming.cancel(false);
-    Arena.SHARED.poolClosed();
-    blocks.drop(chunk -> true);
+    Arena.SHARED.closed(this);
+    blocks.keepSpare(0);
     List.copyOf(registrations.keySet()).forEach(this::deregister);
     domain.close();
   }
@@ -197,6 +226,7 @@ public final class BufferPool {
         return;
       }
       Chunk chunk = new Chunk(region.memory(), blockBytes, false);
+      chunk.retain();
       registrations.put(chunk, new Registration(region, Pages.HOST.pinned(spec)));
       blocks.add(chunk);
     }
@@ -204,7 +234,7 @@ public final class BufferPool {
   }
 
   private void register(Chunk chunk) {
-    if (members == 0 || registrations.containsKey(chunk)) {
+    if (members == 0 || registrations.containsKey(chunk) || !chunk.tryRetain()) {
       return;
     }
     deregisterDropped();
@@ -218,6 +248,8 @@ public final class BufferPool {
       arenaBytes += chunk.memory.capacity();
       registrations.put(chunk, new Registration(region, cost));
       asked.remove(chunk);
+    } else {
+      chunk.release();
     }
   }
 
@@ -241,9 +273,8 @@ public final class BufferPool {
   }
 
   private void trim() {
-    Arena.SHARED.trim();
     blocks.trim();
-    deregisterDropped();
+    Arena.SHARED.trim();
     asked.clear();
     growthAsked.set(false);
   }
@@ -257,12 +288,13 @@ public final class BufferPool {
 
   private void deregister(Chunk chunk) {
     Registration registration = requireNonNull(registrations.remove(chunk));
+    budget.refund(registration.pinnedBytes());
     if (chunk.portable) {
       arenaBytes -= chunk.memory.capacity();
-    } else if (!chunk.dropped) {
-      registration.region().keepWhileReachable();
+      registration.region().close();
+    } else {
+      chunk.free = registration.region().deregister();
     }
-    budget.refund(registration.pinnedBytes());
-    registration.region().close();
+    chunk.release();
   }
 }

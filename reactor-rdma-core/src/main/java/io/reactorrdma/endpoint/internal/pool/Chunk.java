@@ -1,13 +1,16 @@
 package io.reactorrdma.endpoint.internal.pool;
 
+import io.netty.util.AbstractReferenceCounted;
+import io.netty.util.IllegalReferenceCountException;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
 
 /**
  * One piece of memory that is registered as a whole, and lent in pages. Guarded by its {@link
- * Chunks}.
+ * Chunks}, but for its reference count: that list holds one reference, and so does each
+ * registration, so the memory is freed only when no buffer and no device can use it.
  */
-final class Chunk {
+final class Chunk extends AbstractReferenceCounted {
   final ByteBuffer memory;
   final int pageBytes;
 
@@ -22,6 +25,9 @@ final class Chunk {
 
   /** Set for good once it is empty and has left its list. Any thread may read it. */
   volatile boolean dropped;
+
+  /** Frees the memory, on the thread that releases the last reference. */
+  volatile Runnable free = () -> {};
 
   private final BitSet lent = new BitSet();
   private final int pages;
@@ -63,6 +69,26 @@ final class Chunk {
 
   private int pagesFor(int bytes) {
     return (bytes - 1) / pageBytes + 1;
+  }
+
+  /** Any thread: takes a reference, or returns false if the memory has been freed. */
+  boolean tryRetain() {
+    try {
+      retain();
+      return true;
+    } catch (IllegalReferenceCountException freed) {
+      return false;
+    }
+  }
+
+  @Override
+  protected void deallocate() {
+    free.run();
+  }
+
+  @Override
+  public Chunk touch(Object hint) {
+    return this;
   }
 
   boolean isEmpty() {

@@ -48,18 +48,27 @@ final class Chunks {
     return null;
   }
 
-  private synchronized void giveBack(Chunk chunk, int offset, int length) {
-    chunk.giveBack(offset, length);
-    if (chunk.isEmpty() && bytes > spareBytes) {
-      keepSpare(spareBytes);
+  private void giveBack(Chunk chunk, int offset, int length) {
+    synchronized (this) {
+      chunk.giveBack(offset, length);
+      if (!chunk.isEmpty() || bytes <= spareBytes) {
+        return;
+      }
     }
+    dropSurplus();
   }
 
   /** Keeps no more than this many bytes of empty chunks, from now on. */
-  synchronized void keepSpare(long most) {
-    spareBytes = most;
+  void keepSpare(long most) {
+    synchronized (this) {
+      spareBytes = most;
+    }
+    dropSurplus();
+  }
+
+  private void dropSurplus() {
     long[] spare = {0};
-    drop(chunk -> (spare[0] += chunk.memory.capacity()) > most);
+    drop(chunk -> (spare[0] += chunk.memory.capacity()) > spareBytes);
   }
 
   synchronized void retire(Chunk chunk) {
@@ -67,20 +76,30 @@ final class Chunks {
   }
 
   /** Drops the empty chunks from which nothing has been lent since the last call. */
-  synchronized void trim() {
+  void trim() {
     drop(chunk -> !chunk.used);
-    chunks.forEach(chunk -> chunk.used = !chunk.isEmpty());
+    synchronized (this) {
+      chunks.forEach(chunk -> chunk.used = !chunk.isEmpty());
+    }
   }
 
-  /** Drops each empty chunk that passes the test. */
-  synchronized void drop(Predicate<Chunk> test) {
-    for (Iterator<Chunk> each = chunks.iterator(); each.hasNext(); ) {
-      Chunk chunk = each.next();
-      if (chunk.isEmpty() && test.test(chunk)) {
-        each.remove();
-        bytes -= chunk.memory.capacity();
-        chunk.dropped = true;
+  /**
+   * Drops each empty chunk that passes the test, which runs under the lock. The chunks are freed
+   * outside it, since that can be slow.
+   */
+  void drop(Predicate<Chunk> test) {
+    List<Chunk> dropped = new ArrayList<>();
+    synchronized (this) {
+      for (Iterator<Chunk> each = chunks.iterator(); each.hasNext(); ) {
+        Chunk chunk = each.next();
+        if (chunk.isEmpty() && test.test(chunk)) {
+          each.remove();
+          bytes -= chunk.memory.capacity();
+          chunk.dropped = true;
+          dropped.add(chunk);
+        }
       }
     }
+    dropped.forEach(Chunk::release);
   }
 }

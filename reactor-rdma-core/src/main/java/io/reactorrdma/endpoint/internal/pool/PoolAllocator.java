@@ -3,7 +3,9 @@ package io.reactorrdma.endpoint.internal.pool;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.util.internal.PlatformDependent;
+import io.reactorrdma.internal.JvmMemory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 public final class PoolAllocator extends AbstractByteBufAllocator {
   public static final PoolAllocator INSTANCE =
       new PoolAllocator(Arena.SHARED, 16 * 1024, ByteBufAllocator.DEFAULT);
+
+  /** For a buffer of 1 MiB Netty's pool takes 8, which such a small limit has no room for. */
+  private static final boolean POOLS_LARGE_BUFFERS = JvmMemory.MAX_DIRECT_BYTES >= 64 << 20;
 
   private final Arena arena;
   private final int leastBytes;
@@ -55,14 +60,19 @@ public final class PoolAllocator extends AbstractByteBufAllocator {
     if (span != null) {
       return span;
     }
-    ByteBuf other = others.directBuffer(Math.max(1, bytes));
+    ByteBuf other = fromNetty(Math.max(1, bytes), Integer.MAX_VALUE);
     return new Span(null, 0, other.nioBuffer(0, bytes).slice(), other::release);
   }
 
   @Override
   protected ByteBuf newDirectBuffer(int initialCapacity, int maxCapacity) {
     ByteBuf own = initialCapacity < leastBytes ? null : tryAllocate(initialCapacity, maxCapacity);
-    return own != null ? own : others.directBuffer(initialCapacity, maxCapacity);
+    return own != null ? own : fromNetty(initialCapacity, maxCapacity);
+  }
+
+  private ByteBuf fromNetty(int bytes, int maxCapacity) {
+    boolean pooled = POOLS_LARGE_BUFFERS || bytes < leastBytes;
+    return (pooled ? others : UnpooledByteBufAllocator.DEFAULT).directBuffer(bytes, maxCapacity);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledByteBufAllocator;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -27,6 +28,31 @@ class PoolAllocatorTest {
     assertThat(arena.bytes()).isEqualTo(4096);
     buffers.forEach(ByteBuf::release);
     assertThat(arena.bytes()).as("what is kept with no pool open").isLessThanOrEqualTo(2048);
+  }
+
+  @Test
+  void aChunkIsFreedOnceItIsNeitherLentNorSpareNorRegistered() {
+    List<ByteBuf> buffers = Stream.generate(() -> allocator.directBuffer(1024)).limit(4).toList();
+    List<Chunk> chunks = buffers.stream().map(buffer -> Span.behind(buffer).chunk).toList();
+    List<Chunk> freed = new ArrayList<>();
+    for (Chunk chunk : chunks) {
+      Runnable free = chunk.free;
+      chunk.free =
+          () -> {
+            free.run();
+            freed.add(chunk);
+          };
+    }
+    assertThat(chunks.get(3).tryRetain()).as("a registration").isTrue();
+
+    buffers.forEach(ByteBuf::release);
+    assertThat(freed).containsExactly(chunks.get(2));
+    chunks.get(3).release();
+    assertThat(freed).containsExactly(chunks.get(2), chunks.get(3));
+    assertThat(chunks.get(3).tryRetain()).isFalse();
+
+    arena.keepNothing();
+    assertThat(freed).containsExactlyInAnyOrderElementsOf(chunks);
   }
 
   @Test

@@ -1,0 +1,86 @@
+package io.reactorrdma.channel;
+
+import static io.reactorrdma.fixtures.Fabric.randomBytes;
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.netty.buffer.ByteBuf;
+import io.reactorrdma.endpoint.internal.pool.Span;
+import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.testing.Child;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The channels' allocator, in a JVM with the 10 MiB of direct memory that buildpacks allow. */
+abstract class DirectMemoryContract {
+  private final String provider;
+
+  DirectMemoryContract(String provider) {
+    this.provider = provider;
+  }
+
+  private String run() {
+    // With no explicit collection, the JDK cannot make up for memory that we fail to free.
+    List<String> options = List.of("-XX:MaxDirectMemorySize=10M", "-XX:+DisableExplicitGC");
+    try (Child child = Child.java(options, Program.class, provider)) {
+      return child.awaitSuccess(PATIENCE.multipliedBy(4));
+    }
+  }
+
+  @Test
+  void largeMessagesAreNotCopiedAndTheirMemoryGoesBackWithNoCollection() {
+    String output = run();
+
+    assertThat(output).contains("sent in place", "freed");
+    assertThat(output.contains("Raise -XX:MaxDirectMemorySize"))
+        .as("a warning where the limit costs a copy, in:%n%s", output)
+        .isEqualTo(provider.equals("disni"));
+  }
+
+  /** Fails unless the allocator serves it. */
+  static final class Program extends LaneFixture {
+    private Program(Fabric fabric) {
+      super(fabric);
+    }
+
+    public static void main(String[] arguments) {
+      new Program(arguments[0].equals("shm") ? Fabric.shm() : Fabric.disni()).run();
+      System.exit(0);
+    }
+
+    private void run() {
+      connectWithLane(QUIET);
+      byte[] bytes = randomBytes(MIB);
+      await()
+          .pollInSameThread()
+          .atMost(PATIENCE)
+          .until(() -> copiesOf(client, server, direct(client, bytes)).out() == 0);
+      System.out.println("sent in place");
+
+      List<ByteBuf> burst = new ArrayList<>();
+      Stream.generate(() -> direct(client, bytes)).limit(6).forEach(burst::add);
+      assertThat(burst).filteredOn(buffer -> Span.behind(buffer) != null).hasSize(5);
+      burst.forEach(buffer -> copiesOf(client, server, buffer));
+      long peak = directBytes();
+      done(client.channel.close());
+      fabric.awaitNoHandles();
+
+      assertThat(directBytes()).isLessThanOrEqualTo(Math.max(peak - 3 * MIB, MIB));
+      System.out.println("freed");
+      assertThat(burst).allMatch(buffer -> buffer.refCnt() == 0);
+    }
+
+    /** From Java 25, Netty's memory is in no such pool, so only the limit itself tests it. */
+    private static long directBytes() {
+      return ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+          .filter(pool -> pool.getName().equals("direct"))
+          .mapToLong(BufferPoolMXBean::getMemoryUsed)
+          .sum();
+    }
+  }
+}

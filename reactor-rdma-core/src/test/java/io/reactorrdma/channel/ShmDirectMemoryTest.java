@@ -1,0 +1,7 @@
+package io.reactorrdma.channel;
+
+class ShmDirectMemoryTest extends DirectMemoryContract {
+  ShmDirectMemoryTest() {
+    super("shm");
+  }
+}
