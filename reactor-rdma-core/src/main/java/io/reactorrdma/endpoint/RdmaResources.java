@@ -8,6 +8,7 @@ import io.reactorrdma.endpoint.internal.pool.Arena;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.internal.LibraryThreads;
 import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.NativeHeap;
 import io.reactorrdma.verbs.internal.Owners;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.util.List;
@@ -134,6 +135,7 @@ public final class RdmaResources {
         stop(provider, deadlineNs);
       }
       Arena.SHARED.keepNothing();
+      NativeHeap.trimIfDue();
       awaitThreads();
     } finally {
       LibrarySchedulers.resume();

@@ -6,11 +6,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import javax.management.ObjectName;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The JVM's limits on memory, and its way to return memory to the system. Thread-safe. */
+/** The JVM's limits on memory. Thread-safe. */
 public final class JvmMemory {
   private static final Logger log = LoggerFactory.getLogger(JvmMemory.class);
   private static final Pattern DIRECT_LIMIT =
@@ -36,21 +35,6 @@ public final class JvmMemory {
       log.debug("This JVM does not tell how much memory there is", e);
     }
     return Long.MAX_VALUE;
-  }
-
-  /**
-   * Asks the C library to return freed memory to the system, as {@code jcmd} does for {@code
-   * System.trim_native_heap}. Otherwise glibc keeps what lies below any block that is still in use.
-   * This may take tens of milliseconds, and does nothing on a JVM that lacks the command.
-   */
-  public static void trimNativeHeap() {
-    try {
-      ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
-      ManagementFactory.getPlatformMBeanServer()
-          .invoke(commands, "systemTrimNativeHeap", null, null);
-    } catch (Exception | LinkageError e) {
-      log.debug("This JVM cannot trim its native heap", e);
-    }
   }
 
   /** The bean that has the option itself is found by reading jars, which a loop must not do. */

@@ -6,12 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.ByteBuf;
-import io.reactorrdma.endpoint.internal.pool.Span;
+import io.reactorrdma.endpoint.internal.pool.Arena;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.testing.Child;
-import java.lang.management.BufferPoolMXBean;
-import java.lang.management.ManagementFactory;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -62,25 +59,16 @@ abstract class DirectMemoryContract {
           .until(() -> copiesOf(client, server, direct(client, bytes)).out() == 0);
       System.out.println("sent in place");
 
-      List<ByteBuf> burst = new ArrayList<>();
-      Stream.generate(() -> direct(client, bytes)).limit(6).forEach(burst::add);
-      assertThat(burst).filteredOn(buffer -> Span.behind(buffer) != null).hasSize(5);
+      List<ByteBuf> burst = Stream.generate(() -> direct(client, bytes)).limit(6).toList();
       burst.forEach(buffer -> copiesOf(client, server, buffer));
-      long peak = directBytes();
       done(client.channel.close());
       fabric.awaitNoHandles();
 
-      assertThat(directBytes()).isLessThanOrEqualTo(Math.max(peak - 3 * MIB, MIB));
+      assertThat(Arena.SHARED.bytes()).isLessThanOrEqualTo(2 * MIB);
+      for (int round = 0; round < 20; round++) {
+        Stream.generate(() -> direct(client, bytes)).limit(7).toList().forEach(ByteBuf::release);
+      }
       System.out.println("freed");
-      assertThat(burst).allMatch(buffer -> buffer.refCnt() == 0);
-    }
-
-    /** From Java 25, Netty's memory is in no such pool, so only the limit itself tests it. */
-    private static long directBytes() {
-      return ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
-          .filter(pool -> pool.getName().equals("direct"))
-          .mapToLong(BufferPoolMXBean::getMemoryUsed)
-          .sum();
     }
   }
 }

@@ -1,9 +1,7 @@
 package io.reactorrdma.server.cache;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.UnpooledByteBufAllocator;
-import io.netty.buffer.UnpooledDirectByteBuf;
-import io.reactorrdma.internal.JvmMemory;
+import io.reactorrdma.verbs.internal.NativeHeap;
+import io.reactorrdma.verbs.internal.NativeMemory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
@@ -11,6 +9,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * The memory of one cache, in chunks of one size that its shards take and give back. Chunks are
@@ -25,23 +24,19 @@ final class Chunks {
 
   private static final Logger log = LoggerFactory.getLogger(Cache.class);
   private static final long RELEASE_DELAY_MS = 1000;
-  private static final long TRIM_AFTER_BYTES = 16 << 20;
 
   // The JVM's limits are for the whole process, so these count the chunks of every cache.
   private static final AtomicLong directBytes = new AtomicLong();
   private static final AtomicLong heapBytes = new AtomicLong();
 
   /** A piece of memory. Whoever gives a chunk back must keep no reference to its memory. */
-  record Chunk(ByteBuffer memory, @Nullable ByteBuf direct) {}
+  record Chunk(ByteBuffer memory, @Nullable NativeMemory direct) {}
 
   private final long maxDirectBytes;
   private final ArrayDeque<Chunk> spare = new ArrayDeque<>();
   private final AtomicLong heldBytes = new AtomicLong();
   private volatile boolean directFailed;
   private boolean releasing;
-
-  /** The most that has been held since the C library last returned memory to the system. */
-  private long peakBytes;
 
   /** Chunks are direct while those of all caches together stay within {@code maxDirectBytes}. */
   Chunks(long maxDirectBytes) {
@@ -81,7 +76,6 @@ final class Chunks {
   /** Takes a chunk back. Unless it is needed again soon, another thread frees it. */
   synchronized void give(Chunk chunk) {
     spare.addLast(chunk);
-    peakBytes = Math.max(peakBytes, heldBytes.get());
     if (spare.size() > KEPT && !releasing) {
       // Freeing is too slow for an event loop: from Java 25, each call interrupts every thread.
       Thread thread = new Thread(null, this::releaseLater, "reactor-rdma-cache-release", 0, false);
@@ -101,14 +95,16 @@ final class Chunks {
     synchronized (this) {
       notifyAll();
     }
+    if (!Schedulers.isInNonBlockingThread()) {
+      NativeHeap.trimIfDue();
+    }
   }
 
   private @Nullable Chunk allocateDirect() {
     if (directBytes.addAndGet(BYTES) <= maxDirectBytes && !directFailed) {
       try {
-        // Not through an allocator: a leak detector would report the chunks of a dropped cache.
-        ByteBuf buffer = new UnpooledDirectByteBuf(UnpooledByteBufAllocator.DEFAULT, BYTES, BYTES);
-        return new Chunk(buffer.nioBuffer(0, BYTES).order(ByteOrder.LITTLE_ENDIAN), buffer);
+        NativeMemory direct = NativeMemory.allocate(BYTES);
+        return new Chunk(direct.buffer.order(ByteOrder.LITTLE_ENDIAN), direct);
       } catch (OutOfMemoryError e) {
         // The JDK collects and sleeps before it gives up, so asking again would stall every write.
         directFailed = true;
@@ -126,9 +122,7 @@ final class Chunks {
     do {
       pause();
       release(KEPT);
-      if (isTrimDue()) {
-        JvmMemory.trimNativeHeap();
-      }
+      NativeHeap.trimIfDue();
     } while (hasMoreToRelease());
   }
 
@@ -145,9 +139,9 @@ final class Chunks {
 
   private void release(int kept) {
     for (Chunk chunk; (chunk = removeSpare(kept)) != null; ) {
-      ByteBuf direct = chunk.direct();
+      NativeMemory direct = chunk.direct();
       if (direct != null) {
-        direct.release();
+        direct.free();
         directFailed = false;
       }
       (direct != null ? directBytes : heapBytes).addAndGet(-BYTES);
@@ -157,14 +151,6 @@ final class Chunks {
 
   private synchronized @Nullable Chunk removeSpare(int kept) {
     return spare.size() > kept ? spare.removeFirst() : null;
-  }
-
-  private synchronized boolean isTrimDue() {
-    boolean due = peakBytes - heldBytes.get() >= TRIM_AFTER_BYTES;
-    if (due) {
-      peakBytes = 0;
-    }
-    return due;
   }
 
   private synchronized boolean hasMoreToRelease() {

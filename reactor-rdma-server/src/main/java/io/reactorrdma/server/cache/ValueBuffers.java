@@ -83,11 +83,15 @@ final class ValueBuffers {
   }
 
   void clear() {
+    if (usedBytes == 0) {
+      return;
+    }
     for (int handle = 0; handle < buffers.length; handle++) {
       if (buffers[handle] != null) {
         remove(handle);
       }
     }
+    Arena.SHARED.dropEmpty();
   }
 
   private void count(int sign, int length) {

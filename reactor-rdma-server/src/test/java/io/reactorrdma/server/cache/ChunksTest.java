@@ -21,7 +21,7 @@ class ChunksTest {
 
     chunks.give(first);
     chunks.releaseAll();
-    assertThat(first.direct().refCnt()).isZero();
+    assertThat(first.direct().isFreed()).isTrue();
     assertThat(chunks.heldBytes()).isZero();
   }
 
@@ -31,7 +31,7 @@ class ChunksTest {
     List<Chunk> taken = Stream.generate(chunks::take).limit(20).toList();
     taken.forEach(chunks::give);
     await().atMost(PATIENCE).until(() -> chunks.heldBytes() == (long) Chunks.KEPT * Chunks.BYTES);
-    assertThat(taken).filteredOn(chunk -> chunk.direct().refCnt() > 0).hasSize(Chunks.KEPT);
+    assertThat(taken).filteredOn(chunk -> !chunk.direct().isFreed()).hasSize(Chunks.KEPT);
     chunks.releaseAll();
   }
 

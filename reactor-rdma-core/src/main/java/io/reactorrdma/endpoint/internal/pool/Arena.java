@@ -1,11 +1,8 @@
 package io.reactorrdma.endpoint.internal.pool;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.UnpooledByteBufAllocator;
-import io.netty.buffer.UnpooledDirectByteBuf;
 import io.reactorrdma.internal.JvmMemory;
+import io.reactorrdma.verbs.internal.NativeMemory;
 import io.reactorrdma.verbs.internal.Segments;
-import java.nio.ByteBuffer;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
@@ -13,9 +10,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The memory behind the channels' allocator. It is the JVM's ordinary direct memory, so it needs no
- * device and outlives every connection. Each {@link BufferPool} registers the chunks that it is
- * asked to send from. A dropped chunk is freed as soon as no pool has it registered. Thread-safe.
+ * The memory behind the channels' allocator. It is ordinary direct memory, so it needs no device
+ * and outlives every connection. Each {@link BufferPool} registers the chunks that it is asked to
+ * send from. A dropped chunk is freed as soon as no pool has it registered. Thread-safe.
  */
 public final class Arena {
   private static final Logger log = LoggerFactory.getLogger(Arena.class);
@@ -41,6 +38,7 @@ public final class Arena {
   }
 
   private final Chunks chunks = new Chunks();
+  private final Chunks overflow = new Chunks();
   private final Set<Pool> pools = new CopyOnWriteArraySet<>();
   private final int chunkBytes;
   private final int pageBytes;
@@ -48,19 +46,24 @@ public final class Arena {
   /** What the JVM's limit on direct memory allows. No pool raises the limit past it. */
   private final long mostBytes;
 
+  /** The most that it holds with its overflow. */
+  private final long totalBytes;
+
   private long limitBytes;
   private boolean warned;
 
   /** {@code pageBytes} is a power of two, and divides {@code chunkBytes}. */
   public Arena(int chunkBytes, int pageBytes, long limitBytes) {
-    this(chunkBytes, pageBytes, limitBytes, limitBytes);
+    this(chunkBytes, pageBytes, limitBytes, limitBytes, limitBytes);
   }
 
-  private Arena(int chunkBytes, int pageBytes, long limitBytes, long mostBytes) {
+  private Arena(int chunkBytes, int pageBytes, long limitBytes, long mostBytes, long totalBytes) {
     this.chunkBytes = chunkBytes;
     this.pageBytes = pageBytes;
     this.limitBytes = limitBytes;
     this.mostBytes = mostBytes;
+    this.totalBytes = totalBytes;
+    overflow.keepSpare(chunkBytes);
   }
 
   /**
@@ -71,13 +74,33 @@ public final class Arena {
     long share = Math.max(directBytes / 4, Math.min(directBytes / 2, 8 << 20));
     long most = Math.min(share, Segments.LONGEST_RANGE * 16L);
     long chunk = Math.min(USUAL_CHUNK_BYTES, Long.highestOneBit(Math.max(most / 4, 64 << 10)));
-    return new Arena((int) chunk, 4096, Math.min(USUAL_LIMIT_BYTES, most), most);
+    return new Arena((int) chunk, 4096, Math.min(USUAL_LIMIT_BYTES, most), most, directBytes);
   }
 
   /** Returns null if the arena is at its limit. */
   @Nullable Span take(int bytes) {
     Span span = chunks.take(bytes);
     return span != null ? span : grow(bytes);
+  }
+
+  /**
+   * Returns memory past the limit if need be, which no pool registers. Unlike Netty's pool, the
+   * arena gives such memory back after a burst. Returns null if direct memory is running out.
+   */
+  @Nullable Span takeOrOverflow(int bytes) {
+    Span span = take(bytes);
+    span = span != null ? span : overflow.take(bytes);
+    return span != null ? span : growOverflow(bytes);
+  }
+
+  private synchronized @Nullable Span growOverflow(int bytes) {
+    long size = Math.max(chunkBytes, ((bytes - 1L) / pageBytes + 1) * pageBytes);
+    overflow.drop(spare -> true);
+    if (size > Segments.LONGEST_RANGE || chunks.bytes() + overflow.bytes() + size > totalBytes) {
+      return null;
+    }
+    overflow.add(allocate((int) size, false));
+    return overflow.take(bytes);
   }
 
   /**
@@ -118,7 +141,7 @@ public final class Arena {
     }
     keepUsualSpare();
     try {
-      chunks.add(allocate((int) size));
+      chunks.add(allocate((int) size, true));
     } catch (OutOfMemoryError full) {
       // Each such attempt waits for the collector, and Netty's pool may still have room.
       limitBytes = chunks.bytes();
@@ -127,13 +150,17 @@ public final class Arena {
     return chunks.take(bytes);
   }
 
-  /** Not through an allocator, whose leak detector would report the spare chunks. */
-  private Chunk allocate(int size) {
-    int padded = size + pageBytes;
-    ByteBuf owner = new UnpooledDirectByteBuf(UnpooledByteBufAllocator.DEFAULT, padded, padded);
-    ByteBuffer memory = owner.nioBuffer(0, padded).alignedSlice(pageBytes).slice(0, size);
-    Chunk chunk = new Chunk(memory, pageBytes, true);
-    chunk.free = owner::release;
+  private Chunk allocate(int size, boolean portable) {
+    NativeMemory owner = NativeMemory.allocate(size + pageBytes);
+    Chunk chunk =
+        new Chunk(owner.buffer.alignedSlice(pageBytes).slice(0, size), pageBytes, portable);
+    chunk.free =
+        () -> {
+          owner.free();
+          if (portable) { // There is room within the limit again.
+            overflow.drop(spare -> true);
+          }
+        };
     return chunk;
   }
 
@@ -172,16 +199,25 @@ public final class Arena {
   public synchronized void keepNothing() {
     if (pools.isEmpty()) {
       chunks.keepSpare(0);
+      dropEmpty();
     }
+  }
+
+  /** Frees the chunks that are empty now. */
+  public void dropEmpty() {
+    chunks.drop(chunk -> true);
+    overflow.drop(chunk -> true);
+    pools.forEach(Pool::onChunksDropped);
   }
 
   void trim() {
     chunks.trim();
+    overflow.trim();
     pools.forEach(Pool::onChunksDropped);
   }
 
   /** Returns how much memory it holds, lent or not. */
   public long bytes() {
-    return chunks.bytes();
+    return chunks.bytes() + overflow.bytes();
   }
 }

@@ -14,7 +14,7 @@ final class Chunk extends AbstractReferenceCounted {
   final ByteBuffer memory;
   final int pageBytes;
 
-  /** Whether it is ordinary memory, which any device may register. */
+  /** Whether it is the arena's and within its limit, so that any pool may register it. */
   final boolean portable;
 
   /** Whether anything has been lent from it since it was last looked at for trimming. */

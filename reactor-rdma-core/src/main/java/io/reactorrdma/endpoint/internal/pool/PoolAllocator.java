@@ -3,21 +3,16 @@ package io.reactorrdma.endpoint.internal.pool;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
-import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.util.internal.PlatformDependent;
-import io.reactorrdma.internal.JvmMemory;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The allocator of a channel that can send large messages in place. Large direct buffers come from
- * an {@link Arena} while it has room, and all others from Netty. Thread-safe.
+ * an {@link Arena}, and all others from Netty. Thread-safe.
  */
 public final class PoolAllocator extends AbstractByteBufAllocator {
   public static final PoolAllocator INSTANCE =
       new PoolAllocator(Arena.SHARED, 16 * 1024, ByteBufAllocator.DEFAULT);
-
-  /** For a buffer of 1 MiB Netty's pool takes 8, which such a small limit has no room for. */
-  private static final boolean POOLS_LARGE_BUFFERS = JvmMemory.MAX_DIRECT_BYTES >= 64 << 20;
 
   private final Arena arena;
   private final int leastBytes;
@@ -37,14 +32,14 @@ public final class PoolAllocator extends AbstractByteBufAllocator {
 
   /** Returns an empty buffer from the arena, of at least one byte, or null if that is full. */
   public @Nullable ByteBuf tryAllocate(int bytes) {
-    return tryAllocate(bytes, Integer.MAX_VALUE);
+    return emptyBufferOf(arena.take(bytes), Integer.MAX_VALUE);
   }
 
-  private @Nullable ByteBuf tryAllocate(int bytes, int maxCapacity) {
-    Span span = arena.take(bytes);
+  private @Nullable ByteBuf emptyBufferOf(@Nullable Span span, int maxCapacity) {
     return span == null
         ? null
-        : toLeakAwareBuffer(new SpanByteBuf(this, span, bytes, maxCapacity).clear());
+        : toLeakAwareBuffer(
+            new SpanByteBuf(this, span, span.memory.capacity(), maxCapacity).clear());
   }
 
   /**
@@ -56,23 +51,21 @@ public final class PoolAllocator extends AbstractByteBufAllocator {
 
   /** Returns memory for a buffer that changes its capacity. */
   Span span(int bytes) {
-    Span span = bytes < leastBytes ? null : arena.take(bytes);
+    Span span = bytes < leastBytes ? null : arena.takeOrOverflow(bytes);
     if (span != null) {
       return span;
     }
-    ByteBuf other = fromNetty(Math.max(1, bytes), Integer.MAX_VALUE);
+    ByteBuf other = others.directBuffer(Math.max(1, bytes));
     return new Span(null, 0, other.nioBuffer(0, bytes).slice(), other::release);
   }
 
   @Override
   protected ByteBuf newDirectBuffer(int initialCapacity, int maxCapacity) {
-    ByteBuf own = initialCapacity < leastBytes ? null : tryAllocate(initialCapacity, maxCapacity);
-    return own != null ? own : fromNetty(initialCapacity, maxCapacity);
-  }
-
-  private ByteBuf fromNetty(int bytes, int maxCapacity) {
-    boolean pooled = POOLS_LARGE_BUFFERS || bytes < leastBytes;
-    return (pooled ? others : UnpooledByteBufAllocator.DEFAULT).directBuffer(bytes, maxCapacity);
+    ByteBuf own =
+        initialCapacity < leastBytes
+            ? null
+            : emptyBufferOf(arena.takeOrOverflow(initialCapacity), maxCapacity);
+    return own != null ? own : others.directBuffer(initialCapacity, maxCapacity);
   }
 
   @Override

@@ -56,6 +56,22 @@ class PoolAllocatorTest {
   }
 
   @Test
+  void aBurstPastTheLimitIsNotForRegisteringAndAllButTheSpareOfItGoesBack() {
+    Arena small = Arena.within(10 << 20);
+    PoolAllocator large = new PoolAllocator(small, 100, UnpooledByteBufAllocator.DEFAULT);
+
+    List<ByteBuf> burst = Stream.generate(() -> large.directBuffer(1 << 20)).limit(9).toList();
+
+    assertThat(burst).filteredOn(buffer -> Span.behind(buffer).chunk.portable).hasSize(5);
+    assertThat(large.tryAllocate(4096)).isNull();
+    assertThat(small.bytes()).isEqualTo(9 << 20);
+    burst.forEach(ByteBuf::release);
+    assertThat(small.bytes()).isLessThanOrEqualTo(3 << 20);
+    small.keepNothing();
+    assertThat(small.bytes()).isZero();
+  }
+
+  @Test
   void aViewKnowsWhereItsBytesLie() {
     ByteBuf first = allocator.directBuffer(100);
     ByteBuf second = allocator.directBuffer(200);
