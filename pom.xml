@@ -46,7 +46,6 @@
     <module>examples/spring-boot</module>
     <module>test-support/fleet</module>
     <module>benchmarks</module>
-    <module>compatibility</module>
   </modules>
 
   <properties>

@@ -10,8 +10,6 @@ use_modules() {
     classes=$PWD/${listing%.classpath}-classes
     grep -rqsE 'io/reactorrdma/testing/(Lab|Cards)' "$classes" || continue
     test_classes+=("$classes")
-    # Those tests only start other JVMs, so Spring's jars can stay off the class path.
-    [[ $listing != compatibility/* ]] || listing=reactor-rdma-cli/target/test.classpath
     mapfile -t -O "${#entries[@]}" entries < <(printf '%s\n' "$classes" "${classes%test-classes}classes"; tr : '\n' <"$listing"; echo)
   done
   ((${#entries[@]})) || { echo "$0: nothing is built. Run: mvn -Plab -DskipTests package" >&2; exit 2; }

@@ -28,7 +28,7 @@ jobs:
           DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends git ca-certificates zstd
       - uses: actions/checkout@v4
         with:
-          # The compatibility tests build the last release from history.
+          # The tests build the last release from history.
           fetch-depth: 0
           persist-credentials: false
       - name: Trust the checkout, which belongs to the runner's user
@@ -43,6 +43,6 @@ jobs:
           path: |
             ~/.cache/rdma-lab
             /root/.m2/repository
-          key: debian-12-${{ hashFiles('**/pom.xml', 'bin/rdma-lab', 'bin/valkey-rdma', 'bin/released', 'compatibility/releases/**') }}
+          key: debian-12-${{ hashFiles('**/pom.xml', 'bin/rdma-lab', 'bin/valkey-rdma', 'test-support/released') }}
           restore-keys: debian-12-
       - run: .ci/run

@@ -24,7 +24,6 @@ record Benchmark(String name, Plan plan, Method method) {
           of("round-trip", 6000, 1500, rig -> new TransportBenchmarks(rig).roundTrip()),
           of("channel", 5000, 1500, rig -> new TransportBenchmarks(rig).channel()),
           of("latency", 4000, 1200, rig -> new TransportBenchmarks(rig).latency()),
-          inNewJvms("small", 6000, rig -> new TransportBenchmarks(rig).small()),
           of("streaming", 5000, 1500, rig -> new StreamBenchmarks(rig).streaming()),
           of("large", 5000, 1500, rig -> new StreamBenchmarks(rig).large()),
           of("sizes", 2400, 500, rig -> new StreamBenchmarks(rig).sizes()),

@@ -5,7 +5,6 @@ import io.reactorrdma.benchmarks.programs.EchoServer;
 import io.reactorrdma.benchmarks.programs.StreamClient;
 import io.reactorrdma.benchmarks.programs.StreamServer;
 import io.reactorrdma.benchmarks.programs.Transport;
-import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,9 +18,6 @@ import java.util.stream.Stream;
  * @param options for the JVMs of both ends
  */
 record Contestant(Rig rig, String name, Transport transport, List<String> options) {
-  /** The release that today's code is compared with. */
-  static final String RELEASE = "f466364";
-
   static Contestant of(Rig rig, Transport transport) {
     String name =
         switch (transport) {
@@ -30,24 +26,6 @@ record Contestant(Rig rig, String name, Transport transport, List<String> option
           default -> "Reactor Netty (" + transport.name().toLowerCase(Locale.ROOT) + ")";
         };
     return new Contestant(rig, name, transport, List.of());
-  }
-
-  /** Returns our library as it was released, built from git history. */
-  static Contestant released(Rig rig) throws IOException, InterruptedException {
-    List<String> lines =
-        rig.run(List.of(rig.site.root() + "/bin/released", RELEASE)).lines().toList();
-    String folder = lines.get(lines.size() - 1);
-    List<String> path = new ArrayList<>();
-    for (String module : List.of("core", "client", "server")) {
-      path.add(folder + "/reactor-rdma-" + module + ".jar");
-    }
-    path.add(System.getProperty("java.class.path"));
-    return new Contestant(
-        rig,
-        RELEASE,
-        Transport.RDMA,
-        List.of(
-            "-cp", String.join(File.pathSeparator, path), "-D" + Transport.RELEASE + "=" + folder));
   }
 
   Contestant withOptions(String... more) {

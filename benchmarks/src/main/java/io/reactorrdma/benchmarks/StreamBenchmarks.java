@@ -55,7 +55,8 @@ final class StreamBenchmarks {
             "no transport",
             millis -> copy.run(millis).withBytesPerOperation(LARGE));
     return List.of(
-        row(mine, Contestant.released(rig).stream("", LARGE), 1.5), row(mine, memcpy, 0.7));
+        row(mine, Contestant.of(rig, Transport.EPOLL).stream("", LARGE), 2),
+        row(mine, memcpy, 0.7));
   }
 
   List<Comparison> largeOnDevice() throws IOException, InterruptedException {
@@ -66,18 +67,17 @@ final class StreamBenchmarks {
             0.9));
   }
 
-  /** The target is for a link with delay. Perftest shows what a C program gets from it. */
+  /** Perftest shows what a C program gets from the link. */
   List<Comparison> largeOnLink() throws IOException, InterruptedException {
-    double target = "0".equals(System.getenv("DELAY_MS")) ? NO_TARGET : 4;
-    Contender mine = ours.stream("", LARGE);
     return List.of(
-        row(mine, Contestant.released(rig).stream("", LARGE), target),
-        row(mine, new Perftest(rig, "ib_write_bw", LARGE).atBestOf(4, 16), NO_TARGET));
+        row(
+            ours.stream("", LARGE),
+            new Perftest(rig, "ib_write_bw", LARGE).atBestOf(4, 16),
+            NO_TARGET));
   }
 
   List<Comparison> sizes() throws IOException, InterruptedException {
-    List<Contestant> others =
-        new ArrayList<>(List.of(Contestant.released(rig), Contestant.of(rig, Transport.EPOLL)));
+    List<Contestant> others = new ArrayList<>(List.of(Contestant.of(rig, Transport.EPOLL)));
     if (rig.site.isLoopback()) {
       others.add(Contestant.of(rig, Transport.UNIX));
     }

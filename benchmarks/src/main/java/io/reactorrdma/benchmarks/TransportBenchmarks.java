@@ -82,17 +82,6 @@ final class TransportBenchmarks {
     return rows;
   }
 
-  List<Comparison> small() throws IOException, InterruptedException {
-    Contestant released = Contestant.released(rig);
-    return List.of(
-        Comparison.lower(
-            "64-byte round trip",
-            Metric.P50,
-            rdma.contender("", rdma.echo(1).trial("1")),
-            released.contender("", released.echo(1).trial("1")),
-            1));
-  }
-
   List<Comparison> connections() throws IOException, InterruptedException {
     Client many = rdma.echo(1000);
     Contender ten = rdma.contender(" with 10 connections", rdma.echo(10).trial("10"));

@@ -45,18 +45,18 @@ class SmokeTest {
   }
 
   @Test
-  void largeMessagesAreComparedWithTheReleaseAndWithMemcpy() throws IOException {
+  void largeMessagesAreComparedWithTcpAndWithMemcpy() throws IOException {
     assertThat(run("large", ""))
-        .containsPattern("1 MiB messages .*f466364, shared memory.* at least 1.5: (met|MISSED) ")
+        .containsPattern("1 MiB messages .*TCP loopback.* at least 2: (met|MISSED) ")
         .containsPattern("1 MiB messages .*memcpy.* at least 0.7: (met|MISSED) ");
   }
 
   @Tag("full")
   @Test
-  void theSizesAreChartedBesideTheReleaseAndBothSockets() throws IOException {
+  void theSizesAreChartedBesideBothSockets() throws IOException {
     assertThat(run("sizes", "")).contains("Streaming 1 KiB", "Streaming 16 MiB");
     assertThat(Files.readString(out.resolve("sizes.svg")))
-        .contains("16 MiB", "f466364, shared memory", "TCP loopback", "Unix socket");
+        .contains("16 MiB", "TCP loopback", "Unix socket");
   }
 
   @Test
@@ -71,7 +71,6 @@ class SmokeTest {
   @ParameterizedTest
   @CsvSource({
     "channel, Aeron IPC",
-    "small, f466364",
     "grpc, gRPC streaming",
     "grpc-calls, 1 ms apart",
     "http-calls, 1 MiB each way",

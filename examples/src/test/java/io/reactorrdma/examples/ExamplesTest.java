@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.testing.Child;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Runs each example as a program, which must print nothing unexpected and end by itself. */
@@ -54,14 +55,17 @@ class ExamplesTest {
 
   @Test
   void flightMovesEveryRow() {
-    try (Child child =
-        Child.java(List.of("--add-opens=java.base/java.nio=ALL-UNNAMED"), Example7Flight.class)) {
-      assertThat(child.awaitSuccess().lines()).containsExactly("Rows: 4194304, sum: 8796090925056");
-    }
+    assertThat(run(Example7Flight.class, "--add-opens=java.base/java.nio=ALL-UNNAMED"))
+        .containsExactly("Rows: 4194304, sum: 8796090925056");
   }
 
-  private static List<String> run(Class<?> example) {
-    try (Child child = Child.java(List.of(), example)) {
+  List<String> jvmOptions() {
+    return List.of();
+  }
+
+  private List<String> run(Class<?> example, String... moreOptions) {
+    List<String> options = Stream.concat(jvmOptions().stream(), Stream.of(moreOptions)).toList();
+    try (Child child = Child.java(options, example)) {
       return child.awaitSuccess().lines().toList();
     }
   }

@@ -33,13 +33,17 @@ public final class Machine {
   /** Returns the path of a Valkey program with RDMA support, such as {@code valkey-server}. */
   public static String valkey(String program) {
     String folder = System.getenv("VALKEY_BIN");
-    if (folder == null) {
-      try (Child script = Child.start(projectRoot().resolve("bin/valkey-rdma").toString())) {
-        String[] lines = script.awaitSuccess(Duration.ofMinutes(20)).strip().split("\n", -1);
-        folder = lines[lines.length - 1];
-      }
+    return (folder == null ? folderPrintedBy("bin/valkey-rdma") : Path.of(folder))
+        .resolve(program)
+        .toString();
+  }
+
+  /** Runs a script of the checkout that builds something once, and prints its folder last. */
+  static Path folderPrintedBy(String script) {
+    try (Child child = Child.start(projectRoot().resolve(script).toString())) {
+      String[] lines = child.awaitSuccess(Duration.ofMinutes(20)).strip().split("\n", -1);
+      return Path.of(lines[lines.length - 1]);
     }
-    return Path.of(folder, program).toString();
   }
 
   /** Returns a loopback TCP port that was free a moment ago. */

@@ -19,9 +19,6 @@ import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.InetSocketAddress;
-import java.net.URI;
-import java.nio.file.Path;
-import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
@@ -50,18 +47,12 @@ public enum Transport {
    */
   public static final String WINDOW = "benchmark.window";
 
-  /**
-   * The system property with the folder of the released jars that a program should be running on.
-   */
-  public static final String RELEASE = "benchmark.release";
-
   /** The system property with a folder and a slash, for a library that takes no abstract socket. */
   public static final String UNIX_PREFIX = "benchmark.unix.prefix";
 
   DisposableServer serve(
       String host, BiFunction<NettyInbound, NettyOutbound, Publisher<Void>> handler) {
     if (this == RDMA) {
-      checkRelease(RdmaServer.class);
       return RdmaServer.create().host(host).handle(handler).bindNow();
     }
     TcpServer server = TcpServer.create().runOn(loops()).handle(handler);
@@ -124,7 +115,6 @@ public enum Transport {
   /** Returns what opens connections, which share one set of loops. */
   Mono<Connection> connector(String host, int port) {
     if (this == RDMA) {
-      checkRelease(RdmaClient.class);
       String window = System.getProperty(WINDOW);
       RdmaClient client =
           RdmaClient.create()
@@ -148,17 +138,6 @@ public enum Transport {
   static DomainSocketAddress unixAddress(long pid) {
     return new DomainSocketAddress(
         System.getProperty(UNIX_PREFIX, "\0") + "reactor-rdma-benchmark-" + pid);
-  }
-
-  private static void checkRelease(Class<?> type) {
-    String folder = System.getProperty(RELEASE);
-    for (Class<?> each : List.of(type, RdmaSocketChannel.class)) {
-      URI source = URI.create(each.getProtectionDomain().getCodeSource().getLocation().toString());
-      if (folder != null && !Path.of(source).startsWith(folder)) {
-        throw new IllegalStateException(
-            each + " comes from " + source + ", not from the release in " + folder);
-      }
-    }
   }
 
   /** Fails unless the channel is what its figures will be labelled. */

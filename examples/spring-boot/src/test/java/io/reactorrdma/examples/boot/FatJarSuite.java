@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -108,22 +109,25 @@ abstract class FatJarSuite {
   }
 
   private Child start(String name, int port, String... properties) throws IOException {
+    ProcessBuilder java = new ProcessBuilder(new ArrayList<>(command(name)));
+    java.command().addAll(List.of("--server.address=" + host, "--server.port=" + port));
+    java.command().addAll(List.of(properties));
+    return Child.start(java);
+  }
+
+  /** Returns the command line that runs the application of this jar. */
+  List<String> command(String name) throws IOException {
     // For the lab, where reading the host's files in small pieces and verifying classes are slow.
     Path built = Machine.projectRoot().resolve("examples/spring-boot/target/" + name);
     Path jar = Files.copy(built, folder.resolve(name));
-    ProcessBuilder java =
-        new ProcessBuilder(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-XX:TieredStopAtLevel=1",
-            "-XX:+UseSerialGC",
-            "-XX:+UnlockDiagnosticVMOptions",
-            "-XX:" + (transport == TransportKind.RDMA ? "-" : "+") + "BytecodeVerificationRemote",
-            "-jar",
-            jar.toString(),
-            "--server.address=" + host,
-            "--server.port=" + port);
-    java.command().addAll(List.of(properties));
-    return Child.start(java);
+    return List.of(
+        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        "-XX:TieredStopAtLevel=1",
+        "-XX:+UseSerialGC",
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:" + (transport == TransportKind.RDMA ? "-" : "+") + "BytecodeVerificationRemote",
+        "-jar",
+        jar.toString());
   }
 
   /** An emulated processor needs minutes for this. */
