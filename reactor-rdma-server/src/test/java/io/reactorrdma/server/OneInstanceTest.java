@@ -127,7 +127,9 @@ class OneInstanceTest {
         RdmaClient.create()
             .mode(mode)
             .remoteAddress(
-                () -> new InetSocketAddress("127.0.0.1", both.get(turn.get() % 2).port()))
+                () ->
+                    InetSocketAddress.createUnresolved(
+                        "127.0.0.1", both.get(turn.get() % 2).port()))
             .doOnConnected(connection -> turn.incrementAndGet());
     RespClient client = ends.closeLater(RespClient.builder(inTurn).timeout(PATIENCE).build());
     client.set("k", "v").block(PATIENCE);
