@@ -40,12 +40,28 @@ static int allows(const struct ibv_send_wr *request) {
   }
 }
 
+/* Within one call nothing has completed, so all that follows a fetch there must wait for it. */
+static int could_overtake(const struct ibv_send_wr *first, const struct ibv_send_wr *request) {
+  int fetching = 0;
+  for (; first != request; first = first->next) {
+    fetching &= !(first->send_flags & IBV_SEND_FENCE) || (request->send_flags & IBV_SEND_INLINE);
+    fetching |= first->opcode == IBV_WR_RDMA_READ || first->opcode == IBV_WR_ATOMIC_CMP_AND_SWP ||
+                first->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD;
+  }
+  /* Inline bytes are copied during the call, whatever the fence. */
+  return fetching && request->opcode != IBV_WR_RDMA_READ &&
+         (request->send_flags & (IBV_SEND_FENCE | IBV_SEND_INLINE)) != IBV_SEND_FENCE;
+}
+
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *first, struct ibv_send_wr **refused) {
   for (struct ibv_send_wr *each = first; card && each; each = each->next) {
     if (does(IGNORES_INLINE)) {
       each->send_flags &= ~IBV_SEND_INLINE;
     }
-    if (!allows(each)) {
+    if (each->send_flags & IBV_SEND_FENCE) {
+      trace("fenced opcode %d", each->opcode);
+    }
+    if (!allows(each) || could_overtake(first, each)) {
       trace("refused opcode %d of %u bytes", each->opcode, length_of(each));
       *refused = first;
       return EINVAL;

@@ -68,9 +68,6 @@ static int take_buffers(const jlong *records, const jlong *record, struct ibv_sg
 /* Fills in what the less common requests keep in other members of the unions. */
 static void specialise(struct ibv_send_wr *request, const jlong *record) {
   switch (high(record[3])) {
-  case ATOMIC_WRITE:
-    request->send_flags |= IBV_SEND_FENCE;
-    break;
   case COMPARE_AND_SWAP:
   case FETCH_AND_ADD:
     request->wr.atomic.compare_add = record[6];

@@ -103,13 +103,21 @@ final class SendQueue {
     Loops.offer(connection.loop(), () -> stream.refuse(new IllegalStateException(advice)));
   }
 
-  /** The device cannot see a {@linkplain ShadowedBytes shadow}, so such bytes are staged first. */
+  /**
+   * The device cannot see a {@linkplain ShadowedBytes shadow}, so such bytes are staged first. No
+   * fence orders those copies: a staged request waits for all earlier work, and later work waits
+   * for a staged read.
+   */
   private boolean isReady(Operation operation) {
     WorkRequest request = operation.request;
+    Operation last = posted.peekLast();
+    if (last != null && last.staging != null && last.request.opcode == Opcode.READ) {
+      return false;
+    }
     if (!request.isShadowed() || request.window != null || operation.staging != null) {
       return true;
     }
-    if (!registering) {
+    if (!registering && last == null) {
       registering = true;
       connection.then(
           connection

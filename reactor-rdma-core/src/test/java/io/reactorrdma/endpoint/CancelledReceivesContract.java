@@ -120,6 +120,27 @@ abstract class CancelledReceivesContract extends MessageFixture {
     assertThat(inbox.get(0, 2 * SLOT)).containsExactly(firstOf(2 * SLOT, SLOTS * SLOT));
   }
 
+  @Test
+  void workKeepsItsOrderOnABufferThatTheDeviceStillHolds() {
+    connect();
+    RemoteRegion source =
+        client.register(SLOT, REMOTE_READ).block(PATIENCE).put(0, bytesOf(77)).descriptor();
+    abandon(receiveIn(0), receiveIn(1));
+    send(1, 1);
+    assertThat(receive(1)).isEqualTo(1);
+    var echoed = client.execute(WorkRequest.receive(outbox, 0, SLOT)).toFuture();
+    settle(client);
+
+    server
+        .executeAll(
+            Flux.just(
+                WorkRequest.read(inbox, SLOT, SLOT, source, 0),
+                WorkRequest.send(inbox, SLOT, SLOT)))
+        .block(PATIENCE);
+
+    assertThat(numberOf(Mono.fromFuture(echoed).block(PATIENCE))).isEqualTo(77);
+  }
+
   private static byte[] firstOf(int count, int length) {
     return Arrays.copyOf(randomBytes(length), count);
   }

@@ -41,6 +41,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -527,5 +528,27 @@ abstract class UserMemoryContract extends MemoryFixture {
 
     assertThatThrownBy(() -> inbox.buffer(0, 16)).hasMessageContaining("cancelled receive");
     assertThat(inbox.get(8, 8)).isEqualTo(randomBytes(8));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {8, 100_000})
+  void workThatFollowsAReadInOneBatchSeesItsBytesAndDoesNotDisturbThem(int length) {
+    connect();
+    MemoryRegion theirs =
+        server.register(2 * length, Access.REMOTE_READ, Access.REMOTE_WRITE).block(PATIENCE);
+    RemoteRegion remote = theirs.put(0, randomBytes(length)).descriptor();
+    MemoryRegion own = landing(client, 2 * length);
+
+    client
+        .executeAll(
+            Flux.just(
+                WorkRequest.read(own, 0, length, remote, 0),
+                WorkRequest.write(own, length, length, remote, 0),
+                WorkRequest.write(own, 0, length, remote, length),
+                WorkRequest.flushToVisibility(remote)))
+        .block(PATIENCE);
+
+    assertThat(theirs.get(0, length)).containsOnly(0);
+    assertThat(theirs.get(length, length)).isEqualTo(randomBytes(length));
   }
 }

@@ -125,7 +125,10 @@ final class DisniQueuePair implements QueuePair {
       Work work = batch.get(i);
       int at = i * Native.SEND_WORDS;
       int flags = work.signalled ? IbvSendWR.IBV_SEND_SIGNALED : 0;
-      if (!work.opcode.fetches()
+      if (work.fenced) {
+        // Never inline: the processor would copy the bytes now, before the fence.
+        flags |= IbvSendWR.IBV_SEND_FENCE;
+      } else if (!work.opcode.fetches()
           && work.window == null
           && work.length > 0
           && work.length <= maxInline

@@ -10,6 +10,13 @@ public final class Work {
   public long id;
   public Opcode opcode = Opcode.SEND;
   public boolean signalled;
+
+  /**
+   * Whether it starts, and its local bytes are read, only when all earlier reads and atomic
+   * operations have finished. Any request but a read needs this until their completions are polled.
+   */
+  public boolean fenced;
+
   public @Nullable Region region;
   public long offset;
   public int length;
@@ -61,6 +68,7 @@ public final class Work {
   public Work copy() {
     Work copy = new Work();
     copy.reset(id, opcode, signalled);
+    copy.fenced = fenced;
     copy.region = region;
     copy.pieces = pieces;
     copy.offset = offset;
@@ -75,6 +83,7 @@ public final class Work {
     this.id = id;
     this.opcode = opcode;
     this.signalled = signalled;
+    this.fenced = false;
     this.region = null;
     this.pieces = null;
     this.window = null;

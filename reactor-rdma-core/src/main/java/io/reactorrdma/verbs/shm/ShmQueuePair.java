@@ -54,6 +54,11 @@ final class ShmQueuePair implements QueuePair {
   private int sendsCompleted;
   private int sendsFreed;
 
+  /** The number of the last read or atomic operation, while its completion has not been polled. */
+  private int lastFetch;
+
+  private boolean fetching;
+
   private volatile @Nullable Transmitter transmitter;
   private volatile Consumer<DeviceEvent> handler = event -> {};
   private volatile boolean failedByOwner;
@@ -181,6 +186,7 @@ final class ShmQueuePair implements QueuePair {
     if (count > spec.sendDepth() - (sendsPosted - sendsFreed)) {
       throw new RdmaException("Cannot post to the send queue: it is full");
     }
+    checkFences(batch, count);
     sendsPosted += count;
     for (int i = 0; i < count; i++) {
       Work work = batch.get(i);
@@ -190,6 +196,22 @@ final class ShmQueuePair implements QueuePair {
       }
       if (!waiting.isEmpty() || !execute(work)) {
         waiting.add(work.copy());
+      }
+    }
+  }
+
+  /** Requests run in order here, which would hide a missing fence that corrupts data on a card. */
+  private void checkFences(WorkBatch batch, int count) throws RdmaException {
+    for (int i = 0; i < count; i++) {
+      Work work = batch.get(i);
+      if (fetching && !work.fenced && work.opcode != Opcode.READ) {
+        throw new RdmaException(
+            "Cannot post %s with no fence: it could overtake an unfinished read or atomic operation"
+                .formatted(work.opcode));
+      }
+      if (work.opcode.fetches()) {
+        fetching = true;
+        lastFetch = sendsPosted + i + 1;
       }
     }
   }
@@ -365,6 +387,7 @@ final class ShmQueuePair implements QueuePair {
 
   void sendPolled(int completed) {
     sendsFreed = completed;
+    fetching &= completed - lastFetch < 0;
   }
 
   /**

@@ -45,6 +45,19 @@ class ShmVerbsTest extends VerbsContract {
   }
 
   @Test
+  void workThatCouldOvertakeAReadOnACardNeedsAFenceUntilTheReadIsPolled() {
+    connect(SPEC);
+    client.send(batch -> batch.addSend(1, Opcode.READ, false));
+    client.send(batch -> batch.addSend(2, Opcode.READ, true));
+
+    assertThatThrownBy(() -> probe(false)).hasMessageContaining("WRITE with no fence");
+    client.send(batch -> batch.addSend(3, Opcode.WRITE, true).fenced = true);
+
+    assertThat(client.next().id()).isEqualTo(2);
+    probe(false);
+  }
+
+  @Test
   void theReceiveQueueHoldsExactlyItsDepth() {
     connect(RawEnd.spec(2, 2, 6, 7, 0));
     Region buffer = server.region(1, Access.LOCAL_WRITE);

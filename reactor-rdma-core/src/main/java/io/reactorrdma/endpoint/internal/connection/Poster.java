@@ -20,6 +20,7 @@ public final class Poster {
   private final Poller poller;
   private final QueuePair queuePair;
   private final long idBase;
+  private final Fences fences = new Fences();
   private int awaited;
 
   Poster(RcConnection connection, Poller poller, QueuePair queuePair, long idBase) {
@@ -55,7 +56,9 @@ public final class Poster {
       awaited++;
       connection.tally().add(Count.SIGNALLED_SENDS, 1);
     }
-    return poller.batch.addSend(WorkIds.send(idBase, tag, signalled), opcode, signalled);
+    Work work = poller.batch.addSend(WorkIds.send(idBase, tag, signalled), opcode, signalled);
+    work.fenced = fences.add(opcode, signalled);
+    return work;
   }
 
   public void addReceive(int tag, Region region, long offset, int length) {
@@ -122,6 +125,9 @@ public final class Poster {
     }
     if (WorkIds.isSignalled(id) && WorkIds.baseOf(id) != WorkIds.SHARED) {
       awaited--;
+      if (!WorkIds.isReceive(id)) {
+        fences.completed();
+      }
     }
   }
 
