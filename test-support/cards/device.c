@@ -92,6 +92,7 @@ static int query(struct ibv_context *context, const struct ibv_query_device_ex_i
   device->max_sge_rd = card->read_buffers;
   device->atomic_cap = has(ATOMICS) ? device->atomic_cap : IBV_ATOMIC_NONE;
   device->max_srq = has(SHARED_QUEUES) ? device->max_srq : 0;
+  device->max_pd = does(FEW_DOMAINS) ? FEW : device->max_pd;
   /* max_mw stays: bnxt_re's kernel driver, for one, reports windows that its library cannot make. */
   if (size > sizeof *device) {
     extended->odp_caps.general_caps = has(ON_DEMAND) ? IBV_ODP_SUPPORT : 0;
@@ -99,7 +100,12 @@ static int query(struct ibv_context *context, const struct ibv_query_device_ex_i
   return 0;
 }
 
+/* A device is faulty for as long as a file of its name exists. */
 struct ibv_context *ibv_open_device(struct ibv_device *device) {
+  trace("opening %s", device->name);
+  if (is_flagged(device->name)) {
+    return refuse(EIO);
+  }
   struct ibv_context *context = REAL(ibv_open_device)(device);
   if (context) {
     real_query = verbs_get_ctx(context)->query_device_ex;

@@ -24,6 +24,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pin *pins;
 static char remotely_writable[KEYS];
 static void *dax_mapping;
+static _Atomic int domains;
 
 static int is_dax(int file) {
   char link[64];
@@ -61,12 +62,30 @@ struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int a
       return refuse(EOPNOTSUPP);
     }
   }
+  if (access & IBV_ACCESS_RELAXED_ORDERING) {
+    trace("relaxed with rights %d", access & ~IBV_ACCESS_RELAXED_ORDERING);
+  }
   access &= does(ON_DEMAND) ? ~IBV_ACCESS_ON_DEMAND : ~0;
   struct ibv_mr *region = REAL(ibv_reg_mr)(pd, address, length, access);
   if (region) {
     remotely_writable[(region->lkey >> 8) % KEYS] = (access & IBV_ACCESS_REMOTE_WRITE) != 0;
   }
   return region;
+}
+
+/* While the file "crowded" exists, other processes hold all but a few of the domains. */
+struct ibv_pd *ibv_alloc_pd(struct ibv_context *context) {
+  if (does(FEW_DOMAINS) && domains >= (is_flagged("crowded") ? 6 : FEW)) {
+    return refuse(ENOSPC);
+  }
+  struct ibv_pd *pd = REAL(ibv_alloc_pd)(context);
+  domains += pd != NULL;
+  return pd;
+}
+
+int ibv_dealloc_pd(struct ibv_pd *pd) {
+  domains--;
+  return REAL(ibv_dealloc_pd)(pd);
 }
 
 /* Registering is the one way to have Linux charge memory as it charges a card's queues. */

@@ -28,8 +28,11 @@ enum habit {
   PINS_QUEUES = 1 << 12,
   /* The region that a read lands in needs the right of remote write. */
   READS_NEED_REMOTE_WRITE = 1 << 13,
+  /* It has only FEW protection domains, for all processes. */
+  FEW_DOMAINS = 1 << 14,
 };
 
+#define FEW 1024
 #define IMMEDIATES (WRITE_IMMEDIATE | SEND_IMMEDIATE)
 #define ROCE IBV_TRANSPORT_IB
 #define IWARP IBV_TRANSPORT_IWARP
@@ -57,6 +60,7 @@ static const struct profile {
     {"qedr-roce", 0x1077, ROCE, 256, 4, 4, IMMEDIATES | SHARED_QUEUES},
     {"qedr-iwarp", 0x1077, IWARP, 256, 4, 4, SHARED_QUEUES | READS_NEED_REMOTE_WRITE},
     {"mana", 0x1414, ROCE, 512, 15, 15, IMMEDIATES | IGNORES_INLINE | WINDOWS | NEVER_BINDS},
+    {"ionic", 0x1dd8, ROCE, 32, 8, 8, IMMEDIATES | WINDOWS | ATOMICS | FEW_DOMAINS},
     {"siw", 0x626d74, IWARP, 80, 6, 1, SHARED_QUEUES},
     {"efa", 0x1d0f, IBV_TRANSPORT_UNSPECIFIED, 0, 2, 1, 0},
 };

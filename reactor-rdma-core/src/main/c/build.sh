@@ -42,12 +42,14 @@ build() {
     -I"$java_home/include" -I"$java_home/include/linux" "${extra_flags[@]}" -o "$output/$2" "${@:3}"
 }
 
-# This library only speeds shm up, on x86-64, and needs nothing of RDMA's.
-build_shm() { [[ $2 != x86_64 ]] || build "$1" "libreactor-rdma-shm-$2.so" "$sources"/shm/*.c; }
-
 # Before glibc 2.34, dlopen is in libdl. So libdl is named even where it is empty.
+libdl=("-Wl,--no-as-needed" -l:libdl.so.2)
+
+# This library only speeds shm up, on x86-64, and needs nothing of RDMA's.
+build_shm() { [[ $2 != x86_64 ]] || build "$1" "libreactor-rdma-shm-$2.so" "$sources"/shm/*.c "${libdl[@]}"; }
+
 build_rdma() {
-  build "$1" "libreactor-rdma-$2.so" "$sources"/*.c "${@:3}" -Wl,--no-as-needed -lrdmacm -libverbs -l:libdl.so.2
+  build "$1" "libreactor-rdma-$2.so" "$sources"/*.c "${@:3}" "${libdl[@]}" -lrdmacm -libverbs
 }
 
 # A cross build has no rdma-core to link with, and must still record the version of each symbol:

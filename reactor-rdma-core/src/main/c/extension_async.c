@@ -1,30 +1,43 @@
 /* What devices there are, and what they report by themselves. Native.java documents each call. */
 #include "support.h"
 
-EXTENSION(jlong, openDevices, jlongArray out) {
-  int count = 0;
-  struct ibv_context **contexts = rdma_get_devices(&count);
-  jsize room = (*env)->GetArrayLength(env, out);
-  for (int i = 0; contexts && i < count && i < room; i++) {
-    jlong handle = handle_of(contexts[i]);
-    (*env)->SetLongArrayRegion(env, out, i, 1, &handle);
-    if ((*env)->ExceptionCheck(env)) {
-      break;
-    }
+static void put_handle(JNIEnv *env, jlongArray out, int index, const void *address) {
+  jlong handle = handle_of(address);
+  if (!(*env)->ExceptionCheck(env) && index < (*env)->GetArrayLength(env, out)) {
+    (*env)->SetLongArrayRegion(env, out, index, 1, &handle);
+  }
+}
+
+EXTENSION(jlong, listDevices, jlongArray out) {
+  struct ibv_device **devices = ibv_get_device_list(NULL);
+  for (int i = 0; devices && devices[i]; i++) {
+    put_handle(env, out, i, devices[i]);
+  }
+  return handle_or_errno(devices);
+}
+
+EXTENSION(void, freeDevices, jlong list) { ibv_free_device_list(pointer(list)); }
+
+EXTENSION(jlong, listSharedContexts, jlongArray out) {
+  struct ibv_context **contexts = rdma_get_devices(NULL);
+  for (int i = 0; contexts && contexts[i]; i++) {
+    put_handle(env, out, i, contexts[i]);
   }
   return handle_of(contexts);
 }
 
-EXTENSION(void, closeDevices, jlong list) { rdma_free_devices(pointer(list)); }
+EXTENSION(void, freeSharedContexts, jlong list) { rdma_free_devices(pointer(list)); }
 
-EXTENSION(jlong, openContext, jlong shared) {
-  return handle_or_errno(ibv_open_device(((struct ibv_context *)pointer(shared))->device));
+EXTENSION(jlong, deviceOf, jlong context) {
+  return handle_of(((struct ibv_context *)pointer(context))->device);
 }
+
+EXTENSION(jlong, openContext, jlong device) { return handle_or_errno(ibv_open_device(pointer(device))); }
 
 EXTENSION(jint, closeContext, jlong context) { return status_of(ibv_close_device(pointer(context))); }
 
-EXTENSION(jstring, deviceName, jlong context) {
-  return (*env)->NewStringUTF(env, ibv_get_device_name(((struct ibv_context *)pointer(context))->device));
+EXTENSION(jstring, deviceName, jlong device) {
+  return (*env)->NewStringUTF(env, ibv_get_device_name(pointer(device)));
 }
 
 EXTENSION(jstring, queryPort, jlong context, jint number, jintArray out) {

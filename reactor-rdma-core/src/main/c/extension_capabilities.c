@@ -22,7 +22,8 @@ EXTENSION(jint, queryDevice, jlong handle, jintArray out) {
                    device->max_sge_rd,
                    device->atomic_cap != IBV_ATOMIC_NONE,
                    device->max_srq > 0,
-                   (device->device_cap_flags & IBV_DEVICE_MEM_MGT_EXTENSIONS) != 0};
+                   (device->device_cap_flags & IBV_DEVICE_MEM_MGT_EXTENSIONS) != 0,
+                   device->max_pd};
   (*env)->SetIntArrayRegion(env, out, 0, sizeof fields / sizeof *fields, fields);
   return 0;
 }

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 EXTENSION(jstring, deviceNames, jboolean connected) {
@@ -43,15 +44,32 @@ EXTENSION(jlong, createSharedQueue, jlong pd, jint depth) {
 
 EXTENSION(jint, destroySharedQueue, jlong srq) { return -ibv_destroy_srq(pointer(srq)); }
 
+EXTENSION(jlong, descriptorsOf, jlong handle) {
+  const struct ibv_context *context = pointer(handle);
+  return (jlong)((uint64_t)context->cmd_fd << 32 | (uint32_t)context->async_fd);
+}
+
+static int are_of_one_device(int first, int second) {
+  struct statx one;
+  struct statx other;
+  return statx(first, "", AT_EMPTY_PATH, STATX_INO, &one) == 0 &&
+         statx(second, "", AT_EMPTY_PATH, STATX_INO, &other) == 0 && one.stx_ino == other.stx_ino &&
+         one.stx_rdev_major == other.stx_rdev_major && one.stx_rdev_minor == other.stx_rdev_minor;
+}
+
 /* The descriptors stay open, on /dev/null, since librdmacm will close them one day. */
-EXTENSION(jint, abandonDevice, jlong context) {
-  const struct ibv_context *device = pointer(context);
+EXTENSION(jint, abandonDevice, jlong own, jlong shared_descriptors) {
+  int commands = (int)(shared_descriptors >> 32);
+  int events = (int)shared_descriptors;
+  /* Otherwise librdmacm has closed them, and the numbers may be another file's by now. */
+  if (!are_of_one_device(commands, ((struct ibv_context *)pointer(own))->cmd_fd)) {
+    return 0;
+  }
   int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
   if (nothing < 0) {
     return negated_errno();
   }
-  int failed = dup3(nothing, device->async_fd, O_CLOEXEC) < 0 ||
-               dup3(nothing, device->cmd_fd, O_CLOEXEC) < 0;
+  int failed = dup3(nothing, events, O_CLOEXEC) < 0 || dup3(nothing, commands, O_CLOEXEC) < 0;
   int error = failed ? negated_errno() : 0;
   close(nothing);
   return error;

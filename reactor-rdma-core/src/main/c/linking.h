@@ -12,6 +12,7 @@
 #endif
 #if defined(FIRST_GLIBC) && defined(__GLIBC__)
 __asm__(".symver dlopen, dlopen@" FIRST_GLIBC);
+__asm__(".symver dlclose, dlclose@" FIRST_GLIBC);
 __asm__(".symver dladdr, dladdr@" FIRST_GLIBC);
 __asm__(".symver dlsym, dlsym@" FIRST_GLIBC);
 #endif

@@ -1,15 +1,29 @@
 /* What happens as the library is loaded. Each class loader that holds the jar loads its own copy. */
-#include "linking.h"
+#include "binding.h"
 #include "support.h"
 
-JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm UNUSED, void *reserved UNUSED) {
+/* IBV_FORK_UNNEEDED, which older headers lack. */
+#define FORK_UNNEEDED 2
+
+/*
+ * On older kernels, fork() would move registered pages away from under the device. The guard against
+ * that keeps the whole process from registering a part of a huge page, and before rdma-core 51 it
+ * acts even where it is not needed. Only rdma-core 35 and later can tell.
+ */
+static void guard_against_fork(void) {
+  int (*fork_status)(void) = dlsym(RTLD_DEFAULT, "ibv_is_fork_initialized");
+  if (!fork_status || fork_status() != FORK_UNNEEDED) {
+    /* This fails only if other code has used the verbs first, and then that code's choice holds. */
+    (void)ibv_fork_init();
+  }
+}
+
+JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *reserved UNUSED) {
   /* librdmacm never closes the devices that it opens. If it were unloaded with this library, each
    * redeploy would lose its descriptors and open new ones. */
   (void)dlopen("librdmacm.so.1", RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
-  /* On older kernels, fork() would move registered pages away from under the device. This fails
-   * only if other code in the process has used the verbs first, and then that code's choice holds. */
-  (void)ibv_fork_init();
-  return JNI_VERSION_1_8;
+  guard_against_fork();
+  return bind_binder(vm);
 }
 
 /*
@@ -21,7 +35,5 @@ JNIEXPORT jint JNICALL JNI_OnLoad_disni(JavaVM *vm UNUSED, void *reserved UNUSED
 }
 
 EXTENSION(jboolean, standInForLibdisni) {
-  static const char marker = 0;
-  Dl_info found;
-  return dladdr(&marker, &found) && dlopen(found.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+  return dlopen(own_path(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL) != NULL;
 }

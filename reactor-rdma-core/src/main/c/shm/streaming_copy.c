@@ -1,10 +1,17 @@
 /* The native methods of the shm provider, which works without them. For x86-64. */
+#include "../binding.h"
+
 #include <emmintrin.h>
 #include <jni.h>
 #include <stdint.h>
 #include <string.h>
 
 enum { LINE = 64, WORD = sizeof(__m128i) };
+
+JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *reserved) {
+  (void)reserved;
+  return bind_binder(vm);
+}
 
 JNIEXPORT jlong JNICALL Java_io_reactorrdma_verbs_shm_StreamingCopy_address(
     JNIEnv *env, jclass type, jobject direct) {

@@ -7,6 +7,7 @@ import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaConnectionProvider;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.transport.Fallback;
+import io.reactorrdma.channel.internal.transport.HostAndPort;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -158,6 +159,17 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
   }
 
   /**
+   * Sets the server's name or address. A link-local address keeps its scope, as in {@code
+   * fe80::1%eth0}.
+   *
+   * @throws IllegalArgumentException if the scope names no interface
+   */
+  @Override
+  public RdmaClient host(String host) {
+    return remoteAddress(HostAndPort.withHost(config.remoteAddress(), host));
+  }
+
+  /**
    * Sets the server's port. The default is 6379.
    *
    * @throws IllegalArgumentException if the port is not from 1 to 65535
@@ -167,7 +179,7 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
     if (port < 1 || port > 65535) {
       throw new IllegalArgumentException("port must be from 1 to 65535, not " + port);
     }
-    return super.port(port);
+    return remoteAddress(HostAndPort.withPort(config.remoteAddress(), port));
   }
 
   /**

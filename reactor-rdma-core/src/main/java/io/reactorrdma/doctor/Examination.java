@@ -11,6 +11,7 @@ import io.reactorrdma.verbs.RdmaUnavailableException;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Port;
 import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -118,6 +119,15 @@ final class Examination {
     try {
       List<Port> ports =
           Objects.requireNonNull(Doctor.onControl(VerbsProvider::ports).block(PATIENCE));
+      for (IOException fault :
+          Objects.requireNonNull(Doctor.onControl(VerbsProvider::deviceFaults).block(PATIENCE))) {
+        checks.add(
+            new Check(
+                "devices",
+                Status.WARN,
+                Doctor.describe(fault),
+                "Until it is repaired, use the addresses of other devices"));
+      }
       if (ports.isEmpty()) {
         fail("devices", "No device could be opened", fix);
       } else {

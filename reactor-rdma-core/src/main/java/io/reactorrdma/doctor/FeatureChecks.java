@@ -12,6 +12,8 @@ import java.util.stream.Stream;
 
 /** Says what a device can do, and what follows from each thing that it cannot. */
 final class FeatureChecks {
+  private static final int FEW_DOMAINS = 10_000;
+
   private FeatureChecks() {}
 
   static DeviceCapabilities describe(Capabilities device) {
@@ -55,6 +57,15 @@ final class FeatureChecks {
               "features",
               Status.INFO,
               "On " + name + ", each channel has its own receives even if sharedPool is set",
+              null));
+    }
+    if (device.maxDomains() < FEW_DOMAINS) {
+      checks.add(
+          new Check(
+              "features",
+              Status.INFO,
+              "%s has %d protection domains, so all processes together can hold about that many connections on it"
+                  .formatted(name, device.maxDomains()),
               null));
     }
     return checks;

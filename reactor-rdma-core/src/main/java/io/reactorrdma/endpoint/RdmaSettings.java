@@ -150,9 +150,9 @@ public final class RdmaSettings implements Cloneable {
   }
 
   /**
-   * Sets how much registered memory the process may have on the provider before more is refused.
-   * The default, 0, means what the system allows: for real RDMA the memlock limit, unless the
-   * process may exceed it.
+   * Sets how much registered memory the library may have on the provider before more is refused.
+   * The default, 0, means what the system allows: for real RDMA what the rest of the process leaves
+   * of the memlock limit, unless the process may exceed it.
    */
   public RdmaSettings withPinnedBudget(long bytes) {
     if (bytes < 0) {

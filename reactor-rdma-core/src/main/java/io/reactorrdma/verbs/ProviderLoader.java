@@ -1,20 +1,24 @@
 package io.reactorrdma.verbs;
 
+import java.util.HashMap;
 import java.util.Map;
 import java.util.ServiceLoader;
-import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the providers as services, so that this package need not know their classes. They are
  * looked for beside this class, whatever the calling thread's context class loader. Thread-safe.
  */
 final class ProviderLoader {
-  private static final Map<String, RdmaProvider> BY_NAME =
-      ServiceLoader.load(RdmaProvider.class, RdmaProvider.class.getClassLoader()).stream()
-          .map(ServiceLoader.Provider::get)
-          .collect(
-              Collectors.toUnmodifiableMap(
-                  RdmaProvider::name, provider -> provider, (first, second) -> first));
+  private static final Map<String, RdmaProvider> BY_NAME = new HashMap<>();
+
+  static {
+    ServiceLoader.load(RdmaProvider.class, RdmaProvider.class.getClassLoader())
+        .forEach(provider -> BY_NAME.putIfAbsent(provider.name(), provider));
+    // A tool that relocates a jar leaves its list of services behind, unless told otherwise.
+    BY_NAME.computeIfAbsent("shm", name -> create(".shm.ShmProvider"));
+    BY_NAME.computeIfAbsent("disni", name -> create(".disni.DisniProvider"));
+  }
 
   private ProviderLoader() {}
 
@@ -22,9 +26,20 @@ final class ProviderLoader {
     RdmaProvider provider = BY_NAME.get(name);
     if (provider == null) {
       throw new IllegalStateException(
-          "The %s provider is not listed in META-INF/services/%s. Keep that file when you repackage reactor-rdma (maven-shade-plugin: ServicesResourceTransformer)"
+          "The %s provider has been left out of this jar. When you minimize reactor-rdma, keep META-INF/services/%s and the classes that it lists"
               .formatted(name, RdmaProvider.class.getName()));
     }
     return provider;
+  }
+
+  private static @Nullable RdmaProvider create(String belowThisPackage) {
+    try {
+      return Class.forName(ProviderLoader.class.getPackageName() + belowThisPackage)
+          .asSubclass(RdmaProvider.class)
+          .getConstructor()
+          .newInstance();
+    } catch (ReflectiveOperationException absent) {
+      return null;
+    }
   }
 }

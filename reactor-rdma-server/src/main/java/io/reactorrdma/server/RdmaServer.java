@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.channel.internal.transport.HostAndPort;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -132,6 +133,17 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
   }
 
   /**
+   * Sets the address to listen on. A link-local address keeps its scope, as in {@code
+   * fe80::1%eth0}.
+   *
+   * @throws IllegalArgumentException if the scope names no interface
+   */
+  @Override
+  public RdmaServer host(String host) {
+    return bindAddress(HostAndPort.withHost(config.bindAddress(), host));
+  }
+
+  /**
    * Sets the port to listen on. The default, 0, takes any free port.
    *
    * @throws IllegalArgumentException if the port is not from 0 to 65535
@@ -141,7 +153,7 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
     if (port < 0 || port > 65535) {
       throw new IllegalArgumentException("port must be from 0 to 65535, not " + port);
     }
-    return super.port(port);
+    return bindAddress(HostAndPort.withPort(config.bindAddress(), port));
   }
 
   /**

@@ -19,7 +19,9 @@ public final class Shim {
     write("trace", "");
   }
 
-  /** Turns a fault on or off: {@code hold} or {@code small-mtu}. */
+  /**
+   * Turns a fault on or off: {@code hold}, {@code small-mtu}, {@code crowded}, or a device's name.
+   */
   public static void flag(String name, boolean on) throws IOException {
     if (on) {
       write(name, "");

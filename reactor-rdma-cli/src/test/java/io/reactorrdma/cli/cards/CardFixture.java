@@ -40,6 +40,7 @@ abstract class CardFixture {
     clients.dispose();
     Shim.flag("hold", false);
     Shim.flag("small-mtu", false);
+    Shim.flag("crowded", false);
     use("");
   }
 

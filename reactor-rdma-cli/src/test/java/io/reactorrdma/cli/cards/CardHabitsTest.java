@@ -11,8 +11,16 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.util.concurrent.EventExecutor;
 import io.reactorrdma.cli.ServerProcess;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.doctor.Diagnosis;
+import io.reactorrdma.doctor.Doctor;
+import io.reactorrdma.endpoint.ConnectRequest;
+import io.reactorrdma.endpoint.MemoryRegion;
 import io.reactorrdma.endpoint.RdmaEndpoint;
+import io.reactorrdma.endpoint.RdmaEndpoints;
 import io.reactorrdma.endpoint.RdmaIoHandler;
+import io.reactorrdma.endpoint.RdmaListener;
+import io.reactorrdma.endpoint.RemoteRegion;
+import io.reactorrdma.endpoint.WorkRequest;
 import io.reactorrdma.testing.Cards;
 import io.reactorrdma.testing.Guest;
 import io.reactorrdma.testing.Machine;
@@ -20,6 +28,7 @@ import io.reactorrdma.testing.Shim;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,6 +39,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** What a card does that Soft-RoCE does not. */
@@ -85,6 +95,111 @@ class CardHabitsTest extends CardFixture {
     endpoint();
 
     assertThat(traced("timeout")).containsOnly("timeout " + code);
+  }
+
+  @Test
+  void allButARunOfReadsWaitsForAnEarlierFetchAndIsNotCopiedInline() throws IOException {
+    use("mlx5");
+    RdmaEndpoints endpoints = RdmaEndpoints.create().settings(unused -> PATIENT);
+    RdmaListener listener =
+        endpoints.listen(new InetSocketAddress(Machine.labAddress(), 0)).block(PATIENCE);
+    var accepted = listener.requests().next().flatMap(ConnectRequest::accept).toFuture();
+    RdmaEndpoint endpoint =
+        endpoints.resolve(listener.localAddress()).flatMap(RdmaEndpoint::connect).block(PATIENCE);
+    RemoteRegion remote =
+        Mono.fromFuture(accepted)
+            .flatMap(
+                peer ->
+                    peer.register(
+                        64, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC))
+            .block(PATIENCE)
+            .descriptor();
+    MemoryRegion local = endpoint.register(64, Access.LOCAL_WRITE).block(PATIENCE);
+    WorkRequest read = WorkRequest.read(local, 0, 8, remote, 0);
+    WorkRequest write = WorkRequest.write(local, 0, 8, remote, 8);
+
+    endpoint.executeAll(Flux.just(write, read, read, read)).block(PATIENCE);
+    endpoint.execute(write).block(PATIENCE);
+    assertThat(traced("fenced")).isEmpty();
+
+    endpoint
+        .executeAll(
+            Flux.just(read, write, write, WorkRequest.fetchAndAdd(remote, 0, 1), read, read))
+        .block(PATIENCE);
+    assertThat(traced("fenced").map(line -> line.substring("fenced opcode ".length())))
+        .as("two writes, the atomic operation, and the first read after it")
+        .containsExactly("0", "0", "6", "4");
+  }
+
+  @Test
+  void onlyTheBufferPoolAsksForRelaxedOrdering() throws IOException {
+    use("mlx5");
+    endpoint().register(4096, Access.LOCAL_WRITE).block(PATIENCE);
+    RespClient client = respClient(cache(PATIENT).bindNow(PATIENCE).port(), PATIENT);
+    assertThatItStores(client, 10);
+    assertThat(traced("relaxed")).isEmpty();
+
+    for (int i = 0; i < 20 && traced("relaxed").findAny().isEmpty(); i++) {
+      assertThatItStores(client, 1 << 20);
+    }
+
+    assertThat(traced("relaxed")).isNotEmpty().allMatch(line -> line.matches(".* rights [01]"));
+    assertThatItStores(client, 1 << 20);
+  }
+
+  @Test
+  void aCardThatHasRunOutOfDomainsNamesTheLimitAtBothEndsAndRecovers() throws IOException {
+    use("ionic");
+    assertThat(Doctor.inspect(PATIENT).block(PATIENCE).toText())
+        .contains("rxe0 has 1024 protection domains");
+    int port = cache(PATIENT).bindNow(PATIENCE).port();
+    Shim.flag("crowded", true);
+    String[] advice = {"refused a protection domain", "1024 for all processes", "more devices"};
+
+    // librdmacm has one domain, and two connections take four. Only the next client's end fits.
+    RespClient first = respClient(port, PATIENT);
+    assertThatItStores(first, 10);
+    assertThatItStores(respClient(port, PATIENT), 10);
+    assertThatThrownBy(() -> client(port, PATIENT).connectNow(PATIENCE))
+        .hasMessageContaining("rejected")
+        .hasMessageContainingAll(advice);
+    Mono<RdmaEndpoint> resolve =
+        RdmaEndpoints.create().resolve(new InetSocketAddress(Machine.labAddress(), port));
+    assertThatThrownBy(() -> resolve.repeat(1).blockLast(PATIENCE)).hasMessageContainingAll(advice);
+
+    assertThatItStores(first, 10);
+    Shim.flag("crowded", false);
+    assertThatItStores(respClient(port, PATIENT), 10);
+  }
+
+  @Test
+  void aConnectionOpensOnlyItsOwnDeviceAndAFaultyOneCostsTheOthersNothing() throws IOException {
+    use("");
+    Guest.run(
+        "ip link add spare type dummy && ip addr add 198.51.100.9/32 dev spare && ip link set spare up && rdma link add rxe9 type rxe netdev spare");
+    try {
+      Shim.flag("rxe9", true);
+      assertThatItStores(respClient(cache(PATIENT).bindNow(PATIENCE).port(), PATIENT), 10);
+      assertThat(traced("opening")).containsOnly("opening rxe0");
+
+      // Each in turn, so that the faulty one comes first in one of the two lists.
+      for (List<String> faultyAndSound :
+          List.of(List.of("rxe9", "rxe0"), List.of("rxe0", "rxe9"))) {
+        use("");
+        Shim.flag(faultyAndSound.get(0), true);
+        Shim.flag(faultyAndSound.get(1), false);
+        Diagnosis diagnosis = Doctor.inspect(PATIENT).block(PATIENCE);
+        assertThat(diagnosis.ports())
+            .extracting(Diagnosis.DevicePort::device)
+            .containsExactly(faultyAndSound.get(1));
+        assertThat(diagnosis.toText())
+            .contains("Cannot open the RDMA device " + faultyAndSound.get(0));
+      }
+    } finally {
+      Shim.flag("rxe0", false);
+      Shim.flag("rxe9", false);
+      Guest.run("rdma link delete rxe9 && ip link delete spare");
+    }
   }
 
   @Test

@@ -40,6 +40,7 @@ class EveryProfileTest extends CardFixture {
           qedr-roce   | RoCE  | 188 |  4 | ATOMICS WINDOWS ON_DEMAND_PAGING
           qedr-iwarp  | iWARP | 188 |  4 | WRITE_WITH_IMMEDIATE SEND_WITH_IMMEDIATE ATOMICS WINDOWS ON_DEMAND_PAGING RNR_RETRY READ_WITH_LOCAL_RIGHTS
           mana        | RoCE  | 188 | 15 | SEND_WITH_INVALIDATE ATOMICS WINDOWS SHARED_RECEIVE_QUEUE ON_DEMAND_PAGING
+          ionic       | RoCE  |  32 |  8 | SHARED_RECEIVE_QUEUE ON_DEMAND_PAGING
           siw         | iWARP |  80 |  6 | WRITE_WITH_IMMEDIATE SEND_WITH_IMMEDIATE ATOMICS WINDOWS ON_DEMAND_PAGING RNR_RETRY
           """)
   void theDoctorReadsTheDeviceAndStreamsAndCommandsWork(

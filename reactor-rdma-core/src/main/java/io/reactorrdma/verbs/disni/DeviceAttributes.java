@@ -28,7 +28,8 @@ final class DeviceAttributes {
   private static final int ATOMICS = 11;
   private static final int SHARED_QUEUES = 12;
   private static final int INVALIDATION = 13;
-  private static final int FIELDS = 14;
+  private static final int MAX_DOMAINS = 14;
+  private static final int FIELDS = 15;
 
   // Those of Native.probeDevice.
   private static final int GRANTED_INLINE = 0;
@@ -59,13 +60,15 @@ final class DeviceAttributes {
   /** Control thread. */
   DeviceAttributes(long context) throws RdmaException {
     int[] said = new int[FIELDS];
-    Errors.check(Native.queryDevice(context, said), "query the RDMA device");
+    String name = Native.deviceName(Native.deviceOf(context));
+    Errors.checkDevice(Native.queryDevice(context, said), "query", name);
     Transport transport = transport(context, said[TRANSPORT]);
     int[] tried = new int[3];
     if (transport != Transport.OTHER) {
-      Errors.check(
+      Errors.checkDevice(
           Native.probeDevice(context, Capabilities.WANTED_INLINE, said[SHARED_QUEUES] != 0, tried),
-          "try the RDMA device");
+          "try",
+          name);
     }
     int vendor = said[VENDOR];
     this.maxReadsIn = said[MAX_READS_IN];
@@ -74,7 +77,7 @@ final class DeviceAttributes {
     this.leastAckTimeoutCode = vendor == SOFT_ROCE ? SOFT_ROCE_LEAST_ACK_TIMEOUT_CODE : 0;
     this.capabilities =
         new Capabilities(
-            Native.deviceName(context),
+            name,
             transport,
             transport == Transport.OTHER ? Set.of() : features(transport, said, tried),
             tried[GRANTED_INLINE],
@@ -82,6 +85,7 @@ final class DeviceAttributes {
             said[MAX_READ_SGE],
             said[MAX_DEPTH],
             said[MAX_COMPLETIONS],
+            said[MAX_DOMAINS],
             said[VECTORS],
             /* pinsQueues= */ vendor != SOFT_ROCE && vendor != SOFT_IWARP);
   }

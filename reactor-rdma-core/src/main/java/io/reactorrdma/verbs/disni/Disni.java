@@ -1,6 +1,7 @@
 package io.reactorrdma.verbs.disni;
 
 import com.ibm.disni.util.MemoryUtils;
+import com.ibm.disni.verbs.impl.NativeDispatcher;
 import io.reactorrdma.verbs.RdmaException;
 
 /** Lets a program written on DiSNI's own API run on the native library in this jar. */
@@ -27,5 +28,6 @@ public final class Disni {
     if (!Native.standInForLibdisni()) {
       throw new RdmaException("Cannot put the native library in the place of libdisni.so");
     }
+    NativeLibrary.bindDisni(NativeDispatcher.class);
   }
 }

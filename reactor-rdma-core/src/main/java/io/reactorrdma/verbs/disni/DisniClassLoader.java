@@ -1,6 +1,7 @@
 package io.reactorrdma.verbs.disni;
 
 import com.ibm.disni.RdmaEndpoint;
+import com.ibm.disni.verbs.impl.NativeDispatcher;
 import io.reactorrdma.verbs.disni.internal.DisniCalls;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import java.io.IOException;
@@ -27,20 +28,10 @@ final class DisniClassLoader extends ClassLoader {
   }
 
   /** Loads DiSNI with the library, whose file is not needed afterwards. */
-  static DisniVerbs loadVerbs(Path library) {
-    try {
-      return new DisniClassLoader(library)
-          .loadClass(CALLS)
-          .asSubclass(DisniVerbs.class)
-          .getConstructor()
-          .newInstance();
-    } catch (ReflectiveOperationException e) {
-      if (e.getCause() instanceof Error error) {
-        throw error;
-      }
-      throw new IllegalStateException(
-          "Cannot start DiSNI. Is com.ibm.disni:disni at version 2.1?", e);
-    }
+  static DisniVerbs loadVerbs(Path library) throws ReflectiveOperationException {
+    DisniClassLoader loader = new DisniClassLoader(library);
+    NativeLibrary.bindDisni(loader.loadClass(NativeDispatcher.class.getName()));
+    return loader.loadClass(CALLS).asSubclass(DisniVerbs.class).getConstructor().newInstance();
   }
 
   @Override

@@ -29,20 +29,23 @@ final class DisniDevice implements Device {
   final DeviceAttributes attributes;
   final AsyncEvents events;
   private int domains;
-  private boolean closed;
 
-  /** Opens the device that librdmacm knows by the context {@code shared}. */
-  static DisniDevice open(DisniProvider provider, long shared) throws IOException {
-    long context = Errors.check(Native.openContext(shared), "open the RDMA device");
+  /** Those of librdmacm's context for this device, or 0 if it is not known to have one. */
+  private long sharedDescriptors;
+
+  /** Opens an {@code ibv_device}. */
+  static DisniDevice open(DisniProvider provider, long device) throws IOException {
+    long context =
+        Errors.checkDevice(Native.openContext(device), "open", Native.deviceName(device));
     try {
-      return new DisniDevice(provider, context, shared);
+      return new DisniDevice(provider, context);
     } catch (IOException | RuntimeException e) {
       Native.closeContext(context);
       throw e;
     }
   }
 
-  private DisniDevice(DisniProvider provider, long handle, long shared) throws IOException {
+  private DisniDevice(DisniProvider provider, long handle) throws IOException {
     this.provider = provider;
     this.context = handle;
     this.attributes = new DeviceAttributes(handle);
@@ -52,7 +55,7 @@ final class DisniDevice implements Device {
             provider.published,
             handle,
             attributes.capabilities.device(),
-            () -> provider.devices.removed(shared));
+            () -> provider.devices.removed(handle));
   }
 
   @Override
@@ -88,13 +91,21 @@ final class DisniDevice implements Device {
     return domains > 0;
   }
 
-  /** Closes the context, which nothing may be using. A second call does nothing. */
-  void close() {
-    if (!closed) {
-      closed = true;
-      events.close();
-      Errors.release("a device", () -> Native.closeContext(context));
+  void noteSharedContext(long shared) {
+    sharedDescriptors = Native.descriptorsOf(shared);
+  }
+
+  /** Lets go of a removed device in librdmacm's place. */
+  void abandonSharedContext() {
+    if (sharedDescriptors != 0) {
+      Errors.release("a removed device", () -> Native.abandonDevice(context, sharedDescriptors));
     }
+  }
+
+  /** Closes the context, which nothing may be using. */
+  void close() {
+    events.close();
+    Errors.release("a device", () -> Native.closeContext(context));
   }
 
   List<Port> ports() {
@@ -126,10 +137,18 @@ final class DisniDevice implements Device {
 
   @Override
   public ProtectionDomain allocateDomain() throws IOException {
-    DisniDomain domain =
-        new DisniDomain(provider.tracker(), this, NativeLibrary.verbs().allocateDomain(context));
+    DisniVerbs.Handle domain;
+    try {
+      domain = NativeLibrary.verbs().allocateDomain(context);
+    } catch (IOException e) {
+      // Short enough to be a rejection's reason.
+      throw new RdmaException(
+          "%s refused a protection domain. It has %d for all processes, and a connection takes one. Use fewer connections, or more devices"
+              .formatted(capabilities().device(), capabilities().maxDomains()),
+          e);
+    }
     domains++;
-    return domain;
+    return new DisniDomain(provider.tracker(), this, domain);
   }
 
   @Override

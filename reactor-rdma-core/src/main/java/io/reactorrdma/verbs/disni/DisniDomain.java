@@ -25,13 +25,19 @@ import java.util.Set;
 final class DisniDomain implements ProtectionDomain {
 
   private static final int ACCESS_ON_DEMAND = 1 << 6;
+  private static final int ACCESS_RELAXED_ORDERING = 1 << 20;
+  private static final int ACCESS_REMOTE =
+      flags(Set.of(Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC, Access.WINDOWS));
 
   /** Its list of a region's pages must fit in the largest block that the kernel allocates. */
   private static final long SOFT_ROCE_MOST = 1L << 30;
 
+  private record Mapped(long address, long bytes) {}
+
   private final ResourceTracker tracker;
   private final DisniDevice device;
   private final DisniVerbs.Handle domain;
+  private volatile boolean relaxed;
 
   DisniDomain(ResourceTracker tracker, DisniDevice device, DisniVerbs.Handle domain) {
     this.tracker = tracker;
@@ -44,6 +50,11 @@ final class DisniDomain implements ProtectionDomain {
     return domain.address();
   }
 
+  @Override
+  public void relaxOrdering() {
+    relaxed = true;
+  }
+
   // DiSNI's own regMr would make every user pass a JVM flag, for the sake of a scratch buffer.
   @Override
   public Region allocate(RegionSpec spec) throws IOException {
@@ -54,18 +65,19 @@ final class DisniDomain implements ProtectionDomain {
     }
     boolean huge = spec.backing() == RegionSpec.Backing.HUGE_PAGES;
     long size = huge ? Pages.HOST.mapped(spec) : spec.size();
-    long address = map(spec, size, huge);
+    Mapped mapped = map(spec, size, huge);
+    long address = mapped.address;
     try {
       if (Pages.isOnDaxFileSystem(spec)) {
         checkDaxFile(spec);
         flags |= ACCESS_ON_DEMAND;
       }
       return pin(
-          new Backing(address, size, Segments.map(spec.size(), wrapperAt(address)), true),
+          new Backing(address, mapped.bytes, Segments.map(spec.size(), wrapperAt(address)), true),
           size,
           flags);
     } catch (IOException e) {
-      Native.unmapMemory(address, size);
+      Native.unmapMemory(address, mapped.bytes);
       throw e;
     }
   }
@@ -90,12 +102,13 @@ final class DisniDomain implements ProtectionDomain {
   }
 
   private Region mapAndPin(Path file, long size, Set<Access> access, int how) throws IOException {
-    long address = Errors.check(Native.mapMemory(size, 1, false, nameOf(file), how), "map " + file);
+    Mapped mapped = mapFile(file, size, 1, how, "map " + file);
+    long address = mapped.address;
     try {
       Segments bytes = Segments.mapFile(size, wrapperAt(address), how == Native.SHARED_WRITABLE);
-      return pin(new Backing(address, size, bytes, false), size, flags(access));
+      return pin(new Backing(address, mapped.bytes, bytes, false), size, flags(access));
     } catch (IOException e) {
-      Native.unmapMemory(address, size);
+      Native.unmapMemory(address, mapped.bytes);
       throw e;
     }
   }
@@ -106,7 +119,8 @@ final class DisniDomain implements ProtectionDomain {
 
   private Region pin(Backing backing, long size, int flags) throws IOException {
     int[] keys = new int[3];
-    long region = Native.registerMemory(handle(), backing.address(), size, flags, keys);
+    int ordering = relaxed && (flags & ACCESS_REMOTE) == 0 ? ACCESS_RELAXED_ORDERING : 0;
+    long region = Native.registerMemory(handle(), backing.address(), size, flags | ordering, keys);
     if (region == -Errors.EFAULT) {
       throw new UnpinnableException(size);
     }
@@ -129,8 +143,11 @@ final class DisniDomain implements ProtectionDomain {
     }
   }
 
-  private static byte[] nameOf(Path file) {
-    return (file + "\0").getBytes(UTF_8);
+  private static Mapped mapFile(Path file, long size, int alignment, int how, String action)
+      throws RdmaException {
+    long[] bytes = new long[1];
+    long address = Native.mapFile((file + "\0").getBytes(UTF_8), size, alignment, how, bytes);
+    return new Mapped(Errors.check(address, action), bytes[0]);
   }
 
   private void checkDaxFile(RegionSpec spec) throws RdmaException {
@@ -142,27 +159,24 @@ final class DisniDomain implements ProtectionDomain {
     }
   }
 
-  private static long map(RegionSpec spec, long size, boolean huge) throws RdmaException {
+  private static Mapped map(RegionSpec spec, long size, boolean huge) throws RdmaException {
     Path file = spec.file();
-    long address =
-        Native.mapMemory(
-            size,
-            Math.max(spec.alignment(), huge ? Pages.HOST.hugeSize() : 1),
-            huge,
-            file == null ? null : nameOf(file),
-            Native.PERSISTENT);
     if (file != null) {
-      return Errors.check(
-          address,
-          "map %s as persistent memory, which needs a file of %d bytes or more on a DAX file system"
+      return mapFile(
+          file,
+          size,
+          spec.alignment(),
+          Native.PERSISTENT,
+          "map %s as persistent memory, which needs a DAX device, or a file of %d bytes or more on a DAX file system"
               .formatted(file, size));
     }
-    return Errors.check(
-        address,
+    int alignment = Math.max(spec.alignment(), huge ? Pages.HOST.hugeSize() : 1);
+    String action =
         "allocate "
             + size
             + " bytes"
-            + (huge ? " of huge pages (reserve them with 'sysctl vm.nr_hugepages=N')" : ""));
+            + (huge ? " of huge pages (reserve them with 'sysctl vm.nr_hugepages=N')" : "");
+    return new Mapped(Errors.check(Native.mapMemory(size, alignment, huge), action), size);
   }
 
   /** Translates to {@code enum ibv_access_flags}. */

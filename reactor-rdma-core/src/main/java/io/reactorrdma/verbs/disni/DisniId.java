@@ -61,8 +61,12 @@ final class DisniId implements CmId {
     }
   }
 
-  private void bind(InetSocketAddress address) throws IOException {
+  /** Binds, and opens the address's device if it has one, so that its removal is noticed. */
+  void bind(InetSocketAddress address) throws IOException {
     Errors.checkBind(Native.bind(handle, SocketAddresses.encode(address)), address);
+    if (Native.context(handle) != 0) {
+      device();
+    }
   }
 
   void requested(DisniId child, CmEvent request) {
@@ -125,12 +129,15 @@ final class DisniId implements CmId {
       @Nullable InetSocketAddress source, InetSocketAddress remote, int timeoutMs)
       throws IOException {
     provider.checkReachable(remote);
+    InetSocketAddress local = null;
     if (source != null) {
-      bind(SocketAddresses.sourceFor(source, remote));
+      local = LinkLocal.toBind(provider, SocketAddresses.sourceFor(source, remote));
+      bind(local);
       holdsChosenPort = source.getPort() != 0;
     }
+    InetSocketAddress target = LinkLocal.toDial(provider, remote, local);
     Errors.check(
-        Native.resolveAddress(handle, SocketAddresses.encode(remote), timeoutMs),
+        Native.resolveAddress(handle, SocketAddresses.encode(target), timeoutMs),
         "find an RDMA device that reaches " + NetUtil.toSocketAddressString(remote));
   }
 

@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
@@ -23,6 +24,9 @@ import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -33,6 +37,8 @@ import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,6 +54,8 @@ public final class DisniProvider implements VerbsProvider {
 
   /** Pinning takes time in proportion to the size, and every connect needs the control thread. */
   private static final int LARGE_REGION_BYTES = 1 << 20;
+
+  private static final Pattern PINNED = Pattern.compile("(?m)^VmPin:\\s*(\\d+) kB");
 
   private final Executor registrar = newRegistrar();
   private final ControlThread control = new ControlThread("disni");
@@ -129,7 +137,7 @@ public final class DisniProvider implements VerbsProvider {
     if (!address.getAddress().isAnyLocalAddress()) {
       checkReachable(address);
     }
-    return new DisniListener(this, address, backlog, trafficClass, handler);
+    return new DisniListener(this, LinkLocal.toBind(this, address), backlog, trafficClass, handler);
   }
 
   /**
@@ -170,7 +178,15 @@ public final class DisniProvider implements VerbsProvider {
 
   private List<DisniDevice> openDevices() throws IOException {
     checkAvailable();
-    return devices.open();
+    return devices.openAll(fault -> log.debug("A device is left out", fault));
+  }
+
+  @Override
+  public List<IOException> deviceFaults() throws IOException {
+    checkAvailable();
+    List<IOException> faults = new ArrayList<>();
+    devices.openAll(faults::add);
+    return faults;
   }
 
   @Override
@@ -187,14 +203,24 @@ public final class DisniProvider implements VerbsProvider {
             .then(Mono.empty()));
   }
 
-  // Privileges belong to a thread, and all pinning is done by the one that calls these two, or by
+  // Privileges belong to a thread, and all pinning is done by the one that calls these, or by
   // one that it starts.
 
   @Override
   public long pinLimit() {
-    return (events == null && !isAvailable()) || Native.mayIgnoreMemlock()
-        ? Long.MAX_VALUE
-        : Native.memlockLimit();
+    long limit = events == null && !isAvailable() ? Long.MAX_VALUE : Native.memlockLimit();
+    return limit == Long.MAX_VALUE || Native.mayIgnoreMemlock(limit) ? Long.MAX_VALUE : limit;
+  }
+
+  /** Linux keeps one total for the process, which may hold other applications too. */
+  @Override
+  public long pinnedByProcess() {
+    try {
+      Matcher total = PINNED.matcher(Files.readString(Path.of("/proc/self/status"), ISO_8859_1));
+      return total.find() ? 1024 * Long.parseLong(total.group(1)) : 0;
+    } catch (IOException noProc) {
+      return 0;
+    }
   }
 
   @Override
@@ -255,7 +281,7 @@ public final class DisniProvider implements VerbsProvider {
       if (request || event.type() == CmEventType.CONNECT_RESPONSE) {
         id.limitReads((int) fields[4], (int) fields[5]);
       }
-      if (event.type() == CmEventType.DEVICE_REMOVAL) {
+      if (event.type() == CmEventType.DEVICE_REMOVAL && Native.context(fields[0]) != 0) {
         devices.removed(Native.context(fields[0]));
       }
       if (request) {

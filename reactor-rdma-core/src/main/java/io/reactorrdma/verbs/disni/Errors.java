@@ -37,6 +37,16 @@ final class Errors {
     return result;
   }
 
+  /** Like {@link #check}, for a step in opening a device. */
+  static long checkDevice(long result, String verb, String device) throws RdmaException {
+    if (result < 0) {
+      throw new RdmaException(
+          describe(result, verb + " the RDMA device " + device)
+              + ". Check dmesg and the rights on /dev/infiniband");
+    }
+    return result;
+  }
+
   /** Like {@link #check}, for a call that pins memory. */
   static long checkPinning(long result, String action) throws RdmaException {
     if (result == -ENOMEM || result == -EPERM) {

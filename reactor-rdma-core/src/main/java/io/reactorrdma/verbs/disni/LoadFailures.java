@@ -114,12 +114,15 @@ final class LoadFailures {
         failure);
   }
 
-  /** JNI finds a method by the name of its class, so the library loads and then has no methods. */
-  static RdmaUnavailableException relocated(UnsatisfiedLinkError failure) {
+  static RdmaUnavailableException noDisni(Throwable failure) {
+    Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);
+    if (cause instanceof IllegalCallerException denied) {
+      return accessDenied(denied);
+    }
     return new RdmaUnavailableException(
         Reason.PACKAGING,
-        "The native library does not fit these classes, whose packages have been renamed",
-        "Shade reactor-rdma and DiSNI without relocating them",
+        "Cannot start DiSNI, whose classes real RDMA defines at run time (" + cause + ")",
+        "Run on a JVM and not as a native image, with the classes of com.ibm.disni:disni 2.1 readable as resources, and no method renamed",
         failure);
   }
 

@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
+import io.reactorrdma.verbs.internal.BundledLibrary;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,9 @@ final class Native {
 
   private Native() {}
 
+  /** A {@link BundledLibrary.Binder}. */
+  static native void bindMethod(Class<?> type, String name, String descriptor, String symbol);
+
   /** Lets DiSNI's own {@code System.loadLibrary} find this library, and returns whether it can. */
   static native boolean standInForLibdisni();
 
@@ -35,8 +39,8 @@ final class Native {
   /** Returns RLIMIT_MEMLOCK in bytes, or the largest long if there is no limit. */
   static native long memlockLimit();
 
-  /** Returns whether the calling thread has CAP_IPC_LOCK. */
-  static native boolean mayIgnoreMemlock();
+  /** Returns whether the calling thread has a CAP_IPC_LOCK that lets it pass this limit. */
+  static native boolean mayIgnoreMemlock(long limit);
 
   /** Sets RLIMIT_MEMLOCK, and drops the calling thread's CAP_IPC_LOCK. */
   static native int enforceMemlock(long bytes);
@@ -46,20 +50,35 @@ final class Native {
    */
   static native String deviceNames(boolean connected);
 
-  /** Fills in the devices' contexts, and returns a list, or 0, that keeps them open. */
-  static native long openDevices(long[] contexts);
+  /** Fills in the devices, opening none, and returns a list that keeps their handles valid. */
+  static native long listDevices(long[] devices);
 
-  static native void closeDevices(long list);
+  static native void freeDevices(long list);
 
-  /** Ends the kernel's side of a removed device's context, and leaves librdmacm's side valid. */
-  static native int abandonDevice(long context);
+  /**
+   * Has librdmacm close the devices that have gone and open all others. Fills in its contexts, and
+   * returns a list, or 0, that keeps them valid.
+   */
+  static native long listSharedContexts(long[] contexts);
 
-  /** Opens the device of one of librdmacm's contexts again, and returns the new context. */
-  static native long openContext(long shared);
+  static native void freeSharedContexts(long list);
+
+  static native long deviceOf(long context);
+
+  /** Returns the numbers of a context's two descriptors, for {@link #abandonDevice}. */
+  static native long descriptorsOf(long context);
+
+  /**
+   * Ends the kernel's side of librdmacm's context for a removed device, if it still has one, and
+   * leaves librdmacm's side valid. {@code own} is our context for that device.
+   */
+  static native int abandonDevice(long own, long sharedDescriptors);
+
+  static native long openContext(long device);
 
   static native int closeContext(long context);
 
-  static native String deviceName(long context);
+  static native String deviceName(long device);
 
   /** Fills in the MTU and whether the link is Ethernet, and returns the state; null on failure. */
   static native @Nullable String queryPort(long context, int number, int[] fields);
@@ -168,9 +187,14 @@ final class Native {
 
   static native int destroyQueuePair(long queuePair);
 
-  /** Maps zeroed pages, or a file whose path ends in a zero byte, that no child inherits. */
-  static native long mapMemory(
-      long length, int alignment, boolean huge, byte @Nullable [] file, int how);
+  /** Maps zeroed pages that no child inherits. */
+  static native long mapMemory(long length, int alignment, boolean huge);
+
+  /**
+   * Maps the start of a file, whose path ends in a zero byte, in whole pages of the file's own
+   * size. It fills in the length of those pages.
+   */
+  static native long mapFile(byte[] file, long size, int alignment, int how, long[] mappedBytes);
 
   static native void unmapMemory(long address, long length);
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Unpacks the JNI library from the jar and loads it, once. It blocks. Thread-safe. */
 final class NativeLibrary {
-  private static final BundledLibrary LIBRARY = BundledLibrary.named("reactor-rdma");
+  private static final BundledLibrary LIBRARY = BundledLibrary.named("libreactor-rdma");
 
   private static boolean loaded;
   private static volatile @Nullable DisniVerbs verbs;
@@ -32,10 +32,12 @@ final class NativeLibrary {
     }
     try {
       if (!loaded) {
-        LIBRARY.load();
+        LIBRARY.loadFor(Native.class);
+        BundledLibrary.bind(
+            Native.class, "Java_io_reactorrdma_verbs_disni_Native_", Native::bindMethod);
         loaded = true;
       }
-      verbs = LIBRARY.load(NativeLibrary::bind);
+      verbs = LIBRARY.load(NativeLibrary::startDisni);
     } catch (UnsatisfiedLinkError e) {
       throw LoadFailures.notLinked(LIBRARY.fileName(), e);
     } catch (IllegalCallerException e) {
@@ -43,13 +45,22 @@ final class NativeLibrary {
     }
   }
 
-  private static DisniVerbs bind(Path library) throws RdmaUnavailableException {
+  private static DisniVerbs startDisni(Path library) throws RdmaUnavailableException {
     try {
       Native.errorText(0);
       return DisniClassLoader.loadVerbs(library);
-    } catch (UnsatisfiedLinkError e) {
-      throw LoadFailures.relocated(e);
+    } catch (VirtualMachineError e) {
+      throw e;
+    } catch (ReflectiveOperationException | RuntimeException | Error e) {
+      // A native image refuses to define a class with an Error of its own.
+      throw LoadFailures.noDisni(e);
     }
+  }
+
+  /** Binds the native methods of a copy of DiSNI's {@code NativeDispatcher}. */
+  static void bindDisni(Class<?> dispatcher) {
+    BundledLibrary.bind(
+        dispatcher, "Java_com_ibm_disni_verbs_impl_NativeDispatcher_", Native::bindMethod);
   }
 
   /** Returns DiSNI's verbs, once the library is loaded. */

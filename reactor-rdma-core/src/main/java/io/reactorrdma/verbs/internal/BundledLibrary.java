@@ -7,6 +7,8 @@ import io.reactorrdma.verbs.RdmaUnavailableException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -18,12 +20,38 @@ public record BundledLibrary(String fileName) {
   /** Loads a library from its unpacked file. */
   @FunctionalInterface
   public interface Loader<T> {
-    T load(Path file) throws RdmaUnavailableException;
+    T load(Path file) throws IOException;
   }
 
-  /** Returns this machine's build of a library. */
+  /** Binds a native method to the library's function {@code symbol}, if it has one. */
+  @FunctionalInterface
+  public interface Binder {
+    void bindMethod(Class<?> type, String name, String descriptor, String symbol);
+  }
+
+  /**
+   * Returns this machine's build of a library. The stem has its "lib", since a tool that relocates
+   * Reactor rewrites each string that begins with "reactor".
+   */
   public static BundledLibrary named(String stem) {
-    return new BundledLibrary("lib%s-%s.so".formatted(stem, processor()));
+    return new BundledLibrary("%s-%s.so".formatted(stem, processor()));
+  }
+
+  /**
+   * Binds a class's native methods. By itself the JVM looks for functions that are named after the
+   * class, and would find none in a relocated jar.
+   *
+   * @param prefix what the functions' names begin with
+   */
+  public static void bind(Class<?> type, String prefix, Binder binder) {
+    // Not only the native ones: an agent such as BlockHound gives those a wrapper and a new name.
+    for (Method method : type.getDeclaredMethods()) {
+      String name = method.getName();
+      MethodType signature =
+          MethodType.methodType(method.getReturnType(), method.getParameterTypes());
+      binder.bindMethod(
+          type, name, signature.toMethodDescriptorString(), prefix + name.replace("_", "_1"));
+    }
   }
 
   /** Returns the processor as {@code uname -m} names it. */
@@ -44,12 +72,21 @@ public record BundledLibrary(String fileName) {
     return BundledLibrary.class.getResource(RESOURCES + fileName) != null;
   }
 
-  /** Loads the library for the classes of this jar. */
-  public void load() throws RdmaUnavailableException {
+  /**
+   * Loads the library for the classes of this jar. That binds only the owner's native method {@code
+   * bindMethod}, which is a {@link Binder} for the rest.
+   */
+  public void loadFor(Class<?> owner) throws RdmaUnavailableException {
     load(
         file -> {
-          System.load(file.toString());
-          return file;
+          Path note = file.resolveSibling(fileName + ".owner");
+          try {
+            Files.writeString(note, owner.getName().replace('.', '/'));
+            System.load(file.toString());
+            return file;
+          } finally {
+            Files.deleteIfExists(note);
+          }
         });
   }
 

@@ -15,6 +15,7 @@ import java.util.Set;
  * @param maxReadScatterGather the most buffers in one read
  * @param maxDepth the most requests in one send or receive queue
  * @param maxCompletions the most entries in one completion queue
+ * @param maxDomains the protection domains that all processes share
  * @param pinsQueues whether its queues count against the memlock limit, as a card's do
  */
 public record Capabilities(
@@ -26,6 +27,7 @@ public record Capabilities(
     int maxReadScatterGather,
     int maxDepth,
     int maxCompletions,
+    int maxDomains,
     int completionVectors,
     boolean pinsQueues) {
   /** More would make each entry of a card's send queue larger, and gain little. */

@@ -8,6 +8,12 @@ import java.util.Set;
 
 /** Regions and queue pairs that may be used together. Close it after them. */
 public interface ProtectionDomain {
+  /**
+   * Lets a card store bytes in any order in the later regions that no peer can address, which on
+   * some hosts is needed for line rate. Their bytes may then be read only after a completion.
+   */
+  default void relaxOrdering() {}
+
   /** Allocates zeroed memory and registers it. */
   Region allocate(RegionSpec spec) throws IOException;
 

@@ -59,6 +59,11 @@ public interface VerbsProvider extends RdmaProvider {
     return Long.MAX_VALUE;
   }
 
+  /** Returns how much of {@link #pinLimit} all the code in this process has taken, if known. */
+  default long pinnedByProcess() {
+    return 0;
+  }
+
   /** Returns how many more bytes the system could give to regions, if it limits that. */
   default long freeBytes() throws IOException {
     return Long.MAX_VALUE;
@@ -77,8 +82,13 @@ public interface VerbsProvider extends RdmaProvider {
     return null;
   }
 
-  /** Returns the ports of all devices. */
+  /** Returns the ports of all devices that can be opened. */
   default List<Port> ports() throws IOException {
+    return List.of();
+  }
+
+  /** Returns, for each device that cannot be opened, the reason. */
+  default List<IOException> deviceFaults() throws IOException {
     return List.of();
   }
 

@@ -41,6 +41,7 @@ public final class ShmProvider implements VerbsProvider, Device {
           /* maxReadScatterGather= */ Piece.MOST,
           /* maxDepth= */ Integer.MAX_VALUE,
           MAX_COMPLETIONS,
+          /* maxDomains= */ Integer.MAX_VALUE,
           /* completionVectors= */ 1,
           /* pinsQueues= */ false);
   private static final int FIRST_EPHEMERAL_PORT = 32768;

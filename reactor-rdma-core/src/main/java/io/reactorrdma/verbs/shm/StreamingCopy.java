@@ -69,19 +69,26 @@ final class StreamingCopy {
   }
 
   private static void load() {
-    BundledLibrary library = BundledLibrary.named("reactor-rdma-shm");
+    BundledLibrary library = BundledLibrary.named("libreactor-rdma-shm");
     if (!System.getProperty("os.name").equals("Linux") || !library.isInJar()) {
       return;
     }
     try {
-      library.load();
-      // If this class has been relocated, the library loads and then has no methods for it.
+      library.loadFor(StreamingCopy.class);
+      BundledLibrary.bind(
+          StreamingCopy.class,
+          "Java_io_reactorrdma_verbs_shm_StreamingCopy_",
+          StreamingCopy::bindMethod);
+      // If a tool has renamed the methods, this is where it shows.
       address(ByteBuffer.allocateDirect(1));
       loaded = true;
     } catch (IOException | UnsatisfiedLinkError | IllegalCallerException e) {
       log.info("Long writes on shm will be slower, without their native library: {}", e.toString());
     }
   }
+
+  private static native void bindMethod(
+      Class<?> type, String name, String descriptor, String symbol);
 
   private static native long address(ByteBuffer direct);
 

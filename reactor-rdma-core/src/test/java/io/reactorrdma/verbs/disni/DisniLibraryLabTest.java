@@ -8,12 +8,14 @@ import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RdmaEndpoints;
 import io.reactorrdma.endpoint.RdmaListener;
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.testing.ChangesGuest;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Lab;
 import io.reactorrdma.testing.Machine;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import reactor.core.publisher.Mono;
@@ -50,6 +52,36 @@ class DisniLibraryLabTest {
           .containsSubsequence(
               "pinned 4096", "of 64 KiB used", "memlock (ulimit -l)", "pinned again 4096")
           .doesNotContain("WARNING");
+    }
+  }
+
+  @Test
+  @ChangesGuest
+  void rootOfAUserNamespaceKeepsToTheMemlockLimitWhichAllItsApplicationsShare() {
+    List<String> command =
+        new ArrayList<>(List.of("prlimit", "--memlock=8388608", "unshare", "-Ur"));
+    command.addAll(
+        Child.javaCommand(List.of(), TwoApplicationsProgram.class, Machine.labAddress()));
+
+    try (Child program = Child.start(new ProcessBuilder(command))) {
+      assertThat(program.awaitSuccess())
+          .contains("first: pinned " + (5 << 20))
+          .containsPattern(
+              "second: The pinned-memory budget is spent: 5\\d{3} of 8192 KiB used.*; pinned 4096");
+    }
+  }
+
+  @Test
+  @Tag("full")
+  @ChangesGuest
+  void trueRootMayPassTheMemlockLimit() {
+    List<String> command = new ArrayList<>(List.of("prlimit", "--memlock=65536"));
+    command.addAll(
+        Child.javaCommand(List.of(), TwoApplicationsProgram.class, Machine.labAddress()));
+
+    try (Child program = Child.start(new ProcessBuilder(command))) {
+      assertThat(program.awaitSuccess())
+          .contains("first: pinned " + (5 << 20), "second: pinned " + (5 << 20));
     }
   }
 

@@ -8,6 +8,8 @@ import com.ibm.disni.verbs.impl.NativeDispatcher;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Guards;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.RdmaUnavailableException;
 import io.reactorrdma.verbs.internal.BundledLibrary;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
@@ -34,7 +36,7 @@ class NativeLibraryTest {
   private static Path library() throws IOException {
     try (Stream<Path> files = Files.list(CLASSES.resolve(FOLDER))) {
       return files
-          .filter(file -> file.endsWith(BundledLibrary.named("reactor-rdma").fileName()))
+          .filter(file -> file.endsWith(BundledLibrary.named("libreactor-rdma").fileName()))
           .findFirst()
           .orElseThrow();
     }
@@ -58,6 +60,7 @@ class NativeLibraryTest {
     for (Class<?> type : List.of(NativeDispatcher.class, Native.class)) {
       Stream.of(type.getDeclaredMethods())
           .filter(method -> Modifier.isNative(method.getModifiers()))
+          .filter(method -> !method.getName().endsWith("bindMethod"))
           .map(
               method ->
                   type.getName().replace('.', '_')
@@ -149,6 +152,18 @@ class NativeLibraryTest {
       assertThat(check.awaitExit()).isOne();
       assertThat(check.output()).contains("needs GLIBC_2.29", "statx@");
     }
+  }
+
+  @Test
+  void whereClassesCannotBeDefinedAtRunTimeRealRdmaIsUnavailableAndSaysWhy() throws Exception {
+    Class<?> provider =
+        TwoApplicationsProgram.application(true).loadClass(RdmaProvider.class.getName());
+
+    Object cause =
+        provider.getMethod("unavailabilityCause").invoke(provider.getMethod("disni").invoke(null));
+
+    assertThat((Throwable) cause).hasMessageContainingAll("Cannot start DiSNI", "native image");
+    assertThat(cause.getClass().getName()).isEqualTo(RdmaUnavailableException.class.getName());
   }
 
   @Test

@@ -10,7 +10,10 @@ import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.testing.Child;
+import io.reactorrdma.testing.Lab;
+import io.reactorrdma.testing.Machine;
 import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.BundledLibrary;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -19,8 +22,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.netty.DisposableServer;
 
@@ -34,11 +40,14 @@ class RepackagingTest {
     public static void main(String[] arguments) throws InterruptedException {
       DisposableServer server =
           RdmaServer.create()
+              .host(arguments[0])
               .port(0)
               .handle(RespHandler.builder().include(Cache.create()).build())
               .bindNow(PATIENCE);
       RespClient client =
-          RespClient.builder(RdmaClient.create().port(server.port())).timeout(PATIENCE).build();
+          RespClient.builder(RdmaClient.create().host(arguments[0]).port(server.port()))
+              .timeout(PATIENCE)
+              .build();
       // Long writes load the shm library, and later ones would use it.
       long bytes =
           Flux.range(0, 50)
@@ -47,20 +56,21 @@ class RepackagingTest {
               .reduce(Integer::sum)
               .block(PATIENCE);
       System.out.println(RdmaProvider.class.getName() + " echoed " + bytes);
-      System.out.println(RdmaProvider.disni().unavailabilityCause());
+      System.out.println("real RDMA: " + RdmaProvider.disni().unavailabilityCause());
     }
   }
 
   /**
-   * Copies the project's classes, as shading with a relocation to a name of the same length would.
+   * Runs a copy of the project's classes and DiSNI's, as shading would make it with relocations to
+   * names of the same length.
    */
-  private String relocatedRun(boolean keepServices) throws IOException {
+  private String relocatedRun(boolean keepServices, String host) throws IOException {
     List<String> classPath = new ArrayList<>(List.of(folder.toString()));
     for (String entry : System.getProperty("java.class.path").split(":", -1)) {
       Path source = Path.of(entry);
       if (Files.isDirectory(source)) {
         relocate(source, keepServices);
-      } else if (source.getFileName().toString().startsWith("reactor-rdma-")) {
+      } else if (source.getFileName().toString().matches("(reactor-rdma|disni)-.*")) {
         try (FileSystem jar = FileSystems.newFileSystem(source)) {
           relocate(jar.getPath("/"), keepServices);
         }
@@ -70,9 +80,14 @@ class RepackagingTest {
     }
     List<String> command =
         Child.javaCommand(
-            List.of("-cp", String.join(":", classPath), "-Dreactor.rdma.shm.dir=" + folder),
-            Program.class);
-    command.set(command.size() - 1, renamed(Program.class.getName()));
+            List.of(
+                "-cp",
+                String.join(":", classPath),
+                "-verbose:jni",
+                "-Dreactor.rdma.shm.dir=" + folder),
+            Program.class,
+            host);
+    command.set(command.size() - 2, renamed(Program.class.getName()));
     try (Child program = Child.start(new ProcessBuilder(command))) {
       program.awaitExit();
       return program.output();
@@ -94,17 +109,31 @@ class RepackagingTest {
   }
 
   private static String renamed(String text) {
-    return text.replaceAll("io([./])reactorrdma", "my$1shadedrdma0");
+    return text.replaceAll("io([./])reactorrdma", "my$1shaded_rdma")
+        .replaceAll("com([./])ibm[./]disni", "my$1own$1di_sni")
+        // A relocation of Reactor's package catches each string constant that begins like it.
+        .replaceAll("(?s)(\\x01\\x00.)reactor-", "$1shaded.-");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void relocatedClassesLoadBothNativeLibraries(boolean keepServices) throws IOException {
+    String output = relocatedRun(keepServices, "127.0.0.1");
+
+    assertThat(output)
+        .contains(
+            "my.shaded_rdma.verbs.RdmaProvider echoed 2000000",
+            "native method my.own.di_sni.verbs.impl.NativeDispatcher._allocPd")
+        .containsPattern("real RDMA: (null|.*No RDMA device)");
+    assertThat(output.contains("native method my.shaded_rdma.verbs.shm.StreamingCopy.copy"))
+        .isEqualTo(BundledLibrary.named("libreactor-rdma-shm").isInJar());
   }
 
   @Test
-  void relocatedClassesWorkOnSharedMemoryAndRealRdmaNamesTheCause() throws IOException {
-    assertThat(relocatedRun(true))
-        .contains("my.shadedrdma0.verbs.RdmaProvider echoed 2000000", "without relocating");
-  }
-
-  @Test
-  void aLostServiceFileIsNamedWithItsFix() throws IOException {
-    assertThat(relocatedRun(false)).contains("META-INF/services/", "ServicesResourceTransformer");
+  @Lab
+  @Tag("full")
+  void relocatedClassesRunOnRealRdma() throws IOException {
+    assertThat(relocatedRun(true, Machine.labAddress()))
+        .contains("my.shaded_rdma.verbs.RdmaProvider echoed 2000000", "real RDMA: null");
   }
 }

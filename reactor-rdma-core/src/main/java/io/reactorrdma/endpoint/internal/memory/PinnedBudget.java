@@ -51,8 +51,16 @@ public final class PinnedBudget {
     return percent == 100 || limit() < leastDividedBytes ? limit() : limit() / 100 * percent;
   }
 
+  /** The system's limit is shared with the rest of the process. A budget that was set is not. */
+  private long used() {
+    long own = provider.tracker().pinnedBytes();
+    return setBytes == 0 && limit() != Long.MAX_VALUE
+        ? Math.max(own, provider.pinnedByProcess())
+        : own;
+  }
+
   public boolean hasRoom(long bytes) {
-    return bytes == 0 || bytes <= ceiling() - provider.tracker().pinnedBytes();
+    return bytes == 0 || bytes <= ceiling() - used();
   }
 
   /** Counts the bytes as pinned, or throws an error short enough to be a rejection's reason. */
@@ -62,7 +70,7 @@ public final class PinnedBudget {
           "%s: %d of %s%d KiB used, %d more needed. Raise %s, or lower windowMemory"
               .formatted(
                   BudgetSpentException.PREFIX,
-                  provider.tracker().pinnedBytes() / 1024,
+                  used() / 1024,
                   ceiling() < limit() ? percent + "% of " : "",
                   limit() / 1024,
                   bytes / 1024,

@@ -92,6 +92,7 @@ public final class BufferPool implements Arena.Pool {
     long room = Math.min(budget.limit() / 2, provider.freeBytes() / 4);
     this.halfBytes = limit(Math.min(settings.bufferPool(), room), JvmMemory.besideHeapBytes()) / 2;
     this.domain = device.allocateDomain();
+    domain.relaxOrdering();
     this.trimming =
         control.scheduleWithFixedDelay(this::trim, TRIM_SECONDS, TRIM_SECONDS, TimeUnit.SECONDS);
     Arena.SHARED.opened(this);
