@@ -125,16 +125,19 @@ class LinkLocalLabTest {
   @Test
   void betweenTwoDevicesTheScopeDecidesAndNothingIsGuessed() {
     Guest.run(
-        "ip link add other type dummy && ip addr add fe80::78/64 dev other nodad && ip link set other up && rdma link add rxe8 type rxe netdev other");
+        "ip link add lab0.8 type dummy && ip addr add fe80::78/64 dev lab0.8 nodad && ip link set lab0.8 up && rdma link add rxe8 type rxe netdev lab0.8");
     try {
       int port = serve(HOST);
+      int other = serve("fe80::78%lab0.8");
 
       assertThatItEchoes(dial(HOST, port), 10);
+      assertThatItEchoes(
+          RespClient.builder(RdmaClient.create()).addresses("[fe80::78%lab0.8]:" + other), 10);
       assertThatThrownBy(() -> RdmaClient.create().host("fe80::78").port(port).connectNow(PATIENCE))
-          .hasMessageContainingAll("[lab0, other]", HOST);
+          .hasMessageContainingAll("[lab0, lab0.8]", HOST);
     } finally {
       opened.dispose();
-      Guest.run("rdma link delete rxe8 && ip link delete other");
+      Guest.run("rdma link delete rxe8 && ip link delete lab0.8");
     }
   }
 

@@ -25,7 +25,7 @@ import reactor.netty.Connection;
 final class Addresses {
   private static final Logger log = LoggerFactory.getLogger(RespClient.class);
   private static final Pattern ADDRESS =
-      Pattern.compile("(?:\\[([0-9a-fA-F:.]+(?:%\\w+)?)]|([\\w.-]+)):([0-9]{1,5})");
+      Pattern.compile("(?:\\[([0-9a-fA-F:.]+(?:%[\\w.-]+)?)]|([\\w.-]+)):([0-9]{1,5})");
 
   /** Stands for the address that the transport or the connector chooses. */
   static final SocketAddress OWN =
