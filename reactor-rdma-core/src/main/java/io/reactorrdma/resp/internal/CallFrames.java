@@ -1,5 +1,6 @@
 package io.reactorrdma.resp.internal;
 
+import io.reactorrdma.internal.SharedNames;
 import io.reactorrdma.resp.RespValue;
 import java.util.Map;
 import java.util.Set;
@@ -24,10 +25,10 @@ import java.util.Set;
 public final class CallFrames {
   public static final int VERSION = 1;
 
-  public static final String OPEN = "reactor.open";
-  public static final String CALL = "reactor.call";
-  public static final String MORE = "reactor.more";
-  public static final String CANCEL = "reactor.cancel";
+  public static final String OPEN = SharedNames.reactor(".open");
+  public static final String CALL = SharedNames.reactor(".call");
+  public static final String MORE = SharedNames.reactor(".more");
+  public static final String CANCEL = SharedNames.reactor(".cancel");
 
   /** The names of the client's frames. */
   public static final Set<String> COMMANDS = Set.of(OPEN, CALL, MORE, CANCEL);
@@ -44,13 +45,13 @@ public final class CallFrames {
   public static final int STREAM_WINDOW = 256;
 
   /** A call's whole reply, or the error that ends its stream. */
-  public static final RespValue REPLY = RespValue.simple("reactor.reply");
+  public static final RespValue REPLY = RespValue.simple(SharedNames.reactor(".reply"));
 
-  public static final RespValue NEXT = RespValue.simple("reactor.next");
-  public static final RespValue DONE = RespValue.simple("reactor.done");
+  public static final RespValue NEXT = RespValue.simple(SharedNames.reactor(".next"));
+  public static final RespValue DONE = RespValue.simple(SharedNames.reactor(".done"));
 
   /** The server is stopping, and runs no call with a higher id than this frame's. */
-  public static final RespValue CLOSING = RespValue.simple("reactor.closing");
+  public static final RespValue CLOSING = RespValue.simple(SharedNames.reactor(".closing"));
 
   /** The error of a call whose time ran out at the server. */
   public static final RespValue TIMED_OUT =

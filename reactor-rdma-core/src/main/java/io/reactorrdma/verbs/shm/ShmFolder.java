@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
+import io.reactorrdma.internal.SharedNames;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaUnavailableException;
 import java.io.IOException;
@@ -133,7 +134,7 @@ final class ShmFolder {
       // Not the user's name, which differs between images.
       String uid = Integer.toUnsignedString((int) Files.getAttribute(probe, "unix:uid"));
       Files.delete(probe);
-      Path root = parent.resolve("reactor-rdma-" + uid).toAbsolutePath();
+      Path root = parent.resolve(SharedNames.reactor("-rdma-" + uid)).toAbsolutePath();
       var ownerOnly = PosixFilePermissions.fromString("rwx------");
       Files.createDirectories(root, PosixFilePermissions.asFileAttribute(ownerOnly));
       var found = Files.readAttributes(root, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);

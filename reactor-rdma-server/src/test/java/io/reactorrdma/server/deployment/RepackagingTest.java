@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.resp.internal.CallFrames;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.RespHandler;
@@ -56,6 +57,7 @@ class RepackagingTest {
               .reduce(Integer::sum)
               .block(PATIENCE);
       System.out.println(RdmaProvider.class.getName() + " echoed " + bytes);
+      System.out.println("calls go as " + CallFrames.CALL);
       System.out.println("real RDMA: " + RdmaProvider.disni().unavailabilityCause());
     }
   }
@@ -112,7 +114,7 @@ class RepackagingTest {
     return text.replaceAll("io([./])reactorrdma", "my$1shaded_rdma")
         .replaceAll("com([./])ibm[./]disni", "my$1own$1di_sni")
         // A relocation of Reactor's package catches each string constant that begins like it.
-        .replaceAll("(?s)(\\x01\\x00.)reactor-", "$1shaded.-");
+        .replaceAll("(?s)(\\x01\\x00.)reactor(?=-|\\.call)", "$1shaded.");
   }
 
   @ParameterizedTest
@@ -123,8 +125,10 @@ class RepackagingTest {
     assertThat(output)
         .contains(
             "my.shaded_rdma.verbs.RdmaProvider echoed 2000000",
+            "calls go as reactor.call",
             "native method my.own.di_sni.verbs.impl.NativeDispatcher._allocPd")
         .containsPattern("real RDMA: (null|.*No RDMA device)");
+    assertThat(folder).isDirectoryContaining("glob:**/reactor-rdma-*");
     assertThat(output.contains("native method my.shaded_rdma.verbs.shm.StreamingCopy.copy"))
         .isEqualTo(BundledLibrary.named("libreactor-rdma-shm").isInJar());
   }
