@@ -1,5 +1,6 @@
 package io.reactorrdma.resp;
 
+import io.reactorrdma.resp.internal.DeadlineScope;
 import java.time.Duration;
 import java.util.Optional;
 import reactor.util.context.Context;
@@ -13,7 +14,9 @@ import reactor.util.context.ContextView;
  * }</pre>
  *
  * <p>The server cancels the handler when the time has passed. The handler's publisher has the
- * deadline in its own context, so the calls that it makes in turn inherit it.
+ * deadline in its own context, so the calls that it makes in turn inherit it. A typed service's
+ * method that blocks, or returns a {@code CompletionStage}, has it on its {@linkplain #current
+ * thread} instead, to the same effect.
  */
 public final class Deadline {
   private static final Duration LONGEST = Duration.ofDays(3650);
@@ -30,14 +33,25 @@ public final class Deadline {
     return new Deadline(System.nanoTime() + ns);
   }
 
-  /** Returns the deadline in a subscriber's context, if it has one. */
+  /** Returns the deadline of the call whose method this thread is running, if there is one. */
+  public static Optional<Deadline> current() {
+    return Optional.ofNullable(DeadlineScope.current()).map(DeadlineScope::deadline);
+  }
+
+  /**
+   * Returns the deadline in a subscriber's context or the {@link #current} one, whichever is first.
+   */
   public static Optional<Deadline> from(ContextView context) {
-    return context.getOrEmpty(Deadline.class);
+    DeadlineScope scope = DeadlineScope.current();
+    return (scope == null ? context : scope.addTo(Context.of(context))).getOrEmpty(Deadline.class);
   }
 
   /** Returns a context with this deadline, unless it has an earlier one. */
   public Context addTo(Context context) {
-    return from(context).filter(other -> other.atNs - atNs < 0).isPresent()
+    return context
+            .<Deadline>getOrEmpty(Deadline.class)
+            .filter(other -> other.atNs - atNs < 0)
+            .isPresent()
         ? context
         : context.put(Deadline.class, this);
   }

@@ -6,10 +6,10 @@ import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.service.internal.BeanValidation;
-import io.reactorrdma.service.internal.Codecs;
-import io.reactorrdma.service.internal.MethodRoutes;
-import io.reactorrdma.service.internal.Replies;
+import io.reactorrdma.service.internal.BlockingCalls;
+import io.reactorrdma.service.internal.MethodRoute;
 import io.reactorrdma.service.internal.ServedMethod;
+import io.reactorrdma.service.internal.form.Forms;
 import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.function.BiFunction;
@@ -25,7 +25,8 @@ import reactor.core.publisher.Mono;
  */
 public final class MethodCommand implements CommandSet {
   private final ServedMethod served;
-  private final Codecs codecs;
+  private final Forms forms;
+  private final BlockingCalls blockingCalls;
   private final @Nullable BeanValidation validation;
   private Object validated;
   private Map<Integer, Class<?>[]> groups = Map.of();
@@ -35,12 +36,14 @@ public final class MethodCommand implements CommandSet {
   MethodCommand(
       ServedMethod served,
       Object target,
-      Codecs codecs,
+      Forms forms,
+      BlockingCalls blockingCalls,
       @Nullable BeanValidation validation,
       int maxReplyElements) {
     this.served = served;
     this.validated = target;
-    this.codecs = codecs;
+    this.forms = forms;
+    this.blockingCalls = blockingCalls;
     this.validation = validation;
     this.maxReplyElements = maxReplyElements;
   }
@@ -58,9 +61,9 @@ public final class MethodCommand implements CommandSet {
   }
 
   /**
-   * Says that the target is a proxy.
+   * Says that the target is a proxy, or implements the declared method with one of its own.
    *
-   * @param method the proxy's method, which is called in place of the declared one
+   * @param method the target's method, which is called in place of the declared one
    * @param behind the object behind the proxy, whose class has the constraints to validate
    */
   public MethodCommand proxied(Method method, Object behind) {
@@ -76,20 +79,18 @@ public final class MethodCommand implements CommandSet {
   }
 
   /**
-   * Adds a handler of the method's failures, which sees what the earlier ones leave. Its value is
-   * the reply, no value is a null reply, and its error goes to the next handler or to the caller.
+   * Adds a handler of the method's failures, which sees what the earlier ones leave. It gives the
+   * error for the next handler or the caller, or nothing to leave the error as it is. A call that
+   * has failed never becomes a success.
    */
-  public MethodCommand onError(BiFunction<Request, Throwable, Mono<?>> handler) {
-    Replies replies = new Replies(codecs);
-    served.recovery(
-        (request, error) ->
-            handler.apply(request, error).map(replies::of).defaultIfEmpty(replies.of(null)));
+  public MethodCommand onError(BiFunction<Request, Throwable, Mono<? extends Throwable>> handler) {
+    served.mapErrors(requireNonNull(handler, "handler")::apply);
     return this;
   }
 
   /** Sets {@link RespServices#maxReplyElements}, and the name that its error gives the setting. */
   public MethodCommand maxReplyElements(int count, String settingName) {
-    maxReplyElements = RespServices.checkedReplyElements(count);
+    maxReplyElements = RespServices.positive("maxReplyElements", count);
     limitName = requireNonNull(settingName, "settingName");
     return this;
   }
@@ -100,6 +101,8 @@ public final class MethodCommand implements CommandSet {
     if (validation != null) {
       validation.applyTo(served, validated, groups);
     }
-    new MethodRoutes(codecs, maxReplyElements, limitName).add(builder, served);
+    new MethodRoute(
+            served, forms, blockingCalls, new MethodRoute.ReplyLimit(maxReplyElements, limitName))
+        .addTo(builder);
   }
 }

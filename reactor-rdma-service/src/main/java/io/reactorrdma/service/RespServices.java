@@ -6,15 +6,18 @@ import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.service.internal.BeanValidation;
-import io.reactorrdma.service.internal.Codecs;
+import io.reactorrdma.service.internal.BlockingCalls;
+import io.reactorrdma.service.internal.Interfaces;
 import io.reactorrdma.service.internal.ServedMethod;
 import io.reactorrdma.service.internal.ServiceProxy;
-import io.reactorrdma.service.internal.Types;
+import io.reactorrdma.service.internal.form.Forms;
 import jakarta.validation.Validator;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -44,18 +47,24 @@ public final class RespServices {
   private @Nullable BeanValidation validation;
   private List<UnaryOperator<Throwable>> errorMappings = List.of();
   private int maxReplyElements = 65_536;
+  private BlockingCalls blockingCalls;
 
-  private RespServices() {}
+  private RespServices(BlockingCalls blockingCalls) {
+    this.blockingCalls = blockingCalls;
+  }
 
   /** Returns the defaults, which have no codec. */
   public static RespServices create() {
-    return new RespServices();
+    return new RespServices(new BlockingCalls(null));
   }
 
   /** Adds a codec. The first that supports a type gets it, so add JSON last. */
   public RespServices codec(RespCodec codec) {
     RespServices copy = copy();
-    copy.codecs = append(codecs, requireNonNull(codec, "codec"));
+    copy.codecs =
+        append(
+            codecs,
+            codec instanceof JsonCodec json ? json.forms() : requireNonNull(codec, "codec"));
     return copy;
   }
 
@@ -70,12 +79,26 @@ public final class RespServices {
   }
 
   /**
-   * Says which of the served methods may block. Those run on Reactor's bounded elastic threads, and
-   * are interrupted if their call is cancelled. All others run on an event loop.
+   * Says which of the served methods may block. Each such call has a thread of its own, and is
+   * interrupted if it is cancelled. All others run on an event loop.
    */
   public RespServices blocking(Predicate<Method> mayBlock) {
     RespServices copy = copy();
     copy.blocking = requireNonNull(mayBlock, "mayBlock");
+    return copy;
+  }
+
+  /**
+   * Sets how many blocking calls may run at once, in all that is served with the returned settings.
+   * One more gets the error {@code BUSY} and is not run. The default is 2,048. It is 16,384, on
+   * virtual threads, if the JVM has those and the system property {@code
+   * reactor.schedulers.defaultBoundedElasticOnVirtualThreads} is true.
+   *
+   * @throws IllegalArgumentException if the count is not positive
+   */
+  public RespServices maxBlockingCalls(int count) {
+    RespServices copy = copy();
+    copy.blockingCalls = new BlockingCalls(positive("maxBlockingCalls", count));
     return copy;
   }
 
@@ -108,13 +131,13 @@ public final class RespServices {
    */
   public RespServices maxReplyElements(int count) {
     RespServices copy = copy();
-    copy.maxReplyElements = checkedReplyElements(count);
+    copy.maxReplyElements = positive("maxReplyElements", count);
     return copy;
   }
 
-  static int checkedReplyElements(int count) {
+  static int positive(String setting, int count) {
     if (count < 1) {
-      throw new IllegalArgumentException("maxReplyElements must be at least 1, not " + count);
+      throw new IllegalArgumentException(setting + " must be at least 1, not " + count);
     }
     return count;
   }
@@ -126,17 +149,28 @@ public final class RespServices {
    */
   public <T> CommandSet serve(Class<T> type, T implementation) {
     requireNonNull(implementation, "implementation");
-    return builder ->
-        Types.forEachCommand(
-            type,
-            names,
-            (method, command) -> serve(command, method, type, implementation).addTo(builder));
+    return builder -> {
+      Map<String, Method> served = new HashMap<>();
+      Interfaces.forEachCommand(
+          type,
+          names,
+          (command, method, alike) -> {
+            Method other = served.put(command.toUpperCase(Locale.ROOT), method);
+            if (other != null) {
+              throw new IllegalArgumentException(
+                  "%s is also the command of %s. A command cannot be overloaded, so rename one"
+                      .formatted(command, other));
+            }
+            serve(command, method, type, implementation).addTo(builder);
+          });
+    };
   }
 
   /**
    * Returns one method as a command, with these settings.
    *
    * @param command one word, or two for a subcommand
+   * @param method the interface's method if typed callers share one, and else the target's own
    * @param owner the class that binds the method's type variables
    * @param target the object to call the method on
    */
@@ -144,9 +178,10 @@ public final class RespServices {
     ServedMethod served =
         new ServedMethod(command, method, owner, target).blocking(blocking.test(method));
     for (UnaryOperator<Throwable> mapping : errorMappings) {
-      served.recovery((request, error) -> Mono.error(mapping.apply(error)));
+      served.mapErrors((request, error) -> Mono.justOrEmpty(mapping.apply(error)));
     }
-    return new MethodCommand(served, target, new Codecs(codecs), validation, maxReplyElements);
+    return new MethodCommand(
+        served, target, new Forms(codecs), blockingCalls, validation, maxReplyElements);
   }
 
   /**
@@ -157,7 +192,7 @@ public final class RespServices {
    * @throws IllegalArgumentException if the type is not an interface, or a method cannot be called
    */
   public <T> T client(Class<T> type, RespClient client) {
-    return ServiceProxy.create(type, requireNonNull(client, "client"), new Codecs(codecs), names);
+    return ServiceProxy.create(type, requireNonNull(client, "client"), new Forms(codecs), names);
   }
 
   private static <T> List<T> append(List<T> list, T last) {
@@ -167,7 +202,7 @@ public final class RespServices {
   }
 
   private RespServices copy() {
-    RespServices copy = new RespServices();
+    RespServices copy = new RespServices(blockingCalls);
     copy.codecs = codecs;
     copy.names = names;
     copy.blocking = blocking;

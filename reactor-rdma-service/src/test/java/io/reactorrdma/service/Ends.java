@@ -48,6 +48,13 @@ final class Ends implements AfterEachCallback {
     return connect(RespClient.builder(RdmaClient.create().port(port)).timeout(PATIENCE));
   }
 
+  /** Serves one interface, and returns a client that calls it as another. */
+  <S, C> C connect(RespServices services, Class<S> served, S implementation, Class<C> called) {
+    return services.client(
+        called,
+        serveAndConnect(RespHandler.builder().include(services.serve(served, implementation))));
+  }
+
   @Override
   public void afterEach(ExtensionContext context) {
     while (!toStop.isEmpty()) {

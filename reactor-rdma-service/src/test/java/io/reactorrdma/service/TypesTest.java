@@ -20,21 +20,30 @@ import jakarta.validation.constraints.Min;
 import jakarta.validation.constraints.NotBlank;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
+import java.sql.Timestamp;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.hibernate.validator.messageinterpolation.ParameterMessageInterpolator;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import reactor.core.publisher.Mono;
 import tools.jackson.databind.DefaultTyping;
+import tools.jackson.databind.annotation.JsonDeserialize;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.jsontype.BasicPolymorphicTypeValidator;
 
@@ -175,7 +184,124 @@ class TypesTest {
       assertThatThrownBy(() -> call("GENERIC", malformed))
           .hasMessageStartingWith("ERR parameter 'value' is not a valid Quote: ");
     }
-    assertThatThrownBy(() -> call("FIRST", "[]", "x")).hasMessageEndingWith("parameter 'more'");
+    assertThatThrownBy(() -> call("FIRST", "[]", "x"))
+        .hasMessageStartingWith("ERR parameter 'more' is not a valid long: ");
+  }
+
+  interface Nulls {
+    @Nullable String text(@Nullable String value);
+
+    @Nullable Long number(@Nullable Long value);
+
+    byte @Nullable [] bytes(byte @Nullable [] value);
+
+    @Nullable List<@Nullable String> words(@Nullable List<@Nullable String> value);
+
+    @Nullable Optional<String> maybe(@Nullable Optional<String> value);
+
+    List<String> strict(List<String> value);
+  }
+
+  @Test
+  @SuppressWarnings("NullOptional")
+  void nullAndEmptyStayApart() {
+    Nulls nulls = echoing(Nulls.class, RespServices.create());
+
+    assertThat(nulls.text(null)).isNull();
+    assertThat(nulls.text("")).isEmpty();
+    assertThat(nulls.number(null)).isNull();
+    assertThat(nulls.bytes(null)).isNull();
+    assertThat(nulls.bytes(new byte[0])).isEmpty();
+    assertThat(nulls.words(null)).isNull();
+    assertThat(nulls.words(List.of())).isEmpty();
+    assertThat(nulls.words(Arrays.asList(null, ""))).containsExactly(null, "");
+    assertThat(nulls.maybe(null)).isNull();
+    assertThat(nulls.maybe(Optional.empty())).isEmpty();
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> nulls.strict(Arrays.asList("a", null)))
+        .withMessageContaining("'value' of strict holds a null");
+
+    assertThat(call("NUMBER", "").isNil()).isTrue();
+    assertThat(call("TEXT", "").asString()).isEmpty();
+    assertThatThrownBy(() -> call("TEXT", (Object) new byte[] {'a', -1}))
+        .hasMessageContaining("byte 1 is not UTF-8");
+  }
+
+  interface Lookup {
+    Mono<Optional<String>> find(boolean answer);
+  }
+
+  @Test
+  void anEmptyMonoIsNotAnEmptyOptional() {
+    Lookup served = answer -> answer ? Mono.just(Optional.empty()) : Mono.empty();
+    client =
+        ends.serveAndConnect(
+            RespHandler.builder().include(Ends.SERVICES.serve(Lookup.class, served)));
+    Lookup lookup = Ends.SERVICES.client(Lookup.class, client);
+
+    assertThat(lookup.find(true).block(PATIENCE)).isEmpty();
+    assertThat(lookup.find(false).block(PATIENCE)).isNull();
+    assertThat(call("FIND", "false").isNil()).isTrue();
+  }
+
+  public static class LargerBean extends Bean {
+    public int size;
+  }
+
+  record Square(int side) implements Shape {}
+
+  record Holder(Optional<String> note, List<Bean> beans, Map<Object, String> byAnything) {}
+
+  interface Fragile {
+    Bean bean(Bean value);
+
+    Shape shape(Shape value);
+
+    Date date(Date value);
+
+    SortedSet<String> sorted(SortedSet<String> value);
+
+    Holder holder(Holder value);
+
+    Map<String, Object> untyped(Map<String, Object> value);
+  }
+
+  @Test
+  @SuppressWarnings("NullOptional")
+  void aValueThatWouldChangeIsRefusedBeforeItIsSent() {
+    Fragile fragile = echoing(Fragile.class, Ends.SERVICES);
+    Map<String, Supplier<?>> calls =
+        Map.of(
+            "LargerBean would not arrive as one", () -> fragile.bean(new LargerBean()),
+            "Square would not arrive as one", () -> fragile.shape(new Square(1)),
+            "Timestamp would not arrive as one", () -> fragile.date(new Timestamp(1)),
+            "a comparator cannot travel",
+                () -> fragile.sorted(new TreeSet<>(Comparator.reverseOrder())),
+            "at note: a null Optional", () -> fragile.holder(new Holder(null, List.of(), Map.of())),
+            "at beans: a ",
+                () ->
+                    fragile.holder(
+                        new Holder(Optional.empty(), List.of(new LargerBean()), Map.of())),
+            "would arrive as text",
+                () -> fragile.holder(new Holder(Optional.empty(), List.of(), Map.of(1, ""))));
+
+    calls.forEach(
+        (why, call) ->
+            assertThatIllegalArgumentException()
+                .isThrownBy(call::get)
+                .withMessageContainingAll("Parameter 'value'", why));
+    assertThatThrownBy(() -> fragile.untyped(Map.of("\uD83C", 1)))
+        .hasMessageContainingAll("ERR parameter 'value'", "surrogate");
+  }
+
+  @Test
+  void aRecordInAnObjectBecomesAMapAndAStockClientSeesNoTag() {
+    Fragile fragile = echoing(Fragile.class, Ends.SERVICES);
+
+    assertThat(fragile.untyped(Map.of("shape", new Point(1, 2))))
+        .isEqualTo(Map.of("shape", Map.of("x", 1, "y", 2)));
+    assertThat(call("UNTYPED", "{\"n\":{\"@reactor:Long\":\"3\"},\"s\":\"x\"}").asMap())
+        .isEqualTo(Map.of("n", RespValue.integer(3), "s", RespValue.bulk("x")));
   }
 
   static class Trap {
@@ -184,9 +310,13 @@ class TypesTest {
     }
   }
 
-  record ByClass(@JsonTypeInfo(use = JsonTypeInfo.Id.CLASS) Object content) {}
+  @JsonTypeInfo(use = JsonTypeInfo.Id.CLASS)
+  interface Named {}
 
-  record OfClass(Class<?> type, Map<Class<?>, String> keys) {}
+  // With @JsonDeserialize these pass the check at the start, and so reach the mapper.
+  record ByClass(@JsonDeserialize Named content) {}
+
+  record OfClass(@JsonDeserialize Class<?> type, @JsonDeserialize Map<Class<?>, String> keys) {}
 
   interface Open {
     ByClass annotated(ByClass value);

@@ -27,10 +27,10 @@ import org.springframework.aot.hint.annotation.Reflective;
  *
  * <p>The <b>result</b> is one of those types or a {@code RespValue}; or an array, {@code
  * Collection}, {@code Map}, {@code Optional}, {@code Mono}, {@code Flux} or {@code CompletionStage}
- * of them. No value is a null reply, and {@code void} is {@code OK}. A type that is not data, such
- * as a {@code Thread}, fails the application's start. A {@code RespException} is an error reply.
- * Any other exception goes to the {@code @ExceptionHandler} methods, or else becomes an error reply
- * that does not reveal its message.
+ * of them. No value is a null reply, and {@code void} is {@code OK}. A type that cannot travel,
+ * such as a {@code Thread}, fails the application's start. A {@code RespException} is an error
+ * reply. Any other exception becomes the error that an {@code @ExceptionHandler} method chooses, or
+ * else one that does not reveal its message.
  *
  * <p>The method is called on the <b>event loop</b> of the caller's connection, and must not block
  * unless it is marked {@link #blocking}. Different connections call it at the same time, so its
@@ -45,7 +45,7 @@ public @interface RespCommand {
   /** Returns the command's name: one word, or two for a subcommand, matched in any case. */
   String value();
 
-  /** Returns whether the method may block. If so it runs on Reactor's bounded elastic threads. */
+  /** Returns whether the method may block. If so each call has a thread of its own. */
   boolean blocking() default false;
 
   /**

@@ -13,6 +13,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param mode Transports to listen on.
  * @param password Password with which clients must log in, unless there is an Authenticator bean.
  * @param maxReplyElements Most elements that a Flux returned by a command may have.
+ * @param maxBlockingCalls Most blocking commands that may run at once. By default 2,048, or 16,384
+ *     on virtual threads.
  */
 @ConfigurationProperties(prefix = RespServerProperties.PREFIX, ignoreUnknownFields = false)
 record RespServerProperties(
@@ -21,6 +23,7 @@ record RespServerProperties(
     @DefaultValue("rdma") TransportMode mode,
     @Nullable String password,
     @DefaultValue("65536") int maxReplyElements,
+    @Nullable Integer maxBlockingCalls,
     @DefaultValue Ssl ssl) {
   static final String PREFIX = "reactor.rdma.server";
 

@@ -12,6 +12,7 @@ import io.reactorrdma.spring.internal.properties.Switch;
 import io.reactorrdma.spring.internal.server.ControllerCommands;
 import io.reactorrdma.spring.internal.server.RespListener;
 import io.reactorrdma.spring.internal.ssl.BundleSslContext;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -37,10 +38,8 @@ final class ServerConfiguration {
       ApplicationContext context,
       ObjectProvider<Authenticator> authenticator,
       ObjectProvider<CommandSet> commandSets) {
-    if (properties.maxReplyElements() < 1) {
-      throw new InvalidConfigurationPropertyValueException(
-          PREFIX + ".max-reply-elements", properties.maxReplyElements(), "It must be at least 1");
-    }
+    requirePositive("max-reply-elements", properties.maxReplyElements());
+    requirePositive("max-blocking-calls", properties.maxBlockingCalls());
     RespHandler.Builder builder =
         new PropertyApplier<>(PREFIX, RespHandler.builder())
             .set(
@@ -48,7 +47,9 @@ final class ServerConfiguration {
                 properties.password(),
                 (b, secret) -> b.authenticator(Authenticator.password(secret)))
             .result()
-            .include(new ControllerCommands(context, properties.maxReplyElements()));
+            .include(
+                new ControllerCommands(
+                    context, properties.maxReplyElements(), properties.maxBlockingCalls()));
     authenticator.ifAvailable(builder::authenticator);
     commandSets.orderedStream().forEach(builder::include);
     return builder.build();
@@ -80,6 +81,13 @@ final class ServerConfiguration {
     return new RespListener(
         server.mode(Switch.ALL.apply(server.configuration().mode(), environment)).handle(handler),
         environment);
+  }
+
+  private static void requirePositive(String name, @Nullable Integer value) {
+    if (value != null && value < 1) {
+      throw new InvalidConfigurationPropertyValueException(
+          PREFIX + "." + name, value, "It must be at least 1");
+    }
   }
 
   private static ClientAuth clientAuth(RespServerProperties.Ssl ssl) {

@@ -17,9 +17,11 @@ import jakarta.validation.constraints.NotBlank;
 import jakarta.validation.constraints.PositiveOrZero;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.beans.factory.ObjectProvider;
@@ -28,6 +30,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import reactor.core.publisher.Flux;
@@ -151,7 +154,106 @@ class TypedServicesTest {
     assertThatThrownBy(() -> quotes.fail("own").block(PATIENCE)).hasMessageStartingWith("MATH ");
     assertThatThrownBy(() -> quotes.fail("te\r\na").block(PATIENCE))
         .hasMessage("NOT_FOUND no te  a");
-    assertThat(quotes.fail("recovered").block(PATIENCE)).isEqualTo("a default");
+    assertThatThrownBy(() -> quotes.fail("recovered").block(PATIENCE)).hasMessage("ERR a default");
+  }
+
+  interface Payments {
+    @RespCommand("CHARGE")
+    Mono<Void> charge(String how);
+
+    @RespCommand("RECEIPTS")
+    Flux<String> receipts(String how);
+
+    @RespCommand("NOTE")
+    CharSequence note(@Nullable String text, String author);
+  }
+
+  interface Matching {
+    @RespCommand("MOVE")
+    String move(String source, String target);
+  }
+
+  interface Swapped {
+    @RespCommand("MOVE")
+    String move(String to, String from);
+  }
+
+  @RespController
+  static class Till implements Payments {
+    @Override
+    public Mono<Void> charge(String how) {
+      throw switch (how) {
+        case "body" -> new IllegalStateException("declined");
+        case "ok" -> new UnsupportedOperationException();
+        case "empty" -> new NoSuchElementException();
+        default -> new ArithmeticException("a secret");
+      };
+    }
+
+    @Override
+    public Flux<String> receipts(String how) {
+      return Flux.just("first").concatWith(Mono.defer(() -> charge(how)).cast(String.class));
+    }
+
+    /** Callers know the interface's names, types and annotations, and not these. */
+    @Override
+    @SuppressWarnings("NullAway")
+    public StringBuilder note(String what, String who) {
+      return new StringBuilder(who + ": " + what);
+    }
+
+    @RespCommand("MOVE")
+    String move(String from, String to) {
+      return from + ">" + to;
+    }
+
+    @ExceptionHandler
+    Map<String, String> envelope(IllegalStateException error) {
+      return Map.of("error", error.getMessage());
+    }
+
+    @ExceptionHandler(UnsupportedOperationException.class)
+    ResponseEntity<String> fine() {
+      return ResponseEntity.ok("fine");
+    }
+
+    @ExceptionHandler(NoSuchElementException.class)
+    Mono<String> nothing() {
+      return Mono.empty();
+    }
+
+    @ExceptionHandler(ArithmeticException.class)
+    void onlyLogs() {}
+  }
+
+  @Test
+  void noHandlerMakesAFailureSucceedAndCallersGoByTheInterface() {
+    int port =
+        Apps.port(apps.plain(List.of(Till.class), "reactor.rdma.server.port=0"), "rdma.server");
+    RespClientProxyFactory factory =
+        factory(apps.plain(List.of(), "reactor.rdma.client.port=" + port));
+    Payments payments = factory.createClient(Payments.class);
+
+    Map.of(
+            "body",
+            "ERR {\"error\":\"declined\"}",
+            "ok",
+            "ERR fine",
+            "empty",
+            "ERR the handler of",
+            "void",
+            "ERR the handler of")
+        .forEach(
+            (how, error) -> {
+              assertThatThrownBy(() -> payments.charge(how).block(PATIENCE))
+                  .hasMessageStartingWith(error);
+              assertThatThrownBy(() -> payments.receipts(how).blockLast(PATIENCE))
+                  .hasMessageStartingWith(error);
+            });
+    assertThat(payments.note(null, "Ann")).isEqualTo("Ann: null");
+    assertThat(factory.createClient(Matching.class).move("a", "b")).isEqualTo("a>b");
+    assertThatThrownBy(() -> factory.createClient(Swapped.class).move("a", "b"))
+        .hasMessageContaining("'to' is number 1 at the caller");
   }
 
   @Test

@@ -30,7 +30,7 @@ public final class BeanValidation {
   }
 
   /**
-   * Makes a method that has constraints check them, and adds the recovery that words the error.
+   * Makes a method that has constraints check them, and adds the mapping that words the error.
    *
    * @param grouped for a parameter's index, the groups in which to validate it as a bean
    */
@@ -58,9 +58,9 @@ public final class BeanValidation {
             throw new InvalidArguments(violations);
           }
         };
-    served.recovery(
+    served.mapErrors(
         (request, error) ->
-            Mono.error(error instanceof InvalidArguments invalid ? refusal(invalid) : error));
+            error instanceof InvalidArguments invalid ? Mono.just(refusal(invalid)) : Mono.empty());
   }
 
   private static RespException refusal(InvalidArguments invalid) {

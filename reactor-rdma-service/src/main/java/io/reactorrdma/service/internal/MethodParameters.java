@@ -1,179 +1,132 @@
 package io.reactorrdma.service.internal;
 
-import io.leangen.geantyref.GenericTypeReflector;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.Session;
-import java.lang.reflect.Array;
+import io.reactorrdma.service.internal.Argument.Count;
+import io.reactorrdma.service.internal.form.Forms;
+import io.reactorrdma.service.internal.form.HeapBudget;
+import io.reactorrdma.service.internal.form.Types;
+import io.reactorrdma.service.internal.form.Use;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Assigns a command's words to a method's parameters, and back. Immutable. */
 final class MethodParameters {
-  /** How many words a parameter takes. */
-  private enum Count {
-    NONE,
-    ONE,
-    OPTIONAL,
-    REST
-  }
+  private final List<Argument> arguments = new ArrayList<>();
 
-  private record Slot(Count count, Type type, int word, Argument argument) {}
+  /** The index of each argument's parameter. The other parameters take the session. */
+  private final int[] indexes;
 
-  private final List<Slot> slots = new ArrayList<>();
+  private final int count;
   private final List<String> subcommand;
   private final int leastWords;
   private final int mostWords;
 
   /**
-   * Whether an error names its parameter. A method of plain values alone answers in Valkey's exact
-   * words, on which clients may depend.
+   * Throws an {@link IllegalArgumentException} if a parameter cannot travel.
+   *
+   * @param declarations the method as it is declared, and then as it is implemented
    */
-  private final boolean typed;
-
-  /** Throws an {@link IllegalArgumentException} if a parameter cannot travel. */
-  MethodParameters(Method method, Class<?> owner, String command, Codecs codecs) {
+  MethodParameters(
+      String command, List<Method> declarations, List<Type> types, Forms forms, Use use) {
     List<String> names = List.of(command.split(" ", 2));
     subcommand = names.subList(1, names.size());
-    Type[] types = Types.parameters(method, owner);
-    int last = types.length - 1;
-    while (last >= 0 && Types.raw(types[last]) == Session.class) {
-      last--;
+    count = types.size();
+    indexes =
+        IntStream.range(0, count).filter(i -> Types.raw(types.get(i)) != Session.class).toArray();
+    for (int index : indexes) {
+      arguments.add(
+          new Argument(
+              declarations.stream().map(method -> method.getParameters()[index]).toList(),
+              types.get(index),
+              index == indexes[indexes.length - 1],
+              forms,
+              use));
     }
-    int required = names.size();
-    int most = required;
-    for (int i = 0; i < types.length; i++) {
-      Count count = countOf(types[i], i == last, codecs);
-      Type each =
-          switch (count) {
-            case NONE -> String.class;
-            case ONE -> types[i];
-            case OPTIONAL, REST -> Types.elements(types[i]).get(0);
-          };
-      slots.add(new Slot(count, types[i], required, new Argument(method, i, each, codecs)));
-      required += count == Count.ONE ? 1 : 0;
-      if (count != Count.NONE) {
-        most = count == Count.REST ? Integer.MAX_VALUE : most + 1;
+    Count last = arguments.isEmpty() ? Count.ONE : arguments.get(arguments.size() - 1).count;
+    mostWords = last == Count.REST ? Integer.MAX_VALUE : nameWords() + arguments.size();
+    leastWords = nameWords() + arguments.size() - (last == Count.ONE ? 0 : 1);
+  }
+
+  int nameWords() {
+    return 1 + subcommand.size();
+  }
+
+  /**
+   * Takes what the arguments need of the {@link HeapBudget}, or throws the error to reply with.
+   *
+   * @return the bytes, which the caller must release
+   */
+  long reserve(Request request, boolean typed) {
+    if (request.size() < leastWords || request.size() > mostWords) {
+      RespException usual = RespException.wrongNumberOfArguments(request.name());
+      throw typed ? new RespException(usual.getMessage() + ", which takes " + summary()) : usual;
+    }
+    long held = 0;
+    for (int i = 0; i < indexes.length; i++) {
+      long bytes = arguments.get(i).heapBytes(request, nameWords() + i);
+      try {
+        HeapBudget.take(bytes);
+      } catch (HeapBudget.Exceeded e) {
+        HeapBudget.release(held);
+        throw new RespException(
+            "ERR parameter '%s' %s".formatted(arguments.get(i).name, e.getMessage()));
       }
+      held += bytes;
     }
-    leastWords = required;
-    mostWords = most;
-    Type result = Result.of(method, owner).value();
-    typed =
-        slots.stream().anyMatch(slot -> slot.argument.hasCodec())
-            || !(Types.is(result, Void.class) || codecs.hasRespForm(result));
+    return held;
   }
 
-  private static Count countOf(Type type, boolean isLast, Codecs codecs) {
-    Class<?> raw = Types.raw(type);
-    if (raw == Session.class) {
-      return Count.NONE;
-    } else if (raw == Optional.class && !isLast) {
-      throw new IllegalArgumentException(
-          "An Optional must be the last parameter that takes an argument");
-    } else if (raw == Optional.class) {
-      return Count.OPTIONAL;
+  /** Returns the arguments for the method after {@link #reserve}, or throws the error. */
+  @Nullable Object[] read(Request request, boolean typed) {
+    @Nullable Object[] values = new Object[count];
+    if (indexes.length < count) {
+      Arrays.fill(values, request.session());
     }
-    boolean many = isLast && (raw == List.class || (raw.isArray() && raw != byte[].class));
-    return many
-            && (ArgumentReader.of(Types.elements(type).get(0)) != null
-                || codecs.prefersElements(type))
-        ? Count.REST
-        : Count.ONE;
-  }
-
-  /** Returns the arity as Valkey counts it. */
-  int arity() {
-    return leastWords == mostWords ? leastWords : -leastWords;
-  }
-
-  /** Returns the arguments for the method, or throws the error to reply with. */
-  @Nullable Object[] read(Request request) {
-    if (request.size() > mostWords) {
-      throw RespException.wrongNumberOfArguments(request.name());
-    }
-    @Nullable Object[] values = new Object[slots.size()];
-    for (int i = 0; i < values.length; i++) {
-      Slot slot = slots.get(i);
-      values[i] =
-          switch (slot.count) {
-            case NONE -> request.session();
-            case ONE -> slot.argument.read(request, slot.word, typed);
-            case OPTIONAL ->
-                slot.word < request.size()
-                    ? Optional.ofNullable(slot.argument.read(request, slot.word, typed))
-                    : Optional.empty();
-            case REST -> readRest(request, slot);
-          };
+    for (int i = 0; i < indexes.length; i++) {
+      values[indexes[i]] = arguments.get(i).read(request, nameWords() + i, typed);
     }
     return values;
   }
 
-  private Object readRest(Request request, Slot slot) {
-    List<@Nullable Object> rest = new ArrayList<>(request.size() - slot.word);
-    for (int word = slot.word; word < request.size(); word++) {
-      rest.add(slot.argument.read(request, word, typed));
-    }
-    Class<?> component = GenericTypeReflector.erase(slot.type).getComponentType();
-    if (component == null) {
-      return Collections.unmodifiableList(rest);
-    }
-    Object array = Array.newInstance(component, rest.size());
-    for (int i = 0; i < rest.size(); i++) {
-      Array.set(array, i, rest.get(i));
-    }
-    return array;
-  }
-
   /** Returns the words that follow the command's first. */
   Object[] write(@Nullable Object[] values) {
-    List<Object> words = new ArrayList<>(subcommand);
-    for (int i = 0; i < values.length; i++) {
-      Slot slot = slots.get(i);
-      Object value = values[i];
-      if (slot.count == Count.NONE) {
-        continue;
-      }
-      if (slot.count == Count.ONE) {
-        words.add(slot.argument.write(value));
-      } else if (value instanceof Optional<?> optional) {
-        optional.ifPresent(present -> words.add(slot.argument.write(present)));
-      } else if (value instanceof List<?> list) {
-        list.forEach(element -> words.add(slot.argument.write(element)));
-      } else if (value == null) {
-        throw slot.argument.isNull();
-      } else {
-        for (int element = 0; element < Array.getLength(value); element++) {
-          words.add(slot.argument.write(Array.get(value, element)));
-        }
-      }
+    List<Object> words = new ArrayList<>(subcommand.size() + indexes.length);
+    subcommand.forEach(words::add);
+    for (int i = 0; i < indexes.length; i++) {
+      arguments.get(i).write(values[indexes[i]], words);
     }
     return words.toArray();
   }
 
+  List<Signature.Parameter> signature() {
+    return arguments.stream().map(Argument::signature).toList();
+  }
+
   /** Returns the parameters with their types, such as {@code (Quote draft, long waitMs)}. */
   String summary() {
-    return slots.stream()
-        .filter(slot -> slot.count != Count.NONE)
-        .map(slot -> Types.name(slot.type) + " " + slot.argument.name)
+    return arguments.stream()
+        .map(argument -> Types.name(argument.type) + " " + argument.name)
         .collect(Collectors.joining(", ", "(", ")"));
   }
 
   /** Returns the parameters as {@code RespHandler.Builder.describe} takes them. */
   String[] docs() {
-    return slots.stream()
-        .filter(slot -> slot.count != Count.NONE)
+    return arguments.stream()
         .map(
-            slot ->
-                slot.count == Count.ONE
-                    ? slot.argument.name
-                    : "[" + slot.argument.name + (slot.count == Count.REST ? "...]" : "]"))
+            argument ->
+                switch (argument.count) {
+                  case ONE -> argument.name;
+                  case OPTIONAL -> "[" + argument.name + "]";
+                  case REST -> "[" + argument.name + "...]";
+                })
         .toArray(String[]::new);
   }
 }

@@ -1,6 +1,5 @@
 package io.reactorrdma.service.internal;
 
-import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.resp.Request;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -14,19 +13,21 @@ import reactor.core.publisher.Mono;
 
 /** A method to serve, and how. It is set up on one thread, and not changed once it has a route. */
 public final class ServedMethod {
-  /** Turns a call's failure into its reply, or into an error for the next recovery. */
-  public interface Recovery extends BiFunction<Request, Throwable, Mono<RespValue>> {}
+  /**
+   * Gives the error to put in the place of a call's, or nothing to leave it. It stays a failure.
+   */
+  public interface ErrorMapping extends BiFunction<Request, Throwable, Mono<? extends Throwable>> {}
 
   final String command;
   final Method method;
   final Class<?> owner;
-  final List<Recovery> recoveries = new ArrayList<>();
+  final List<ErrorMapping> errorMappings = new ArrayList<>();
+  Method invocable;
   boolean blocking;
   boolean concurrent;
   Consumer<@Nullable Object[]> check = arguments -> {};
 
   private final Object target;
-  private Method invocable;
 
   /** Takes a method, the class that binds its type variables, and the object to call it on. */
   public ServedMethod(String command, Method method, Class<?> owner, Object target) {
@@ -55,9 +56,9 @@ public final class ServedMethod {
     return this;
   }
 
-  /** Adds a recovery, which sees what the earlier ones leave. */
-  public ServedMethod recovery(Recovery recovery) {
-    recoveries.add(recovery);
+  /** Adds a mapping, which sees what the earlier ones leave. */
+  public ServedMethod mapErrors(ErrorMapping mapping) {
+    errorMappings.add(mapping);
     return this;
   }
 

@@ -1,28 +1,26 @@
 package io.reactorrdma.spring.internal.codec;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.reactorrdma.service.JsonCodec;
 import io.reactorrdma.service.RespCodec;
 import io.reactorrdma.service.RespServices;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.ClassUtils;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Collects the {@link RespCodec} beans, and after them the application's Jackson. */
 public final class ApplicationCodecs {
-  private final List<RespCodec> codecs = new ArrayList<>();
+  private final List<RespCodec> codecs;
+  private final @Nullable Jackson jackson;
 
   public ApplicationCodecs(BeanFactory beans) {
-    beans.getBeanProvider(RespCodec.class).orderedStream().forEach(codecs::add);
-    if (ClassUtils.isPresent(
-        "tools.jackson.databind.json.JsonMapper", JsonCodec.class.getClassLoader())) {
-      codecs.add(Jackson.codec(beans));
-    }
+    codecs = beans.getBeanProvider(RespCodec.class).orderedStream().toList();
+    jackson =
+        ClassUtils.isPresent(
+                "tools.jackson.databind.json.JsonMapper", JsonCodec.class.getClassLoader())
+            ? new Jackson(beans)
+            : null;
   }
 
   /** Returns the default settings with these codecs. */
@@ -31,28 +29,30 @@ public final class ApplicationCodecs {
     for (RespCodec codec : codecs) {
       services = services.codec(codec);
     }
-    return services;
+    return jackson == null ? services : services.codec(jackson.codec());
   }
 
-  /** Returns any value as text: a string as it is, and another as its codec writes it. */
+  /** Returns any value as text for an error: a string as it is, and another as JSON. */
   public String text(Object value) {
-    for (RespCodec codec : codecs) {
-      if (!(value instanceof CharSequence) && codec.supports(value.getClass())) {
-        try {
-          return new String(codec.encode(value, value.getClass()), UTF_8);
-        } catch (IOException e) {
-          throw new UncheckedIOException(e);
-        }
-      }
-    }
-    return value.toString();
+    return jackson == null || value instanceof CharSequence
+        ? value.toString()
+        : jackson.text(value);
   }
 
   /** Loaded only if Jackson is there. */
   private static final class Jackson {
-    static RespCodec codec(BeanFactory beans) {
-      return JsonCodec.create(
-          beans.getBeanProvider(JsonMapper.class).getIfUnique(JsonMapper::shared));
+    private final JsonMapper mapper;
+
+    Jackson(BeanFactory beans) {
+      mapper = beans.getBeanProvider(JsonMapper.class).getIfUnique(JsonMapper::shared);
+    }
+
+    RespCodec codec() {
+      return JsonCodec.create(mapper);
+    }
+
+    String text(Object value) {
+      return mapper.writeValueAsString(value);
     }
   }
 }

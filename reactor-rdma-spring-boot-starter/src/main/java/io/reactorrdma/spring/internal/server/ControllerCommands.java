@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.context.ApplicationContext;
@@ -22,6 +23,8 @@ import org.springframework.core.MethodIntrospector;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotatedMethod;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.validation.annotation.Validated;
 import reactor.core.publisher.Mono;
@@ -30,9 +33,12 @@ import reactor.core.publisher.Mono;
 public final class ControllerCommands implements CommandSet {
   private final ApplicationContext context;
   private final int maxReplyElements;
+  private final @Nullable Integer maxBlockingCalls;
 
-  /** Takes the most elements that a {@code Flux} may have when it is sent as one reply. */
-  public ControllerCommands(ApplicationContext context, int maxReplyElements) {
+  /** Takes the limits of {@link RespServices}; null leaves the default. */
+  public ControllerCommands(
+      ApplicationContext context, int maxReplyElements, @Nullable Integer maxBlockingCalls) {
+    this.maxBlockingCalls = maxBlockingCalls;
     this.context = context;
     this.maxReplyElements = maxReplyElements;
   }
@@ -42,18 +48,23 @@ public final class ControllerCommands implements CommandSet {
     Collection<Object> controllers = context.getBeansWithAnnotation(RespController.class).values();
     if (!controllers.isEmpty()) {
       ApplicationCodecs codecs = new ApplicationCodecs(context);
-      RespServices services =
-          isPresent("jakarta.validation.Validator")
-              ? Validation.addTo(codecs.services(), context)
-              : codecs.services();
-      controllers.forEach(controller -> add(builder, controller, services, codecs));
+      RespServices services = codecs.services();
+      if (maxBlockingCalls != null) {
+        services = services.maxBlockingCalls(maxBlockingCalls);
+      }
+      if (isPresent("jakarta.validation.Validator")) {
+        services = Validation.addTo(services, context);
+      }
+      for (Object controller : controllers) {
+        add(builder, controller, services, codecs);
+      }
     }
   }
 
   private void add(
       RespHandler.Builder builder, Object bean, RespServices services, ApplicationCodecs codecs) {
     Class<?> owner = AopProxyUtils.ultimateTargetClass(bean);
-    BiFunction<Request, Throwable, Mono<?>> handlers =
+    BiFunction<Request, Throwable, Mono<? extends Throwable>> handlers =
         isPresent("org.springframework.web.bind.annotation.ExceptionHandler")
             ? ExceptionHandlers.of(bean, owner, context, codecs)
             : null;
@@ -65,7 +76,7 @@ public final class ControllerCommands implements CommandSet {
               try {
                 MethodCommand served =
                     services
-                        .serve(command.value(), method, owner, bean)
+                        .serve(command.value(), declarationOf(method), owner, bean)
                         // On the proxy, if there is one, so that its advice applies.
                         .proxied(
                             AopUtils.selectInvocableMethod(method, bean.getClass()),
@@ -85,6 +96,21 @@ public final class ControllerCommands implements CommandSet {
                     e);
               }
             });
+  }
+
+  /**
+   * Returns the interface's method if a controller implements one that has {@link RespCommand}.
+   * Callers go by its types and names, which the controller's own may narrow or change.
+   */
+  private static Method declarationOf(Method method) {
+    return MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream(
+            RespCommand.class)
+        .map(MergedAnnotation::getSource)
+        .filter(Method.class::isInstance)
+        .map(Method.class::cast)
+        .filter(source -> source.getDeclaringClass().isInterface())
+        .findFirst()
+        .orElse(method);
   }
 
   private static Map<Integer, Class<?>[]> groupsOf(Method method) {

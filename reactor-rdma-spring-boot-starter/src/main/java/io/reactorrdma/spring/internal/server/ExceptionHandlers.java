@@ -30,10 +30,11 @@ import org.springframework.web.method.annotation.ExceptionHandlerMethodResolver;
 import reactor.core.publisher.Mono;
 
 /**
- * A controller's {@code @ExceptionHandler} methods, and then those of its advice. Only this class
- * needs spring-web on the class path. Thread-safe.
+ * A controller's {@code @ExceptionHandler} methods, and then those of its advice. They choose the
+ * error that the caller gets, and cannot make a failed call succeed. Only this class needs
+ * spring-web on the class path. Thread-safe.
  */
-final class ExceptionHandlers implements BiFunction<Request, Throwable, Mono<?>> {
+final class ExceptionHandlers implements BiFunction<Request, Throwable, Mono<? extends Throwable>> {
   private static final int MAX_CAUSES = 16;
 
   private record Source(Supplier<Object> bean, ExceptionHandlerMethodResolver methods) {}
@@ -67,7 +68,7 @@ final class ExceptionHandlers implements BiFunction<Request, Throwable, Mono<?>>
   }
 
   @Override
-  public Mono<?> apply(Request request, Throwable error) {
+  public Mono<? extends Throwable> apply(Request request, Throwable error) {
     for (Source source : sources) {
       Method method = source.methods.resolveMethodByThrowable(error);
       // A RespException is already an answer, so a handler of all exceptions leaves it alone.
@@ -86,7 +87,7 @@ final class ExceptionHandlers implements BiFunction<Request, Throwable, Mono<?>>
         return invoke(source.bean.get(), method, arguments.toArray());
       }
     }
-    return Mono.error(error);
+    return Mono.empty();
   }
 
   private static Optional<?> argument(Class<?> type, Request request, Throwable error) {
@@ -98,7 +99,7 @@ final class ExceptionHandlers implements BiFunction<Request, Throwable, Mono<?>>
             .findFirst();
   }
 
-  private Mono<?> invoke(Object bean, Method method, Object[] arguments) {
+  private Mono<RespException> invoke(Object bean, Method method, Object[] arguments) {
     Method target = AopUtils.selectInvocableMethod(method, bean.getClass());
     ReflectionUtils.makeAccessible(target);
     Object returned = ReflectionUtils.invokeMethod(target, bean, arguments);
@@ -113,26 +114,35 @@ final class ExceptionHandlers implements BiFunction<Request, Throwable, Mono<?>>
     HttpStatusCode status = marked == null ? HttpStatus.OK : marked.code();
     String reason = marked == null || marked.reason().isEmpty() ? null : marked.reason();
     return value
-        .map(body -> reply(status, body))
-        .switchIfEmpty(Mono.fromSupplier(() -> reply(status, reason)));
+        .map(Optional::<Object>of)
+        .defaultIfEmpty(Optional.ofNullable(reason))
+        .mapNotNull(body -> error(status, body.orElse(null)));
   }
 
-  /** What would be an HTTP error becomes an error whose code is the status's name. */
-  private Object reply(HttpStatusCode status, @Nullable Object body) {
+  /**
+   * An HTTP error gives its name as the code, and any other status gives ERR. Returns null if the
+   * handler has said nothing, as one that only logs does.
+   */
+  private @Nullable RespException error(HttpStatusCode status, @Nullable Object body) {
     if (body instanceof RespException error) {
-      throw error;
+      return error;
+    } else if (body instanceof RespValue reply && reply.isError()) {
+      return new RespException(reply.asString());
     } else if (body instanceof ResponseEntity<?> entity) {
-      return reply(entity.getStatusCode(), entity.getBody());
+      return error(entity.getStatusCode(), entity.getBody());
     } else if (body instanceof ErrorResponse response) {
-      return reply(response.getStatusCode(), response.getBody());
+      return error(response.getStatusCode(), response.getBody());
     } else if (body instanceof ProblemDetail problem) {
-      return reply(HttpStatusCode.valueOf(problem.getStatus()), problem.getDetail());
-    } else if (!status.isError()) {
-      return body == null ? RespValue.nil() : body;
+      return error(
+          problem.getStatus() == 0 ? status : HttpStatusCode.valueOf(problem.getStatus()),
+          problem.getDetail());
+    } else if (body == null && !status.isError()) {
+      return null;
     }
     HttpStatus known = HttpStatus.resolve(status.value());
-    String code = known == null ? "HTTP_" + status.value() : known.name();
-    throw new RespException(
+    String code =
+        !status.isError() ? "ERR" : known == null ? "HTTP_" + status.value() : known.name();
+    return new RespException(
         body == null ? code : code + " " + codecs.text(body).replaceAll("\\p{Cc}", " "));
   }
 }

@@ -174,7 +174,7 @@ class ControllersTest {
             "NUMBERS 1 1 1 1 1 " + "9".repeat(2000),
             "out of range",
             "COLOUR SHOW k blue",
-            "syntax error",
+            "no constant 'blue'",
             "COUNT 2000000000",
             "more than 3 elements",
             "FAIL politely",
@@ -196,7 +196,7 @@ class ControllersTest {
   @Test
   void blockingMethodsLeaveTheLoopAndConcurrentOnesOverlap() {
     start(Commands.class);
-    assertThat(call("SLOW").asString()).startsWith("boundedElastic");
+    assertThat(call("SLOW").asString()).startsWith("reactor-rdma-blocking");
     assertThat(
             Flux.mergeSequential(client.call("AWAIT"), client.call("OPEN"))
                 .map(RespValue::asString)
@@ -257,8 +257,8 @@ class ControllersTest {
   @Test
   void aMethodThatCannotBeServedFailsTheStartAndIsNamed() {
     Map.of(
-            BadParameter.class, "cannot become a java.lang.Thread",
-            BadResult.class, "java.lang.Thread cannot become a reply",
+            BadParameter.class, "Parameter 'thread' cannot travel",
+            BadResult.class, "result cannot travel. A java.lang.Thread",
             BadOrder.class, "must be the last parameter",
             Twice.class, "already a route")
         .forEach(

@@ -29,8 +29,8 @@ import reactor.netty.DisposableServer;
 
 /** A method gets the value that was sent, or the client gets an error. */
 class NumberConversionTest {
-  private static final String NOT_A_FLOAT = "ERR value is not a valid float";
-  private static final String NOT_AN_INTEGER = "ERR value is not an integer or out of range";
+  private static final String NOT_A_FLOAT = "value is not a valid float";
+  private static final String NOT_AN_INTEGER = "value is not an integer or out of range";
 
   private static DisposableServer server;
   private static RespClient client;
@@ -106,7 +106,7 @@ class NumberConversionTest {
     GenericApplicationContext context = new GenericApplicationContext();
     context.registerBean(Commands.class, Commands::new);
     context.refresh();
-    ControllerCommands commands = new ControllerCommands(context, 1);
+    ControllerCommands commands = new ControllerCommands(context, 1, null);
     server = RdmaServer.create().handle(RespHandler.builder().include(commands).build()).bindNow();
     client = RespClient.builder(RdmaClient.create().port(server.port())).build();
   }
@@ -146,10 +146,11 @@ class NumberConversionTest {
         "SHORT 32768 | " + NOT_AN_INTEGER,
         "SHORTS 1 -32769 | " + NOT_AN_INTEGER,
         "BOXED 1 1 -2147483649 1 | " + NOT_AN_INTEGER,
-        "BOXED 1 1 1 65536 | " + NOT_AN_INTEGER
+        "BOXED 1 1 1 65536 | " + NOT_AN_INTEGER,
+        "UNIT mb | it has no constant 'mb'"
       })
-  void aNumberThatTheTypeCannotHoldIsRefused(String line, String error) {
-    assertThat(reply(line)).isEqualTo(error);
+  void aValueThatTheTypeCannotHoldIsRefused(String line, String error) {
+    assertThat(reply(line)).startsWith("ERR parameter '").endsWith(error);
   }
 
   @ParameterizedTest
@@ -169,8 +170,7 @@ class NumberConversionTest {
         "VARARGS 0.1 inf | [0.1, Infinity]",
         "SHORTS -32768 | [-32768]",
         "UNIT mB | mB",
-        "UNIT MB | MB",
-        "UNIT mb | mB"
+        "UNIT MB | MB"
       })
   void aValueAtTheEdgeOfItsTypeArrivesAsItWasSent(String line, String received) {
     assertThat(reply(line)).isEqualTo(received);
@@ -219,10 +219,7 @@ class NumberConversionTest {
           .isThrownBy(
               () ->
                   RespHandler.builder().include(services.serve("X", method, Ambiguous.class, this)))
-          .withMessageContaining(
-              method.getParameterCount() == 0
-                  ? "cannot become a reply"
-                  : "An argument cannot become");
+          .withMessageContaining("could mean either text or a number");
     }
   }
 }

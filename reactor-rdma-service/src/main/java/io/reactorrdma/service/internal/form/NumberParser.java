@@ -1,22 +1,24 @@
-package io.reactorrdma.service.internal;
+package io.reactorrdma.service.internal.form;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.reactorrdma.resp.RespException;
+import io.reactorrdma.resp.internal.Numbers;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Locale;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads an argument as a Java number. A number that the type cannot hold is refused with a {@link
- * RespException}: it never wraps around, and never becomes infinity or zero.
+ * Reads an argument as a Java number. A number that the type cannot hold is refused with an {@link
+ * IllegalArgumentException}: it never wraps around, and never becomes infinity or zero.
  */
-final class NumberParser {
+public final class NumberParser {
+  private static final String NOT_AN_INTEGER = "value is not an integer or out of range";
+  private static final String NOT_A_FLOAT = "value is not a valid float";
+
   /** Parsing a big number takes quadratic time, on an event loop. */
   private static final int MAX_BYTES = 1024;
 
@@ -26,48 +28,53 @@ final class NumberParser {
 
   private NumberParser() {}
 
+  static long toLong(byte[] word) {
+    try {
+      return Numbers.parseLong(word);
+    } catch (NumberFormatException e) {
+      throw new IllegalArgumentException(NOT_AN_INTEGER, e);
+    }
+  }
+
   static int toInt(long value) {
     if (value != (int) value) {
-      throw RespException.notAnInteger();
+      throw new IllegalArgumentException(NOT_AN_INTEGER);
     }
     return (int) value;
   }
 
   static short toShort(long value) {
     if (value != (short) value) {
-      throw RespException.notAnInteger();
+      throw new IllegalArgumentException(NOT_AN_INTEGER);
     }
     return (short) value;
   }
 
   static double toDouble(byte[] word) {
-    return parse(word, text -> floatingPoint(text, Double::parseDouble), RespException::notAFloat);
+    return parse(word, text -> floatingPoint(text, Double::parseDouble), NOT_A_FLOAT);
   }
 
   /** Parses straight to a float, since rounding to a double first can pick the wrong neighbour. */
   static float toFloat(byte[] word) {
-    return parse(word, text -> floatingPoint(text, Float::parseFloat), RespException::notAFloat)
-        .floatValue();
+    return parse(word, text -> floatingPoint(text, Float::parseFloat), NOT_A_FLOAT).floatValue();
   }
 
-  static BigInteger toBigInteger(byte[] word) {
-    return parse(word, BigInteger::new, RespException::notAnInteger);
+  public static BigInteger toBigInteger(byte[] word) {
+    return parse(word, BigInteger::new, NOT_AN_INTEGER);
   }
 
-  static BigDecimal toBigDecimal(byte[] word) {
-    return parse(
-        word, NumberParser::decimal, () -> new RespException("ERR value is not a valid decimal"));
+  public static BigDecimal toBigDecimal(byte[] word) {
+    return parse(word, NumberParser::decimal, "value is not a valid decimal");
   }
 
-  private static <T> T parse(
-      byte[] word, Function<String, T> parser, Supplier<RespException> refusal) {
+  private static <T> T parse(byte[] word, Function<String, T> parser, String refusal) {
     if (word.length > MAX_BYTES) {
-      throw refusal.get();
+      throw new IllegalArgumentException(refusal + ", as it has over " + MAX_BYTES + " bytes");
     }
     try {
       return parser.apply(new String(word, UTF_8));
     } catch (NumberFormatException e) {
-      throw refusal.get();
+      throw new IllegalArgumentException(refusal, e);
     }
   }
 

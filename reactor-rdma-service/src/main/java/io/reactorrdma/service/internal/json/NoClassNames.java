@@ -1,4 +1,4 @@
-package io.reactorrdma.service;
+package io.reactorrdma.service.internal.json;
 
 import tools.jackson.core.JsonParser;
 import tools.jackson.databind.DatabindContext;

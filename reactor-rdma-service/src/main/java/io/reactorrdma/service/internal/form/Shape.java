@@ -1,0 +1,102 @@
+package io.reactorrdma.service.internal.form;
+
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a peer must know of a type in order to tell whether its own agrees. It is flat, so that
+ * reading a peer's takes no recursion. Immutable.
+ *
+ * @param kinds the kind of each part, by its path. The whole has the empty path, and each step of
+ *     any other starts with a tab. A step is a property, a subtype, {@link #ELEMENT} or {@link
+ *     #KEY}
+ */
+public record Shape(Map<String, String> kinds) {
+  public static final char STEP = '\t';
+  public static final String ELEMENT = "[]";
+  public static final String KEY = "[key]";
+
+  // Every other kind is the simple name of a class.
+  public static final String LIST = "list";
+  public static final String SET = "set";
+  public static final String MAP = "map";
+  public static final String IN_JSON = " in JSON";
+
+  /** Agrees with every other. */
+  public static final String ANY_KIND = "anything";
+
+  static final Shape ANY = of(ANY_KIND);
+
+  /** Its receiver takes any value, and drops it. */
+  static final Shape NOTHING = of("void");
+
+  /** These share their text, and the receiver refuses a value that is out of its range. */
+  private static final Set<String> INTEGERS = Set.of("Short", "Integer", "Long", "BigInteger");
+
+  public static Shape of(String kind) {
+    return new Shape(Map.of("", kind));
+  }
+
+  /** Returns the shape of a list, a stream or a command's last words. */
+  public static Shape listOf(Shape element) {
+    return of(LIST).with(ELEMENT, element);
+  }
+
+  Shape with(String step, Shape part) {
+    Map<String, String> all = new LinkedHashMap<>(kinds);
+    part.kinds.forEach((path, kind) -> all.put(STEP + step + path, kind));
+    return new Shape(all);
+  }
+
+  /**
+   * Says how the server's shape, which is this one, differs from the caller's, or returns null if
+   * no value can be misread. A record may have more properties at one end, but not at both: then
+   * one has been renamed, and its value would be lost.
+   *
+   * @param subject what has the shape, such as "the result"
+   */
+  public @Nullable String differenceFrom(Shape caller, boolean callerSends, String subject) {
+    Map<String, String> serverOnly = new HashMap<>();
+    for (Map.Entry<String, String> part : kinds.entrySet()) {
+      String own = part.getValue();
+      String other = caller.kinds.get(part.getKey());
+      if (other == null) {
+        serverOnly.putIfAbsent(parentOf(part.getKey()), part.getKey());
+      } else if (!(callerSends ? fits(other, own) : fits(own, other))) {
+        return "%s%s is %s at the caller, and %s at the server"
+            .formatted(
+                subject, part.getKey().isEmpty() ? "" : " at " + show(part.getKey()), other, own);
+      }
+    }
+    for (String path : caller.kinds.keySet()) {
+      String instead = kinds.containsKey(path) ? null : serverOnly.get(parentOf(path));
+      if (instead != null) {
+        return "%s has %s only at the caller, and %s only at the server"
+            .formatted(subject, show(path), show(instead));
+      }
+    }
+    return null;
+  }
+
+  private static boolean fits(String sent, String received) {
+    return sent.equals(received)
+        || sent.equals(ANY_KIND)
+        || received.equals(ANY_KIND)
+        || of(received).equals(NOTHING)
+        || (INTEGERS.contains(sent) && INTEGERS.contains(received))
+        || (sent.equals(SET) && received.equals(LIST))
+        || (sent.equals(SET + IN_JSON) && received.equals(LIST + IN_JSON));
+  }
+
+  private static String parentOf(String path) {
+    return path.substring(0, Math.max(0, path.lastIndexOf(STEP)));
+  }
+
+  /** Returns a path for an error message, such as {@code 'items[].id'}. */
+  public static String show(String path) {
+    return "'" + path.strip().replace(STEP, '.').replace(".[", "[") + "'";
+  }
+}

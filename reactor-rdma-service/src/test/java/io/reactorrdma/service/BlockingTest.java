@@ -1,0 +1,180 @@
+package io.reactorrdma.service;
+
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.resp.Deadline;
+import io.reactorrdma.resp.RespException;
+import io.reactorrdma.server.resp.RespHandler;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Methods that block, and the deadlines of those that have no Reactor context. */
+class BlockingTest {
+  private static final String VIRTUAL = "reactor.schedulers.defaultBoundedElasticOnVirtualThreads";
+  private static final Duration ALLOWED = PATIENCE.dividedBy(2);
+
+  @RegisterExtension final Ends ends = new Ends();
+
+  private final CountDownLatch gate = new CountDownLatch(1);
+  private final AtomicInteger waiting = new AtomicInteger();
+  private RespClient client;
+  private Work work;
+  private Mono<Long> kept;
+
+  interface Work {
+    Mono<String> slow() throws InterruptedException;
+
+    Mono<String> quick();
+
+    Mono<String> broken();
+
+    Mono<List<Long>> nested();
+
+    Flux<Long> lazy();
+
+    /** This one and the next do not block. */
+    CompletableFuture<Long> future();
+
+    Mono<Long> left();
+  }
+
+  private final class Worker implements Work {
+    @Override
+    public Mono<String> slow() throws InterruptedException {
+      waiting.incrementAndGet();
+      gate.await();
+      return Mono.just("slow");
+    }
+
+    @Override
+    public Mono<String> quick() {
+      return Mono.just(Thread.currentThread().toString());
+    }
+
+    @Override
+    public Mono<String> broken() {
+      throw new NoClassDefFoundError("Driver");
+    }
+
+    @Override
+    public Mono<List<Long>> nested() {
+      kept = work.left();
+      return Mono.just(
+          List.of(
+              Deadline.current().orElseThrow().remaining().toMillis(),
+              kept.block(),
+              work.quick().then(work.left()).block()));
+    }
+
+    @Override
+    public Flux<Long> lazy() {
+      return Flux.range(0, 20).map(i -> work.left().block());
+    }
+
+    @Override
+    public CompletableFuture<Long> future() {
+      return work.left().toFuture();
+    }
+
+    @Override
+    public Mono<Long> left() {
+      return Mono.deferContextual(
+          context -> Mono.just(Deadline.from(context).orElseThrow().remaining().toMillis()));
+    }
+  }
+
+  private void start(RespServices services) {
+    RespServices blocking = services.blocking(method -> !method.getName().matches("future|left"));
+    client =
+        ends.serveAndConnect(
+            RespHandler.builder().include(blocking.serve(Work.class, new Worker())));
+    work = blocking.client(Work.class, client);
+  }
+
+  private CompletableFuture<Long> occupy(int calls) throws InterruptedException {
+    Mono<String> slow = work.slow();
+    CompletableFuture<Long> done =
+        Flux.range(0, calls).flatMap(i -> slow, calls).count().toFuture();
+    await().atMost(PATIENCE).until(() -> waiting.get() == calls);
+    return done;
+  }
+
+  @AfterEach
+  void finish() {
+    gate.countDown();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void everyCallStartsAtOnceAndAQuickOnePassesTheSlow(boolean virtual) throws InterruptedException {
+    System.setProperty(VIRTUAL, "" + virtual);
+    try {
+      start(RespServices.create());
+    } finally {
+      System.clearProperty(VIRTUAL);
+    }
+    int calls = Math.min(1000, 40 * Runtime.getRuntime().availableProcessors());
+    CompletableFuture<Long> slow = occupy(calls);
+
+    assertThat(work.quick().block(PATIENCE))
+        .contains("reactor-rdma-blocking-")
+        .startsWith(virtual && Runtime.version().feature() >= 21 ? "VirtualThread" : "Thread");
+    gate.countDown();
+    assertThat(slow).succeedsWithin(PATIENCE).isEqualTo((long) calls);
+  }
+
+  @Test
+  void pastTheBoundACallIsRefusedAndOthersGoOn() throws InterruptedException {
+    start(RespServices.create().maxBlockingCalls(3));
+    CompletableFuture<Long> slow = occupy(3);
+
+    assertThatThrownBy(() -> work.quick().block(PATIENCE))
+        .isInstanceOf(RespException.class)
+        .hasMessageContainingAll("BUSY the call was not run", "maxBlockingCalls");
+    assertThat(work.left().block(PATIENCE)).isPositive();
+    gate.countDown();
+    assertThat(slow).succeedsWithin(PATIENCE).isEqualTo(3L);
+    await()
+        .atMost(PATIENCE)
+        .ignoreException(RespException.class)
+        .until(() -> work.quick().block() != null);
+  }
+
+  @Test
+  void anErrorOnTheThreadIsAnswered() {
+    start(RespServices.create());
+    assertThatThrownBy(() -> work.broken().block(PATIENCE))
+        .hasMessageContaining("the handler of 'broken' failed");
+  }
+
+  @Test
+  void theDeadlineCanBeReadAndReachesNestedCalls() {
+    start(RespServices.create());
+    Flux<Long> left =
+        Flux.concat(
+            work.nested().flatMapIterable(all -> all),
+            work.lazy(),
+            client.request("FUTURE").map(reply -> reply.asLong()));
+
+    assertThat(left.contextWrite(Deadline.after(ALLOWED)::addTo).collectList().block(PATIENCE))
+        .hasSize(24)
+        .allSatisfy(millis -> assertThat(millis).isBetween(1L, ALLOWED.toMillis() + 2));
+    assertThat(kept.block(PATIENCE))
+        .as("a publisher that outlives its handler")
+        .isGreaterThan(ALLOWED.toMillis() + 2);
+  }
+}

@@ -1,0 +1,213 @@
+package io.reactorrdma.service;
+
+import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.resp.RespException;
+import io.reactorrdma.server.resp.RespHandler;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** A caller whose interface is not the server's. */
+class SignaturesTest {
+  @RegisterExtension final Ends ends = new Ends();
+
+  private final List<String> ran = new CopyOnWriteArrayList<>();
+  private RespClient client;
+
+  interface Served {
+    record Item(String name, long cents, String note) {}
+
+    record Price(long value) {}
+
+    String reserve(String order, String warehouse, List<String> skus);
+
+    String transfer(String from, String to);
+
+    String discount(long cents);
+
+    String greet(String name, Optional<String> greeting);
+
+    String stock(List<Item> items);
+
+    String price(Price price);
+
+    String tag(Set<String> tags, int count);
+
+    Flux<String> names();
+  }
+
+  interface Different {
+    record Item(String title, long cents) {}
+
+    record Weight(long value) {}
+
+    String reserve(String order, List<String> skus);
+
+    String transfer(String to, String from);
+
+    String discount(long percent);
+
+    long greet(String name);
+
+    String stock(List<Item> items);
+
+    String price(Weight price);
+
+    String tag(List<String> tags, int count);
+
+    Mono<String> names();
+  }
+
+  interface Miscounted {
+    record Item(String name, String cents) {}
+
+    String transfer(String from);
+
+    String discount(long cents, String reason);
+
+    String stock(List<Item> items);
+
+    Flux<Long> names();
+  }
+
+  interface Agreeing {
+    record Item(String name, int cents) {}
+
+    Mono<String> reserve(String order, String warehouse, String... skus);
+
+    void discount(int cents);
+
+    Optional<String> greet(CharSequence name);
+
+    String stock(Item[] items);
+
+    List<String> names();
+  }
+
+  @BeforeEach
+  void serve() {
+    Object served =
+        Proxy.newProxyInstance(
+            Served.class.getClassLoader(),
+            new Class<?>[] {Served.class},
+            (proxy, method, arguments) -> {
+              ran.add(method.getName());
+              return arguments == null ? Flux.just("a", "b") : Arrays.toString(arguments);
+            });
+    client =
+        ends.serveAndConnect(
+            RespHandler.builder().include(Ends.SERVICES.serve(Served.class, (Served) served)));
+  }
+
+  @Test
+  void aDifferenceIsNamedAndTheMethodDoesNotRun() {
+    Different different = Ends.SERVICES.client(Different.class, client);
+    Miscounted miscounted = Ends.SERVICES.client(Miscounted.class, client);
+
+    assertRefused(
+        "the caller has no parameter 'warehouse'",
+        () -> different.reserve("o1", List.of("tea", "milk")));
+    assertRefused(
+        "'to' is number 1 at the caller, and number 2 at the server",
+        () -> different.transfer("a", "b"));
+    assertRefused(
+        "is 'percent' at the caller, and 'cents' at the server", () -> different.discount(5));
+    assertRefused(
+        "the result is Long at the caller, and String at the server", () -> different.greet("7"));
+    assertRefused(
+        "'[].title' only at the caller, and '[].name' only at the server",
+        () -> different.stock(List.of()));
+    assertRefused(
+        "'price' is Weight at the caller, and Price at",
+        () -> different.price(new Different.Weight(1)));
+    assertRefused(
+        "'tags' is list in JSON at the caller, and set in JSON",
+        () -> different.tag(List.of("a", "a"), 1));
+    assertRefused(
+        "the result is String at the caller, and list at", () -> different.names().block(PATIENCE));
+    assertRefused("the caller has no parameter 'to'", () -> miscounted.transfer("a"));
+    assertRefused("the server has no parameter 'reason'", () -> miscounted.discount(1, ""));
+    assertRefused(
+        "'items' at '[].cents' is String at the caller", () -> miscounted.stock(List.of()));
+    assertRefused(
+        "the result at '[]' is Long at the caller", () -> miscounted.names().blockLast(PATIENCE));
+    assertThat(ran).isEmpty();
+  }
+
+  private static void assertRefused(String difference, Supplier<?> call) {
+    assertThatThrownBy(call::get)
+        .isInstanceOf(RespException.class)
+        .hasMessageContainingAll("was not run", difference);
+  }
+
+  @Test
+  void aSignatureThatCannotBeMisreadWorksAndEachCallRunsOnce() {
+    Agreeing agreeing = Ends.SERVICES.client(Agreeing.class, client);
+    for (int round = 1; round <= 2; round++) {
+      assertThat(agreeing.reserve("o1", "north", "tea").block(PATIENCE))
+          .isEqualTo("[o1, north, [tea]]");
+      agreeing.discount(5);
+      assertThat(agreeing.greet("Ann")).contains("[Ann, Optional.empty]");
+      assertThat(agreeing.stock(new Agreeing.Item[] {new Agreeing.Item("tea", 2)}))
+          .isEqualTo("[[Item[name=tea, cents=2, note=null]]]");
+      assertThat(agreeing.names()).containsExactly("a", "b");
+      assertThat(ran).hasSize(5 * round);
+    }
+  }
+
+  @Test
+  void aStockClientGoesByPosition() {
+    assertThat(client.request("RESERVE", "o1", "tea", "milk").block(PATIENCE).asString())
+        .isEqualTo("[o1, tea, [milk]]");
+    assertThatThrownBy(() -> client.call("TRANSFER", "a").block(PATIENCE))
+        .hasMessage("ERR wrong number of arguments for 'transfer' command");
+  }
+
+  @Test
+  void aCallerWithoutNamesIsComparedByType() {
+    assertThat(transfer("=String\n(\n=String\n(\n=String\n")).isEqualTo("[a, b]");
+    assertThat(transfer("=String\n(\n=String\n(\n=Long\n")).contains("'to' is Long at the caller");
+  }
+
+  @Test
+  void aDamagedSignatureGetsAnErrorOfItsOwnOrAgrees() {
+    String right = "=String\n(from\n=String\n(to\n=String\n";
+    Random random = new Random(1);
+    for (int i = 0; i < 300; i++) {
+      StringBuilder text = new StringBuilder(right);
+      for (int edits = random.nextInt(4); edits >= 0; edits--) {
+        int at = random.nextInt(text.length());
+        text.replace(
+            at,
+            Math.min(text.length(), at + random.nextInt(9)),
+            "" + "\n\r\t=([x".charAt(random.nextInt(7)));
+      }
+      assertThat(transfer(text.toString()))
+          .as(text.toString())
+          .matches("\\[a, b]|SIGNATURE .*|ERR the call's signature .*|ERR TRANSFER was not run.*");
+    }
+  }
+
+  private String transfer(String signature) {
+    return client
+        .request(Map.of("sig", signature), "TRANSFER", "a", "b")
+        .map(reply -> reply.asString())
+        .onErrorResume(RespException.class, error -> Mono.just(error.getMessage()))
+        .block(PATIENCE);
+  }
+}

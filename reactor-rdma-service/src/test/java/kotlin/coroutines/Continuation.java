@@ -1,0 +1,4 @@
+package kotlin.coroutines;
+
+/** Has the name of the last parameter that Kotlin's compiler gives a suspend function. */
+public interface Continuation<T> {}
