@@ -1,5 +1,7 @@
 package io.reactorrdma.verbs.disni;
 
+import static java.util.Objects.requireNonNull;
+
 import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -107,7 +109,7 @@ final class DeviceList {
     idleAndGone(present, listed).forEach(this::retire);
     List<Long> gone = idleAndGone(removed, listed);
     for (long handle : gone) {
-      DisniDevice device = removed.remove(handle);
+      DisniDevice device = requireNonNull(removed.remove(handle));
       if (listed.isEmpty()) {
         // librdmacm does not notice that the last device has gone, and would hold it for ever.
         device.abandonSharedContext();
