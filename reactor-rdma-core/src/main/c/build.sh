@@ -45,8 +45,12 @@ build() {
 # Before glibc 2.34, dlopen is in libdl. So libdl is named even where it is empty.
 libdl=("-Wl,--no-as-needed" -l:libdl.so.2)
 
-# This library only speeds shm up, on x86-64, and needs nothing of RDMA's.
-build_shm() { [[ $2 != x86_64 ]] || build "$1" "libreactor-rdma-shm-$2.so" "$sources"/shm/*.c "${libdl[@]}"; }
+# shm works without this library, which needs nothing of RDMA's.
+build_shm() {
+  local files=("$sources/shm/library.c")
+  [[ $2 != x86_64 ]] || files+=("$sources/shm/streaming_copy.c")
+  build "$1" "libreactor-rdma-shm-$2.so" "${files[@]}" "${libdl[@]}"
+}
 
 build_rdma() {
   build "$1" "libreactor-rdma-$2.so" "$sources"/*.c "${@:3}" "${libdl[@]}" -lrdmacm -libverbs

@@ -1,4 +1,5 @@
 /* Memory, its registration and its limit. Native.java documents each call. */
+#include "blanking.h"
 #include "linking.h"
 #include "support.h"
 
@@ -129,6 +130,8 @@ EXTENSION(jlong, mapFile, jbyteArray name, jlong size, jint alignment, jint how,
 }
 
 EXTENSION(void, unmapMemory, jlong address, jlong length) { munmap(pointer(address), length); }
+
+EXTENSION(void, blankMemory, jlong address, jlong length) { blank_pages(pointer(address), length); }
 
 EXTENSION(jobject, wrapMemory, jlong address, jint length) {
   return (*env)->NewDirectByteBuffer(env, pointer(address), length);

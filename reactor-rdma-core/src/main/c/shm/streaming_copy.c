@@ -1,6 +1,4 @@
-/* The native methods of the shm provider, which works without them. For x86-64. */
-#include "../binding.h"
-
+/* A copy that bypasses the cache. For x86-64. */
 #include <emmintrin.h>
 #include <jni.h>
 #include <stdint.h>
@@ -8,18 +6,7 @@
 
 enum { LINE = 64, WORD = sizeof(__m128i) };
 
-JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *reserved) {
-  (void)reserved;
-  return bind_binder(vm);
-}
-
-JNIEXPORT jlong JNICALL Java_io_reactorrdma_verbs_shm_StreamingCopy_address(
-    JNIEnv *env, jclass type, jobject direct) {
-  (void)type;
-  return (jlong)(uintptr_t)(*env)->GetDirectBufferAddress(env, direct);
-}
-
-JNIEXPORT void JNICALL Java_io_reactorrdma_verbs_shm_StreamingCopy_copy(
+JNIEXPORT void JNICALL Java_io_reactorrdma_verbs_shm_ShmLibrary_copy(
     JNIEnv *env, jclass type, jlong source, jlong target, jint length) {
   (void)env;
   (void)type;

@@ -76,9 +76,9 @@ public final class MemoryRegion implements AutoCloseable {
    * Returns a buffer that is {@code length} of the region's own bytes, from {@code offset}: nothing
    * is copied. It is big-endian, and read-only if the memory is.
    *
-   * <p>The buffer stays safe to use after the region is closed. The memory is then no longer
-   * registered or pinned, but is given back only when the garbage collector finds the region and
-   * all such buffers unreachable. For memory that comes and goes often, keep one region, or copy.
+   * <p>Finish with the buffer before the region or its endpoint is closed, which frees the memory
+   * at once. After that the buffer has lost the region's bytes, and reads as zeros, but touching it
+   * cannot crash the JVM. A {@code ByteBuffer} that you registered stays yours, with its bytes.
    *
    * <p>For a file it is a mapping like those of {@code FileChannel.map}, and as unsafe to read once
    * the file has been cut short.
@@ -101,7 +101,7 @@ public final class MemoryRegion implements AutoCloseable {
     acquire();
     try {
       ByteBuffer buffer = bytes.expose(offset, length);
-      lease.region().keepWhileReachable();
+      lease.region().keepAddresses();
       return buffer;
     } finally {
       lease.release();

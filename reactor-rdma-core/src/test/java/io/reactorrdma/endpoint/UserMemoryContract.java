@@ -19,12 +19,16 @@ import io.reactorrdma.endpoint.internal.pool.Arena;
 import io.reactorrdma.endpoint.internal.pool.PoolAllocator;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Needs;
+import io.reactorrdma.fixtures.Residence;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceFeature;
 import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
@@ -460,7 +464,7 @@ abstract class UserMemoryContract extends MemoryFixture {
 
   @ParameterizedTest
   @CsvSource({"false", "true"})
-  void aBufferIsTheRegionItselfAndOutlivesIt(boolean ofFile) throws IOException {
+  void aBufferIsTheRegionItselfAndIsHarmlessAfterIt(boolean ofFile) throws IOException {
     Access[] rights = {REMOTE_READ, REMOTE_WRITE};
     MemoryRegion[] only = {
       (ofFile ? server.register(fileOf(new byte[SMALL]), rights) : server.register(SMALL, rights))
@@ -480,25 +484,39 @@ abstract class UserMemoryContract extends MemoryFixture {
     fabric.awaitNoHandles();
     System.gc();
 
-    assertThat(bytesOf(inPlace)).isEqualTo(randomBytes(150));
-    inPlace.put(0, new byte[150]);
+    assertThat(bytesOf(inPlace)).containsOnly(0);
+    inPlace.put(0, randomBytes(150));
   }
 
   @Test
-  void memoryThatWasUsedInPlaceIsUnmappedOnceNothingLeadsToIt() throws IOException {
-    Path file = fileOf(new byte[SMALL]).toRealPath();
-    server
-        .register(file)
-        .doOnNext(region -> region.buffer(0, SMALL))
-        .doOnNext(MemoryRegion::close)
-        .then()
-        .block(PATIENCE);
+  void aFileThatWasUsedInPlaceIsUnmappedAtItsCloseAndKeepsItsBytes() throws IOException {
+    Path file = fileOf(randomBytes(SMALL)).toRealPath();
+    MemoryRegion region = server.register(file).block(PATIENCE);
+    ByteBuffer inPlace = region.buffer(0, SMALL);
 
-    awaitThat(
-        () -> {
-          System.gc();
-          return !Files.readString(Path.of("/proc/self/maps")).contains(file.toString());
-        });
+    region.close();
+
+    awaitThat(() -> !Files.readString(Path.of("/proc/self/maps")).contains(file.toString()));
+    assertThat(bytesOf(inPlace)).containsOnly(0);
+    assertThat(file).hasBinaryContent(randomBytes(SMALL));
+  }
+
+  @Test
+  void memoryThatIsInUseInPlaceGoesBackAtItsCloseWithNoFault() throws IOException {
+    int size = 4 << 20;
+    MemoryRegion region = landing(server, size);
+    ByteBuffer inPlace = region.buffer(0, size).put(0, randomBytes(size)).putLong(0, 1);
+    long residentKib = Residence.ofRegionsKib();
+
+    region.close();
+
+    VarHandle words = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+    long deadlineNs = System.nanoTime() + PATIENCE.toNanos();
+    // An atomic instruction is the access whose fault the JVM would not survive.
+    while (words.compareAndSet(inPlace, 0, 1L, 1L)) {
+      assertThat(deadlineNs - System.nanoTime()).isPositive();
+    }
+    assertThat(Residence.ofRegionsKib()).isLessThan(residentKib - size / 1024 / 2);
   }
 
   @Test

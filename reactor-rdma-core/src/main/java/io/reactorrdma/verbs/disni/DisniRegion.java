@@ -37,7 +37,7 @@ final class DisniRegion implements Region {
   }
 
   @Override
-  public void keepWhileReachable() {
+  public void keepAddresses() {
     kept = true;
   }
 
@@ -81,6 +81,7 @@ final class DisniRegion implements Region {
 
   private void unmap(long address, long length) {
     if (length > 0 && kept) {
+      Native.blankMemory(address, length);
       Unreachable.then(backing.bytes.roots(), () -> Native.unmapMemory(address, length));
     } else if (length > 0) {
       Native.unmapMemory(address, length);

@@ -198,6 +198,9 @@ final class Native {
 
   static native void unmapMemory(long address, long length);
 
+  /** Frees the pages of a mapping, and leaves its addresses valid, with zeros at them. */
+  static native void blankMemory(long address, long length);
+
   static native long addressOf(ByteBuffer direct);
 
   static native ByteBuffer wrapMemory(long address, int length);

@@ -17,8 +17,11 @@ public interface Region {
     return true;
   }
 
-  /** Has {@link #close()} leave the memory mapped for as long as a buffer leads to it. */
-  default void keepWhileReachable() {}
+  /**
+   * Has the memory's addresses stay valid for as long as a buffer leads to them. Freeing it then
+   * puts zeros in its place.
+   */
+  default void keepAddresses() {}
 
   /** Returns the address that a peer uses for the first byte. */
   long address();

@@ -22,10 +22,13 @@ record Mapping(NativeMemory mapped) {
     return mapped.buffer;
   }
 
-  /** Unmaps now, or if {@code whenUnreachable} only once no buffer leads to the memory. */
-  void unmap(boolean whenUnreachable) {
+  /** Unmaps. If a user may hold a buffer of it, the pages go now and the addresses after that. */
+  void unmap(boolean exposed) {
     ProcessLimit.MAPPINGS.add(-1);
-    if (whenUnreachable) {
+    if (exposed) {
+      if (ShmLibrary.load()) {
+        ShmLibrary.blank(ShmLibrary.address(memory()), memory().capacity());
+      }
       mapped.freeWhenUnreachable();
     } else {
       mapped.free();

@@ -13,7 +13,6 @@ import io.reactorrdma.verbs.internal.Segments;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.IntFunction;
@@ -290,20 +289,22 @@ final class RegionFile {
     MappedFile.INT.setVolatile(file.memory, RIGHTS, 0);
   }
 
-  void keepWhileReachable() {
+  void keepAddresses() {
     kept = true;
   }
 
   /** Deletes the files, if they are this process's. Returns what unmaps them, on any thread. */
   Runnable delete() {
-    List<Mapping> mappings = new ArrayList<>(List.of(file.delete()));
-    if (dataFile != null) {
-      mappings.addAll(dataFile.delete());
-    }
+    boolean dataInFile = !isElsewhere();
+    Mapping own = file.delete();
+    List<Mapping> others = dataFile == null ? List.of() : dataFile.delete();
     if (mappedParent != null) {
       mappedParent.close();
     }
-    return () -> mappings.forEach(mapping -> mapping.unmap(kept));
+    return () -> {
+      own.unmap(kept && dataInFile);
+      others.forEach(mapping -> mapping.unmap(kept));
+    };
   }
 
   void close() {

@@ -22,8 +22,8 @@ record ShmRegion(ShmProvider provider, RegionFile file) implements Region {
   }
 
   @Override
-  public void keepWhileReachable() {
-    file.keepWhileReachable();
+  public void keepAddresses() {
+    file.keepAddresses();
   }
 
   @Override

@@ -3,13 +3,10 @@ package io.reactorrdma.verbs.shm;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.CompositeByteBuf;
 import io.reactorrdma.verbs.internal.BundledLibrary;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Copies long writes with stores that bypass the cache, which Java has not got. An ordinary store
@@ -21,7 +18,6 @@ final class StreamingCopy {
   /** Below this the peer's wait for memory outweighs the gain. */
   static final int SHORTEST = 16 * 1024;
 
-  private static final Logger log = LoggerFactory.getLogger(StreamingCopy.class);
   private static final AtomicBoolean asked = new AtomicBoolean();
   private static volatile boolean loaded;
 
@@ -44,7 +40,7 @@ final class StreamingCopy {
     }
     Objects.checkFromIndexSize(from, length, source.capacity());
     Objects.checkFromIndexSize(to, length, target.capacity());
-    copy(addressOf(source, from, length), address(target) + to, length);
+    ShmLibrary.copy(addressOf(source, from, length), ShmLibrary.address(target) + to, length);
     return true;
   }
 
@@ -61,7 +57,7 @@ final class StreamingCopy {
       return buffer.memoryAddress() + from;
     }
     ByteBuffer view = buffer.nioBuffer(from, length); // From Java 25, Netty may know no addresses.
-    return address(view) + view.position();
+    return ShmLibrary.address(view) + view.position();
   }
 
   static boolean isLoaded() {
@@ -69,28 +65,6 @@ final class StreamingCopy {
   }
 
   private static void load() {
-    BundledLibrary library = BundledLibrary.named("libreactor-rdma-shm");
-    if (!System.getProperty("os.name").equals("Linux") || !library.isInJar()) {
-      return;
-    }
-    try {
-      library.loadFor(StreamingCopy.class);
-      BundledLibrary.bind(
-          StreamingCopy.class,
-          "Java_io_reactorrdma_verbs_shm_StreamingCopy_",
-          StreamingCopy::bindMethod);
-      // If a tool has renamed the methods, this is where it shows.
-      address(ByteBuffer.allocateDirect(1));
-      loaded = true;
-    } catch (IOException | UnsatisfiedLinkError | IllegalCallerException e) {
-      log.info("Long writes on shm will be slower, without their native library: {}", e.toString());
-    }
+    loaded = BundledLibrary.processor().equals("x86_64") && ShmLibrary.load();
   }
-
-  private static native void bindMethod(
-      Class<?> type, String name, String descriptor, String symbol);
-
-  private static native long address(ByteBuffer direct);
-
-  private static native void copy(long source, long target, int length);
 }

@@ -129,7 +129,7 @@ class RepackagingTest {
             "native method my.own.di_sni.verbs.impl.NativeDispatcher._allocPd")
         .containsPattern("real RDMA: (null|.*No RDMA device)");
     assertThat(folder).isDirectoryContaining("glob:**/reactor-rdma-*");
-    assertThat(output.contains("native method my.shaded_rdma.verbs.shm.StreamingCopy.copy"))
+    assertThat(output.contains("native method my.shaded_rdma.verbs.shm.ShmLibrary.blank"))
         .isEqualTo(BundledLibrary.named("libreactor-rdma-shm").isInJar());
   }
 
