@@ -23,6 +23,7 @@ import io.reactorrdma.fixtures.Residence;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceFeature;
+import io.reactorrdma.verbs.internal.ProcessLimit;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -40,6 +41,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -486,6 +488,30 @@ abstract class UserMemoryContract extends MemoryFixture {
 
     assertThat(bytesOf(inPlace)).containsOnly(0);
     inPlace.put(0, randomBytes(150));
+  }
+
+  @Test
+  void withNoMappingsToSpareNothingNewIsAdmittedAndOpenConnectionsReachEveryRegion() {
+    List<RemoteRegion> regions =
+        IntStream.rangeClosed(1, 5)
+            .mapToObj(n -> server.register(8, REMOTE_READ).block(PATIENCE).putLong(0, n))
+            .map(MemoryRegion::descriptor)
+            .toList();
+    MemoryRegion local = landing(client, 8);
+    long allOfThem = 1L << 40;
+    ProcessLimit.MAPPINGS.promise(allOfThem);
+    try {
+      assertThat(failureOf(server.register(8))).hasMessageContaining("vm.max_map_count");
+      assertThat(failureOf(endpoints.resolve(listen(endpoints).localAddress())))
+          .hasMessageContaining("vm.max_map_count");
+      for (int step = 0; step < 15; step++) {
+        client.execute(WorkRequest.read(local, 0, 8, regions.get(step % 5), 0)).block(PATIENCE);
+        assertThat(local.getLong(0)).isEqualTo(step % 5 + 1);
+      }
+    } finally {
+      ProcessLimit.MAPPINGS.promise(-allOfThem);
+    }
+    assertThat(landing(server, 8).size()).isEqualTo(8);
   }
 
   @Test

@@ -10,6 +10,7 @@ import io.reactorrdma.verbs.disni.DisniRegion.Backing;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Pages;
+import io.reactorrdma.verbs.internal.ProcessLimit;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.ResourceTracker;
@@ -118,6 +119,7 @@ final class DisniDomain implements ProtectionDomain {
   }
 
   private Region pin(Backing backing, long size, int flags) throws IOException {
+    ProcessLimit.MAPPINGS.require(1);
     int[] keys = new int[3];
     int ordering = relaxed && (flags & ACCESS_REMOTE) == 0 ? ACCESS_RELAXED_ORDERING : 0;
     long region = Native.registerMemory(handle(), backing.address(), size, flags | ordering, keys);

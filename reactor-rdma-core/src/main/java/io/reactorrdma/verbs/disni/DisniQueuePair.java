@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.ibm.disni.verbs.IbvSendWR;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.internal.Piece;
+import io.reactorrdma.verbs.internal.ProcessLimit;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.ResourceTracker;
@@ -18,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An {@code ibv_qp} whose state changes are ours to make, not librdmacm's. */
 final class DisniQueuePair implements QueuePair {
+  /** About how many a driver makes for the two queues. */
+  static final int MAPPINGS = 2;
+
   private final ResourceTracker tracker;
 
   private final long handle;
@@ -67,6 +71,7 @@ final class DisniQueuePair implements QueuePair {
     this.leastAckTimeoutCode = device.attributes.leastAckTimeoutCode;
     this.number = Native.queuePairNumber(handle);
     events.queuePairs.add(this);
+    ProcessLimit.MAPPINGS.add(MAPPINGS);
     tracker.opened(ResourceTracker.Kind.QUEUE_PAIR);
   }
 
@@ -226,6 +231,7 @@ final class DisniQueuePair implements QueuePair {
   public void close() {
 
     events.queuePairs.remove(this);
+    ProcessLimit.MAPPINGS.add(-MAPPINGS);
     tracker.closed(ResourceTracker.Kind.QUEUE_PAIR);
     Errors.release("a queue pair", () -> Native.destroyQueuePair(handle));
   }

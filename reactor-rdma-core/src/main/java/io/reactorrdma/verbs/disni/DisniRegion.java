@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
+import io.reactorrdma.verbs.internal.ProcessLimit;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Segments;
@@ -28,6 +29,7 @@ final class DisniRegion implements Region {
     this.backing = backing;
     this.localKey = localKey;
     this.remoteKey = remoteKey;
+    ProcessLimit.MAPPINGS.add(1);
     tracker.opened(ResourceTracker.Kind.REGION);
   }
 
@@ -66,6 +68,7 @@ final class DisniRegion implements Region {
 
   @Override
   public Runnable deregister() {
+    ProcessLimit.MAPPINGS.add(-1);
     tracker.closed(ResourceTracker.Kind.REGION);
     // If this fails the device may still use the pages, so they stay mapped.
     Runnable[] free = {() -> {}};

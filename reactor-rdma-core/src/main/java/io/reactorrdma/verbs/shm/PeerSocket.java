@@ -10,6 +10,7 @@ import io.netty.channel.unix.Socket;
 import io.netty.channel.unix.UnixChannel;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.ProcessLimit;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

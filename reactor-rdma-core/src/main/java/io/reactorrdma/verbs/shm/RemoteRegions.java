@@ -4,6 +4,7 @@ import io.netty.channel.EventLoop;
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
 import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.verbs.internal.ProcessLimit;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -59,7 +60,7 @@ final class RemoteRegions {
   @Nullable RegionFile find(int key) {
     RegionFile region = usable.get(key);
     if (region == null && !isMissing(key) && loading.add(key)) {
-      letGo(usable.size() >= MAX_MAPPED);
+      letGo(MAX_MAPPED - 1);
       control.execute(() -> load(key));
     }
     return region;
@@ -76,10 +77,10 @@ final class RemoteRegions {
     return missingKey != null && missingKey == key;
   }
 
-  /** Lets go of all regions, or of those that the peer has closed. */
-  private void letGo(boolean all) {
+  /** Lets go of the regions that the peer has closed, and of any beyond this many. */
+  private void letGo(int mostKept) {
     for (RegionFile region : List.copyOf(usable.values())) {
-      if (all || !region.has(RegionFile.REGISTERED)) {
+      if (usable.size() > mostKept || !region.has(RegionFile.REGISTERED)) {
         usable.remove(region.key);
         control.execute(() -> unmap(region));
       }
@@ -90,7 +91,7 @@ final class RemoteRegions {
   void sweep() {
     for (RegionFile region : mapped) {
       if (!region.has(RegionFile.REGISTERED)) {
-        onLoop(() -> letGo(false));
+        onLoop(() -> letGo(MAX_MAPPED));
         return;
       }
     }
@@ -119,7 +120,7 @@ final class RemoteRegions {
       // Near the limit a connection goes on, more slowly, in the mappings that it has.
       onLoop(
           () -> {
-            letGo(true);
+            letGo(0);
             control.execute(() -> load(key));
           });
       return;

@@ -3,6 +3,7 @@ package io.reactorrdma.verbs.shm;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.ProcessLimit;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.ResourceTracker;

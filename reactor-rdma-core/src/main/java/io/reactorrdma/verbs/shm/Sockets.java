@@ -14,6 +14,7 @@ import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.unix.UnixChannel;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.ProcessLimit;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.SocketAddress;

@@ -1,10 +1,9 @@
-package io.reactorrdma.verbs.shm;
+package io.reactorrdma.verbs.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.reactorrdma.verbs.internal.CmId;
 import java.nio.file.NoSuchFileException;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;

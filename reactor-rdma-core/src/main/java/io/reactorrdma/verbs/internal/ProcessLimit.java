@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.shm;
+package io.reactorrdma.verbs.internal;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -20,12 +20,12 @@ import org.slf4j.LoggerFactory;
  * A limit that Linux sets on the whole process, of which connections leave a reserve. A JVM that
  * cannot map memory aborts, and one that cannot open a file fails to load classes.
  *
- * <p>The kernel's count is slow to read, so it is read now and then, and what this provider has
- * taken since is added to it. Any thread may {@link #add}. The rest is for the control thread.
+ * <p>The kernel's count is slow to read, so it is read now and then, and what the providers have
+ * taken since is added to it. Thread-safe. Only {@link #add} may be called on an event loop.
  */
-final class ProcessLimit {
+public final class ProcessLimit {
   /** Each thread that the JVM starts takes two mappings or more, and a growing heap takes some. */
-  static final ProcessLimit MAPPINGS =
+  public static final ProcessLimit MAPPINGS =
       new ProcessLimit(
           "memory mappings",
           "the sysctl vm.max_map_count",
@@ -33,7 +33,7 @@ final class ProcessLimit {
           ProcessLimit::readMappings,
           System::nanoTime);
 
-  static final ProcessLimit DESCRIPTORS =
+  public static final ProcessLimit DESCRIPTORS =
       new ProcessLimit(
           "open files", "nofile (ulimit -n)", 64, ProcessLimit::readDescriptors, System::nanoTime);
 
@@ -73,17 +73,17 @@ final class ProcessLimit {
     this.staleAtNs = clockNs.getAsLong();
   }
 
-  /** Counts what this provider has taken, or with a negative number given back. */
-  void add(int count) {
+  /** Counts what a provider has taken, or with a negative number given back. */
+  public void add(int count) {
     ours.addAndGet(count);
   }
 
   /** Sets room aside for what will be taken without asking, or with a negative number ends that. */
-  synchronized void promise(int count) {
+  public synchronized void promise(long count) {
     promised += count;
   }
 
-  synchronized boolean hasRoom(int count) {
+  public synchronized boolean hasRoom(int count) {
     if (clockNs.getAsLong() - staleAtNs >= 0) {
       read();
     }
@@ -91,7 +91,7 @@ final class ProcessLimit {
   }
 
   /** Throws an error that is short enough to be a rejection's reason, unless there is room. */
-  synchronized void require(int count) throws RdmaException {
+  public synchronized void require(int count) throws RdmaException {
     if (!hasRoom(count)) {
       throw new RdmaException(
           "The process is near its limit of %d %s. Raise %s, or use fewer connections or regions"
