@@ -270,6 +270,19 @@ abstract class RespBuffersContract {
     assertThat(late.asBytes()).isEqualTo(BYTES);
   }
 
+  @Test
+  void aRequestThatGoesOnCopyingItsStringsHoldsNoMoreThanTheLast() {
+    Disposable call = client.call("PLAIN", "x").subscribe(null, ended -> {});
+
+    frames(heldRequest())
+        .index()
+        .filter(each -> each.getT1() % 2 == 0)
+        .subscribe(each -> each.getT2().asBytes());
+
+    assertThat(value.refCnt()).isLessThanOrEqualTo(2);
+    call.dispose();
+  }
+
   private Flux<RespValue> frames(Request request) {
     return Flux.range(0, FRAMES)
         .map(i -> request.reply(value.retainedSlice(0, FRAME_BYTES)))

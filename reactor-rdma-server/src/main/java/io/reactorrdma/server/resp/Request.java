@@ -40,7 +40,11 @@ public final class Request {
   /** The headers of a service call, which carry its trace; null for an ordinary command. */
   final @Nullable Map<String, String> headers;
 
-  /** Whether a stream answers it. Set before the handler is called. */
+  /**
+   * Whether its strings go out in a stream or in pushes. It is set before a stream's handler is
+   * called. For pushes it is set later, and a thread that misses that only has one more buffer
+   * held.
+   */
   boolean streamed;
 
   Request(Session session, Route route, byte[][] words, @Nullable Map<String, String> headers) {

@@ -29,6 +29,13 @@ final class RequestBuffers {
       this(arguments, new ArrayList<>(1));
     }
 
+    /** A request whose strings are pushed may make any number, so its later ones are not held. */
+    void releaseCopied(Request request) {
+      if (replies.removeIf(Reply::releaseIfCopied)) {
+        request.streamed = true;
+      }
+    }
+
     void release() {
       arguments.values().forEach(ByteBuf::release);
       replies.forEach(reply -> reply.buffer.release());
@@ -48,10 +55,12 @@ final class RequestBuffers {
   /** Takes over a buffer for a request's reply, or returns false if the client has gone. */
   synchronized boolean addReply(Request request, RespValue.BulkString view, ByteBuf buffer) {
     if (!closed) {
-      table()
-          .computeIfAbsent(request, r -> new Held(Map.of()))
-          .replies
-          .add(new Reply(view, buffer));
+      Held buffers = table().computeIfAbsent(request, r -> new Held(Map.of()));
+      List<Reply> replies = buffers.replies;
+      if (!replies.isEmpty() && replies.get(replies.size() - 1).view.viewedBuffer() == null) {
+        buffers.releaseCopied(request); // It may have been pushed to another client.
+      }
+      replies.add(new Reply(view, buffer));
     }
     return !closed;
   }
@@ -108,7 +117,7 @@ final class RequestBuffers {
     synchronized (this) {
       Map<Request, Held> table = held;
       if (table != null) {
-        table.values().forEach(buffers -> buffers.replies.removeIf(Reply::releaseIfCopied));
+        table.forEach((request, buffers) -> buffers.releaseCopied(request));
       }
     }
   }

@@ -52,6 +52,12 @@ public final class Arena {
   private long limitBytes;
   private boolean warned;
 
+  /**
+   * Set from when the JVM refuses memory until the next trim or pool. Each attempt would wait for
+   * the collector, and Netty's pool may still have room.
+   */
+  private volatile boolean starved;
+
   /** {@code pageBytes} is a power of two, and divides {@code chunkBytes}. */
   public Arena(int chunkBytes, int pageBytes, long limitBytes) {
     this(chunkBytes, pageBytes, limitBytes, limitBytes, limitBytes);
@@ -96,10 +102,16 @@ public final class Arena {
   private synchronized @Nullable Span growOverflow(int bytes) {
     long size = Math.max(chunkBytes, ((bytes - 1L) / pageBytes + 1) * pageBytes);
     overflow.drop(spare -> true);
-    if (size > Segments.LONGEST_RANGE || chunks.bytes() + overflow.bytes() + size > totalBytes) {
+    if (starved
+        || size > Segments.LONGEST_RANGE
+        || chunks.bytes() + overflow.bytes() + size > totalBytes) {
       return null;
     }
-    overflow.add(allocate((int) size, false));
+    try {
+      overflow.add(allocate((int) size, false));
+    } catch (OutOfMemoryError full) {
+      starved = true;
+    }
     return overflow.take(bytes);
   }
 
@@ -124,7 +136,7 @@ public final class Arena {
 
   private synchronized @Nullable Span grow(int bytes) {
     Span span = chunks.take(bytes); // Another thread may have grown it meanwhile.
-    if (span != null) {
+    if (span != null || starved) {
       return span;
     }
     long size = ((bytes - 1L) / chunkBytes + 1) * chunkBytes;
@@ -143,8 +155,7 @@ public final class Arena {
     try {
       chunks.add(allocate((int) size, true));
     } catch (OutOfMemoryError full) {
-      // Each such attempt waits for the collector, and Netty's pool may still have room.
-      limitBytes = chunks.bytes();
+      starved = true;
       warnOfDirectLimit();
     }
     return chunks.take(bytes);
@@ -175,13 +186,14 @@ public final class Arena {
     if (!warned && pools.stream().anyMatch(Pool::copiesOtherMemory)) {
       warned = true;
       log.warn(
-          "Some large messages are copied, since the JVM's limit on direct memory leaves the channels' allocator only {} KiB. Raise -XX:MaxDirectMemorySize",
-          limitBytes / 1024);
+          "Some large messages are copied, since the JVM's limit on direct memory ({} MiB) leaves the channels' allocator too little. Raise -XX:MaxDirectMemorySize",
+          totalBytes >> 20);
     }
   }
 
   synchronized void opened(Pool pool) {
     limitBytes = Math.max(limitBytes, Math.min(pool.registrableBytes(), mostBytes));
+    starved = false;
     pools.add(pool);
     keepUsualSpare();
   }
@@ -213,6 +225,7 @@ public final class Arena {
   void trim() {
     chunks.trim();
     overflow.trim();
+    starved = false;
     pools.forEach(Pool::onChunksDropped);
   }
 
