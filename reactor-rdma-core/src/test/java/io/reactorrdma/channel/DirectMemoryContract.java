@@ -1,5 +1,6 @@
 package io.reactorrdma.channel;
 
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -62,7 +63,7 @@ abstract class DirectMemoryContract {
       List<ByteBuf> burst = Stream.generate(() -> direct(client, bytes)).limit(6).toList();
       burst.forEach(buffer -> copiesOf(client, server, buffer));
       done(client.channel.close());
-      fabric.awaitNoHandles();
+      await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.DOMAIN) == 0);
 
       assertThat(Arena.SHARED.bytes()).isLessThanOrEqualTo(2 * MIB);
       for (int round = 0; round < 20; round++) {

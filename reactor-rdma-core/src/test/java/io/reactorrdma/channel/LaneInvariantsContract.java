@@ -265,7 +265,7 @@ abstract class LaneInvariantsContract extends LaneFixture {
     byte[] bytes = randomBytes(BLOCK);
     copiesOf(client, server, direct(client, bytes));
     done(client.channel.close());
-    fabric.awaitNoHandles();
+    await().atMost(PATIENCE).until(() -> fabric.open(ResourceTracker.Kind.DOMAIN) == 0);
     assertThat(join(kept)).isEqualTo(bytes);
 
     // While this is reachable, no garbage collection can be what frees the memory.
