@@ -1,6 +1,5 @@
 package io.reactorrdma.channel;
 
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +9,7 @@ import io.netty.buffer.ByteBuf;
 import io.reactorrdma.endpoint.internal.pool.Arena;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.testing.Child;
+import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -88,16 +89,16 @@ abstract class LaneFixture extends ChannelFixture {
   /** Has the side keep every buffer that it reads, until the test ends. */
   List<ByteBuf> keepAll(Side side) {
     List<ByteBuf> kept = new CopyOnWriteArrayList<>();
-    side.channel
-        .pipeline()
-        .addFirst(
-            new ChannelInboundHandlerAdapter() {
-              @Override
-              public void channelRead(ChannelHandlerContext context, Object message) {
-                kept.add(((ByteBuf) message).retainedSlice());
-                context.fireChannelRead(message);
-              }
-            });
+    ChannelHandler keeper =
+        new ChannelInboundHandlerAdapter() {
+          @Override
+          public void channelRead(ChannelHandlerContext context, Object message) {
+            kept.add(((ByteBuf) message).retainedSlice());
+            context.fireChannelRead(message);
+          }
+        };
+    // A handler that another thread adds is passed over until the loop has told it so.
+    on(side.channel.eventLoop(), () -> side.channel.pipeline().addFirst(keeper));
     fabric.closeLater(() -> kept.forEach(ByteBuf::release));
     return kept;
   }
