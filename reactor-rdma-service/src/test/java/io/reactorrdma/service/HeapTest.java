@@ -138,6 +138,7 @@ class HeapTest {
       System.out.println("survived");
     } catch (RuntimeException | AssertionError e) {
       e.printStackTrace();
+      System.exit(1);
     }
     System.exit(0);
   }

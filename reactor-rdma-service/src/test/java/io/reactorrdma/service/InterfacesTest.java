@@ -258,6 +258,8 @@ class InterfacesTest {
 
   static final class NoGetter {
     public String name;
+
+    @SuppressWarnings("UnusedVariable")
     private int count;
 
     public void setCount(int value) {

@@ -71,7 +71,7 @@ final class Samples {
     MB,
     @JsonProperty("kilo")
     KB,
-    ÅNGSTRÖM {
+    ANGSTROM {
       @Override
       public String toString() {
         return "Å";

@@ -23,6 +23,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** A caller whose interface is not the server's. */
+@SuppressWarnings("SameNameButDifferent") // Versions of one type have one name.
 class SignaturesTest {
   @RegisterExtension final Ends ends = new Ends();
 

@@ -197,6 +197,7 @@ class TypesTest {
 
     @Nullable List<@Nullable String> words(@Nullable List<@Nullable String> value);
 
+    @SuppressWarnings("NullableOptional")
     @Nullable Optional<String> maybe(@Nullable Optional<String> value);
 
     List<String> strict(List<String> value);
@@ -272,18 +273,22 @@ class TypesTest {
     Fragile fragile = echoing(Fragile.class, Ends.SERVICES);
     Map<String, Supplier<?>> calls =
         Map.of(
-            "LargerBean would not arrive as one", () -> fragile.bean(new LargerBean()),
-            "Square would not arrive as one", () -> fragile.shape(new Square(1)),
-            "Timestamp would not arrive as one", () -> fragile.date(new Timestamp(1)),
+            "LargerBean would not arrive as one",
+            () -> fragile.bean(new LargerBean()),
+            "Square would not arrive as one",
+            () -> fragile.shape(new Square(1)),
+            "Timestamp would not arrive as one",
+            () -> fragile.date(new Timestamp(1)),
             "a comparator cannot travel",
-                () -> fragile.sorted(new TreeSet<>(Comparator.reverseOrder())),
-            "at note: a null Optional", () -> fragile.holder(new Holder(null, List.of(), Map.of())),
+            () -> fragile.sorted(new TreeSet<>(Comparator.reverseOrder())),
+            "at note: a null Optional",
+            () -> fragile.holder(new Holder(null, List.of(), Map.of())),
             "at beans: a ",
-                () ->
-                    fragile.holder(
-                        new Holder(Optional.empty(), List.of(new LargerBean()), Map.of())),
+            () -> fragile.holder(new Holder(Optional.empty(), List.of(new LargerBean()), Map.of())),
+            "Thread is not data",
+            () -> fragile.untyped(Map.of("a", List.of(Thread.currentThread()))),
             "would arrive as text",
-                () -> fragile.holder(new Holder(Optional.empty(), List.of(), Map.of(1, ""))));
+            () -> fragile.holder(new Holder(Optional.empty(), List.of(), Map.of(1, ""))));
 
     calls.forEach(
         (why, call) ->

@@ -36,7 +36,7 @@ record Signature(List<Parameter> parameters, Shape result) {
   static final String HEADER = "sig";
 
   private static final int FINGERPRINT_BYTES = 12;
-  private static final int MAX_TEXT_CHARS = 1 << 20;
+  private static final int MAX_TEXT_CHARS = 256 * 1024;
 
   /** Tells a text from a fingerprint, which is one line. */
   static boolean isText(String header) {

@@ -65,7 +65,7 @@ record Prices(int object, int entry, int array, int element, int string, int num
       return 0;
     }
     // No value has fewer than two bytes, with its comma or its closing bracket.
-    long dearest = max(max(object, array), max(string + entry, number)) + element;
+    long dearest = (long) max(max(object, array), max(string + entry, number)) + element;
     long perByte = dearest / 2 + CHARACTER + PARSED_CHARACTER + (long) level * MAX_DEPTH;
     return HeapBudget.canSpare(json.length * perByte) ? json.length * perByte : count(json);
   }

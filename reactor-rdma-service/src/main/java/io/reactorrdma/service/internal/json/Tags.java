@@ -144,6 +144,10 @@ final class Tags {
     } else if (value instanceof Optional<?> optional) {
       return Map.of(OPTIONAL, wrapAll(optional.stream().toList(), depth));
     }
+    if (value.getClass() == Object.class || !JdkTypes.mayStandAlone(value.getClass())) {
+      throw new IllegalArgumentException(
+          "a " + value.getClass().getName() + " is not data that JSON can carry");
+    }
     return value instanceof Map<?, ?> map ? wrapMap(map, depth) : value;
   }
 
