@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
@@ -22,10 +24,12 @@ import java.io.IOException;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.reflect.Method;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.sql.Timestamp;
 import java.time.temporal.Temporal;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -195,13 +199,22 @@ class InterfacesTest {
 
   record Address(String city) {}
 
+  static final class Contact {
+    @JsonUnwrapped public Address address;
+  }
+
+  static final class Extra {
+    @JsonAnyGetter @JsonAnySetter public Map<String, Object> all = new HashMap<>();
+  }
+
   record Tree(String name, List<Tree> children) {}
 
   /** What Jackson's annotations can ask for must not look like a loss. */
   static final class Account {
-    @JsonUnwrapped public Address address;
+    public Contact contact;
     @JsonIgnore public Thread owner;
     public Map<Sku, Tree> stock;
+    public Extra extra = new Extra();
     private boolean isOpen;
     private transient int hash;
 
@@ -227,7 +240,9 @@ class InterfacesTest {
   @Test
   void aBeanWithJacksonsAnnotationsWorks() {
     Account account = new Account();
-    account.address = new Address("Oslo");
+    account.contact = new Contact();
+    account.contact.address = new Address("Oslo");
+    account.extra.all.put("price", new BigDecimal("19.90"));
     account.stock = Map.of(new Sku("tea"), new Tree("a", List.of(new Tree("b", List.of()))));
     account.setOpen(true);
 

@@ -1,5 +1,6 @@
 package io.reactorrdma.service.internal.json;
 
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.reactorrdma.resp.RespValue;
@@ -19,6 +20,7 @@ import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.SerializationFeature;
+import tools.jackson.databind.annotation.JsonSerialize;
 import tools.jackson.databind.cfg.DateTimeFeature;
 import tools.jackson.databind.cfg.MapperConfig;
 import tools.jackson.databind.introspect.Annotated;
@@ -124,13 +126,24 @@ public final class JsonForms implements FormCodec {
     }
   }
 
-  /** An empty value that is left out would arrive as null, and a null as the bean's default. */
   private static final class EveryValue extends NopAnnotationIntrospector {
     private static final long serialVersionUID = 1L;
 
+    /** An empty value that is left out would arrive as null, and a null as the bean's default. */
     @Override
     public JsonInclude.Value findPropertyInclusion(MapperConfig<?> config, Annotated annotated) {
       return JsonInclude.Value.ALL_ALWAYS;
+    }
+
+    /** The entries behind {@code @JsonAnyGetter} are no property, and so have no guard. */
+    @Override
+    public @Nullable Object findContentSerializer(MapperConfig<?> config, Annotated annotated) {
+      boolean untyped =
+          annotated.hasAnnotation(JsonAnyGetter.class)
+              && !annotated.hasAnnotation(JsonSerialize.class)
+              && annotated.getType().isMapLikeType()
+              && annotated.getType().getContentType().isJavaLangObject();
+      return untyped ? new Tags.Writer() : null;
     }
   }
 }

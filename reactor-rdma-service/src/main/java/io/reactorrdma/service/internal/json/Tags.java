@@ -39,13 +39,16 @@ import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.JacksonModule;
+import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
+import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.deser.std.DelegatingDeserializer;
 import tools.jackson.databind.module.SimpleModule;
@@ -210,6 +213,14 @@ final class Tags {
   /** Returns the module that reads tags. */
   static JacksonModule module() {
     return new SimpleModule(Tags.class.getName()).setDeserializerModifier(new Modifier());
+  }
+
+  /** Writes any value with its tags. */
+  static final class Writer extends ValueSerializer<Object> {
+    @Override
+    public void serialize(Object value, JsonGenerator json, SerializationContext context) {
+      context.writeValue(json, wrap(value));
+    }
   }
 
   private static final class Modifier extends ValueDeserializerModifier {
