@@ -1,6 +1,7 @@
 package io.reactorrdma.client;
 
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
 import reactor.netty.FutureMono;
@@ -13,21 +14,27 @@ final class Acquisition {
   /** Each stale connection leaves the pool, so only a server that closes them all reaches this. */
   private static final int MAX_STALE = 128;
 
-  private volatile boolean cancelled;
-  private volatile boolean delivered;
-
-  private Acquisition() {}
+  /** Completes with true at the delivery, or with false at a cancel, whichever comes first. */
+  private final CompletableFuture<Boolean> delivered = new CompletableFuture<>();
 
   /** Returns a Mono that subscribes to {@code source} until that gives a usable connection. */
-  static Mono<Connection> from(Mono<? extends Connection> source) {
-    return Mono.defer(() -> new Acquisition().start(source));
+  Mono<Connection> from(Mono<? extends Connection> source) {
+    return usable(source, MAX_STALE)
+        .doOnNext(connection -> delivered.complete(true))
+        .doOnCancel(() -> delivered.complete(false));
   }
 
-  private Mono<Connection> start(Mono<? extends Connection> source) {
-    return usable(source, MAX_STALE)
-        .doOnNext(connection -> delivered = true)
-        .doOnCancel(() -> cancelled = true)
-        .doOnDiscard(Connection.class, this::onDiscard);
+  /**
+   * Takes each connection that is made or lent for this wait. Reactor Netty's sink may drop one
+   * that meets a cancel without calling the discard hook, so the observer reports them.
+   */
+  void onConfigured(Connection connection) {
+    delivered.thenAccept(
+        taken -> {
+          if (!taken) {
+            connection.dispose();
+          }
+        });
   }
 
   private static Mono<Connection> usable(Mono<? extends Connection> source, int attempts) {
@@ -45,12 +52,5 @@ final class Acquisition {
                   new IOException(
                       "The server closed " + MAX_STALE + " pooled connections in a row"));
         });
-  }
-
-  /** The handler inherits this hook, and the connections that it discards are its own affair. */
-  private void onDiscard(Connection connection) {
-    if (cancelled && !delivered) {
-      connection.dispose();
-    }
   }
 }

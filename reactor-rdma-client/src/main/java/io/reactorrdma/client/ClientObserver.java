@@ -1,5 +1,6 @@
 package io.reactorrdma.client;
 
+import org.jspecify.annotations.Nullable;
 import reactor.netty.Connection;
 import reactor.netty.ConnectionObserver;
 
@@ -7,9 +8,13 @@ import reactor.netty.ConnectionObserver;
  * Stands before a client's handler and callbacks. It hides stale loans from them, and closes a
  * connection on which they throw, which Reactor Netty's client would leave open. Immutable.
  */
-record ClientObserver(ConnectionObserver callbacks) implements ConnectionObserver {
+record ClientObserver(ConnectionObserver callbacks, @Nullable Acquisition acquisition)
+    implements ConnectionObserver {
   @Override
   public void onStateChange(Connection connection, State state) {
+    if (state == State.CONFIGURED && acquisition != null) {
+      acquisition.onConfigured(connection);
+    }
     if (PooledOperations.isStale(connection)) {
       return;
     }

@@ -51,11 +51,11 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
   }
 
   /**
-   * Returns a client for 127.0.0.1:6379 that borrows its connections from a pool. A connection goes
-   * back when its {@linkplain #handle handler} completes, or when a publisher given to its {@code
-   * disposeSubscriber()} does; so complete only after reading the whole reply. An error, or {@code
-   * dispose()}, closes it. While the pinned budget is spent, callers {@linkplain
-   * RdmaConnectionProvider wait}.
+   * Returns a client for 127.0.0.1:6379 that borrows its connections from a pool. To give a
+   * connection back, read the whole reply and then call {@code disposeSubscriber().onComplete()}.
+   * It is closed instead if a message is unread, or if none has been read since the last write. As
+   * with {@code TcpClient}, the end of a {@linkplain #handle handler} closes it, and so does {@code
+   * dispose()}. While the pinned budget is spent, callers {@linkplain RdmaConnectionProvider wait}.
    */
   public static RdmaClient create(ConnectionProvider pool) {
     return new RdmaClient(
@@ -66,8 +66,8 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
   }
 
   /**
-   * Sets what to do with each connection, which is closed, or given back to its pool, when the
-   * returned publisher ends. If the peer closes first, the publisher is cancelled.
+   * Sets what to do with each connection, which is closed when the returned publisher ends. If the
+   * peer closes first, the publisher is cancelled.
    *
    * <p>The handler is called on the connection's event loop, and must not block. As in Reactor
    * Netty, a received buffer is released when {@code onNext} returns, so retain one to keep it or
@@ -152,7 +152,7 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
     // Reactor Netty calls it again, for the copy that makes the attempt.
     return super.doOnConnect(
         connecting -> {
-          if (!connecting.attempting) {
+          if (connecting.acquisition == null) {
             callback.accept(connecting);
           }
         });
@@ -235,8 +235,8 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
 
   /** Only for a copy that nobody else has. */
   private Mono<Connection> attempt() {
-    config.attempting = true;
-    return Acquisition.from(super.connect());
+    config.acquisition = new Acquisition();
+    return config.acquisition.from(super.connect());
   }
 
   private int connectTimeoutMs() {

@@ -39,7 +39,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
   @Nullable SslProvider sslProvider;
 
   /** Set only in the copy that a connect makes. */
-  boolean attempting;
+  @Nullable Acquisition acquisition;
 
   RdmaClientConfig(ConnectionProvider connections) {
     super(
@@ -108,7 +108,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
 
   @Override
   protected ConnectionObserver defaultConnectionObserver() {
-    return new ClientObserver(super.defaultConnectionObserver());
+    return new ClientObserver(super.defaultConnectionObserver(), acquisition);
   }
 
   @Override
@@ -122,8 +122,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
               if (isPooled()) {
                 channel
                     .pipeline()
-                    .addBefore(
-                        NettyPipeline.ReactiveBridge, null, new PooledOperations.IdleGuard());
+                    .addBefore(NettyPipeline.ReactiveBridge, null, new PooledOperations.Guard());
               }
               if (mode == TransportMode.TCP) {
                 TcpConnections.watch(channel);

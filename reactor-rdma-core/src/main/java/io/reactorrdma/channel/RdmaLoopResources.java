@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
 import io.reactorrdma.channel.internal.transport.Fallback;
+import io.reactorrdma.channel.internal.transport.ResolverSockets;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
@@ -16,7 +18,6 @@ import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.resources.LoopResources;
-import reactor.netty.transport.NameResolverProvider;
 
 /**
  * Puts Reactor Netty's own servers and clients, and whatever is built on them, on RDMA. Immutable.
@@ -31,9 +32,6 @@ import reactor.netty.transport.NameResolverProvider;
  * nothing.
  */
 public final class RdmaLoopResources implements LoopResources {
-  /** This class, the caller, and room for resources that wrap these, as the global ones do. */
-  private static final int CALLERS_EXAMINED = 8;
-
   /** Keeps Reactor Netty from reusing a resolver whose loop a shutdown has ended. */
   private final int shutdownsBefore = LibrarySchedulers.shutdowns();
 
@@ -107,17 +105,18 @@ public final class RdmaLoopResources implements LoopResources {
   }
 
   /**
-   * Returns a new RDMA channel with these settings, or an ordinary socket for the DNS resolver.
+   * Returns a new RDMA channel with these settings. The DNS resolver's channels use ordinary
+   * sockets, and any other datagram channel fails to bind or connect.
    *
-   * @throws IllegalArgumentException if anyone else asks for a datagram or Unix domain channel
+   * @throws IllegalArgumentException for a Unix domain channel
    */
   @Override
   public <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
-    if (isForDns()) {
-      return LoopResources.super.onChannel(type, group);
-    }
     if (mode == TransportMode.TCP) {
       return DefaultLoopResources.keepLoopsFor(LoopResources.super.onChannel(type, group));
+    }
+    if (type == DatagramChannel.class) {
+      return ResolverSockets.watch(LoopResources.super.onChannel(type, group));
     }
     Channel channel;
     if (isListener(type)) {
@@ -126,7 +125,7 @@ public final class RdmaLoopResources implements LoopResources {
               ? new DualServerSocketChannel()
               : new RdmaServerSocketChannel();
     } else {
-      channel = new RdmaSocketChannel();
+      channel = ResolverSockets.watch(new RdmaSocketChannel());
       channel.config().setOption(RdmaChannelOption.MODE, mode);
       channel.config().setOption(RdmaChannelOption.FALLBACK_AFTER, fallbackAfter);
       channel.config().setOption(RdmaChannelOption.ON_RDMA_AVAILABLE, TransportOptions.LEAVE_POOL);
@@ -153,25 +152,9 @@ public final class RdmaLoopResources implements LoopResources {
 
   private static boolean isListener(Class<?> type) {
     if (type != ServerSocketChannel.class && type != SocketChannel.class) {
-      throw new IllegalArgumentException(
-          "RDMA cannot stand in for a %s. Run UDP, HTTP/3 and Unix domain sockets on other LoopResources"
-              .formatted(type.getSimpleName()));
+      throw ResolverSockets.refusal(type);
     }
     return type == ServerSocketChannel.class;
-  }
-
-  /**
-   * The resolver asks for the socket on which it repeats a truncated query with the very arguments
-   * with which a client asks for its connection. Only the caller tells the two apart.
-   */
-  private static boolean isForDns() {
-    String resolver = NameResolverProvider.class.getName();
-    return StackWalker.getInstance()
-        .walk(
-            frames ->
-                frames
-                    .limit(CALLERS_EXAMINED)
-                    .anyMatch(frame -> frame.getClassName().equals(resolver)));
   }
 
   /**

@@ -6,6 +6,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.util.NetUtil;
 import io.reactorrdma.endpoint.internal.connection.PendingRequest;
 import io.reactorrdma.endpoint.internal.connection.RejectReason;
+import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CmId;
 import java.net.InetSocketAddress;
@@ -49,7 +50,7 @@ public final class ConnectRequest {
    * one that reaches {@link RdmaListener#requests()} cancels it.
    */
   public Mono<RdmaEndpoint> accept() {
-    return prepare().flatMap(RdmaEndpoint::accept);
+    return DropGuard.of(prepare().flatMap(RdmaEndpoint::accept), lost -> lost.lifecycle.release());
   }
 
   /**

@@ -29,9 +29,6 @@ final class Handoff<T> implements Subscription {
   /** Set by whichever comes first, the signal or the cancel. */
   private final AtomicBoolean settled = new AtomicBoolean();
 
-  private final AtomicBoolean abandoned = new AtomicBoolean();
-  private volatile @Nullable Thread emitter;
-
   private Handoff(
       Signals signals,
       Subscriber<? super T> subscriber,
@@ -45,15 +42,16 @@ final class Handoff<T> implements Subscription {
 
   /**
    * Returns a {@code Mono} of what {@code start} yields, started anew for each subscriber. If the
-   * subscriber cancels before it has been given the value, {@code abandon} is called, once, and the
-   * value goes to the discard hook.
+   * subscriber cancels before it has been given the value, {@code abandon} is called, and the value
+   * goes to the discard hook.
    */
   static <T> Mono<T> of(
       Signals signals,
       Callable<CompletableFuture<T>> start,
       Consumer<CompletableFuture<T>> abandon) {
-    return Mono.fromDirect(
-        subscriber -> new Handoff<T>(signals, subscriber, started(start), abandon).subscribe());
+    return DropGuard.<T>of(
+        subscriber -> new Handoff<T>(signals, subscriber, started(start), abandon).subscribe(),
+        lost -> abandon.accept(CompletableFuture.completedFuture(lost)));
   }
 
   /** Returns a {@code Mono} that ends as the action does. Cancelling does not stop the action. */
@@ -105,15 +103,12 @@ final class Handoff<T> implements Subscription {
       Operators.onDiscard(value, Operators.toCoreSubscriber(subscriber).currentContext());
       return;
     }
-    emitter = Thread.currentThread();
     try {
       subscriber.onNext(value);
     } catch (Throwable e) {
-      abandonOnce();
+      abandon.accept(result);
       subscriber.onError(e);
       throw e;
-    } finally {
-      emitter = null;
     }
     subscriber.onComplete();
   }
@@ -128,16 +123,8 @@ final class Handoff<T> implements Subscription {
   @Override
   public void cancel() {
     if (settled.compareAndSet(false, true)) {
-      abandonOnce();
-      asked.complete(null);
-    } else if (DropGuard.isDrop(emitter)) {
-      abandonOnce();
-    }
-  }
-
-  private void abandonOnce() {
-    if (abandoned.compareAndSet(false, true)) {
       abandon.accept(result);
+      asked.complete(null);
     }
   }
 }

@@ -219,7 +219,7 @@ public final class RdmaEndpoint {
    * cancelling are as for {@link #completions}.
    */
   public Mono<Void> executeAll(Publisher<? extends WorkRequest> work) {
-    return Flux.from(WorkStream.of(queues, work, Void.class, queues.depth)).then();
+    return WorkStream.of(queues, work, Void.class, queues.depth).then();
   }
 
   /**
@@ -248,7 +248,7 @@ public final class RdmaEndpoint {
    * fires is kept.
    */
   public Flux<Completion> completions(Publisher<? extends WorkRequest> work) {
-    return Flux.from(WorkStream.of(queues, work, Completion.class, queues.depth));
+    return WorkStream.of(queues, work, Completion.class, queues.depth);
   }
 
   /**
@@ -298,7 +298,7 @@ public final class RdmaEndpoint {
     }
     Flux<WorkRequest> receives = Mono.just(WorkRequest.receiveInRing(maxLength)).repeat();
     int buffers = ReceiveRing.buffers(maxLength, queues.depth);
-    return Flux.from(WorkStream.of(queues, receives, ReceivedMessage.class, buffers));
+    return WorkStream.of(queues, receives, ReceivedMessage.class, buffers);
   }
 
   /** Returns the provider that carries this connection. */

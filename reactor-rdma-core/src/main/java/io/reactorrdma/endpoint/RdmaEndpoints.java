@@ -7,6 +7,7 @@ import io.netty.channel.EventLoopGroup;
 import io.reactorrdma.endpoint.internal.connection.Providers;
 import io.reactorrdma.endpoint.internal.connection.SharedDomains;
 import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
+import io.reactorrdma.internal.DropGuard;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.function.Supplier;
@@ -86,7 +87,8 @@ public final class RdmaEndpoints {
    * local, or if the provider is unavailable.
    */
   public Mono<RdmaListener> listen(InetSocketAddress address) {
-    return Mono.defer(() -> RdmaListener.bind(address, plan, loops.get()));
+    return DropGuard.of(
+        Mono.defer(() -> RdmaListener.bind(address, plan, loops.get())), RdmaListener::stop);
   }
 
   /**
@@ -100,20 +102,21 @@ public final class RdmaEndpoints {
    * resources.
    */
   public Mono<RdmaEndpoint> resolve(InetSocketAddress remote) {
-    return Mono.defer(
-        () -> {
-          EventLoop loop = loops.get().next();
-          try {
-            return EndpointLifecycle.open(
-                loop,
-                Providers.of(Providers.checked(remote), plan.settings()),
-                remote,
-                plan,
-                false,
-                connection -> connection.resolve(source));
-          } catch (UnknownHostException | RuntimeException e) {
-            return Handoff.error(Signals.on(loop), e);
-          }
-        });
+    return DropGuard.of(Mono.defer(() -> open(remote)), lost -> lost.lifecycle.release());
+  }
+
+  private Mono<RdmaEndpoint> open(InetSocketAddress remote) {
+    EventLoop loop = loops.get().next();
+    try {
+      return EndpointLifecycle.open(
+          loop,
+          Providers.of(Providers.checked(remote), plan.settings()),
+          remote,
+          plan,
+          false,
+          connection -> connection.resolve(source));
+    } catch (UnknownHostException | RuntimeException e) {
+      return Handoff.error(Signals.on(loop), e);
+    }
   }
 }

@@ -127,7 +127,7 @@ public final class RdmaListener {
     return Handoff.ofAction(Signals.on(loop), this::stop);
   }
 
-  private CompletableFuture<Void> stop() {
+  CompletableFuture<Void> stop() {
     Loops.offer(loop, this::endRequests);
     return acceptor.close();
   }

@@ -35,10 +35,10 @@ public final class RdmaResources {
   /** A listener can take a request while it closes, so one round of closing may not be enough. */
   private static final int ROUNDS = 8;
 
-  private static int holders;
+  /** How long the last holder's own connections may take to finish closing. */
+  private static final long CLOSING_NS = TimeUnit.SECONDS.toNanos(3);
 
-  /** What was open before the first of the present holders came. It is somebody else's. */
-  private static List<CompletableFuture<Void>> openBefore = List.of();
+  private static int holders;
 
   private RdmaResources() {}
 
@@ -47,20 +47,13 @@ public final class RdmaResources {
    * Disposing of the last such hold calls {@link #shutdown()}, and blocks as that does; on an event
    * loop it leaves the call to a new thread.
    *
-   * <p>The shutdown is left out while a listener or a connection that is older than the holds is
-   * still open, since that belongs to code that knows nothing of them.
+   * <p>The shutdown is left out while any listener or connection is still open 3 seconds later,
+   * since that may belong to code that knows nothing of the holds.
    *
    * <p>Any thread that may block can call this. It waits for a shutdown that is under way.
    */
   public static synchronized Disposable retain() {
-    if (holders++ == 0) {
-      openBefore =
-          Stream.concat(
-                  providers().stream().map(provider -> provider.tracker().owners()),
-                  Stream.of(DefaultLoops.SOCKETS))
-              .flatMap(owners -> owners.present().stream())
-              .toList();
-    }
+    holders++;
     // A composite disposes of its member once, however often it is asked.
     return Disposables.composite(
         () -> {
@@ -73,9 +66,33 @@ public final class RdmaResources {
   }
 
   private static synchronized void release() {
-    if (--holders == 0 && openBefore.stream().allMatch(CompletableFuture::isDone)) {
+    if (--holders == 0 && allClosesSoon()) {
       shutdown();
     }
+  }
+
+  private static boolean allClosesSoon() {
+    long deadlineNs = System.nanoTime() + CLOSING_NS;
+    try {
+      // Anew after each, since other code may replace one connection by the next.
+      for (Optional<CompletableFuture<Void>> open; (open = anyOpen()).isPresent(); ) {
+        await(open.get(), deadlineNs);
+      }
+      return true;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    } catch (ExecutionException | TimeoutException stillOpen) {
+      return false;
+    }
+  }
+
+  private static Optional<CompletableFuture<Void>> anyOpen() {
+    return Stream.concat(
+            providers().stream().map(provider -> provider.tracker().owners()),
+            Stream.of(DefaultLoops.SOCKETS))
+        .flatMap(owners -> owners.present().stream())
+        .findAny();
   }
 
   private static boolean mayBlock() {

@@ -48,7 +48,7 @@ final class WorkQueues {
 
   /** Any thread: returns a publisher that posts one request, and emits its completion. */
   Mono<Completion> execute(WorkRequest request) {
-    return Mono.fromDirect(WorkStream.of(this, Mono.just(request), Completion.class, 1));
+    return WorkStream.ofOne(this, request);
   }
 
   /** Queues a request for {@link #post}, or throws if it cannot be carried out here. */

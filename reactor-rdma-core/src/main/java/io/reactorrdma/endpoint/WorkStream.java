@@ -2,7 +2,7 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.internal.TimeoutRace;
+import io.reactorrdma.internal.Drops;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Loops;
@@ -12,12 +12,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
-import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
 import reactor.util.concurrent.Queues;
 import reactor.util.context.Context;
@@ -33,7 +34,7 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
   private static final Logger log = LoggerFactory.getLogger(WorkStream.class);
 
   private final WorkQueues queues;
-  private final Subscriber<? super T> subscriber;
+  private final CoreSubscriber<? super T> subscriber;
   private final Class<T> type;
   private final Queue<WorkRequest> arrivals;
 
@@ -72,11 +73,8 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
   /** Whether the stream began after the close, and has had no result. */
   private boolean late;
 
-  /** Whether {@code onNext} is running, and no {@link TimeoutRace} has dropped its value. */
-  private boolean emitting;
-
   private WorkStream(
-      WorkQueues queues, Subscriber<? super T> subscriber, Class<T> type, int limit) {
+      WorkQueues queues, CoreSubscriber<? super T> subscriber, Class<T> type, int limit) {
     this.queues = queues;
     this.subscriber = subscriber;
     this.type = type;
@@ -86,23 +84,43 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
     this.arrivals = Queues.<WorkRequest>get(limit).get();
   }
 
-  /** Returns a publisher that posts the work anew for each subscriber. */
-  static <T> Publisher<T> of(
+  /**
+   * Returns a publisher that posts the work anew for each subscriber. It is not made by {@code
+   * Flux.from}, whose assembly hooks would stand between it and a {@code timeout}.
+   */
+  static <T> Flux<T> of(
       WorkQueues queues, Publisher<? extends WorkRequest> work, Class<T> type, int limit) {
     requireNonNull(work, "work");
-    return subscriber -> {
-      WorkStream<T> stream = new WorkStream<>(queues, subscriber, type, limit);
-      work.subscribe(stream);
-      stream.subscribed = true;
-      if (stream.foundClosed) {
-        queues.signals.fail(stream::resume);
+    return new Flux<>() {
+      @Override
+      public void subscribe(CoreSubscriber<? super T> subscriber) {
+        new WorkStream<>(queues, subscriber, type, limit).subscribeTo(work);
       }
     };
   }
 
+  /** Returns a publisher, made as {@link #of} makes one, of one request's completion. */
+  static Mono<Completion> ofOne(WorkQueues queues, WorkRequest request) {
+    Mono<WorkRequest> work = Mono.just(request);
+    return new Mono<>() {
+      @Override
+      public void subscribe(CoreSubscriber<? super Completion> subscriber) {
+        new WorkStream<>(queues, subscriber, Completion.class, 1).subscribeTo(work);
+      }
+    };
+  }
+
+  private void subscribeTo(Publisher<? extends WorkRequest> work) {
+    work.subscribe(this);
+    subscribed = true;
+    if (foundClosed) {
+      queues.signals.fail(this::resume);
+    }
+  }
+
   @Override
   public Context currentContext() {
-    return subscriber instanceof CoreSubscriber<?> core ? core.currentContext() : Context.empty();
+    return subscriber.currentContext();
   }
 
   @Override
@@ -153,13 +171,6 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
     cancelled = true;
     over = true;
     queues.receives.announceCancel();
-    // With an operator in between, something may have acted on the value already.
-    if (queues.connection.loop().inEventLoop()
-        && emitting
-        && TimeoutRace.isTimeout(subscriber)
-        && TimeoutRace.isDropping()) {
-      emitting = false;
-    }
     resume();
   }
 
@@ -303,15 +314,15 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
     if (over || quiet) {
       return !over;
     }
-    emitting = true;
     try {
-      subscriber.onNext(type.cast(result));
+      // An operator before the timeout may have acted on the value, and must not see it twice.
+      return !(Drops.dropsOnNext(subscriber, type.cast(result))
+          && cancelled
+          && Drops.meetsTimeoutFirst(subscriber));
     } catch (Throwable e) {
       threw(e);
+      return true;
     }
-    boolean taken = emitting;
-    emitting = false;
-    return taken;
   }
 
   /** Takes a request that failed. {@code cause} is why the connection ended, if it has. */

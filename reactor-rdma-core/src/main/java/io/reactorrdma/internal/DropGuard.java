@@ -2,10 +2,14 @@ package io.reactorrdma.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Set;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Mono;
@@ -13,97 +17,124 @@ import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
 
 /**
- * Closes the resource of a {@code Mono} whose subscriber gave up just as it was signalled. Reactor
- * drops such a value without calling the discard hook. Thread-safe.
+ * A {@code Mono} of a resource, which it closes if the subscriber gives up just as the resource is
+ * signalled. Reactor loses such a value without calling the discard hook. Thread-safe.
  *
- * <p>Many operators also cancel after they have taken a value, and Reactor has no public way to
- * tell the two apart, so this looks at the caller. {@code DropGuardTest} fails if an upgrade
- * changes it.
+ * <p>A cancel alone says too little, since many operators cancel after they have taken a value. So
+ * the resource is closed if the cancel came first, if Reactor reports {@linkplain Drops a drop}, or
+ * if {@code block} throws.
  */
-public final class DropGuard<T> implements CoreSubscriber<T>, Subscription {
-  /** The subscribers of {@code subscribe}, {@code block} and {@code blockOptional}, giving up. */
-  private static final Set<String> GIVING_UP =
-      Set.of(
-          "reactor.core.publisher.LambdaMonoSubscriber.dispose",
-          "reactor.core.publisher.BlockingSingleSubscriber.dispose",
-          "reactor.core.publisher.BlockingOptionalMonoSubscriber.dispose");
+public final class DropGuard<T> extends Mono<T> {
+  private final Publisher<? extends T> source;
+  private final Consumer<? super T> close;
 
-  private final CoreSubscriber<? super T> subscriber;
-  private final CompletableFuture<T> signalled = new CompletableFuture<>();
-  private final CompletableFuture<Boolean> dropped = new CompletableFuture<>();
-  private volatile @Nullable Subscription upstream;
-  private volatile @Nullable Thread emitter;
-
-  private DropGuard(CoreSubscriber<? super T> subscriber, Consumer<? super T> close) {
-    this.subscriber = subscriber;
-    dropped.thenRun(() -> signalled.thenAccept(close));
-  }
-
-  /** Returns {@code source}, but a dropped value goes to {@code close}. Apply this last. */
-  public static <T> Mono<T> of(Mono<? extends T> source, Consumer<? super T> close) {
-    return Mono.fromDirect(
-        subscriber ->
-            source.subscribe(new DropGuard<T>(Operators.toCoreSubscriber(subscriber), close)));
+  private DropGuard(Publisher<? extends T> source, Consumer<? super T> close) {
+    this.source = source;
+    this.close = close;
   }
 
   /**
-   * Returns whether a cancel shows that the subscriber does not take the value. Call it directly
-   * from {@code cancel}.
-   *
-   * @param emitter the thread that is inside the subscriber's {@code onNext}, if any is
+   * Returns {@code source}, but a value that is lost goes to {@code close}, which must bear being
+   * called twice. Apply this last.
    */
-  public static boolean isDrop(@Nullable Thread emitter) {
-    if (Thread.currentThread().equals(emitter)) {
-      return TimeoutRace.isDropping();
-    }
-    return StackWalker.getInstance()
-        .walk(frames -> frames.skip(2).findFirst())
-        .filter(caller -> GIVING_UP.contains(caller.getClassName() + "." + caller.getMethodName()))
-        .isPresent();
+  public static <T> Mono<T> of(Publisher<? extends T> source, Consumer<? super T> close) {
+    return new DropGuard<>(source, close);
   }
 
   @Override
-  public Context currentContext() {
-    return subscriber.currentContext();
+  public void subscribe(CoreSubscriber<? super T> subscriber) {
+    source.subscribe(new Guard(subscriber));
   }
 
   @Override
-  public void onSubscribe(Subscription subscription) {
-    upstream = subscription;
-    subscriber.onSubscribe(this);
+  public @Nullable T block() {
+    return blockOptional().orElse(null);
   }
 
   @Override
-  public void onNext(T value) {
-    signalled.complete(value);
-    emitter = Thread.currentThread();
+  public @Nullable T block(Duration timeout) {
+    return blockOptional(timeout).orElse(null);
+  }
+
+  @Override
+  public Optional<T> blockOptional() {
+    return await(Mono::blockOptional);
+  }
+
+  @Override
+  public Optional<T> blockOptional(Duration timeout) {
+    return await(watched -> watched.blockOptional(timeout));
+  }
+
+  /** A wait that has timed out or was interrupted forgets a late value, and tells no hook. */
+  private Optional<T> await(Function<Mono<T>, Optional<T>> block) {
+    CompletableFuture<T> signalled = new CompletableFuture<>();
     try {
-      subscriber.onNext(value);
-    } finally {
-      emitter = null;
+      return block.apply(doOnNext(signalled::complete));
+    } catch (RuntimeException failure) {
+      signalled.thenAccept(close);
+      throw failure;
     }
   }
 
-  @Override
-  public void onError(Throwable failure) {
-    subscriber.onError(failure);
-  }
+  private final class Guard implements CoreSubscriber<T>, Subscription {
+    private final CoreSubscriber<? super T> subscriber;
 
-  @Override
-  public void onComplete() {
-    subscriber.onComplete();
-  }
+    /** Set by whichever comes first, the value or a cancel. */
+    private final AtomicBoolean settled = new AtomicBoolean();
 
-  @Override
-  public void request(long count) {
-    requireNonNull(upstream).request(count);
-  }
+    /** Without a cancel, a drop is that of one subscriber among several, as after {@code cache}. */
+    private final CompletableFuture<Void> cancelled = new CompletableFuture<>();
 
-  @Override
-  public void cancel() {
-    if (isDrop(emitter)) {
-      dropped.complete(true);
+    private volatile @Nullable Subscription upstream;
+
+    Guard(CoreSubscriber<? super T> subscriber) {
+      this.subscriber = subscriber;
     }
-    requireNonNull(upstream).cancel();
+
+    @Override
+    public Context currentContext() {
+      return subscriber.currentContext();
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      upstream = subscription;
+      subscriber.onSubscribe(this);
+    }
+
+    @Override
+    public void onNext(T value) {
+      if (settled.getAndSet(true)) {
+        close.accept(value);
+        Operators.onDiscard(value, currentContext());
+        return;
+      }
+      if (Drops.dropsOnNext(subscriber, value)) {
+        cancelled.thenRun(() -> close.accept(value));
+      }
+    }
+
+    @Override
+    public void onError(Throwable failure) {
+      subscriber.onError(failure);
+    }
+
+    @Override
+    public void onComplete() {
+      subscriber.onComplete();
+    }
+
+    @Override
+    public void request(long count) {
+      requireNonNull(upstream).request(count);
+    }
+
+    @Override
+    public void cancel() {
+      settled.set(true);
+      cancelled.complete(null);
+      requireNonNull(upstream).cancel();
+    }
   }
 }

@@ -42,7 +42,7 @@ class CountedWireTest extends WireFixture {
     withReceives(RawEnd.resolve(fabric, null, address));
     peer.control(() -> peer.id.connect(ByteBufUtil.decodeHexDump("5252444d01010004")));
     assertThat(ByteBufUtil.hexDump(peer.expect(CmEventType.ESTABLISHED).privateData()))
-        .startsWith("5252444d01010008");
+        .startsWith("5252444d01050008");
     server = take(accepted);
     return nextControl();
   }

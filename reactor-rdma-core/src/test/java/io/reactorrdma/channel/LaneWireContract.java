@@ -43,7 +43,7 @@ abstract class LaneWireContract extends WireFixture {
                 .connect(hello)
                 .expect(CmEventType.ESTABLISHED)
                 .privateData())
-        .startsWith('R', 'R', 'D', 'M', 1, 2);
+        .startsWith('R', 'R', 'D', 'M', 1, 6);
     server = take(accepted);
     window = nextControl();
     offerWindow(16, 16);

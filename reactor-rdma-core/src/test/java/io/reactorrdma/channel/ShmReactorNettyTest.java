@@ -2,7 +2,6 @@ package io.reactorrdma.channel;
 
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.resolver.ResolvedAddressTypes;
@@ -12,7 +11,6 @@ import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.NameServer;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -43,12 +41,7 @@ class ShmReactorNettyTest extends ReactorNettyContract {
                                         new SingletonDnsServerAddressStreamProvider(
                                             names.address())))))
             .host("service.test");
-    AtomicReference<String> reply = new AtomicReference<>();
-    assertThatCode(() -> reply.set(get(client, "/")))
-        .as(
-            "RdmaLoopResources.isForDns counts on Reactor Netty's NameResolverProvider asking for the resolver's sockets itself. If this version does not, find what calls onChannel now")
-        .doesNotThrowAnyException();
-    assertThat(reply).hasValue("hello");
+    assertThat(get(client, "/")).isEqualTo("hello");
     assertThat(names.queries()).isEqualTo(truncated ? List.of("udp", "tcp") : List.of("udp"));
   }
 

@@ -182,6 +182,8 @@ public final class Simulation {
             Math.min(3 * own, 8 * theirs),
             laneBytes(settings, serverSettings));
     client.peer.peer = client;
+    client.usesEnd = settings.slidingWindow() && serverSettings.slidingWindow();
+    client.peer.usesEnd = client.usesEnd;
     InetSocketAddress source =
         new InetSocketAddress(NetUtil.LOCALHOST4, FIRST_CLIENT_PORT + clients.size());
     clients.add(client);

@@ -128,6 +128,7 @@ class SimulationTest {
         "an early renewal | channel/internal/ReceiveWindow | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
         "a send slot not counted | channel/internal/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
         "a receive not counted | channel/internal/ReceiveCredits | return credit > 1; | return true; | found no receive",
+        "a reset taken for a close | channel/internal/ByteStream | && established | && false | cut short",
         "staging freed too soon | channel/internal/SendLedger | staged - unconfirmed | staged | not a prefix",
         "a large message overtaken | channel/internal/StreamReader | lane.nextPlace\\(\\) - inbound.delivered\\(\\) | Integer.MAX_VALUE | not a prefix;stalled",
         "a write finished too soon | channel/internal/bulk/LaneSender | inFlight.isEmpty\\(\\) \\? Long | true ? Long | before the device had read",

@@ -18,6 +18,9 @@ final class User extends ChannelInboundHandlerAdapter {
   Channel channel;
   int movesLeft;
 
+  /** Whether both ends announce an orderly close. */
+  boolean usesEnd;
+
   private final World world;
   private final List<User> everyone;
   private final int salt;
@@ -231,7 +234,9 @@ final class User extends ChannelInboundHandlerAdapter {
   }
 
   void checkThatThereWasNoError() {
-    if (error != null) {
+    boolean peerMayReset = peer.abortedIt || (peer.closedIt && peer.received < written);
+    if (error != null
+        && !(peerMayReset && error.getMessage().startsWith("Connection reset by peer"))) {
       world.found(new AssertionError("a channel failed with no fault", error));
     }
   }
@@ -251,6 +256,9 @@ final class User extends ChannelInboundHandlerAdapter {
           buffer.release();
         });
     world.check(isOver() && ends == activations, "a channel never ended");
+    world.check(
+        !usesEnd || activations == 0 || closedIt || error != null || received >= peer.flushed,
+        "a stream that was cut short ended without an error");
     world.check(unfinishedWrites == 0, "a write neither succeeded nor failed");
   }
 

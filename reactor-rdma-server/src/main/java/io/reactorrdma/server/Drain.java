@@ -8,8 +8,8 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.util.concurrent.Future;
-import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.server.internal.Stopping;
+import java.io.IOException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.netty.channel.ChannelOperations;
@@ -17,17 +17,17 @@ import reactor.netty.channel.ChannelOperations;
 /**
  * Brings one connection of a stopping server to its end. Owned by the channel's event loop.
  *
- * <p>A byte stream does not show where a request ends. So a plain handler's input is ended once the
- * peer is quiet, or when half of the time is gone, which leaves the rest for answering.
+ * <p>A byte stream does not show where a request ends, so a plain handler is left to end by itself.
+ * At the timeout the connection is reset, so that neither end takes a part for the whole.
  */
-final class Drain extends ChannelInboundHandlerAdapter {
+final class Drain {
   private static final Logger log = LoggerFactory.getLogger(RdmaServer.class);
-  private static final long QUIET_NS = MILLISECONDS.toNanos(250);
+
+  /** A client may have finished its handshake, and sent a request, before the server has. */
+  private static final long HANDSHAKE_MS = 250;
 
   private final Channel channel;
   private final long timeoutNs;
-  private final long startNs = System.nanoTime();
-  private boolean quiet;
 
   private Drain(Channel channel, long timeoutNs) {
     this.channel = channel;
@@ -37,52 +37,46 @@ final class Drain extends ChannelInboundHandlerAdapter {
   static void start(Channel channel, long timeoutNs) {
     if (channel.isOpen()) {
       Drain drain = new Drain(channel, timeoutNs);
-      channel.pipeline().addFirst(drain);
-      Future<?> deadline = channel.eventLoop().schedule(drain::cutOff, timeoutNs, NANOSECONDS);
-      channel.closeFuture().addListener(closed -> deadline.cancel(false));
-      drain.look();
+      drain.after(timeoutNs, drain::cutOff);
+      if (ChannelOperations.get(channel) == null) {
+        drain.after(MILLISECONDS.toNanos(HANDSHAKE_MS), drain::tellHandler);
+      } else {
+        drain.tellHandler();
+      }
     }
   }
 
-  @Override
-  public void channelRead(ChannelHandlerContext context, Object message) {
-    quiet = false;
-    context.fireChannelRead(message);
+  private void after(long delayNs, Runnable step) {
+    Future<?> timer = channel.eventLoop().schedule(step, delayNs, NANOSECONDS);
+    channel.closeFuture().addListener(closed -> timer.cancel(false));
   }
 
-  private void look() {
-    if (!channel.isOpen()) {
-      return;
-    }
+  private void tellHandler() {
     Runnable action = channel.attr(Stopping.ACTION).get();
-    long untilHalfNs = timeoutNs / 2 - (System.nanoTime() - startNs);
-    ChannelOperations<?, ?> operations = ChannelOperations.get(channel);
     if (action != null) {
       action.run();
-    } else if (!quiet && untilHalfNs > 0) {
-      // While a handler holds its input back, silence says nothing about the peer.
-      quiet = operations == null || channel.config().isAutoRead();
-      channel.eventLoop().schedule(this::look, Math.min(QUIET_NS, untilHalfNs), NANOSECONDS);
-    } else if (operations instanceof ServerOperations handled) {
-      handled.endInput();
-      // Closing a socket that has unread input resets it, which can cost the peer its replies.
-      channel.config().setAutoRead(true);
-    } else {
+    } else if (ChannelOperations.get(channel) == null) {
       channel.close();
     }
   }
 
   private void cutOff() {
-    log.warn(
-        "Closing the connection from {}, which had not finished {} ms after the server stopped",
-        channel.remoteAddress(),
-        NANOSECONDS.toMillis(timeoutNs));
-    if (channel instanceof RdmaSocketChannel) {
+    String reason =
+        "had not finished %d ms after the server stopped"
+            .formatted(NANOSECONDS.toMillis(timeoutNs));
+    log.warn("Closing the connection from {}, which {}", channel.remoteAddress(), reason);
+    if (channel.isOpen()) {
       channel.config().setOption(ChannelOption.SO_LINGER, 0);
     }
-    // From the front of the pipeline, since TLS would wait to say goodbye.
-    ChannelHandlerContext front = channel.pipeline().context(this);
-    if (front != null) {
+    // From the front of the pipeline, since TLS would say goodbye as at an orderly end.
+    channel.pipeline().addFirst(new ChannelInboundHandlerAdapter());
+    ChannelHandlerContext front = channel.pipeline().firstContext();
+    try {
+      if (channel.attr(Stopping.ACTION).get() == null
+          && ChannelOperations.get(channel) instanceof ServerOperations handled) {
+        handled.failInput(new IOException("The connection is closed, since it " + reason));
+      }
+    } finally {
       front.close();
     }
   }

@@ -11,23 +11,29 @@ import reactor.netty.FutureMono;
 /** The connections that one bound server has accepted, on all its listeners. Thread-safe. */
 final class OpenConnections {
   private final Set<Channel> channels = ConcurrentHashMap.newKeySet();
-  private volatile boolean stopping;
+
+  /** The timeout of the stop, or -1 before that. */
+  private volatile long timeoutNs = -1;
 
   void add(Channel channel) {
     channels.add(channel);
     channel.closeFuture().addListener(closed -> channels.remove(channel));
-    if (stopping) {
-      // Later, because it is still being registered.
-      Loops.offer(channel.eventLoop(), channel::close);
+    if (timeoutNs >= 0) {
+      drainLater(channel);
     }
   }
 
   /** Starts to {@linkplain Drain drain} them, and returns what completes when all have closed. */
   Mono<Void> drain(long timeoutNs) {
-    stopping = true;
-    channels.forEach(each -> Loops.offer(each.eventLoop(), () -> Drain.start(each, timeoutNs)));
+    this.timeoutNs = timeoutNs;
+    channels.forEach(this::drainLater);
     return Flux.fromIterable(channels)
         .flatMap(each -> FutureMono.from(each.closeFuture()), Integer.MAX_VALUE)
         .then();
+  }
+
+  /** Later, because a new channel is still being registered. */
+  private void drainLater(Channel channel) {
+    Loops.offer(channel.eventLoop(), () -> Drain.start(channel, timeoutNs));
   }
 }

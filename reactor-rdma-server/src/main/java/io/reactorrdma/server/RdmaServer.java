@@ -38,9 +38,9 @@ import reactor.netty.transport.ServerTransport;
  * any other means a real device; a wildcard means shared memory and, if there is a device, that
  * too.
  *
- * <p>The bound server's {@code disposeNow(timeout)} stops accepting, lets handlers answer what is
- * in flight, and closes the connections. Its {@code dispose()} and {@code disposeNow()} only stop
- * accepting.
+ * <p>The bound server's {@code disposeNow(timeout)} stops accepting and waits for the handlers to
+ * end. At the timeout it resets the connections that remain, whose {@code receive()} fails. Its
+ * {@code dispose()} and {@code disposeNow()} only stop accepting.
  */
 public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConfig> {
   private final RdmaServerConfig config;

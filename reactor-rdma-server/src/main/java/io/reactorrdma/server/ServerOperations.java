@@ -1,17 +1,18 @@
 package io.reactorrdma.server;
 
 import io.reactorrdma.channel.internal.transport.StreamOperations;
+import java.io.IOException;
 import reactor.netty.Connection;
 import reactor.netty.ConnectionObserver;
 
-/** A server's connection, whose input can end before its output. Owned by its event loop. */
+/** A server's connection, whose input a stop can fail. Owned by its event loop. */
 final class ServerOperations extends StreamOperations {
   ServerOperations(Connection connection, ConnectionObserver observer) {
     super(connection, observer);
   }
 
-  /** Completes {@code receive()} after what has been read. Whatever comes later is dropped. */
-  void endInput() {
-    onInboundComplete();
+  /** Fails {@code receive()} after what has been read, so that a close cannot complete it. */
+  void failInput(IOException cause) {
+    onInboundError(cause);
   }
 }

@@ -17,6 +17,7 @@ import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.client.RdmaClient;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
@@ -56,9 +58,9 @@ class PoolTest {
         .flatMap(
             connection -> {
               Mono<Channel> returned = connection.onTerminate().thenReturn(connection.channel());
-              Mono<Void> exchange = Ends.echo(connection, text).cache();
-              exchange.subscribe(connection.disposeSubscriber());
-              return exchange.then(returned);
+              return Ends.echo(connection, text)
+                  .doOnSuccess(echoed -> connection.disposeSubscriber().onComplete())
+                  .then(returned);
             });
   }
 
@@ -116,20 +118,45 @@ class PoolTest {
     assertThat(accepted).hasSize(1);
   }
 
-  @Test
-  void aHandlerThatCompletesGivesItsConnectionBackAndOneThatFailsClosesIt() {
+  @ParameterizedTest
+  @ValueSource(strings = {"completes", "fails", "subscribed by hand"})
+  void theEndOfAHandlerClosesItsConnection(String how) {
     RdmaClient client = pooled(ends.bind(echo), 1);
-    Queue<Channel> lent = new ConcurrentLinkedQueue<>();
-    RdmaClient watched = client.doOnConnected(connection -> lent.add(connection.channel()));
-
-    watched.handle((in, out) -> Mono.empty()).connectNow();
     Channel first = borrow(client);
-    watched.handle((in, out) -> Mono.error(new IllegalStateException("on purpose"))).connectNow();
-    Channel second = borrow(client);
 
-    assertThat(lent).containsExactly(first, first);
-    assertThat(first.isOpen()).isFalse();
-    assertThat(second).isNotSameAs(first);
+    switch (how) {
+      case "completes" -> client.handle((in, out) -> Mono.empty()).connectNow();
+      case "fails" -> client.handle((in, out) -> Mono.error(new IOException(how))).connectNow();
+      default -> Mono.<Void>empty().subscribe(client.connectNow().disposeSubscriber());
+    }
+
+    assertThat(first.closeFuture()).succeedsWithin(PATIENCE);
+    assertThat(borrow(client)).isNotSameAs(first);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', 0", "'half of ', 0", "'one|', 0", "'one|two|', 1"})
+  void aLoanThatIsGivenBackBeforeItsWholeReplyIsReadIsClosed(String early, int linesRead) {
+    RdmaClient client =
+        pooled(
+            ends.bind(
+                RdmaServer.create()
+                    .handle(
+                        (in, out) ->
+                            out.sendString(in.receive().map(request -> early.replace('|', '\n'))))),
+            1);
+    Connection loan = client.connectNow(PATIENCE);
+    Channel channel = loan.channel();
+    loan.addHandlerLast(new LineBasedFrameDecoder(1024));
+    channel.config().setAutoRead(true);
+    loan.outbound().sendString(Mono.just("request")).then().block(PATIENCE);
+    if (linesRead > 0) {
+      loan.inbound().receive().asString().blockFirst(PATIENCE);
+    }
+
+    loan.disposeSubscriber().onComplete();
+
+    assertThat(channel.closeFuture()).succeedsWithin(PATIENCE);
   }
 
   @ParameterizedTest

@@ -26,6 +26,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +35,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.netty.Connection;
 import reactor.netty.DisposableServer;
 
@@ -58,7 +60,10 @@ class StoppingTest {
         : server.handle(
             (in, out) ->
                 out.sendString(
-                    in.receive().asString().concatMap(r -> answer.map(a -> "+" + a + "\r\n"))));
+                    in.receive()
+                        .asString()
+                        .next()
+                        .flatMap(r -> answer.map(a -> "+" + a + "\r\n"))));
   }
 
   /** Sends a request, and gives the number of bytes that come before the connection closes. */
@@ -112,7 +117,13 @@ class StoppingTest {
     for (RdmaClient client : clients) {
       assertThatThrownBy(client::connectNow).hasMessageContaining("refused");
     }
-    idle.forEach(connection -> connection.inbound().receive().then().block(PATIENCE));
+    for (Connection connection : idle) {
+      if (handler.equals("resp")) {
+        connection.inbound().receive().then().block(PATIENCE);
+      } else {
+        connection.disposeNow(PATIENCE);
+      }
+    }
     assertThat(stopped).isNotDone();
     assertThat(replies).noneMatch(CompletableFuture::isDone);
     release.complete(null);
@@ -122,7 +133,7 @@ class StoppingTest {
 
   @ParameterizedTest
   @CsvSource({"plain, RDMA", "plain, TCP", "resp, RDMA", "resp, TCP"})
-  void whatHasNotFinishedInTimeIsClosedAndLogged(String handler, TransportMode mode) {
+  void whatHasNotFinishedInTimeIsResetAndLogged(String handler, TransportMode mode) {
     Queue<String> log = ends.logOf(RdmaServer.class.getName());
     DisposableServer server = ends.bind(slow(handler).mode(mode));
     CompletableFuture<Integer> reply = ask(ends.connect(client(server, mode)));
@@ -130,7 +141,7 @@ class StoppingTest {
 
     server.disposeNow(Duration.ofMillis(200));
 
-    assertThat(reply).succeedsWithin(PATIENCE).isEqualTo(0);
+    assertThat(reply).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("reset");
     assertThat(log).singleElement().asString().contains("had not finished 200 ms after");
   }
 
@@ -153,47 +164,114 @@ class StoppingTest {
     assertThat(accepted.peek().closeFuture().awaitUninterruptibly(PATIENCE.toMillis())).isTrue();
   }
 
-  @Test
-  void inputThatAHandlerIsHoldingBackIsNotTakenForSilence() {
-    DisposableServer server =
-        ends.bind(
-            RdmaServer.create()
-                .doOnConnection(connection -> started.incrementAndGet())
-                .handle(
-                    (in, out) ->
-                        out.send(
-                            in.receive()
-                                .retain()
-                                .delaySubscription(Mono.fromFuture(release, true)))));
-    CompletableFuture<Void> echoed =
-        Ends.echo(ends.connect(client(server, RDMA)), ANSWER).toFuture();
-    eventually(() -> assertThat(started).hasValue(1));
+  /** Starts an upload of which four bytes have arrived. */
+  private Connection upload(DisposableServer server, TransportMode mode) {
+    Connection connection = ends.connect(client(server, mode));
+    connection.outbound().sendString(Mono.just("half")).then().block(PATIENCE);
+    eventually(() -> assertThat(started).hasValue(4));
+    return connection;
+  }
+
+  private DisposableServer counting(TransportMode mode, CompletableFuture<Integer> total) {
+    return ends.bind(
+        RdmaServer.create()
+            .mode(mode)
+            .handle(
+                (in, out) ->
+                    in.receive()
+                        .map(bytes -> started.addAndGet(bytes.readableBytes()))
+                        .doOnError(total::completeExceptionally)
+                        .takeUntil(sum -> sum == 8)
+                        .doOnComplete(() -> total.complete(started.get()))
+                        .then()));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"RDMA", "TCP"})
+  void anUploadThatPausesDuringTheStopIsLeftToFinish(TransportMode mode) {
+    CompletableFuture<Integer> total = new CompletableFuture<>();
+    DisposableServer server = counting(mode, total);
+    Connection connection = upload(server, mode);
 
     CompletableFuture<Void> stopped = stop(server, AMPLE);
-    Mono.delay(Duration.ofMillis(800)).block();
-    release.complete(null);
+    Mono.delay(Duration.ofMillis(700)).block();
+    connection.outbound().sendString(Mono.just("rest")).then().block(PATIENCE);
 
-    assertThat(echoed).succeedsWithin(PATIENCE);
+    assertThat(total).succeedsWithin(PATIENCE).isEqualTo(8);
     assertThat(stopped).succeedsWithin(PATIENCE);
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"RDMA", "TCP"})
+  void anUploadThatOutlastsTheTimeoutFailsAtBothEnds(TransportMode mode) {
+    CompletableFuture<Integer> total = new CompletableFuture<>();
+    DisposableServer server = counting(mode, total);
+    CompletableFuture<Void> input = upload(server, mode).inbound().receive().then().toFuture();
+
+    server.disposeNow(Duration.ofMillis(100));
+
+    assertThat(total)
+        .failsWithin(PATIENCE)
+        .withThrowableThat()
+        .withMessageContaining("after the server stopped");
+    assertThat(input).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("reset");
+  }
+
   @Test
-  void aPeerThatKeepsSendingHasItsInputEndedInTimeForAnAnswer() {
+  void endlessStreamsEndWithAnErrorWhileShortOnesAndSlowCommandsFinish() {
+    AtomicInteger cancelled = new AtomicInteger();
+    Flux<RespValue> endless =
+        Flux.<RespValue>never()
+            .startWith(RespValue.simple("first"))
+            .doOnSubscribe(subscription -> started.incrementAndGet())
+            .doOnCancel(cancelled::incrementAndGet);
+    Mono<RespValue> ok = Mono.just(RespValue.simple("OK"));
+    Sinks.One<RespValue> last = Sinks.one();
     DisposableServer server =
         ends.bind(
             RdmaServer.create()
-                .doOnConnection(connection -> started.incrementAndGet())
                 .handle(
-                    (in, out) -> out.sendString(in.receive().asString().then().thenReturn("bye"))));
-    Connection connection = ends.connect(client(server, RDMA));
-    CompletableFuture<String> heard = connection.inbound().receive().asString().next().toFuture();
-    Flux<String> chatter = Flux.interval(Duration.ofMillis(20)).take(3000).map(tick -> "more");
-    ends.closeLater(connection.outbound().sendString(chatter).then().onErrorComplete().subscribe());
-    eventually(() -> assertThat(started).hasValue(1));
+                    RespHandler.builder()
+                        .command("ENDLESS", 1, request -> endless.last())
+                        .streaming("ENDLESS", request -> endless)
+                        .command("SHORT", 1, request -> ok)
+                        .streaming("SHORT", request -> endless.take(1).concatWith(last.asMono()))
+                        .command(
+                            "PUSH",
+                            1,
+                            request -> request.session().pushAll(endless.skip(1)).then(ok))
+                        .command(
+                            "SLOW",
+                            1,
+                            request -> endless.next().then(Mono.fromFuture(release, true)).then(ok))
+                        .build()));
+    Supplier<RespClient> client =
+        () -> ends.closeLater(RespClient.builder(client(server, RDMA)).timeout(PATIENCE).build());
+    List<CompletableFuture<?>> cut =
+        List.of(
+            client.get().stream("ENDLESS").then().toFuture(),
+            client.get().request("ENDLESS").toFuture(),
+            client.get().call("ENDLESS").toFuture(),
+            client.get().call("PUSH").toFuture());
+    CompletableFuture<Long> brief = client.get().stream("SHORT").count().toFuture();
+    CompletableFuture<RespValue> slow = client.get().call("SLOW").toFuture();
+    eventually(() -> assertThat(started).hasValue(6));
 
-    server.disposeNow(Duration.ofSeconds(3));
+    CompletableFuture<Void> stopped = stop(server, AMPLE);
+    server.onDispose().block(PATIENCE);
+    last.tryEmitValue(RespValue.simple("last"));
 
-    assertThat(heard).succeedsWithin(PATIENCE).isEqualTo("bye");
+    assertThat(brief).succeedsWithin(PATIENCE).isEqualTo(2L);
+    for (CompletableFuture<?> stream : cut) {
+      assertThat(stream)
+          .failsWithin(PATIENCE)
+          .withThrowableThat()
+          .withMessageContaining("the stream is incomplete");
+    }
+    eventually(() -> assertThat(cancelled).hasValue(6));
+    release.complete(null);
+    assertThat(slow).succeedsWithin(PATIENCE).isEqualTo(RespValue.simple("OK"));
+    assertThat(stopped).succeedsWithin(PATIENCE);
   }
 
   @Test

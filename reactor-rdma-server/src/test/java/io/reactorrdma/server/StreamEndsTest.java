@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.DuplexChannel;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.client.RdmaClient;
@@ -60,7 +61,10 @@ class StreamEndsTest {
             client.connect().subscribe(loan::complete, loan::completeExceptionally);
           });
 
-      accepted.remove().close();
+      // An orderly close leaves no such moment.
+      Channel peer = accepted.remove();
+      peer.config().setOption(ChannelOption.SO_LINGER, 0);
+      peer.close();
 
       Connection lent = Mono.fromFuture(loan).block(PATIENCE);
       assertThat(lent.channel()).isNotSameAs(idle);

@@ -137,6 +137,7 @@ final class PerfServer implements AutoCloseable {
   @Override
   public void close() {
     listener.close().block(PATIENCE);
-    echo.disposeNow(PATIENCE);
+    // An echo ends only when its client leaves.
+    echo.disposeNow(Duration.ofSeconds(1));
   }
 }

@@ -12,21 +12,31 @@ import org.jspecify.annotations.Nullable;
  *
  * @param credits set if receives are counted, and messages stand in for immediates
  * @param pacer set if the peer may be a Valkey server
+ * @param ends whether each end announces an orderly close
  */
-record Agreement(@Nullable ReceiveCredits credits, @Nullable WritePacer pacer) {
+record Agreement(@Nullable ReceiveCredits credits, @Nullable WritePacer pacer, boolean ends) {
   /** Returns the private data for a connect, or for the answer to a request that had a hello. */
   static byte[] offer(StreamLayout layout, RdmaSettings settings, boolean lane) {
-    return layout.mayCount || settings.slidingWindow()
-        ? new Hello(layout.mayCount, lane, layout.receives).encode()
+    return saysHello(layout, settings)
+        ? new Hello(layout.mayCount, lane, true, layout.receives).encode()
         : new byte[0];
+  }
+
+  private static boolean saysHello(StreamLayout layout, RdmaSettings settings) {
+    return layout.mayCount || settings.slidingWindow();
   }
 
   /** Throws an error, short enough to be a rejection's reason, if the two ends cannot talk. */
   static Agreement reach(
-      StreamLayout layout, Capabilities device, @Nullable Hello peer, boolean server)
+      StreamLayout layout,
+      RdmaSettings settings,
+      Capabilities device,
+      @Nullable Hello peer,
+      boolean server)
       throws RdmaException {
+    boolean ends = peer != null && peer.ends() && saysHello(layout, settings);
     if (layout.mayCount && peer != null && peer.counted()) {
-      return new Agreement(new ReceiveCredits(layout.receives, peer.receives()), null);
+      return new Agreement(new ReceiveCredits(layout.receives, peer.receives()), null, ends);
     }
     if (!device.has(DeviceFeature.WRITE_WITH_IMMEDIATE)) {
       throw new RdmaException(
@@ -35,6 +45,6 @@ record Agreement(@Nullable ReceiveCredits credits, @Nullable WritePacer pacer) {
     }
     boolean mayBeValkey =
         peer == null && !server && device.transport() != Capabilities.Transport.SHARED_MEMORY;
-    return new Agreement(null, mayBeValkey ? new WritePacer() : null);
+    return new Agreement(null, mayBeValkey ? new WritePacer() : null, ends);
   }
 }

@@ -78,6 +78,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
   private @Nullable Future<?> announcementTimer;
   private long unregisteredNs;
   private int ticksSinceLastWrite = Integer.MAX_VALUE;
+  private boolean established;
   private boolean closing;
   private boolean drained;
   private boolean holdsWindow;
@@ -159,7 +160,8 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     StreamProtocol stream = requireNonNull(protocol);
     Hello peer = Hello.decode(peerData);
     try {
-      Agreement agreement = Agreement.reach(layout(), connection.capabilities(), peer, isServer());
+      Agreement agreement =
+          Agreement.reach(layout(), settings, connection.capabilities(), peer, isServer());
       if (peer != null && peer.lane() && BulkLane.isPossible(connection, settings)) {
         lane = new BulkLane(connection, settings, isServer(), stream, this);
         if (channel.alloc() == ByteBufAllocator.DEFAULT) {
@@ -183,6 +185,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     if (!isServer() && !agree(event.privateData())) {
       return;
     }
+    established = true;
     requireNonNull(protocol).post();
     keepalive.start();
     owner.established();
@@ -218,7 +221,33 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     if (stream.violation() != null) {
       connection.end(violation(stream));
     }
+    if (stream.peerEnded() && connection.isEstablished()) {
+      onPeerEnded();
+    }
     resume();
+  }
+
+  /**
+   * Closes the channel as soon as its last byte has been delivered. Releasing the queue pair takes
+   * milliseconds, during which a pool would lend an active channel for a request that must fail.
+   */
+  private void onPeerEnded() {
+    connection.end(null);
+    readRest();
+    if (!closing && !hasUnread() && (lane == null || lane.nextPlace() == Long.MAX_VALUE)) {
+      channel.unsafe().close(channel.unsafe().voidPromise());
+    }
+  }
+
+  /** As with a socket on epoll, what arrived before the end is delivered whatever the demand. */
+  private void readRest() {
+    try {
+      if (reader != null) {
+        reader.read(true);
+      }
+    } catch (Throwable e) {
+      channel.pipeline().fireExceptionCaught(e);
+    }
   }
 
   @Override
@@ -274,14 +303,13 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
       connection.end(e instanceof IOException io ? io : new RdmaException("Cannot write: " + e, e));
       queue.remove(e);
     }
-    requireNonNull(protocol).endTurnIfIdle();
     if (writer.takeWrote()) {
       ticksSinceLastWrite = 0;
       if (drainingClose != null && connection.isEstablished()) {
         drainingClose.restartTimeout();
       }
     }
-    if (announcementTimer == null && protocol.isHoldingBack()) {
+    if (announcementTimer == null && requireNonNull(protocol).isHoldingBack()) {
       announcementTimer =
           connection
               .loop()
@@ -293,6 +321,8 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     if (drainingClose != null && writer.isEmpty() && connection.isEstablished()) {
       drainingClose.proceed(ticksSinceLastWrite <= 1);
     }
+    // Last, since the close may have waited for this turn to send its End.
+    requireNonNull(protocol).endTurnIfIdle();
   }
 
   private void announce() {
@@ -341,15 +371,20 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
   /** Sends what was flushed, waits until the peer's device has it, and disconnects. */
   public void close(boolean abort) {
     closing = true;
-    if (abort
-        || !connection.isEstablished()
-        || settings.closeTimeout().isZero()
-        || connection.loop().isShuttingDown()) {
+    if (abort || !connection.isEstablished()) {
       connection.end(null);
       return;
     }
     requireNonNull(protocol).hurry();
-    drainingClose = new DrainingClose(connection, protocol, settings.closeTimeout());
+    // As with a socket, a peer whose bytes were left unread learns of that by a reset.
+    drainingClose = new DrainingClose(connection, protocol, settings.closeTimeout(), !hasUnread());
+    if (settings.closeTimeout().isZero() || connection.loop().isShuttingDown()) {
+      if (requireNonNull(writer).isEmpty()) {
+        drainingClose.proceed(false);
+      }
+      connection.end(null);
+      return;
+    }
     drainingClose.restartTimeout();
     // Later, since this may be a call from inside a read or a write.
     connection.later(this::afterCompletions);
@@ -381,11 +416,27 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     if (protocol != null) {
       protocol.sendArea().release();
     }
-    reportEnd =
-        () ->
-            owner.ended(
-                protocol != null && protocol.violation() != null ? violation(protocol) : cause);
+    reportEnd = () -> owner.ended(explain(cause));
     proceedWithEnd();
+  }
+
+  /** A disconnect looks the same after a close, an abort and a crash. Only End tells them apart. */
+  private @Nullable IOException explain(@Nullable IOException cause) {
+    if (protocol == null) {
+      return cause;
+    } else if (protocol.violation() != null) {
+      return violation(protocol);
+    } else if (cause == null
+        && established
+        && protocol.usesEnd()
+        && !protocol.peerEnded()
+        && !closing
+        && !connection.loop().isShuttingDown()) {
+      return new RdmaException(
+          "Connection reset by peer: %s has gone without an orderly close, so bytes may be missing"
+              .formatted(peer()));
+    }
+    return cause;
   }
 
   @Override
@@ -407,10 +458,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
 
   private void readLast() {
     try {
-      // As with a socket on epoll, what arrived before the end is delivered whatever the demand.
-      if (reader != null) {
-        reader.read(true);
-      }
+      readRest();
       if (writer != null && lane != null) {
         writer.removeFinished();
       }

@@ -20,6 +20,8 @@ import io.netty.buffer.ByteBuf;
  *                     0        2        4         8         12         16
  * Progress            | 0x5252 | zeros  | written | renewed | receives | zeros |
  * </pre>
+ *
+ * Between two of our own ends, End (0x5254, and zeros) follows the last byte of an orderly close.
  */
 final class ControlMessage {
   static final int SIZE = 32;
@@ -29,6 +31,7 @@ final class ControlMessage {
   static final int KEEPALIVE = 2;
   static final int REGISTER_MEMORY = 3;
   static final int PROGRESS = 0x5252;
+  static final int END = 0x5254;
 
   private ControlMessage() {}
 
@@ -71,6 +74,10 @@ final class ControlMessage {
   static void putProgress(ByteBuf out, int at, int written, int renewed, int receives) {
     out.setShort(at, PROGRESS).setInt(at + 4, written).setInt(at + 8, renewed);
     out.setInt(at + 12, receives);
+  }
+
+  static void putEnd(ByteBuf out, int at) {
+    out.setZero(at, SIZE).setShort(at, END);
   }
 
   static void putRegistration(ByteBuf out, int at, long address, int length, int key) {

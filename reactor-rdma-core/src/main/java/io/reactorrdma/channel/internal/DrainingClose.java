@@ -13,8 +13,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A close that first sends what was flushed, and waits until the peer's device has it. Owned by the
- * loop.
+ * A close that first sends what was flushed, tells one of our own ends that this was all, and waits
+ * until the peer's device has it. Owned by the loop.
  */
 final class DrainingClose {
   /** libvalkey looks for a disconnect before it looks for a reply, so it is given time to read. */
@@ -25,8 +25,14 @@ final class DrainingClose {
   private final Duration timeout;
   private @Nullable Future<?> timer;
   private boolean lingering;
+  private boolean owesEnd;
 
-  DrainingClose(RcConnection connection, StreamProtocol protocol, Duration timeout) {
+  /**
+   * @param orderly false if the peer is to see a reset after the last byte
+   */
+  DrainingClose(
+      RcConnection connection, StreamProtocol protocol, Duration timeout, boolean orderly) {
+    this.owesEnd = orderly && protocol.usesEnd();
     this.connection = connection;
     this.protocol = protocol;
     this.timeout = timeout;
@@ -54,11 +60,15 @@ final class DrainingClose {
     if (lingering || (lane != null && lane.holdsData())) {
       return;
     }
+    owesEnd = owesEnd && !protocol.sendEnd();
+    if (owesEnd) {
+      return;
+    }
     if (protocol.holdsData()) {
       if (protocol.needsProbe()) {
         protocol.probe();
       }
-    } else if (awaitsReader && connection.provider() != RdmaProvider.shm()) {
+    } else if (awaitsReader && !protocol.usesEnd() && connection.provider() != RdmaProvider.shm()) {
       lingering = true;
       endAfter(TimeUnit.MILLISECONDS.toNanos(LINGER_MS), () -> null);
     } else {

@@ -11,21 +11,24 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * 0        4         5       6          8
  * | "RRDM" | version | flags | receives |      flags: bit 0 asks for counted receives,
- *                                                   bit 1 allows a bulk lane
+ *                                                   bit 1 allows a bulk lane,
+ *                                                   bit 2 announces its close with End
  * </pre>
  *
  * A later version may add flags and append fields.
  *
  * @param counted whether the sender's device needs {@linkplain ReceiveCredits counted receives}
  * @param lane whether the sender would use a {@link BulkLane}
+ * @param ends whether the sender ends an orderly close with {@link ControlMessage#END}
  * @param receives how many receives the sender has posted
  */
-record Hello(boolean counted, boolean lane, int receives) {
+record Hello(boolean counted, boolean lane, boolean ends, int receives) {
   private static final int MAGIC = 0x5252444d;
   private static final int BYTES = 8;
   private static final byte VERSION = 1;
   private static final byte COUNTED = 1;
   private static final byte LANE = 2;
+  private static final byte ENDS = 4;
 
   /** Returns null if the private data is not a hello. */
   static @Nullable Hello decode(byte[] privateData) {
@@ -37,6 +40,7 @@ record Hello(boolean counted, boolean lane, int receives) {
     return new Hello(
         (in.get(5) & COUNTED) != 0 && receives >= ReceiveCredits.FEWEST,
         (in.get(5) & LANE) != 0,
+        (in.get(5) & ENDS) != 0,
         receives);
   }
 
@@ -44,7 +48,7 @@ record Hello(boolean counted, boolean lane, int receives) {
     return ByteBuffer.allocate(BYTES)
         .putInt(MAGIC)
         .put(VERSION)
-        .put((byte) ((counted ? COUNTED : 0) | (lane ? LANE : 0)))
+        .put((byte) ((counted ? COUNTED : 0) | (lane ? LANE : 0) | (ends ? ENDS : 0)))
         .putChar((char) receives)
         .array();
   }

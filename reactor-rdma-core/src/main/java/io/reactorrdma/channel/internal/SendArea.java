@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * pool while it has anything in flight. Owned by the loop.
  *
  * <pre>
- * | grant | feature message | staging ring |
+ * | grant | feature message or End | staging ring |
  * </pre>
  */
 final class SendArea {

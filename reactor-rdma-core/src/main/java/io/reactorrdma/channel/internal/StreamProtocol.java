@@ -55,6 +55,8 @@ final class StreamProtocol implements ControlPath {
   private int featureTag = -1;
   private boolean probeWanted;
   private boolean added;
+  private boolean usesEnd;
+  private boolean peerEnded;
 
   private @Nullable String violation;
 
@@ -83,6 +85,7 @@ final class StreamProtocol implements ControlPath {
   void follow(Agreement agreement, @Nullable BulkLane agreedLane) {
     credits = agreement.credits();
     pacer = agreement.pacer();
+    usesEnd = agreement.ends();
     lane = agreedLane;
   }
 
@@ -107,6 +110,16 @@ final class StreamProtocol implements ControlPath {
 
   boolean knowsPeerWindow() {
     return outbound.isKnown();
+  }
+
+  /** Returns whether both ends announce an orderly close, so that any other end is a reset. */
+  boolean usesEnd() {
+    return usesEnd;
+  }
+
+  /** Returns whether the peer has announced its close, after all its bytes. */
+  boolean peerEnded() {
+    return peerEnded;
   }
 
   /** Returns how the peer has broken the protocol, or null. Nothing after that is believed. */
@@ -155,6 +168,10 @@ final class StreamProtocol implements ControlPath {
     }
     if (opcode == LaneMessage.OPCODE && lane != null) {
       violation = lane.onMessage(LaneMessage.read(in, at), inbound.received());
+      return;
+    }
+    if (opcode == ControlMessage.END && usesEnd) {
+      peerEnded = true;
       return;
     }
     switch (opcode) {
@@ -419,6 +436,24 @@ final class StreamProtocol implements ControlPath {
       featureTag = ledger.nextTag();
       add(Opcode.SEND, 0, true).local(memory.ownRegion, at, ControlMessage.SIZE);
     }
+  }
+
+  /** Announces the close, after all that has been written. Returns false if that has to wait. */
+  boolean sendEnd() {
+    if (!canSend(true) || featureTag >= 0 || !area.acquire()) {
+      return false;
+    }
+    int at = area.offset() + SendArea.FEATURES;
+    ControlMessage.putEnd(memory.own, at);
+    featureTag = ledger.nextTag();
+    if (credits == null) {
+      confirmingTag = featureTag;
+    } else {
+      unprobed = true;
+    }
+    add(Opcode.SEND, 0, true).local(memory.ownRegion, at, ControlMessage.SIZE);
+    postAdded();
+    return true;
   }
 
   private void addProbe() {

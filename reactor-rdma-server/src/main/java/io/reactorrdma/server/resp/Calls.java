@@ -138,6 +138,15 @@ final class Calls {
     return drained;
   }
 
+  /** Ends the calls of streaming routes with an error. */
+  void failStreams(RespException cause) {
+    for (RunningCall call : running.values()) {
+      if (call.request.route.stream() != null) {
+        call.hookOnError(cause);
+      }
+    }
+  }
+
   /** Cancels every call. */
   void release() {
     List.copyOf(running.values()).forEach(this::remove);

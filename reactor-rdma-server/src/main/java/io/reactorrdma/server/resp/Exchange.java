@@ -68,6 +68,12 @@ final class Exchange extends BaseSubscriber<RespValue> {
     }
   }
 
+  /** Answers with an error, unless there is a reply, and cancels the handler. */
+  void fail(RespException cause) {
+    hookOnError(cause);
+    dispose();
+  }
+
   @Override
   protected void hookOnNext(RespValue value) {
     reply = value;

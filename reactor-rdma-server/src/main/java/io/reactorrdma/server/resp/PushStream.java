@@ -1,5 +1,6 @@
 package io.reactorrdma.server.resp;
 
+import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.reactivestreams.Subscription;
@@ -42,6 +43,15 @@ final class PushStream extends BaseSubscriber<RespValue> {
       dispose();
     } finally {
       done.success();
+    }
+  }
+
+  /** Cancels the publisher, and fails. */
+  void fail(RespException cause) {
+    try {
+      dispose();
+    } finally {
+      done.error(cause);
     }
   }
 

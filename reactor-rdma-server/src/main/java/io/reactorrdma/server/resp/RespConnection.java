@@ -6,11 +6,14 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -25,6 +28,9 @@ import reactor.core.publisher.Mono;
  */
 final class RespConnection extends ChannelInboundHandlerAdapter {
   private static final Logger log = LoggerFactory.getLogger(RespHandler.class);
+
+  /** How long a stream may go on after a graceful close has begun. It may never end by itself. */
+  private static final long STREAM_GRACE_MS = 2000;
 
   private enum Phase {
     SERVING,
@@ -64,6 +70,7 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
   private @Nullable String closingError;
 
   private volatile boolean stopping;
+  private @Nullable Future<?> streamsTimer;
   private Phase phase = Phase.SERVING;
   private boolean inTurn;
 
@@ -197,6 +204,33 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
   void closeGracefully() {
     stopping = true;
     wake();
+    onLoop(this::endStreamsLater);
+  }
+
+  /** It repeats, since a command that is still running may start a stream afterwards. */
+  private void endStreamsLater() {
+    if (streamsTimer == null && phase == Phase.SERVING && !account.isClosed()) {
+      streamsTimer =
+          channel
+              .eventLoop()
+              .scheduleWithFixedDelay(
+                  this::endStreams, STREAM_GRACE_MS, STREAM_GRACE_MS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  private void endStreams() {
+    RespException cut =
+        new RespException(
+            "ERR the stream is incomplete, because the server is closing this connection");
+    for (Exchange exchange : inFlight) {
+      if (exchange.request.route.stream() != null) {
+        runGuarded(() -> exchange.fail(cut));
+      }
+    }
+    if (calls != null) {
+      calls.failStreams(cut);
+    }
+    List.copyOf(output.streams).forEach(stream -> runGuarded(() -> stream.fail(cut)));
   }
 
   /** Closes without sending what is waiting. Any thread. */
@@ -413,6 +447,9 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
     account.close();
     if (!channel.isOpen()) {
       clients.remove(this);
+    }
+    if (streamsTimer != null) {
+      streamsTimer.cancel(false);
     }
     waiting = null;
     input.discard();

@@ -95,9 +95,9 @@ public final class Session {
    * @return a Mono that starts the stream when subscribed to, and ends as the publisher does, on
    *     the publisher's thread. If the client leaves or sends {@code RESET}, the publisher is
    *     cancelled and the Mono completes. Once it has completed because the client left, another
-   *     subscription fails with an {@link AbortedException}, so that {@code repeat()} ends.
-   *     Cancelling the Mono cancels the publisher, and the values that were already queued are
-   *     still sent
+   *     subscription fails with an {@link AbortedException}, so that {@code repeat()} ends. Two
+   *     seconds into a graceful close the publisher is cancelled, and the Mono fails. Cancelling
+   *     the Mono cancels the publisher, and the values that were already queued are still sent
    */
   public Mono<Void> pushAll(Publisher<? extends RespValue> values) {
     AtomicBoolean sawClientLeave = new AtomicBoolean();

@@ -2,15 +2,8 @@ package io.reactorrdma.channel.internal.fallback;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.IoEventLoop;
-import io.netty.channel.epoll.Epoll;
-import io.netty.channel.epoll.EpollIoHandle;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
 import java.util.Map;
 
@@ -19,20 +12,16 @@ public final class Sockets {
   private Sockets() {}
 
   static SocketChannel streamFor(Channel owner) {
-    return like(owner, usesEpoll(owner) ? new EpollSocketChannel() : new NioSocketChannel());
+    return like(owner, SocketChannel.class);
   }
 
   public static ServerSocketChannel listenerFor(Channel owner) {
-    return like(
-        owner, usesEpoll(owner) ? new EpollServerSocketChannel() : new NioServerSocketChannel());
+    return like(owner, ServerSocketChannel.class);
   }
 
-  private static boolean usesEpoll(Channel owner) {
-    return Epoll.isAvailable()
-        && ((IoEventLoop) owner.eventLoop()).isCompatible(EpollIoHandle.class);
-  }
-
-  private static <C extends Channel> C like(Channel owner, C socket) {
+  private static <C extends Channel> C like(Channel owner, Class<C> type) {
+    // Reactor Netty knows which kind of socket each kind of loop takes.
+    C socket = DefaultLoopResources.INSTANCE.onChannel(type, owner.eventLoop());
     socket.config().setOptions(((SocketOptions) owner.config()).socketOptions());
     socket.config().setAllocator(owner.alloc());
     return DefaultLoopResources.keepLoopsFor(socket);

@@ -41,7 +41,7 @@ public class StreamOperations extends ChannelOperations<NettyInbound, NettyOutbo
   }
 
   @Override
-  public final Flux<?> receiveObject() {
+  public Flux<?> receiveObject() {
     return Flux.<Object>from(super.receiveObject())
         .transform(
             Operators.<Object, Object>lift(

@@ -49,15 +49,16 @@ class ResourcesHolderTest {
       System.out.println("after the last: " + threads());
 
       for (TransportMode mode : List.of(TransportMode.RDMA, TransportMode.TCP)) {
-        DisposableServer older =
+        ConfigurableApplicationContext last = start();
+        DisposableServer foreign =
             RdmaServer.create()
                 .port(0)
                 .mode(mode)
                 .handle(RespHandler.builder().build())
                 .bindNow(PATIENCE);
-        start().close();
-        System.out.println("an older server: " + ping(older.port(), mode));
-        older.disposeNow(PATIENCE);
+        last.close();
+        System.out.println("other code's server: " + ping(foreign.port(), mode));
+        foreign.disposeNow(PATIENCE);
       }
 
       try {
@@ -73,14 +74,14 @@ class ResourcesHolderTest {
   }
 
   @Test
-  void theLastContextToCloseEndsTheThreadsUnlessOlderCodeStillUsesThem() {
+  void theLastContextToCloseEndsTheThreadsUnlessOtherCodeStillUsesThem() {
     try (Child program = Child.java(List.of(), Contexts.class)) {
       assertThat(program.awaitSuccess(PATIENCE.multipliedBy(2)).lines())
           .containsSubsequence(
               "the other context: PONG",
               "after the last: []",
-              "an older server: PONG",
-              "an older server: PONG",
+              "other code's server: PONG",
+              "other code's server: PONG",
               "after a failed start: []");
     }
   }

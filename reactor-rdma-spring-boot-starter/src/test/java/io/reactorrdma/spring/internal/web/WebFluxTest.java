@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.spring.Apps;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.ReactiveHealthIndicator;
 import org.springframework.boot.reactor.netty.NettyRouteProvider;
+import org.springframework.boot.reactor.netty.NettyServerCustomizer;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.http.client.reactive.ClientHttpConnector;
@@ -35,6 +37,8 @@ import org.springframework.web.reactive.function.client.WebClientRequestExceptio
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.netty.http.HttpProtocol;
+import reactor.netty.http.HttpResources;
+import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.server.HttpServerRequest;
 
 class WebFluxTest {
@@ -108,6 +112,40 @@ class WebFluxTest {
     assertThat(get(ordinary, "/").block(PATIENCE)).isEqualTo("TCP http HTTP/1.1");
     assertThat(get(ordinary, "/actuator/health/rdma").block(PATIENCE))
         .contains("\"UP\"", "SHARED_MEMORY");
+  }
+
+  static class OwnTcpLoops {
+    @Bean
+    NettyServerCustomizer loops() {
+      return server -> server.runOn(HttpResources.get());
+    }
+  }
+
+  static class OwnRdmaLoops {
+    @Bean
+    NettyServerCustomizer loops() {
+      return server -> server.runOn(RdmaLoopResources.create());
+    }
+  }
+
+  @Test
+  void aCustomizersTcpLoopsDoNotTakeTheSecondServerOffRdma() {
+    ConfigurableApplicationContext app = apps.web(List.of(Web.class, OwnTcpLoops.class), ENABLED);
+
+    assertThat(get(rdma(app, "http"), "/").block(PATIENCE)).startsWith("SHARED_MEMORY");
+  }
+
+  @Test
+  void aCustomizersRdmaLoopsPutBootsOwnServerOnRdma() {
+    ConfigurableApplicationContext app = apps.web(List.of(Web.class, OwnRdmaLoops.class));
+    HttpClient client =
+        HttpClient.newConnection()
+            .runOn(RdmaLoopResources.create())
+            .host("127.0.0.1")
+            .port(Apps.port(app, "server"));
+
+    assertThat(client.get().responseContent().aggregate().asString().block(PATIENCE))
+        .startsWith("SHARED_MEMORY");
   }
 
   @Test
