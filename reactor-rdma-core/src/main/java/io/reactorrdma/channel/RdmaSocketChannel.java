@@ -17,8 +17,9 @@ import io.netty.channel.IoEventLoop;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
-import io.netty.util.concurrent.PromiseNotifier;
 import io.reactorrdma.channel.internal.ByteStream;
+import io.reactorrdma.channel.internal.Carrier;
+import io.reactorrdma.channel.internal.Carrier.Direction;
 import io.reactorrdma.channel.internal.fallback.AutoDial;
 import io.reactorrdma.channel.internal.fallback.Route;
 import io.reactorrdma.channel.internal.fallback.TcpStream;
@@ -38,7 +39,6 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
 import java.nio.channels.NotYetConnectedException;
 import java.util.concurrent.Executor;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -60,8 +60,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
   private final StreamConfig config = new StreamConfig(this);
   private final @Nullable PendingRequest request;
-  private volatile @Nullable ByteStream stream;
-  private volatile @Nullable TcpStream tcp;
+  private volatile @Nullable Carrier carrier;
   private volatile @Nullable InetSocketAddress source;
   private volatile boolean open = true;
   private volatile boolean connected;
@@ -72,7 +71,6 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   private @Nullable AutoDial auto;
   private @Nullable Runnable finishClose;
   private boolean readRequested;
-  private boolean ended;
 
   /**
    * Creates an unconnected channel, which takes no RDMA resources until it connects. As with a
@@ -99,14 +97,13 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
    * it is on TCP.
    */
   public @Nullable RdmaProvider provider() {
-    ByteStream current = stream;
-    return current != null
-        ? current.connection().provider()
-        : request != null ? request.provider() : null;
+    Carrier current = carrier;
+    return current != null ? current.provider() : request != null ? request.provider() : null;
   }
 
   boolean isOnTcp() {
-    return tcp != null;
+    Carrier current = carrier;
+    return current != null && current.provider() == null;
   }
 
   @Override
@@ -143,10 +140,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     if (!connected && config.getOption(RdmaChannelOption.MODE) != TransportMode.RDMA) {
       return null;
     }
-    ByteStream current = stream;
-    return tcp != null
-        ? tcp.socket().localAddress()
-        : current != null ? current.connection().localAddress() : null;
+    Carrier current = carrier;
+    return current == null ? null : current.localAddress();
   }
 
   @Override
@@ -154,12 +149,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     if (request != null) {
       return request.remoteAddress();
     }
-    if (!connected) {
-      return null;
-    }
-    return tcp != null
-        ? tcp.socket().remoteAddress()
-        : requireNonNull(stream).connection().remoteAddress();
+    return connected ? requireNonNull(carrier).remoteAddress() : null;
   }
 
   @Override
@@ -174,11 +164,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
   @Override
   protected boolean isCompatible(EventLoop loop) {
-    if (tcp != null) {
-      return loop == tcp.socket().eventLoop();
-    }
-    ByteStream current = stream;
-    return current == null ? loop instanceof IoEventLoop : loop == current.connection().loop();
+    Carrier current = carrier;
+    return current == null ? loop instanceof IoEventLoop : loop == current.loop();
   }
 
   @Override
@@ -187,8 +174,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       request.reject("the server is closing");
     }
     // A client that has already given up is no error of the server's.
-    boolean abandoned = request != null && stream == null && !request.claim();
-    if (request != null && stream == null && !abandoned) {
+    boolean abandoned = request != null && carrier == null && !request.claim();
+    if (request != null && carrier == null && !abandoned) {
       start(request.provider(), request.remoteAddress(), config.settings()).adopt(request);
     }
     promise.setSuccess();
@@ -200,7 +187,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   private RcConnection start(
       VerbsProvider provider, InetSocketAddress remote, RdmaSettings settings) {
     ByteStream started = new ByteStream(this, provider, remote, settings, (StreamUnsafe) unsafe());
-    stream = started;
+    carrier = started;
     return started.connection();
   }
 
@@ -212,12 +199,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   @Override
   protected void doBeginRead() {
     readRequested = true;
-    ByteStream current = stream;
-    if (tcp != null && connected) {
-      tcp.read();
-    } else if (current != null && current.hasUnread()) {
-      // Not from inside the caller, who may be half-way through handling the last read.
-      current.readLater();
+    if (connected) {
+      requireNonNull(carrier).requestRead();
     }
   }
 
@@ -225,8 +208,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
    * Any thread: {@code autoRead} was turned off, which withdraws the read that it had asked for.
    */
   void autoReadCleared() {
-    if (tcp != null) {
-      tcp.stopAutoRead();
+    Carrier current = carrier;
+    if (current != null) {
+      current.stopAutoRead();
     }
     if (isRegistered()) {
       Loops.run(eventLoop(), () -> readRequested = config.isAutoRead());
@@ -245,11 +229,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
   @Override
   protected void doWrite(ChannelOutboundBuffer queue) {
-    if (tcp != null) {
-      tcp.flush();
-    } else {
-      requireNonNull(stream).flush();
-    }
+    requireNonNull(carrier).flush();
   }
 
   @Override
@@ -260,11 +240,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   @Override
   protected void doClose() {
     open = false;
-    ByteStream current = stream;
-    if (tcp != null) {
-      tcp.socket().close();
-    } else if (current != null) {
-      current.connection().end(null);
+    Carrier current = carrier;
+    if (current != null) {
+      current.close();
     } else if (request != null) {
       request.reject("the server closed the connection");
     }
@@ -273,7 +251,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   /** Returns whether the channel is inactive, since both directions end together. */
   @Override
   public boolean isInputShutdown() {
-    return tcp != null ? tcp.socket().isInputShutdown() : !isActive();
+    return !isActive() || requireNonNull(carrier).isInputShutdown();
   }
 
   /**
@@ -283,15 +261,12 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
    */
   @Override
   public boolean isOutputShutdown() {
-    ByteStream current = stream;
-    return !isActive()
-        || (tcp != null && tcp.socket().isOutputShutdown())
-        || (current != null && !current.connection().isEstablished());
+    return !isActive() || requireNonNull(carrier).isOutputShutdown();
   }
 
   @Override
   public boolean isShutdown() {
-    return tcp != null ? tcp.socket().isShutdown() : !isActive();
+    return isInputShutdown() && isOutputShutdown();
   }
 
   /** As {@link #shutdown(ChannelPromise)}. */
@@ -303,7 +278,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdownInput(ChannelPromise promise) {
-    return halfClose(SocketChannel::shutdownInput, promise);
+    return halfClose(Direction.INPUT, promise);
   }
 
   /** As {@link #shutdown(ChannelPromise)}. */
@@ -315,7 +290,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdownOutput(ChannelPromise promise) {
-    return halfClose(SocketChannel::shutdownOutput, promise);
+    return halfClose(Direction.OUTPUT, promise);
   }
 
   /** As {@link #shutdown(ChannelPromise)}. */
@@ -330,21 +305,16 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
    */
   @Override
   public ChannelFuture shutdown(ChannelPromise promise) {
-    return halfClose(SocketChannel::shutdown, promise);
+    return halfClose(Direction.BOTH, promise);
   }
 
-  private ChannelFuture halfClose(
-      Function<SocketChannel, ChannelFuture> onTcp, ChannelPromise promise) {
-    if (tcp != null) {
-      PromiseNotifier.cascade(onTcp.apply(tcp.socket()), promise);
-      return promise;
-    }
+  private ChannelFuture halfClose(Direction direction, ChannelPromise promise) {
     if (!isActive()) {
       return promise.setFailure(
           open ? new NotYetConnectedException() : new ClosedChannelException());
     }
-    return promise.setFailure(
-        new UnsupportedOperationException("Valkey Over RDMA has no half-close: use close()"));
+    requireNonNull(carrier).shutdown(direction, promise);
+    return promise;
   }
 
   @Override
@@ -379,7 +349,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       if (promise.isDone() || !ensureOpen(promise)) {
         return;
       }
-      if (stream != null || tcp != null) {
+      if (carrier != null) {
         promise.tryFailure(
             connected ? new AlreadyConnectedException() : new ConnectionPendingException());
         return;
@@ -437,10 +407,11 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     }
 
     private void dialTcp() {
-      stream = null;
+      carrier = null;
       ChannelFuture connect;
       try {
-        tcp = new TcpStream(RdmaSocketChannel.this);
+        TcpStream tcp = new TcpStream(RdmaSocketChannel.this);
+        carrier = tcp;
         connect = tcp.connect(requireNonNull(target), source);
       } catch (RuntimeException noSocket) {
         connect = newFailedFuture(noSocket);
@@ -474,8 +445,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       }
       flush0();
       pipeline().fireChannelActive();
-      if (tcp != null && readRequested) {
-        tcp.read();
+      if (readRequested) {
+        requireNonNull(carrier).requestRead();
       }
     }
 
@@ -508,11 +479,10 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     @Override
     protected @Nullable Executor prepareToClose() {
       open = false;
-      ByteStream current = stream;
-      if (current == null || ended) {
+      Carrier current = carrier;
+      if (current == null || !current.beginClose(config.getSoLinger() == 0)) {
         return null;
       }
-      current.close(config.getSoLinger() == 0);
       return task -> finishClose = task;
     }
 
@@ -522,7 +492,6 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
         dialTcp();
         return;
       }
-      ended = true;
       if (connecting != null) {
         connecting.tryFailure(cause == null ? new ClosedChannelException() : cause);
       } else if (cause != null && isActive()) {
@@ -531,17 +500,10 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
         log.warn("Cannot accept a connection from {}: {}", remoteAddress(), cause.getMessage());
       }
       if (finishClose != null) {
-        failUnsent(cause);
         finishClose.run();
       } else {
         ClosedChannelException closed = new ClosedChannelException();
         close(voidPromise(), cause == null ? closed : cause, closed);
-      }
-    }
-
-    private void failUnsent(@Nullable IOException cause) {
-      if (cause != null && connected) {
-        requireNonNull(stream).failUnsent(cause);
       }
     }
   }

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.EventLoop;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.Future;
 import io.reactorrdma.channel.RdmaChannelOption;
@@ -34,7 +36,8 @@ import org.slf4j.LoggerFactory;
  * The life of a channel's connection: set-up, the two directions, the timers and the draining
  * close. Owned by the channel's loop.
  */
-public final class ByteStream implements ConnectionListener, KeepaliveTimer.Sender, BulkLane.Owner {
+public final class ByteStream
+    implements Carrier, ConnectionListener, KeepaliveTimer.Sender, BulkLane.Owner {
   /** News that is due may lack a send slot, and then its timer must not spin. */
   private static final long LEAST_TIMER_NS = TimeUnit.MILLISECONDS.toNanos(1);
 
@@ -87,6 +90,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
   private @Nullable Runnable reportEnd;
 
   private boolean memoryGone;
+  private boolean ended;
 
   public ByteStream(
       Channel channel,
@@ -112,6 +116,43 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
 
   public RcConnection connection() {
     return connection;
+  }
+
+  @Override
+  public VerbsProvider provider() {
+    return connection.provider();
+  }
+
+  @Override
+  public EventLoop loop() {
+    return connection.loop();
+  }
+
+  @Override
+  public @Nullable InetSocketAddress localAddress() {
+    return connection.localAddress();
+  }
+
+  @Override
+  public InetSocketAddress remoteAddress() {
+    return connection.remoteAddress();
+  }
+
+  /** Returns false: input lasts as long as the channel is active. */
+  @Override
+  public boolean isInputShutdown() {
+    return false;
+  }
+
+  @Override
+  public boolean isOutputShutdown() {
+    return !connection.isEstablished();
+  }
+
+  @Override
+  public void shutdown(Direction direction, ChannelPromise promise) {
+    promise.setFailure(
+        new UnsupportedOperationException("Valkey Over RDMA has no half-close: use close()"));
   }
 
   @Override
@@ -261,17 +302,16 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
         "%s broke the Valkey Over RDMA protocol: %s".formatted(peer(), stream.violation()));
   }
 
-  public boolean hasUnread() {
+  private boolean hasUnread() {
     return reader != null && reader.hasUnread();
   }
 
-  /** Fails the writes that a close could not send. */
-  public void failUnsent(IOException cause) {
-    while (queue.remove(cause)) {}
-  }
-
-  public void readLater() {
-    Loops.offer(connection.loop(), read);
+  @Override
+  public void requestRead() {
+    if (hasUnread()) {
+      // Not from inside the caller, who may be half-way through handling the last read.
+      Loops.offer(connection.loop(), read);
+    }
   }
 
   /** Delivers what has been asked for. */
@@ -291,7 +331,7 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     }
   }
 
-  /** Sends what has been flushed, as far as credit and slots allow. */
+  @Override
   public void flush() {
     if (writer == null || !connection.isEstablished()) {
       return;
@@ -368,8 +408,21 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     }
   }
 
+  @Override
+  public boolean beginClose(boolean abort) {
+    if (!ended) {
+      drain(abort);
+    }
+    return !ended;
+  }
+
+  @Override
+  public void close() {
+    connection.end(null);
+  }
+
   /** Sends what was flushed, waits until the peer's device has it, and disconnects. */
-  public void close(boolean abort) {
+  private void drain(boolean abort) {
     closing = true;
     if (abort || !connection.isEstablished()) {
       connection.end(null);
@@ -416,8 +469,17 @@ public final class ByteStream implements ConnectionListener, KeepaliveTimer.Send
     if (protocol != null) {
       protocol.sendArea().release();
     }
-    reportEnd = () -> owner.ended(explain(cause));
+    reportEnd = () -> report(explain(cause));
     proceedWithEnd();
+  }
+
+  private void report(@Nullable IOException cause) {
+    ended = true;
+    if (cause != null && closing && established) {
+      // The writes that the close could not send.
+      while (queue.remove(cause)) {}
+    }
+    owner.ended(cause);
   }
 
   /** A disconnect looks the same after a close, an abort and a crash. Only End tells them apart. */

@@ -6,12 +6,17 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.EventLoop;
 import io.netty.channel.FileRegion;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.PromiseCombiner;
+import io.netty.util.concurrent.PromiseNotifier;
+import io.reactorrdma.channel.internal.Carrier;
 import io.reactorrdma.channel.internal.transport.TcpConnections;
+import io.reactorrdma.verbs.RdmaProvider;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * channel's queue, where it counts against writability, until the socket has taken it. Owned by the
  * channel's loop.
  */
-public final class TcpStream extends ChannelInboundHandlerAdapter {
+public final class TcpStream extends ChannelInboundHandlerAdapter implements Carrier {
   private final Channel channel;
   private final ChannelOutboundBuffer queue;
   private final SocketChannel socket;
@@ -43,27 +48,71 @@ public final class TcpStream extends ChannelInboundHandlerAdapter {
     TcpConnections.watch(socket);
   }
 
-  /** Any thread. */
-  public SocketChannel socket() {
-    return socket;
-  }
-
   public ChannelFuture connect(SocketAddress remote, @Nullable SocketAddress local) {
     ChannelFuture registered = channel.eventLoop().register(socket);
     return registered.cause() != null ? registered : socket.connect(remote, local);
   }
 
+  @Override
+  public @Nullable RdmaProvider provider() {
+    return null;
+  }
+
+  @Override
+  public EventLoop loop() {
+    return socket.eventLoop();
+  }
+
+  @Override
+  public @Nullable SocketAddress localAddress() {
+    return socket.localAddress();
+  }
+
+  @Override
+  public @Nullable SocketAddress remoteAddress() {
+    return socket.remoteAddress();
+  }
+
+  @Override
+  public boolean isInputShutdown() {
+    return socket.isInputShutdown();
+  }
+
+  @Override
+  public boolean isOutputShutdown() {
+    return socket.isOutputShutdown();
+  }
+
+  @Override
+  public void shutdown(Direction direction, ChannelPromise promise) {
+    PromiseNotifier.cascade(
+        switch (direction) {
+          case INPUT -> socket.shutdownInput();
+          case OUTPUT -> socket.shutdownOutput();
+          case BOTH -> socket.shutdown();
+        },
+        promise);
+  }
+
+  @Override
+  public void close() {
+    socket.close();
+  }
+
   /** Asks for one read, or for all if the channel reads automatically. */
-  public void read() {
+  @Override
+  public void requestRead() {
     socket.config().setAutoRead(channel.config().isAutoRead());
     socket.read();
   }
 
+  @Override
   public void stopAutoRead() {
     socket.config().setAutoRead(false);
   }
 
   /** Gives the socket what has been flushed, once it has taken what it was given before. */
+  @Override
   public void flush() {
     if (flushing) {
       return; // Called by a write's listener. The loop below will find what it added.
