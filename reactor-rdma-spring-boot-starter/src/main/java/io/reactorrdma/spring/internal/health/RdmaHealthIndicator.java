@@ -3,7 +3,6 @@ package io.reactorrdma.spring.internal.health;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.doctor.Doctor;
-import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.spring.internal.listener.Listener;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -70,8 +69,7 @@ public final class RdmaHealthIndicator implements ReactiveHealthIndicator {
     String silent = "PING had no answer within " + PING_LIMIT.toSeconds() + " s";
     return client
         .call("PING")
-        .timeout(
-            PING_LIMIT, Mono.error(() -> new TimeoutException(silent)), LibrarySchedulers.PARALLEL)
+        .timeout(PING_LIMIT, Mono.error(() -> new TimeoutException(silent)))
         .map(
             pong ->
                 client
