@@ -45,19 +45,7 @@ public final class MemoryRegion implements AutoCloseable {
     this.bytes = new ShadowedBytes(memory, kind != Kind.ALLOCATED && kind != Kind.PERSISTENT);
   }
 
-  /**
-   * Returns the length in bytes.
-   *
-   * @throws IllegalStateException if it is 2 GiB or more
-   */
-  public int length() {
-    if (size() > Integer.MAX_VALUE) {
-      throw new IllegalStateException("A length of " + size() + " is no int. Call size()");
-    }
-    return (int) size();
-  }
-
-  /** Returns the length in bytes, however large. */
+  /** Returns the length in bytes. */
   public long size() {
     return memory.size();
   }
@@ -115,11 +103,6 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
    * @throws IllegalStateException if the region or its endpoint is closed
    */
-  public long getLong(int offset) {
-    return getLong((long) offset);
-  }
-
-  /** Does as {@link #getLong(int)} does, at an offset of any size. */
   public long getLong(long offset) {
     checkAligned(offset);
     acquire();
@@ -143,11 +126,6 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
    * @throws IllegalStateException if the region or its endpoint is closed
    */
-  public MemoryRegion putLong(int offset, long value) {
-    return putLong((long) offset, value);
-  }
-
-  /** Does as {@link #putLong(int, long)} does, at an offset of any size. */
   public MemoryRegion putLong(long offset, long value) {
     checkAligned(offset);
     checkWritable();
@@ -193,11 +171,6 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
    * @throws IllegalStateException if the region or its endpoint is closed
    */
-  public MemoryRegion put(int offset, byte[] source) {
-    return put((long) offset, source);
-  }
-
-  /** Does as {@link #put(int, byte[])} does, at an offset of any size. */
   public MemoryRegion put(long offset, byte[] source) {
     return put(offset, ByteBuffer.wrap(source));
   }
@@ -209,11 +182,6 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
    * @throws IllegalStateException if the region or its endpoint is closed
    */
-  public MemoryRegion put(int offset, ByteBuffer source) {
-    return put((long) offset, source);
-  }
-
-  /** Does as {@link #put(int, ByteBuffer)} does, at an offset of any size. */
   public MemoryRegion put(long offset, ByteBuffer source) {
     checkWritable();
     acquire();
@@ -232,11 +200,6 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
    * @throws IllegalStateException if the region or its endpoint is closed
    */
-  public byte[] get(int offset, int length) {
-    return get((long) offset, length);
-  }
-
-  /** Does as {@link #get(int, int)} does, at an offset of any size. */
   public byte[] get(long offset, int length) {
     Objects.checkFromIndexSize(offset, length, size());
     byte[] copy = new byte[length];
@@ -251,11 +214,6 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IndexOutOfBoundsException if the bytes do not all lie in the region
    * @throws IllegalStateException if the region or its endpoint is closed
    */
-  public void get(int offset, ByteBuffer target) {
-    get((long) offset, target);
-  }
-
-  /** Does as {@link #get(int, ByteBuffer)} does, at an offset of any size. */
   public void get(long offset, ByteBuffer target) {
     acquire();
     try {

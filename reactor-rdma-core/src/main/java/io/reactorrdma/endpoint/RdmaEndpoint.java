@@ -114,10 +114,10 @@ public final class RdmaEndpoint {
   /**
    * Allocates zeroed, pinned memory and registers it, as {@link #register(RegionSpec)} does.
    *
-   * @throws IllegalArgumentException if the length is not from 1 byte to 1 GiB
+   * @throws IllegalArgumentException if the size is not from 1 byte to 16 TiB
    */
-  public Mono<MemoryRegion> register(int length, Access... access) {
-    return register(RegionSpec.of(length, access));
+  public Mono<MemoryRegion> register(long size, Access... access) {
+    return register(RegionSpec.of(size, access));
   }
 
   /**
@@ -191,14 +191,6 @@ public final class RdmaEndpoint {
    *
    * @throws IllegalArgumentException if the region is another endpoint's or lacks the rights
    * @throws IndexOutOfBoundsException if the part does not lie in the region
-   */
-  public Mono<MemoryWindow> bindWindow(
-      MemoryRegion region, int offset, int length, Access... access) {
-    return registrations.bindWindow(region, offset, length, access);
-  }
-
-  /**
-   * Does as {@link #bindWindow(MemoryRegion, int, int, Access...)} does, at an offset of any size.
    */
   public Mono<MemoryWindow> bindWindow(
       MemoryRegion region, long offset, int length, Access... access) {

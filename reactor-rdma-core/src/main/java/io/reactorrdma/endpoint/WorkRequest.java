@@ -59,24 +59,11 @@ public final class WorkRequest {
   }
 
   /** Sends the bytes as one message, which one of the peer's receives takes. */
-  public static WorkRequest send(MemoryRegion region, int offset, int length) {
-    return send(region, (long) offset, length);
-  }
-
-  /** Does as {@link #send(MemoryRegion, int, int)} does, at an offset of any size. */
   public static WorkRequest send(MemoryRegion region, long offset, int length) {
     return new WorkRequest(Opcode.SEND, region, offset, length);
   }
 
   /** Sends the bytes, and a number that the peer finds in its completion. */
-  public static WorkRequest sendWithImmediate(
-      MemoryRegion region, int offset, int length, int immediate) {
-    return sendWithImmediate(region, (long) offset, length, immediate);
-  }
-
-  /**
-   * Does as {@link #sendWithImmediate(MemoryRegion, int, int, int)} does, at an offset of any size.
-   */
   public static WorkRequest sendWithImmediate(
       MemoryRegion region, long offset, int length, int immediate) {
     return new WorkRequest(Opcode.SEND_WITH_IMMEDIATE, region, offset, length).with(immediate);
@@ -89,15 +76,6 @@ public final class WorkRequest {
    * Nothing is posted then, and the connection goes on.
    *
    * @throws IllegalArgumentException if {@code window} describes a whole region
-   */
-  public static WorkRequest sendWithInvalidate(
-      MemoryRegion region, int offset, int length, RemoteRegion window) {
-    return sendWithInvalidate(region, (long) offset, length, window);
-  }
-
-  /**
-   * Does as {@link #sendWithInvalidate(MemoryRegion, int, int, RemoteRegion)} does, at an offset of
-   * any size.
    */
   public static WorkRequest sendWithInvalidate(
       MemoryRegion region, long offset, int length, RemoteRegion window) {
@@ -114,11 +92,6 @@ public final class WorkRequest {
    * Takes one message of up to {@code length} bytes, or one write with an immediate. A longer
    * message ends the connection. The region needs {@link Access#LOCAL_WRITE}.
    */
-  public static WorkRequest receive(MemoryRegion region, int offset, int length) {
-    return receive(region, (long) offset, length);
-  }
-
-  /** Does as {@link #receive(MemoryRegion, int, int)} does, at an offset of any size. */
   public static WorkRequest receive(MemoryRegion region, long offset, int length) {
     return new WorkRequest(null, writable(region, "receive"), offset, length);
   }
@@ -126,15 +99,6 @@ public final class WorkRequest {
   /**
    * Copies bytes from the peer's memory, without the peer's program taking part. The local region
    * needs {@link Access#LOCAL_WRITE}, and the remote one {@link Access#REMOTE_READ}.
-   */
-  public static WorkRequest read(
-      MemoryRegion region, int offset, int length, RemoteRegion from, long fromOffset) {
-    return read(region, (long) offset, length, from, fromOffset);
-  }
-
-  /**
-   * Does as {@link #read(MemoryRegion, int, int, RemoteRegion, long)} does, at an offset of any
-   * size.
    */
   public static WorkRequest read(
       MemoryRegion region, long offset, int length, RemoteRegion from, long fromOffset) {
@@ -147,30 +111,12 @@ public final class WorkRequest {
    * needs {@link Access#REMOTE_WRITE}.
    */
   public static WorkRequest write(
-      MemoryRegion region, int offset, int length, RemoteRegion to, long toOffset) {
-    return write(region, (long) offset, length, to, toOffset);
-  }
-
-  /**
-   * Does as {@link #write(MemoryRegion, int, int, RemoteRegion, long)} does, at an offset of any
-   * size.
-   */
-  public static WorkRequest write(
       MemoryRegion region, long offset, int length, RemoteRegion to, long toOffset) {
     return new WorkRequest(Opcode.WRITE, region, offset, length)
         .at(to, toOffset, Access.REMOTE_WRITE);
   }
 
   /** Writes, and then completes one of the peer's receives with the number. */
-  public static WorkRequest writeWithImmediate(
-      MemoryRegion region, int offset, int length, RemoteRegion to, long toOffset, int immediate) {
-    return writeWithImmediate(region, (long) offset, length, to, toOffset, immediate);
-  }
-
-  /**
-   * Does as {@link #writeWithImmediate(MemoryRegion, int, int, RemoteRegion, long, int)} does, at
-   * an offset of any size.
-   */
   public static WorkRequest writeWithImmediate(
       MemoryRegion region, long offset, int length, RemoteRegion to, long toOffset, int immediate) {
     return new WorkRequest(Opcode.WRITE_WITH_IMMEDIATE, region, offset, length)
@@ -384,22 +330,14 @@ public final class WorkRequest {
     return ranges.get(0).region();
   }
 
-  /**
-   * Returns where the bytes start in the local region.
-   *
-   * @throws IllegalStateException if that is 2 GiB or more
-   */
-  public int offset() {
-    if (longOffset() > Integer.MAX_VALUE) {
-      throw new IllegalStateException(
-          "An offset of " + longOffset() + " is no int. Call longOffset()");
-    }
-    return (int) longOffset();
+  /** Returns where the bytes start in the local region. */
+  public long offset() {
+    return ranges.isEmpty() ? 0 : ranges.get(0).offset();
   }
 
-  /** Returns where the bytes start in the local region, however far that is. */
+  /** Returns the same as {@link #offset}. */
   public long longOffset() {
-    return ranges.isEmpty() ? 0 : ranges.get(0).offset();
+    return offset();
   }
 
   /** Returns how many bytes the request moves, or for a receive how many it has room for. */

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * {@link #onHugePages}, {@link #onDemand} and {@link #persistentIn}, the last one called counts.
  */
 public final class RegionSpec {
-  private static final int MAX_LENGTH = 1 << 30;
   private static final long MAX_SIZE = 1L << 44;
   private static final int MAX_ALIGNMENT = 1 << 29;
 
@@ -47,20 +46,6 @@ public final class RegionSpec {
   /**
    * Returns a spec for ordinary pinned memory, aligned to a page. With no rights, the memory can
    * only be the source of sends and writes.
-   *
-   * @throws IllegalArgumentException if the length is not from 1 byte to 1 GiB
-   */
-  public static RegionSpec of(int length, Access... access) {
-    if (length < 1 || length > MAX_LENGTH) {
-      throw new IllegalArgumentException(
-          "A region has from 1 byte to 1 GiB, not %d. For more, pass its size as a long"
-              .formatted(length));
-    }
-    return of((long) length, access);
-  }
-
-  /**
-   * Returns a spec as {@link #of(int, Access...)} does, for a region that may be larger than 1 GiB.
    *
    * @throws IllegalArgumentException if the size is not from 1 byte to 16 TiB
    */
@@ -111,19 +96,7 @@ public final class RegionSpec {
         length, access, alignment, Backing.PERSISTENT, requireNonNull(file, "file"));
   }
 
-  /**
-   * Returns the length in bytes.
-   *
-   * @throws IllegalStateException if it is 2 GiB or more
-   */
-  public int length() {
-    if (length > Integer.MAX_VALUE) {
-      throw new IllegalStateException("A length of " + length + " is no int. Call size()");
-    }
-    return (int) length;
-  }
-
-  /** Returns the length in bytes, however large. */
+  /** Returns the length in bytes. */
   public long size() {
     return length;
   }

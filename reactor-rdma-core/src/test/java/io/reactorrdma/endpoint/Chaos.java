@@ -244,7 +244,7 @@ final class Chaos {
       case 7 -> WorkRequest.compareAndSwap(remote, offset, 0, random.nextLong());
       case 8 -> WorkRequest.fetchAndAdd(remote, offset, 1);
       case 9 -> WorkRequest.flushToVisibility(remote);
-      default -> WorkRequest.receive(local, 0, random.nextInt(8) == 0 ? length : local.length());
+      default -> WorkRequest.receive(local, 0, random.nextInt(8) == 0 ? length : (int) local.size());
     };
   }
 
@@ -286,7 +286,7 @@ final class Chaos {
       case 7, 8, 9 -> region.get(offset(random), ByteBuffer.allocate(size(random)));
       case 10, 11 -> lastBuffer = region.buffer(offset(random), size(random));
       case 12 -> lastBuffer.duplicate().put(0, (byte) 1);
-      default -> region.put(0, region.get(0, region.length()));
+      default -> region.put(0, region.get(0, (int) region.size()));
     }
     succeeded("region");
   }

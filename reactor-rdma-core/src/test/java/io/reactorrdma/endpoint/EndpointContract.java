@@ -1,5 +1,6 @@
 package io.reactorrdma.endpoint;
 
+import java.util.function.LongConsumer;
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static io.reactorrdma.fixtures.Fabric.take;
 import static io.reactorrdma.testing.Machine.PATIENCE;
@@ -47,8 +48,8 @@ abstract class EndpointContract extends EndpointFixture {
         .flatMapMany(
             memory -> {
               Sinks.Many<WorkRequest> free = Sinks.many().unicast().onBackpressureBuffer();
-              IntConsumer refill = at -> free.tryEmitNext(WorkRequest.receive(memory, at, size));
-              IntStream.range(0, slots).forEach(slot -> refill.accept(slot * size));
+              LongConsumer refill = at -> free.tryEmitNext(WorkRequest.receive(memory, at, size));
+              IntStream.range(0, slots).forEach(slot -> refill.accept((long) slot * size));
               Flux<WorkRequest> replies =
                   endpoint
                       .completions(free.asFlux())

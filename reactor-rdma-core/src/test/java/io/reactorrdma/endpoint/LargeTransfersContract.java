@@ -304,12 +304,10 @@ abstract class LargeTransfersContract extends MemoryFixture {
             .block(PATIENCE);
     RemoteRegion remote = RemoteRegion.fromBytes(huge.descriptor().toBytes());
     assertThat(List.of(huge.size(), remote.length())).containsOnly(size);
-    assertThatThrownBy(huge::length).hasMessageContaining("size()");
     assertThatThrownBy(() -> huge.buffer(0, (int) GIB + 1)).hasMessageContaining("at most 1 GiB");
     assertThatThrownBy(() -> WorkRequest.send(huge, 0, (int) GIB + 1))
         .hasMessageContaining("writeRange");
-    assertThatThrownBy(() -> WorkRequest.send(huge, 2 * GIB, 1).offset())
-        .hasMessageContaining("longOffset");
+    assertThat(WorkRequest.send(huge, 2 * GIB, 1).offset()).isEqualTo(2 * GIB);
     MemoryRegion small = client.register(2 * MIB, REMOTE_READ, REMOTE_WRITE).block(PATIENCE);
 
     for (long offset : new long[] {GIB - 50, 2 * GIB - 50, size - 100}) {

@@ -30,7 +30,7 @@ final class SimDomain extends Handle implements ProtectionDomain {
     useOn(provider.control());
     provider.setUpStep("allocate");
     return new Memory(
-        this, Segments.of(ByteBuffer.allocateDirect(spec.length())), spec.access(), true);
+        this, Segments.of(ByteBuffer.allocateDirect((int) spec.size())), spec.access(), true);
   }
 
   @Override

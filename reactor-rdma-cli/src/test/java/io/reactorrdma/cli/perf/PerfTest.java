@@ -202,7 +202,7 @@ class PerfTest {
             region ->
                 RemoteRegion.of(
                     region.descriptor().address(),
-                    region.length(),
+                    region.size(),
                     region.descriptor().key(),
                     Access.REMOTE_READ,
                     Access.REMOTE_WRITE));

@@ -118,13 +118,14 @@ final class RegionFile {
       return createFor(path, key, domain, data.bytes, data, spec.access());
     }
     int alignment = Math.max(Math.max(HEADER, Pages.HOST.size()), spec.alignment());
-    int size = alignment + spec.length();
+    int length = (int) spec.size();
+    int size = alignment + length;
     MappedFile file =
         huge
             ? MappedFile.createOnHugePages(path, size)
-            : MappedFile.create(path, size, alignment + Math.min(firstBytes, spec.length()));
+            : MappedFile.create(path, size, alignment + Math.min(firstBytes, length));
     int start = alignment - file.memory.alignmentOffset(0, alignment);
-    file.memory.putInt(DOMAIN, domain).putInt(START, start).putInt(LENGTH, spec.length());
+    file.memory.putInt(DOMAIN, domain).putInt(START, start).putInt(LENGTH, length);
     RegionFile region = new RegionFile(file, key, null, null, null);
     region.grant(spec.access());
     return region;
