@@ -1,5 +1,6 @@
 package io.reactorrdma.cli.client;
 
+import io.reactorrdma.channel.internal.transport.HostAndPort;
 import io.reactorrdma.cli.options.ArgumentBytes;
 import io.reactorrdma.cli.options.PortNumber;
 import java.io.ByteArrayOutputStream;
@@ -21,9 +22,7 @@ import picocli.CommandLine.TypeConversionException;
 final class ValkeyUri {
   private static final Pattern SCHEME =
       Pattern.compile("(?:valkey|redis)(s?)://", Pattern.CASE_INSENSITIVE);
-  private static final Pattern PLACE =
-      Pattern.compile(
-          "(?:\\[(?<ipv6>[^\\]]+)\\]|(?<host>[^:/?#\\[\\s]+))?(?::(?<port>[0-9]{1,5})?)?(?:/(?<db>[0-9]{1,9})?/?)?");
+  private static final Pattern PLACE = Pattern.compile("(?<address>[^/]*)(?:/(?<db>[0-9]{1,9})?/?)?");
 
   final boolean tls;
   final byte @Nullable [] user;
@@ -47,13 +46,13 @@ final class ValkeyUri {
     password = colon > 0 || !secret.isEmpty() ? decode(secret) : null;
 
     Matcher place = PLACE.matcher(text.substring(Math.max(scheme.end(), at + 1)));
-    if (!place.matches()) {
+    HostAndPort.Parts address = place.matches() ? HostAndPort.split(place.group("address")) : null;
+    if (address == null) {
       throw new TypeConversionException(
           "write the URI as valkey://[[USER:]PASSWORD@]HOST[:PORT][/DB], with numbers for PORT and DB, an IPv6 address in brackets, and no query");
     }
-    host =
-        place.group("ipv6") != null ? place.group("ipv6").replace("%25", "%") : place.group("host");
-    port = place.group("port") == null ? null : new PortNumber().convert(place.group("port"));
+    host = address.host() == null ? null : address.host().replace("%25", "%");
+    port = address.port() == null ? null : new PortNumber().convert(address.port());
     database = place.group("db");
   }
 

@@ -24,8 +24,6 @@ import reactor.netty.Connection;
 /** The names of a server's instances, and the way to reach each. Thread-safe. */
 final class Addresses {
   private static final Logger log = LoggerFactory.getLogger(RespClient.class);
-  private static final Pattern ADDRESS =
-      Pattern.compile("(?:\\[([0-9a-fA-F:.]+(?:%[\\w.-]+)?)]|([\\w.-]+)):([0-9]{1,5})");
 
   /** Stands for the address that the transport or the connector chooses. */
   static final SocketAddress OWN =
@@ -56,18 +54,6 @@ final class Addresses {
     this.names = names;
     this.connector = connector;
     this.direct = direct;
-  }
-
-  /** Reads {@code host:port}, without looking the host up. */
-  static InetSocketAddress parse(String address) {
-    Matcher parts = ADDRESS.matcher(address.strip());
-    int port = parts.matches() ? Integer.parseInt(parts.group(3)) : 0;
-    if (port < 1 || port > 65535) {
-      throw new IllegalArgumentException(
-          "'%s' is not an address. Write host:port or [IPv6]:port, with a port from 1 to 65535"
-              .formatted(Text.printable(address)));
-    }
-    return InetSocketAddress.createUnresolved(parts.group(parts.group(1) == null ? 2 : 1), port);
   }
 
   /** Tells whether the list of instances can change. */

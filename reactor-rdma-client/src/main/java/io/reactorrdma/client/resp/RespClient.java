@@ -1,5 +1,6 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.channel.internal.transport.HostAndPort;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.micrometer.core.instrument.MeterRegistry;
@@ -407,7 +408,7 @@ public final class RespClient implements Disposable {
             "A connector chooses its own address; build the client from an RdmaClient or TcpClient");
       }
       atLeast(1, addresses.length, "The number of addresses");
-      this.addresses = Stream.of(addresses).map(Addresses::parse).toList();
+      this.addresses = Stream.of(addresses).map(HostAndPort::parse).toList();
       return this;
     }
 

@@ -31,6 +31,12 @@ class AddressTableTest {
         .isEqualTo(createUnresolved("2001:db8::2", 6));
   }
 
+  @Test
+  void theAddressToDialKeepsItsScope() {
+    assertThat(new AddressTable(Map.of("a", "fe80::1%eth0")).apply(createUnresolved("a", 5)))
+        .isEqualTo(createUnresolved("fe80::1%eth0", 5));
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"", "a:", "a:0", "a:65536", "a:b", "redis://a", "[a]:1", "a b"})
   void aBadAddressIsNamed(String bad) {

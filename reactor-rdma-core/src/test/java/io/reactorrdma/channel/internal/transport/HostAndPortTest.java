@@ -1,5 +1,9 @@
 package io.reactorrdma.channel.internal.transport;
 
+import java.util.Random;
+import java.util.List;
+import io.netty.util.NetUtil;
+import static java.util.stream.Collectors.joining;
 import static io.reactorrdma.channel.internal.transport.HostAndPort.withHost;
 import static io.reactorrdma.channel.internal.transport.HostAndPort.withPort;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +13,60 @@ import java.net.InetSocketAddress;
 import org.junit.jupiter.api.Test;
 
 class HostAndPortTest {
+  private static String anyHost(Random random) {
+    byte[] ip = new byte[random.nextBoolean() ? 4 : 16];
+    for (int i = 0; i < ip.length; i += 2) {
+      ip[i] = (byte) (random.nextBoolean() ? 0 : random.nextInt());
+    }
+    return switch (random.nextInt(4)) {
+      case 0 -> "Node_" + random.nextInt(99) + ".rack-a";
+      case 1 -> "fe80::" + Integer.toHexString(random.nextInt(65536)) + "%eth0." + ip.length;
+      default -> NetUtil.bytesToIpAddress(ip);
+    };
+  }
+
+  @Test
+  void whatIsWrittenIsReadBack() {
+    Random random = new Random(1);
+    for (int i = 0; i < 5000; i++) {
+      String host = anyHost(random);
+      int port = 1 + random.nextInt(65535);
+      String written = host.contains(":") ? "[" + host + "]" : host;
+
+      assertThat(HostAndPort.parse(" " + written + ":" + port))
+          .isEqualTo(InetSocketAddress.createUnresolved(host, port));
+      for (String alone : List.of(host, written)) {
+        assertThat(HostAndPort.parseWithOptionalPort(alone))
+            .isEqualTo(InetSocketAddress.createUnresolved(host, HostAndPort.NO_PORT));
+        assertThatThrownBy(() -> HostAndPort.parse(alone)).hasMessageContaining("host:port");
+      }
+    }
+  }
+
+  @Test
+  void anyTextIsReadWholeOrRefusedByName() {
+    List<String> pieces =
+        List.of("a", "1", "65536", ":", ":", ":7", "::", "[", "]", "[::1]", "%", "/", ".", "fe80");
+    Random random = new Random(2);
+    int read = 0;
+    for (int i = 0; i < 20_000; i++) {
+      String text =
+          random.ints(random.nextInt(6), 0, pieces.size()).mapToObj(pieces::get).collect(joining());
+      InetSocketAddress address;
+      try {
+        address = HostAndPort.parse(text);
+      } catch (IllegalArgumentException refusal) {
+        assertThat(refusal).hasMessageStartingWith("'" + text + "' is not an address");
+        continue;
+      }
+      String host = address.getHostString();
+      assertThat((host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort())
+          .isEqualTo(text);
+      read++;
+    }
+    assertThat(read).isGreaterThan(100);
+  }
+
   @Test
   void aScopeIsKeptInEitherOrder() {
     assertThat(withPort(withHost(null, "fe80::77%7"), 80).get())
