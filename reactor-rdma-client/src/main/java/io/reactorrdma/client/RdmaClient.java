@@ -1,5 +1,6 @@
 package io.reactorrdma.client;
 
+import io.reactorrdma.channel.internal.transport.TransportParts;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.ChannelOption;
@@ -100,7 +101,7 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
   /** Chooses the transports. The default is {@link TransportMode#RDMA}. */
   public RdmaClient mode(TransportMode mode) {
     RdmaClient copy = duplicate();
-    copy.config.mode = requireNonNull(mode, "mode");
+    copy.config.transport = config.transport.withMode(mode);
     return copy;
   }
 
@@ -112,7 +113,7 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
    */
   public RdmaClient fallbackAfter(Duration deadline) {
     RdmaClient copy = duplicate();
-    copy.config.fallbackAfter = Fallback.checkDeadline(deadline);
+    copy.config.transport = config.transport.withFallbackAfter(deadline);
     return copy;
   }
 
@@ -123,7 +124,7 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
    * @throws IllegalArgumentException if the context is a server's
    */
   public RdmaClient secure(Consumer<? super SslProvider.SslContextSpec> spec) {
-    return secure(TransportOptions.tls(spec));
+    return secure(TransportParts.tls(spec));
   }
 
   /**
@@ -214,7 +215,7 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
 
   /** Returns a copy whose options say what the mode means. */
   private RdmaClient withTransportOptions() {
-    return switch (config.mode) {
+    return switch (config.mode()) {
       case RDMA -> duplicate();
       case TCP ->
           option(ChannelOption.CONNECT_TIMEOUT_MILLIS, connectTimeoutMs())
@@ -224,10 +225,10 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
       case AUTO -> {
         RdmaClient auto =
             option(RdmaChannelOption.MODE, TransportMode.AUTO)
-                .option(RdmaChannelOption.FALLBACK_AFTER, config.fallbackAfter);
+                .option(RdmaChannelOption.FALLBACK_AFTER, config.fallbackAfter());
         yield config.isPooled()
                 && !config.options().containsKey(RdmaChannelOption.ON_RDMA_AVAILABLE)
-            ? auto.option(RdmaChannelOption.ON_RDMA_AVAILABLE, TransportOptions.LEAVE_POOL)
+            ? auto.option(RdmaChannelOption.ON_RDMA_AVAILABLE, TransportParts.LEAVE_POOL)
             : auto;
       }
     };

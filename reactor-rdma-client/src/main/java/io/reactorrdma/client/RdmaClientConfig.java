@@ -1,5 +1,6 @@
 package io.reactorrdma.client;
 
+import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelOption;
@@ -33,9 +34,7 @@ import reactor.netty.transport.ClientTransportConfig;
 
 /** The configuration of an {@link RdmaClient}, as its {@code doOnConnect} callback sees it. */
 public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConfig> {
-
-  TransportMode mode = TransportMode.RDMA;
-  Duration fallbackAfter = Fallback.DEFAULT_DEADLINE;
+  TransportOptions transport = TransportOptions.DEFAULTS;
   @Nullable SslProvider sslProvider;
 
   /** Set only in the copy that a connect makes. */
@@ -50,20 +49,18 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
 
   RdmaClientConfig(RdmaClientConfig parent) {
     super(parent);
-
-    mode = parent.mode;
-    fallbackAfter = parent.fallbackAfter;
+    transport = parent.transport;
     sslProvider = parent.sslProvider;
   }
 
   /** Returns the transports that the client may use. */
   public TransportMode mode() {
-    return mode;
+    return transport.mode();
   }
 
   /** Returns how long {@link TransportMode#AUTO} waits for RDMA before it tries TCP. */
   public Duration fallbackAfter() {
-    return fallbackAfter;
+    return transport.fallbackAfter();
   }
 
   /** Returns what secures the connections, or null if they are in clear. */
@@ -78,7 +75,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
    */
   @Override
   public int channelHash() {
-    return Objects.hash(super.channelHash(), mode, sslProvider);
+    return Objects.hash(super.channelHash(), mode(), sslProvider);
   }
 
   boolean isPooled() {
@@ -87,7 +84,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
 
   /** Returns the RDMA settings of each connection. */
   public RdmaSettings settings() {
-    return TransportOptions.settings(options());
+    return transport.settingsAmong(options());
   }
 
   /** Returns what makes each connection's inbound and outbound. Reactor Netty calls this. */
@@ -101,7 +98,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
   @Override
   protected ChannelFactory<? extends Channel> connectionFactory(
       EventLoopGroup group, boolean isDomainSocket) {
-    return mode == TransportMode.TCP
+    return mode() == TransportMode.TCP
         ? DefaultLoopResources.sockets(channelType(isDomainSocket), group)
         : RdmaSocketChannel::new;
   }
@@ -124,7 +121,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
                     .pipeline()
                     .addBefore(NettyPipeline.ReactiveBridge, null, new PooledOperations.Guard());
               }
-              if (mode == TransportMode.TCP) {
+              if (mode() == TransportMode.TCP) {
                 TcpConnections.watch(channel);
               }
             });
@@ -137,7 +134,7 @@ public final class RdmaClientConfig extends ClientTransportConfig<RdmaClientConf
 
   @Override
   protected LoggingHandler defaultLoggingHandler() {
-    return TransportOptions.wiretap(RdmaClient.class);
+    return TransportParts.wiretap(RdmaClient.class);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.reactorrdma.channel;
 
+import io.reactorrdma.channel.internal.transport.TransportParts;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
@@ -35,22 +36,13 @@ public final class RdmaLoopResources implements LoopResources {
   /** Keeps Reactor Netty from reusing a resolver whose loop a shutdown has ended. */
   private final int shutdownsBefore = LibrarySchedulers.shutdowns();
 
-  private final RdmaSettings settings;
+  private final TransportOptions options;
 
   /** Null for the shared loops, which are looked up at each use. */
   private final @Nullable EventLoopGroup loops;
 
-  private final TransportMode mode;
-  private final Duration fallbackAfter;
-
-  private RdmaLoopResources(
-      RdmaSettings settings,
-      @Nullable EventLoopGroup loops,
-      TransportMode mode,
-      Duration fallbackAfter) {
-    this.mode = mode;
-    this.fallbackAfter = fallbackAfter;
-    this.settings = requireNonNull(settings, "settings");
+  private RdmaLoopResources(TransportOptions options, @Nullable EventLoopGroup loops) {
+    this.options = options;
     this.loops = loops;
   }
 
@@ -61,7 +53,7 @@ public final class RdmaLoopResources implements LoopResources {
 
   /** Returns resources with these settings, on the loops that this library shares. */
   public static RdmaLoopResources create(RdmaSettings settings) {
-    return new RdmaLoopResources(settings, null, TransportMode.RDMA, Fallback.DEFAULT_DEADLINE);
+    return new RdmaLoopResources(TransportOptions.DEFAULTS.withSettings(settings), null);
   }
 
   /**
@@ -70,7 +62,7 @@ public final class RdmaLoopResources implements LoopResources {
    */
   public static RdmaLoopResources create(RdmaSettings settings, EventLoopGroup loops) {
     return new RdmaLoopResources(
-        settings, requireNonNull(loops, "loops"), TransportMode.RDMA, Fallback.DEFAULT_DEADLINE);
+        TransportOptions.DEFAULTS.withSettings(settings), requireNonNull(loops, "loops"));
   }
 
   /**
@@ -79,7 +71,7 @@ public final class RdmaLoopResources implements LoopResources {
    * replaced between two requests once RDMA reaches its server.
    */
   public RdmaLoopResources mode(TransportMode mode) {
-    return new RdmaLoopResources(settings, loops, requireNonNull(mode, "mode"), fallbackAfter);
+    return new RdmaLoopResources(options.withMode(mode), loops);
   }
 
   /**
@@ -89,7 +81,7 @@ public final class RdmaLoopResources implements LoopResources {
    * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
    */
   public RdmaLoopResources fallbackAfter(Duration deadline) {
-    return new RdmaLoopResources(settings, loops, mode, Fallback.checkDeadline(deadline));
+    return new RdmaLoopResources(options.withFallbackAfter(deadline), loops);
   }
 
   /** Returns the loops, which serve clients too. {@code useNative} has no effect. */
@@ -112,7 +104,7 @@ public final class RdmaLoopResources implements LoopResources {
    */
   @Override
   public <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
-    if (mode == TransportMode.TCP) {
+    if (options.mode() == TransportMode.TCP) {
       return DefaultLoopResources.keepLoopsFor(LoopResources.super.onChannel(type, group));
     }
     if (type == DatagramChannel.class) {
@@ -121,16 +113,15 @@ public final class RdmaLoopResources implements LoopResources {
     Channel channel;
     if (isListener(type)) {
       channel =
-          mode == TransportMode.AUTO
+          options.mode() == TransportMode.AUTO
               ? new DualServerSocketChannel()
               : new RdmaServerSocketChannel();
+      channel.config().setOption(RdmaChannelOption.SETTINGS, options.settings());
     } else {
       channel = ResolverSockets.watch(new RdmaSocketChannel());
-      channel.config().setOption(RdmaChannelOption.MODE, mode);
-      channel.config().setOption(RdmaChannelOption.FALLBACK_AFTER, fallbackAfter);
-      channel.config().setOption(RdmaChannelOption.ON_RDMA_AVAILABLE, TransportOptions.LEAVE_POOL);
+      options.applyTo(channel);
+      channel.config().setOption(RdmaChannelOption.ON_RDMA_AVAILABLE, TransportParts.LEAVE_POOL);
     }
-    channel.config().setOption(RdmaChannelOption.SETTINGS, settings);
     return type.cast(channel);
   }
 
@@ -142,11 +133,11 @@ public final class RdmaLoopResources implements LoopResources {
   @Override
   public <C extends Channel> Class<? extends C> onChannelClass(
       Class<C> type, EventLoopGroup group) {
-    if (mode == TransportMode.TCP) {
+    if (options.mode() == TransportMode.TCP) {
       return LoopResources.super.onChannelClass(type, group);
     }
     Class<? extends Channel> listener =
-        mode == TransportMode.AUTO ? DualServerSocketChannel.class : RdmaServerSocketChannel.class;
+        options.mode() == TransportMode.AUTO ? DualServerSocketChannel.class : RdmaServerSocketChannel.class;
     return (isListener(type) ? listener : RdmaSocketChannel.class).asSubclass(type);
   }
 
@@ -164,15 +155,13 @@ public final class RdmaLoopResources implements LoopResources {
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof RdmaLoopResources that
-        && settings.equals(that.settings)
+        && options.equals(that.options)
         && Objects.equals(loops, that.loops)
-        && mode == that.mode
-        && fallbackAfter.equals(that.fallbackAfter)
         && shutdownsBefore == that.shutdownsBefore;
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(settings, loops, mode, fallbackAfter, shutdownsBefore);
+    return Objects.hash(options, loops, shutdownsBefore);
   }
 }

@@ -1,5 +1,6 @@
 package io.reactorrdma.grpc;
 
+import io.reactorrdma.channel.internal.transport.TransportOptions;
 import static java.util.Objects.requireNonNull;
 
 import io.grpc.ChannelCredentials;
@@ -41,19 +42,11 @@ public final class RdmaGrpc {
   /** gRPC grows its window to this by itself, but too slowly to fill the path of large messages. */
   private static final int FLOW_CONTROL_BYTES = 8 << 20;
 
-  private final RdmaSettings settings;
-  private final TransportMode mode;
-  private final Duration fallbackAfter;
+  private final TransportOptions options;
   private final @Nullable EventLoopGroup loops;
 
-  private RdmaGrpc(
-      RdmaSettings settings,
-      TransportMode mode,
-      Duration fallbackAfter,
-      @Nullable EventLoopGroup loops) {
-    this.settings = settings;
-    this.mode = mode;
-    this.fallbackAfter = fallbackAfter;
+  private RdmaGrpc(TransportOptions options, @Nullable EventLoopGroup loops) {
+    this.options = options;
     this.loops = loops;
   }
 
@@ -62,13 +55,13 @@ public final class RdmaGrpc {
    * library shares.
    */
   public static RdmaGrpc create() {
-    return new RdmaGrpc(RdmaSettings.defaults(), TransportMode.RDMA, Duration.ofSeconds(3), null);
+    return new RdmaGrpc(TransportOptions.DEFAULTS, null);
   }
 
   /** Changes the RDMA settings. The function is called once, now, with the current settings. */
   public RdmaGrpc settings(UnaryOperator<RdmaSettings> change) {
     return new RdmaGrpc(
-        requireNonNull(change.apply(settings), "settings"), mode, fallbackAfter, loops);
+        options.withSettings(change.apply(options.settings())), loops);
   }
 
   /**
@@ -78,7 +71,7 @@ public final class RdmaGrpc {
    * gRPC made them.
    */
   public RdmaGrpc mode(TransportMode mode) {
-    return new RdmaGrpc(settings, requireNonNull(mode, "mode"), fallbackAfter, loops);
+    return new RdmaGrpc(options.withMode(mode), loops);
   }
 
   /**
@@ -88,9 +81,7 @@ public final class RdmaGrpc {
    * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
    */
   public RdmaGrpc fallbackAfter(Duration deadline) {
-    RdmaLoopResources.create()
-        .fallbackAfter(deadline); // Refuses it now, and not at the first call.
-    return new RdmaGrpc(settings, mode, deadline, loops);
+    return new RdmaGrpc(options.withFallbackAfter(deadline), loops);
   }
 
   /**
@@ -98,7 +89,7 @@ public final class RdmaGrpc {
    * {@link io.reactorrdma.endpoint.RdmaIoHandler}.
    */
   public RdmaGrpc runOn(EventLoopGroup loops) {
-    return new RdmaGrpc(settings, mode, fallbackAfter, requireNonNull(loops, "loops"));
+    return new RdmaGrpc(options, requireNonNull(loops, "loops"));
   }
 
   /** Returns a builder for a server at this address. */
@@ -120,16 +111,16 @@ public final class RdmaGrpc {
    * it.
    */
   public NettyServerBuilder configure(NettyServerBuilder builder) {
-    if (mode == TransportMode.TCP) {
+    if (options.mode() == TransportMode.TCP) {
       return builder;
     }
     ChannelFactory<ServerChannel> listeners =
-        mode == TransportMode.AUTO ? DualServerSocketChannel::new : RdmaServerSocketChannel::new;
+        options.mode() == TransportMode.AUTO ? DualServerSocketChannel::new : RdmaServerSocketChannel::new;
     return builder
         .channelFactory(listeners)
         .bossEventLoopGroup(loops())
         .workerEventLoopGroup(loops())
-        .withOption(RdmaChannelOption.SETTINGS, settings)
+        .withOption(RdmaChannelOption.SETTINGS, options.settings())
         // gRPC would set its own. A channel exchanges the default for its registered memory.
         .withChildOption(ChannelOption.ALLOCATOR, ByteBufAllocator.DEFAULT)
         .initialFlowControlWindow(FLOW_CONTROL_BYTES);
@@ -137,11 +128,11 @@ public final class RdmaGrpc {
 
   /** Moves a channel builder that something else has made, and returns it. */
   public NettyChannelBuilder configure(NettyChannelBuilder builder) {
-    if (mode == TransportMode.TCP) {
+    if (options.mode() == TransportMode.TCP) {
       return builder;
     }
     RdmaLoopResources channels =
-        RdmaLoopResources.create(settings).mode(mode).fallbackAfter(fallbackAfter);
+        RdmaLoopResources.create(options.settings()).mode(options.mode()).fallbackAfter(options.fallbackAfter());
     EventLoopGroup group = loops();
     return builder
         .channelFactory(

@@ -1,5 +1,6 @@
 package io.reactorrdma.server;
 
+import io.reactorrdma.channel.internal.transport.TransportParts;
 import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.channel.RdmaChannelOption;
@@ -87,7 +88,7 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
    */
   public RdmaServer mode(TransportMode mode) {
     RdmaServer copy = duplicate();
-    copy.config.mode = requireNonNull(mode, "mode");
+    copy.config.transport = config.transport.withMode(mode);
     return copy;
   }
 
@@ -98,7 +99,7 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
    * @throws IllegalArgumentException if the context is a client's
    */
   public RdmaServer secure(Consumer<? super SslProvider.SslContextSpec> spec) {
-    return secure(TransportOptions.tls(spec));
+    return secure(TransportParts.tls(spec));
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.reactorrdma.server;
 
+import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelOption;
@@ -28,7 +29,7 @@ import reactor.netty.transport.ServerTransportConfig;
 
 /** The configuration of an {@link RdmaServer}, as its {@code doOnBind} callback sees it. */
 public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConfig> {
-  TransportMode mode = TransportMode.RDMA;
+  TransportOptions transport = TransportOptions.DEFAULTS;
   @Nullable SslProvider sslProvider;
 
   /** Set only in the copy that a bind makes for each listener, whose mode is never AUTO. */
@@ -46,13 +47,13 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
 
   RdmaServerConfig(RdmaServerConfig parent) {
     super(parent);
-    mode = parent.mode;
+    transport = parent.transport;
     sslProvider = parent.sslProvider;
   }
 
   /** Returns the transports on which the server listens. */
   public TransportMode mode() {
-    return mode;
+    return transport.mode();
   }
 
   /** Returns what secures the connections, or null if they are in clear. */
@@ -62,7 +63,7 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
 
   /** Returns the RDMA settings of the listener and of the connections that it accepts. */
   public RdmaSettings settings() {
-    return TransportOptions.settings(options());
+    return transport.settingsAmong(options());
   }
 
   /** Returns what makes each connection's inbound and outbound. Reactor Netty calls this. */
@@ -74,7 +75,7 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
   @Override
   protected ChannelFactory<? extends Channel> connectionFactory(
       EventLoopGroup group, boolean isDomainSocket) {
-    return mode == TransportMode.TCP
+    return mode() == TransportMode.TCP
         ? DefaultLoopResources.sockets(channelType(isDomainSocket), group)
         : RdmaServerSocketChannel::new;
   }
@@ -94,7 +95,7 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
       if (sslProvider != null) {
         sslProvider.addSslHandler(channel, remote, false);
       }
-      if (mode == TransportMode.TCP) {
+      if (mode() == TransportMode.TCP) {
         SocketSpinner.spinFor(channel, tcpSpinTime);
         TcpConnections.watch(channel);
       }
@@ -103,7 +104,7 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
 
   @Override
   protected LoggingHandler defaultLoggingHandler() {
-    return TransportOptions.wiretap(RdmaServer.class);
+    return TransportParts.wiretap(RdmaServer.class);
   }
 
   @Override

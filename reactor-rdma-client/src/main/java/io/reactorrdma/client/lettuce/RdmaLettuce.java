@@ -1,5 +1,6 @@
 package io.reactorrdma.client.lettuce;
 
+import io.reactorrdma.channel.internal.transport.TransportOptions;
 import static java.util.Objects.requireNonNull;
 
 import io.lettuce.core.ClientOptions;
@@ -45,24 +46,17 @@ import reactor.core.publisher.Mono;
  * RedisConnectionException} unless they only read, so that none runs twice.
  */
 public final class RdmaLettuce {
-  private final RdmaSettings settings;
+  private final TransportOptions transport;
   private final UnaryOperator<InetSocketAddress> addresses;
   private final @Nullable ClientResources resources;
   private final @Nullable EventLoopGroup loops;
 
-  private final TransportMode mode;
-  private final Duration fallbackAfter;
-
   private RdmaLettuce(
-      RdmaSettings settings,
+      TransportOptions transport,
       UnaryOperator<InetSocketAddress> addresses,
       @Nullable ClientResources resources,
-      @Nullable EventLoopGroup loops,
-      TransportMode mode,
-      Duration fallbackAfter) {
-    this.mode = mode;
-    this.fallbackAfter = fallbackAfter;
-    this.settings = settings;
+      @Nullable EventLoopGroup loops) {
+    this.transport = transport;
     this.addresses = addresses;
     this.resources = resources;
     this.loops = loops;
@@ -70,13 +64,7 @@ public final class RdmaLettuce {
 
   /** Starts with the default settings, and with addresses used as they are. */
   public static RdmaLettuce create() {
-    return new RdmaLettuce(
-        RdmaSettings.defaults(),
-        UnaryOperator.identity(),
-        null,
-        null,
-        TransportMode.RDMA,
-        Fallback.DEFAULT_DEADLINE);
+    return new RdmaLettuce(TransportOptions.DEFAULTS, UnaryOperator.identity(), null, null);
   }
 
   /**
@@ -84,13 +72,7 @@ public final class RdmaLettuce {
    * SocketOptions}.
    */
   public RdmaLettuce settings(UnaryOperator<RdmaSettings> change) {
-    return new RdmaLettuce(
-        requireNonNull(change.apply(settings), "settings"),
-        addresses,
-        resources,
-        loops,
-        mode,
-        fallbackAfter);
+    return new RdmaLettuce(transport.withSettings(change.apply(transport.settings())), addresses, resources, loops);
   }
 
   /**
@@ -110,19 +92,12 @@ public final class RdmaLettuce {
    * so it must not block: read {@code getHostString()}, and return an unresolved address.
    */
   public RdmaLettuce addresses(UnaryOperator<InetSocketAddress> announcedToRdma) {
-    return new RdmaLettuce(
-        settings,
-        requireNonNull(announcedToRdma, "announcedToRdma"),
-        resources,
-        loops,
-        mode,
-        fallbackAfter);
+    return new RdmaLettuce(transport, requireNonNull(announcedToRdma, "announcedToRdma"), resources, loops);
   }
 
   /** Shares these resources, which the caller shuts down. By default each client has its own. */
   public RdmaLettuce resources(ClientResources resources) {
-    return new RdmaLettuce(
-        settings, addresses, requireNonNull(resources, "resources"), loops, mode, fallbackAfter);
+    return new RdmaLettuce(transport, addresses, requireNonNull(resources, "resources"), loops);
   }
 
   /**
@@ -130,8 +105,7 @@ public final class RdmaLettuce {
    * made with {@link io.reactorrdma.endpoint.RdmaIoHandler} spin, and so answer sooner.
    */
   public RdmaLettuce runOn(EventLoopGroup loops) {
-    return new RdmaLettuce(
-        settings, addresses, resources, requireNonNull(loops, "loops"), mode, fallbackAfter);
+    return new RdmaLettuce(transport, addresses, resources, requireNonNull(loops, "loops"));
   }
 
   /**
@@ -141,8 +115,7 @@ public final class RdmaLettuce {
    * <p>In {@code AUTO}, a connection that has fallen back stays on TCP for as long as it lasts.
    */
   public RdmaLettuce mode(TransportMode mode) {
-    return new RdmaLettuce(
-        settings, addresses, resources, loops, requireNonNull(mode, "mode"), fallbackAfter);
+    return new RdmaLettuce(transport.withMode(mode), addresses, resources, loops);
   }
 
   /**
@@ -152,8 +125,7 @@ public final class RdmaLettuce {
    * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
    */
   public RdmaLettuce fallbackAfter(Duration deadline) {
-    return new RdmaLettuce(
-        settings, addresses, resources, loops, mode, Fallback.checkDeadline(deadline));
+    return new RdmaLettuce(transport.withFallbackAfter(deadline), addresses, resources, loops);
   }
 
   /**
@@ -209,7 +181,7 @@ public final class RdmaLettuce {
 
   /** In mode AUTO only the channel knows which of the two addresses it needs. */
   private Mono<SocketAddress> dialled(Mono<SocketAddress> announced) {
-    return mode == TransportMode.RDMA ? announced.map(this::rdmaAddress) : announced;
+    return transport.mode() == TransportMode.RDMA ? announced.map(this::rdmaAddress) : announced;
   }
 
   private SocketAddress rdmaAddress(SocketAddress announced) {
@@ -221,7 +193,7 @@ public final class RdmaLettuce {
   /** A bootstrap's channel can be set only once, so this makes another like Lettuce's. */
   @SuppressWarnings("unchecked") // Each value goes back to the option that it came from.
   private void moveToRdma(ConnectionBuilder builder, ClientOptions options, RedisURI target) {
-    if (mode == TransportMode.TCP) {
+    if (transport.mode() == TransportMode.TCP) {
       return;
     }
     BootstrapConfig tcp = builder.bootstrap().config();
@@ -229,8 +201,7 @@ public final class RdmaLettuce {
         new Bootstrap()
             .group(loops != null ? loops : tcp.group())
             .channelFactory(() -> newChannel(tcp, options, target))
-            .resolver(tcp.resolver())
-            .option(RdmaChannelOption.SETTINGS, settings);
+            .resolver(tcp.resolver());
     tcp.options().forEach((option, value) -> rdma.option((ChannelOption<Object>) option, value));
     tcp.attrs().forEach((key, value) -> rdma.attr((AttributeKey<Object>) key, value));
     builder.bootstrap(rdma);
@@ -238,16 +209,8 @@ public final class RdmaLettuce {
 
   private Channel newChannel(BootstrapConfig tcp, ClientOptions options, RedisURI target) {
     RdmaSocketChannel channel = new RdmaSocketChannel();
-    if (mode == TransportMode.AUTO) {
-      long halfMs = target.getTimeout().toMillis() / 2;
-      channel.config().setOption(RdmaChannelOption.MODE, mode);
-      channel
-          .config()
-          .setOption(
-              RdmaChannelOption.FALLBACK_AFTER,
-              halfMs > 0 && halfMs < fallbackAfter.toMillis()
-                  ? Duration.ofMillis(halfMs)
-                  : fallbackAfter);
+    transport.within(target.getTimeout()).applyTo(channel);
+    if (transport.mode() == TransportMode.AUTO) {
       channel.pipeline().addLast(new RdmaAddressFinder(this::rdmaAddress, tcp.resolver()));
     }
     AtMostOnce.install(channel, options);

@@ -1,5 +1,6 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.channel.internal.transport.HostAndPort;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -83,15 +84,14 @@ public final class RespClient implements Disposable {
    * fallback to TCP comes after half of the {@linkplain Builder#timeout timeout} at the latest.
    */
   public static Builder builder(RdmaClient transport) {
-    Duration deadline = transport.configuration().fallbackAfter();
+    TransportOptions options =
+        TransportOptions.DEFAULTS.withFallbackAfter(transport.configuration().fallbackAfter());
     Builder builder =
         new Builder(
-            (timeout, address) -> {
-              long deadlineMs = Math.min(deadline.toMillis(), Math.max(1, timeout.toMillis() / 2));
-              return (address == null ? transport : transport.remoteAddress(() -> address))
-                  .fallbackAfter(Duration.ofMillis(deadlineMs))
-                  .connect();
-            },
+            (timeout, address) ->
+                (address == null ? transport : transport.remoteAddress(() -> address))
+                    .fallbackAfter(options.within(timeout).fallbackAfter())
+                    .connect(),
             transport.configuration());
     builder.spinTime = transport.configuration().settings().spinTime();
     return builder;

@@ -1,58 +1,63 @@
 package io.reactorrdma.channel.internal.transport;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
-import io.netty.handler.logging.LogLevel;
-import io.netty.handler.logging.LoggingHandler;
 import io.reactorrdma.channel.RdmaChannelOption;
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.endpoint.RdmaSettings;
+import java.time.Duration;
 import java.util.Map;
-import java.util.function.Consumer;
-import reactor.netty.Connection;
-import reactor.netty.tcp.SslProvider;
-import reactor.netty.transport.logging.AdvancedByteBufFormat;
 
-/** Reads and builds the options that {@code RdmaServer} and {@code RdmaClient} both have. */
-public final class TransportOptions {
+/**
+ * What every server, client and integration lets its user choose about the transport, with the
+ * defaults and the checks. Immutable.
+ *
+ * @param fallbackAfter how long mode AUTO waits for RDMA before it tries TCP
+ */
+public record TransportOptions(RdmaSettings settings, TransportMode mode, Duration fallbackAfter) {
+  public static final TransportOptions DEFAULTS =
+      new TransportOptions(RdmaSettings.defaults(), TransportMode.RDMA, Fallback.DEFAULT_DEADLINE);
+
+  public TransportOptions {
+    requireNonNull(settings, "settings");
+    requireNonNull(mode, "mode");
+    Fallback.checkDeadline(fallbackAfter);
+  }
+
+  public TransportOptions withSettings(RdmaSettings settings) {
+    return new TransportOptions(settings, mode, fallbackAfter);
+  }
+
+  public TransportOptions withMode(TransportMode mode) {
+    return new TransportOptions(settings, mode, fallbackAfter);
+  }
+
+  public TransportOptions withFallbackAfter(Duration deadline) {
+    return new TransportOptions(settings, mode, deadline);
+  }
+
+  /** Returns options that leave TCP at least half of a caller's timeout, unless that is zero. */
+  public TransportOptions within(Duration timeout) {
+    long halfMs = Math.max(1, timeout.toMillis() / 2);
+    return timeout.compareTo(Duration.ZERO) > 0 && halfMs < fallbackAfter.toMillis()
+        ? withFallbackAfter(Duration.ofMillis(halfMs))
+        : this;
+  }
+
   /**
-   * Has a Reactor Netty pool close a connection between two loans, instead of lending it again, and
-   * ends an HTTP/2 connection once its streams have ended.
+   * Returns the settings among a Reactor Netty builder's channel options, or else these. A builder
+   * keeps them there, since its user may set that option, and its pool compares the options.
    */
-  public static final Consumer<Channel> LEAVE_POOL =
-      channel -> {
-        Connection.from(channel).markPersistent(false);
-        if (hasHttp2Codec()) {
-          Http2End.begin(channel);
-        }
-      };
-
-  private TransportOptions() {}
-
-  private static boolean hasHttp2Codec() {
-    return TransportOptions.class.getResource(
-            "/io/netty/handler/codec/http2/Http2ConnectionHandler.class")
-        != null;
+  public RdmaSettings settingsAmong(Map<ChannelOption<?>, ?> options) {
+    return options.get(RdmaChannelOption.SETTINGS) instanceof RdmaSettings set ? set : settings;
   }
 
-  /** Returns the settings among the options. */
-  public static RdmaSettings settings(Map<ChannelOption<?>, ?> options) {
-    return options.get(RdmaChannelOption.SETTINGS) instanceof RdmaSettings settings
-        ? settings
-        : RdmaSettings.defaults();
-  }
-
-  /** Returns the handler for {@code wiretap(true)}, which logs under the name of {@code owner}. */
-  public static LoggingHandler wiretap(Class<?> owner) {
-    return AdvancedByteBufFormat.HEX_DUMP.toLoggingHandler(owner.getName(), LogLevel.DEBUG, UTF_8);
-  }
-
-  /** Returns the TLS provider that {@code spec} describes. */
-  public static SslProvider tls(Consumer<? super SslProvider.SslContextSpec> spec) {
-    SslProvider.SslContextSpec builder = SslProvider.builder();
-    requireNonNull(spec, "spec").accept(builder);
-    return ((SslProvider.Builder) builder).build();
+  /** Sets these options on an RDMA channel that has not connected yet. */
+  public void applyTo(Channel channel) {
+    channel.config().setOption(RdmaChannelOption.SETTINGS, settings);
+    channel.config().setOption(RdmaChannelOption.MODE, mode);
+    channel.config().setOption(RdmaChannelOption.FALLBACK_AFTER, fallbackAfter);
   }
 }
