@@ -1,9 +1,9 @@
 package io.reactorrdma.endpoint.internal.pool;
 
+import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
-import io.netty.util.internal.PlatformDependent;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,10 +19,18 @@ public final class PoolAllocator extends AbstractByteBufAllocator {
   private final ByteBufAllocator others;
 
   public PoolAllocator(Arena arena, int leastBytes, ByteBufAllocator others) {
-    super(PlatformDependent.directBufferPreferred());
+    super(prefersDirect());
     this.arena = arena;
     this.leastBytes = leastBytes;
     this.others = others;
+  }
+
+  /** Asks Netty's own allocator, which heeds the platform and {@code io.netty.noPreferDirect}. */
+  private static boolean prefersDirect() {
+    ByteBuf sample = UnpooledByteBufAllocator.DEFAULT.buffer(1);
+    boolean direct = sample.isDirect();
+    sample.release();
+    return direct;
   }
 
   /** Returns the allocator to use for bytes that are copied in anyway. */

@@ -1,5 +1,11 @@
 package io.reactorrdma.endpoint.internal.pool;
 
+import java.util.function.Function;
+import java.nio.ByteBuffer;
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.util.IllegalReferenceCountException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
@@ -80,6 +86,55 @@ class PoolAllocatorTest {
     assertThat(Span.behind(view).offsetOf(view, 2)).isEqualTo(128 + 17);
     first.release();
     second.release();
+  }
+
+  @Test
+  void aBufferBehavesAsOneOfNettys() {
+    Random random = new Random(2);
+    for (int run = 0; run < 200; run++) {
+      ByteBuf ours = allocator.directBuffer(128);
+      ByteBuf nettys = UnpooledByteBufAllocator.DEFAULT.directBuffer(ours.capacity());
+      for (int step = 0; step < 40; step++) {
+        long value = random.nextLong();
+        byte[] some = new byte[random.nextInt(200)];
+        random.nextBytes(some);
+        List<Function<ByteBuf, Object>> steps =
+            List.of(
+                b -> b.writeByte((int) value).writeShort((int) value).writeShortLE((int) value),
+                b -> b.writeMedium((int) value).writeMediumLE((int) value).writeInt((int) value),
+                b -> b.writeIntLE((int) value).writeLong(value).writeLongLE(value),
+                b -> b.writeBytes(some).writeBytes(ByteBuffer.wrap(some)),
+                b -> b.writeBytes(Unpooled.wrappedBuffer(some)),
+                b -> b.writeBytes(b, 0, Math.min(b.writerIndex(), some.length)),
+                b -> List.of(b.readByte(), b.readShort(), b.readShortLE(), b.readMedium()),
+                b -> List.of(b.readMediumLE(), b.readInt(), b.readIntLE()),
+                b -> List.of(b.readLong(), b.readLongLE()),
+                b -> Unpooled.buffer().writeBytes(b, some.length),
+                b -> b.nioBuffer(),
+                b -> b.discardReadBytes(),
+                b -> b.capacity(some.length % 7 == 0 ? 0 : some.length));
+        Function<ByteBuf, Object> next = steps.get(random.nextInt(steps.size()));
+
+        assertThat(outcome(next, ours)).isEqualTo(outcome(next, nettys));
+        assertThat(ours.readerIndex()).isEqualTo(nettys.readerIndex());
+        ByteBuf copy = ours.copy();
+        assertThat(ByteBufUtil.getBytes(copy)).isEqualTo(ByteBufUtil.getBytes(nettys));
+        copy.release();
+      }
+      ours.release();
+      nettys.release();
+      assertThatThrownBy(() -> ours.getBytes(0, new byte[0]))
+          .isInstanceOf(IllegalReferenceCountException.class);
+    }
+    assertThat(allocator.tryAllocate(4096).release()).as("all of it is free again").isTrue();
+  }
+
+  private static Object outcome(Function<ByteBuf, Object> step, ByteBuf buffer) {
+    try {
+      return step.apply(buffer);
+    } catch (IndexOutOfBoundsException e) {
+      return e.getClass();
+    }
   }
 
   @Test
