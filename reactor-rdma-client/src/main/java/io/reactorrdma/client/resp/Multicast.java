@@ -1,5 +1,6 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.internal.FailOnThrow;
 import java.util.function.Consumer;
 import org.reactivestreams.Subscription;
 import org.slf4j.Logger;
@@ -45,47 +46,6 @@ final class Multicast {
     } catch (Throwable thrown) {
       log.warn("A subscriber threw", thrown);
       return false;
-    }
-  }
-
-  /** Ends a subscription whose operators throw an Error, which would otherwise only fall silent. */
-  private static final class FailOnThrow<T> implements CoreSubscriber<T> {
-    private final CoreSubscriber<? super T> actual;
-    private Subscription subscription = Operators.emptySubscription();
-
-    FailOnThrow(CoreSubscriber<? super T> actual) {
-      this.actual = actual;
-    }
-
-    @Override
-    public Context currentContext() {
-      return actual.currentContext();
-    }
-
-    @Override
-    public void onSubscribe(Subscription subscription) {
-      this.subscription = subscription;
-      actual.onSubscribe(subscription);
-    }
-
-    @Override
-    public void onNext(T value) {
-      try {
-        actual.onNext(value);
-      } catch (Throwable thrown) {
-        subscription.cancel();
-        actual.onError(thrown);
-      }
-    }
-
-    @Override
-    public void onError(Throwable error) {
-      actual.onError(error);
-    }
-
-    @Override
-    public void onComplete() {
-      actual.onComplete();
     }
   }
 }

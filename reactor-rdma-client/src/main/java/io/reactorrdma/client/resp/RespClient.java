@@ -541,14 +541,8 @@ public final class RespClient implements Disposable {
               minBackoff,
               maxBackoff),
           instances,
-          probes(),
+          CommandProbe.chosen(timers, observations, traces),
           spinTime);
-    }
-
-    private List<CommandProbe> probes() {
-      return Stream.of(timers, observations == null ? traces : observations)
-          .filter(Objects::nonNull)
-          .toList();
     }
 
     private static int atLeast(int least, int value, String setting) {

@@ -1,5 +1,8 @@
 package io.reactorrdma.metrics.internal;
 
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import io.reactorrdma.channel.TransportKind;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -14,6 +17,14 @@ import reactor.util.context.ContextView;
 
 /** Measures commands. It names nothing of Micrometer's, so its users load without. Thread-safe. */
 public interface CommandProbe {
+  /** Returns the probes that a builder was given. Observations include what traces would see. */
+  static List<CommandProbe> chosen(
+      @Nullable CommandProbe timers, @Nullable CommandProbe observations, @Nullable CommandProbe traces) {
+    return Stream.of(timers, observations == null ? traces : observations)
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
   /** The tag for a command that is not known to exist. Those that do are in lower case. */
   String UNKNOWN = "UNKNOWN";
 

@@ -63,7 +63,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
             .include(new CommandDocs(this::router, builder.descriptions))
             .include(Calls.COMMANDS);
     all.routes.putAll(builder.routes);
-    router = new Router(all.routes.values(), Set.copyOf(builder.withBuffers), builder.probes());
+    router = new Router(all.routes.values(), Set.copyOf(builder.withBuffers), CommandProbe.chosen(builder.timers, builder.observations, builder.traces));
   }
 
   /** Starts a handler that has only the built-in commands. */
@@ -386,12 +386,6 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     /** Creates the handler. Later changes to this builder do not affect it. */
     public RespHandler build() {
       return new RespHandler(this);
-    }
-
-    private List<CommandProbe> probes() {
-      return Stream.of(timers, observations == null ? traces : observations)
-          .filter(Objects::nonNull)
-          .toList();
     }
 
     private Limits limits() {

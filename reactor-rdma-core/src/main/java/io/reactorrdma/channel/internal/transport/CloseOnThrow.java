@@ -1,5 +1,6 @@
 package io.reactorrdma.channel.internal.transport;
 
+import io.reactorrdma.internal.FailOnThrow;
 import io.netty.channel.Channel;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
@@ -7,47 +8,26 @@ import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
 
 /**
- * Closes a connection whose handler meets an Error. Reactor's operators throw an Error instead of
- * signalling it, so the handler's publisher would never end, and the connection would stay open and
+ * Also closes the connection whose handler meets an Error, which would otherwise stay open and
  * silent. Owned by the channel's event loop.
  */
-final class CloseOnThrow<T> implements CoreSubscriber<T> {
-  private final CoreSubscriber<? super T> actual;
+final class CloseOnThrow<T> extends FailOnThrow<T> {
   private final Channel channel;
-  private Subscription subscription = Operators.emptySubscription();
 
   CloseOnThrow(CoreSubscriber<? super T> actual, Channel channel) {
-    this.actual = actual;
+    super(actual);
     this.channel = channel;
   }
 
   @Override
-  public Context currentContext() {
-    return actual.currentContext();
-  }
-
-  @Override
-  public void onSubscribe(Subscription subscription) {
-    this.subscription = subscription;
-    actual.onSubscribe(subscription);
-  }
-
-  @Override
-  public void onNext(T value) {
-    try {
-      actual.onNext(value);
-    } catch (Throwable thrown) {
-      // The cancel makes Reactor Netty release the buffers that are still queued.
-      subscription.cancel();
-      channel.close();
-      Operators.onErrorDropped(thrown, currentContext());
-      actual.onError(thrown);
-    }
+  protected void onThrow(Throwable thrown) {
+    channel.close();
+    Operators.onErrorDropped(thrown, currentContext());
   }
 
   @Override
   public void onError(Throwable error) {
-    signal(() -> actual.onError(error));
+    signal(() -> super.onError(error));
     if (error instanceof Error) {
       channel.close();
     }
@@ -55,7 +35,7 @@ final class CloseOnThrow<T> implements CoreSubscriber<T> {
 
   @Override
   public void onComplete() {
-    signal(actual::onComplete);
+    signal(super::onComplete);
   }
 
   private void signal(Runnable end) {
