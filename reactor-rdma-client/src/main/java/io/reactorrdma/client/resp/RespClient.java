@@ -53,11 +53,7 @@ import reactor.netty.transport.ClientTransportConfig;
  */
 public final class RespClient implements Disposable {
   private final Settings settings;
-  private final Pushes pushes = new Pushes();
-  private final SharedConnection commands;
-  private final DedicatedConnections dedicated;
-  private final Subscriptions subscriptions;
-  private final Balancer balancer;
+  private final ClientConnections connections;
   private final ProbedCalls probed;
   private final CallerSpin spin;
 
@@ -66,17 +62,7 @@ public final class RespClient implements Disposable {
     this.spin = new CallerSpin(spinTime);
     this.probed = new ProbedCalls(probes, this::transport);
     this.settings = settings;
-    Home home = new Home(addresses);
-    this.commands = new SharedConnection(settings, addresses, home, pushes);
-    this.dedicated = new DedicatedConnections(settings, addresses, home);
-    this.subscriptions = new Subscriptions(settings, addresses, home);
-    this.balancer =
-        new Balancer(
-            settings,
-            addresses,
-            pushes,
-            commands,
-            words -> route(Commands.name(new String(words[0], UTF_8)), words, null));
+    this.connections = new ClientConnections(settings, addresses);
   }
 
   /**
@@ -84,26 +70,14 @@ public final class RespClient implements Disposable {
    * fallback to TCP comes after half of the {@linkplain Builder#timeout timeout} at the latest.
    */
   public static Builder builder(RdmaClient transport) {
-    TransportOptions options =
-        TransportOptions.DEFAULTS.withFallbackAfter(transport.configuration().fallbackAfter());
-    Builder builder =
-        new Builder(
-            (timeout, address) ->
-                (address == null ? transport : transport.remoteAddress(() -> address))
-                    .fallbackAfter(options.within(timeout).fallbackAfter())
-                    .connect(),
-            transport.configuration());
+    Builder builder = new Builder(Connector.of(transport), transport.configuration());
     builder.spinTime = transport.configuration().settings().spinTime();
     return builder;
   }
 
   /** Starts a client that connects over TCP, as {@code transport} does. */
   public static Builder builder(TcpClient transport) {
-    return new Builder(
-        (timeout, address) ->
-            Mono.defer(
-                (address == null ? transport : transport.remoteAddress(() -> address))::connect),
-        transport.configuration());
+    return new Builder(Connector.of(transport), transport.configuration());
   }
 
   /**
@@ -188,7 +162,7 @@ public final class RespClient implements Disposable {
     byte[][] words = Call.copiedWords(command, arguments);
     Commands.nameIfShareable(command, words);
     return new QuickReply<>(
-        probed.aroundRequest(all -> balancer.request(words, all), command, CallFrames.own(headers)),
+        probed.aroundRequest(all -> connections.balancer.request(words, all), command, CallFrames.own(headers)),
         spin);
   }
 
@@ -207,7 +181,7 @@ public final class RespClient implements Disposable {
     byte[][] words = Call.copiedWords(command, arguments);
     Commands.nameIfShareable(command, words);
     return probed.aroundStream(
-        all -> balancer.stream(words, all), command, CallFrames.own(headers));
+        all -> connections.balancer.stream(words, all), command, CallFrames.own(headers));
   }
 
   /**
@@ -233,7 +207,7 @@ public final class RespClient implements Disposable {
    */
   public <T> Mono<T> transaction(Function<? super Transaction, ? extends Mono<? extends T>> work) {
     Objects.requireNonNull(work, "work");
-    return Loan.of(dedicated, loan -> work.apply(new Transaction(loan, probed)));
+    return Loan.of(connections.dedicated, loan -> work.apply(new Transaction(loan, probed)));
   }
 
   /**
@@ -281,7 +255,7 @@ public final class RespClient implements Disposable {
    * each time the server confirms the subscription: at first, and after each gap.
    */
   public Flux<Message> subscribe(String channel, Runnable onSubscribed) {
-    return subscriptions.subscribe(topic(channel, false), onSubscribed);
+    return connections.subscriptions.subscribe(topic(channel, false), onSubscribed);
   }
 
   /**
@@ -296,7 +270,7 @@ public final class RespClient implements Disposable {
    * Subscribes as {@link #subscribe(String, Runnable)} does, to the channels that match a pattern.
    */
   public Flux<Message> psubscribe(String pattern, Runnable onSubscribed) {
-    return subscriptions.subscribe(topic(pattern, true), onSubscribed);
+    return connections.subscriptions.subscribe(topic(pattern, true), onSubscribed);
   }
 
   /**
@@ -306,7 +280,7 @@ public final class RespClient implements Disposable {
    * to it again after that fails, so that {@code repeat()} ends.
    */
   public Flux<RespValue> pushes() {
-    return pushes.flux(settings.maxBufferedMessages());
+    return connections.pushes.flux(settings.maxBufferedMessages());
   }
 
   /**
@@ -315,11 +289,7 @@ public final class RespClient implements Disposable {
    * long as it lasts.
    */
   public Optional<TransportKind> transport() {
-    return commands
-        .channel()
-        .or(dedicated::anyChannel)
-        .or(balancer::anyChannel)
-        .map(TransportKind::of);
+    return connections.anyChannel().map(TransportKind::of);
   }
 
   /**
@@ -328,37 +298,22 @@ public final class RespClient implements Disposable {
    */
   @Override
   public void dispose() {
-    commands.dispose();
-    balancer.dispose();
-    dedicated.dispose();
-    subscriptions.dispose();
-    pushes.dispose();
+    connections.dispose();
   }
 
   /** Tells whether {@link #dispose} has been called. */
   @Override
   public boolean isDisposed() {
-    return commands.isDisposed();
+    return connections.isDisposed();
   }
 
   private Mono<RespValue> send(
       String command, String name, byte[][] words, @Nullable CallBuffers buffers) {
-    return probed.around(route(name, words, buffers), command);
-  }
-
-  private Mono<RespValue> route(String name, byte[][] words, @Nullable CallBuffers buffers) {
-    return Commands.waitsForData(name, words)
-        ? Loan.of(dedicated, loan -> loan.call(name, words, buffers))
-        : commands.call(words, buffers);
+    return probed.around(connections.call(name, words, buffers), command);
   }
 
   private static Subscriptions.Topic topic(String name, boolean pattern) {
     return new Subscriptions.Topic(Objects.requireNonNull(name, "name"), pattern);
-  }
-
-  /** Connects to an address, or for null to the transport's own. */
-  private interface Connector {
-    Mono<? extends Connection> connect(Duration timeout, @Nullable SocketAddress address);
   }
 
   /**

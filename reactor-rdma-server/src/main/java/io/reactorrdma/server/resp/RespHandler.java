@@ -53,17 +53,16 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
   private RespHandler(Builder builder) {
     clients = new Clients(builder.limits());
     needsLogin = builder.authenticator != null;
-    Builder all =
+    Builder builtIn =
         builder()
             .include(new ConnectionCommands(builder.authenticator))
             .include(new InfoCommand(clients, builder.sections))
             .include(new ConfigCommand(clients.limits, builder.config))
             .include(new ClientListCommands(clients))
             .include(new IntrospectionCommands(this::router))
-            .include(new CommandDocs(this::router, builder.descriptions))
+            .include(new CommandDocs(this::router, builder.routes.descriptions))
             .include(Calls.COMMANDS);
-    all.routes.putAll(builder.routes);
-    router = new Router(all.routes.values(), Set.copyOf(builder.withBuffers), CommandProbe.chosen(builder.timers, builder.observations, builder.traces));
+    router = builder.routes.toRouter(builtIn.routes, CommandProbe.chosen(builder.timers, builder.observations, builder.traces));
   }
 
   /** Starts a handler that has only the built-in commands. */
@@ -130,12 +129,9 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
    * the answer to an {@link OutOfMemoryError}.
    */
   public static final class Builder {
-    private static final Pattern NAME = Pattern.compile("[!-{}~]+( [!-{}~]+)?");
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
 
-    private final Map<String, Route> routes = new LinkedHashMap<>();
-    private final Map<String, CommandDocs.Description> descriptions = new LinkedHashMap<>();
-    private final Set<String> withBuffers = new HashSet<>();
+    private final RouteTable routes = new RouteTable();
     private final List<InfoCommand.Section> sections = new ArrayList<>();
     private final Map<String, String> config = new LinkedHashMap<>();
     private @Nullable Authenticator authenticator;
@@ -162,7 +158,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     public Builder command(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
       return add(
-          new Route.Deferred(routeName(name), arity, false, Objects.requireNonNull(handler)));
+          new Route.Deferred(RouteTable.keyOf(name), arity, false, Objects.requireNonNull(handler)));
     }
 
     /**
@@ -174,7 +170,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder concurrent(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
-      return add(new Route.Deferred(routeName(name), arity, true, Objects.requireNonNull(handler)));
+      return add(new Route.Deferred(RouteTable.keyOf(name), arity, true, Objects.requireNonNull(handler)));
     }
 
     /**
@@ -185,7 +181,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder immediate(
         String name, int arity, Function<Request, ? extends RespValue> handler) {
-      return add(new Route.Immediate(routeName(name), arity, Objects.requireNonNull(handler)));
+      return add(new Route.Immediate(RouteTable.keyOf(name), arity, Objects.requireNonNull(handler)));
     }
 
     /**
@@ -198,11 +194,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder streaming(
         String name, Function<Request, ? extends Publisher<? extends RespValue>> handler) {
-      if (!(routes.get(routeName(name)) instanceof Route.Deferred route)) {
-        throw new IllegalArgumentException(
-            "First add '" + name + "' with command or concurrent, for callers who cannot stream");
-      }
-      routes.put(route.name(), route.withStream(handler::apply));
+      routes.addStream(name, handler);
       return this;
     }
 
@@ -215,12 +207,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      * @throws IllegalArgumentException if no route of that name has been added
      */
     public Builder describe(String name, String summary, String... arguments) {
-      if (!routes.containsKey(routeName(name))) {
-        throw new IllegalArgumentException("There is no route for '" + name + "'; add it first");
-      }
-      descriptions.put(
-          routeName(name),
-          new CommandDocs.Description(Objects.requireNonNull(summary), List.of(arguments)));
+      routes.describe(name, summary, List.of(arguments));
       return this;
     }
 
@@ -234,14 +221,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      * @throws IllegalArgumentException if no route that has been added starts with that word
      */
     public Builder bufferArguments(String command) {
-      String name = routeName(command);
-      if (routes.keySet().stream().noneMatch(route -> route.split("\\|", 2)[0].equals(name))) {
-        throw new IllegalArgumentException(
-            "No route starts with the word '"
-                + command
-                + "'; add the route first, and give only the first word of its name");
-      }
-      withBuffers.add(name);
+      routes.bufferArguments(command);
       return this;
     }
 
@@ -400,25 +380,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     }
 
     private Builder add(Route route) {
-      int nameWords = route.name().contains("|") ? 2 : 1;
-      if (Math.abs(route.arity()) < nameWords) {
-        throw new IllegalArgumentException(
-            "The arity of '"
-                + route.name()
-                + "' counts its name: with no arguments, it is "
-                + nameWords);
-      } else if (routes.putIfAbsent(route.name(), route) != null) {
-        throw new IllegalArgumentException("There is already a route for '" + route.name() + "'");
-      }
+      routes.add(route);
       return this;
-    }
-
-    private static String routeName(String name) {
-      if (!NAME.matcher(name).matches()) {
-        throw new IllegalArgumentException(
-            "A command's name is one or two words of ASCII with no '|', not '" + name + "'");
-      }
-      return name.toLowerCase(Locale.ROOT).replace(' ', '|');
     }
 
     private static long positive(String setting, long value) {

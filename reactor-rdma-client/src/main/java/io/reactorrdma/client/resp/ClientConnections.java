@@ -1,0 +1,56 @@
+package io.reactorrdma.client.resp;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.channel.Channel;
+import io.reactorrdma.resp.RespValue;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/** The connections of one {@link RespClient}, and which of them a command takes. Thread-safe. */
+final class ClientConnections {
+  final Pushes pushes = new Pushes();
+  final DedicatedConnections dedicated;
+  final Subscriptions subscriptions;
+  final Balancer balancer;
+
+  private final SharedConnection shared;
+
+  ClientConnections(Settings settings, Addresses addresses) {
+    Home home = new Home(addresses);
+    shared = new SharedConnection(settings, addresses, home, pushes);
+    dedicated = new DedicatedConnections(settings, addresses, home);
+    subscriptions = new Subscriptions(settings, addresses, home);
+    balancer =
+        new Balancer(
+            settings,
+            addresses,
+            pushes,
+            shared,
+            words -> call(Commands.name(new String(words[0], UTF_8)), words, null));
+  }
+
+  Mono<RespValue> call(String name, byte[][] words, @Nullable CallBuffers buffers) {
+    return Commands.waitsForData(name, words)
+        ? Loan.of(dedicated, loan -> loan.call(name, words, buffers))
+        : shared.call(words, buffers);
+  }
+
+  /** Returns a channel that carries commands, if one is open. */
+  Optional<Channel> anyChannel() {
+    return shared.channel().or(dedicated::anyChannel).or(balancer::anyChannel);
+  }
+
+  void dispose() {
+    shared.dispose();
+    balancer.dispose();
+    dedicated.dispose();
+    subscriptions.dispose();
+    pushes.dispose();
+  }
+
+  boolean isDisposed() {
+    return shared.isDisposed();
+  }
+}
