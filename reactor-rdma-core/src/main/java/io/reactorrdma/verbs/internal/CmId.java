@@ -8,6 +8,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One end of a connection, as the connection manager sees it. */
 public interface CmId {
+  /**
+   * Covers all that is our own on the wire: the extensions to Valkey's protocol, and the messages
+   * and files of shm. Any change to those takes a new number.
+   */
+  int WIRE_VERSION = 2;
+
   /** The most private data that a request, an accept and a reject can carry, on any fabric. */
   int MAX_CONNECT_DATA = 56;
 

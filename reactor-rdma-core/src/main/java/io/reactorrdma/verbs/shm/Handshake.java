@@ -1,5 +1,7 @@
 package io.reactorrdma.verbs.shm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.reactorrdma.verbs.CmEvent;
@@ -22,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * an address: length u8 (4 or 16) | bytes | port u16
  * </pre>
  *
+ * The first three fields are the same in every {@linkplain CmId#WIRE_VERSION version}.
+ *
  * @param process names the sender's folder
  * @param queue names the sender's queue in that folder
  */
@@ -32,9 +36,6 @@ record Handshake(
     InetSocketAddress source,
     InetSocketAddress target,
     ByteBuffer privateData) {
-
-  /** Covers this message and the layout of the mapped files. */
-  private static final int VERSION = 1;
 
   static final int HEADER_SIZE = 3;
 
@@ -54,7 +55,10 @@ record Handshake(
     }
   }
 
-  /** Returns a whole message, or null, having read nothing, if more bytes are needed. */
+  /**
+   * Returns a whole message, or null, having read nothing, if more bytes are needed. Any message of
+   * another version reads as a rejection that names both versions.
+   */
   static @Nullable Handshake decode(ByteBuf in) throws IOException {
     if (in.readableBytes() < HEADER_SIZE
         || in.readableBytes() < HEADER_SIZE + in.getUnsignedShort(in.readerIndex() + 1)) {
@@ -62,9 +66,12 @@ record Handshake(
     }
     int code = in.readByte();
     ByteBuf body = in.readSlice(in.readUnsignedShort());
-    int version = body.readByte();
+    int version = body.readUnsignedByte();
+    if (version != CmId.WIRE_VERSION) {
+      return rejectionOf(version);
+    }
     for (Kind kind : Kind.values()) {
-      if (kind.code == code && version == VERSION) {
+      if (kind.code == code) {
         long process = body.readLong();
         int queue = body.readInt();
         InetSocketAddress source = readAddress(body);
@@ -74,11 +81,19 @@ record Handshake(
         return new Handshake(kind, process, queue, source, target, data.flip());
       }
     }
-    throw new RdmaException("Unknown shm message " + code + " of version " + version);
+    throw new RdmaException("Unknown shm message " + code);
+  }
+
+  private static Handshake rejectionOf(int version) {
+    String reason =
+        "it has wire version %d, and this process has %d. Run the same release at both ends, or use TCP"
+            .formatted(version, CmId.WIRE_VERSION);
+    InetSocketAddress unknown = new InetSocketAddress(0);
+    return new Handshake(Kind.REJECT, 0, 0, unknown, unknown, UTF_8.encode(reason));
   }
 
   ByteBuf encode() {
-    ByteBuf out = Unpooled.buffer().writeByte(kind.code).writeShort(0).writeByte(VERSION);
+    ByteBuf out = Unpooled.buffer().writeByte(kind.code).writeShort(0).writeByte(CmId.WIRE_VERSION);
     out.writeLong(process).writeInt(queue);
     for (InetSocketAddress address : List.of(source, target)) {
       byte[] ip = address.getAddress().getAddress();

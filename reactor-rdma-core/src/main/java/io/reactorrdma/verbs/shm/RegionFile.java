@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -24,19 +25,13 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  *  0  rights u32: a bit for each {@link Access}, and one for "registered"
  *  4  protection domain u32
- *  8  where the data starts u32: in this file, or for a window in its region's data
- * 12  length of the data u32
- * 16  for a window, the key of its region u32
- * </pre>
- *
- * Where those fields cannot say where the data is, the length is all ones, which the first release
- * refuses as damage, and these follow:
- *
- * <pre>
- * 24  where a window starts in its region's data, or else the data's address modulo 8, u64
- * 32  length of the data u64
- * 40  length of the name u32; 0 if the data is in no file
- * 44  the name of a {@link DataFile}, in UTF-8: its identity, a zero byte, and its path
+ *  8  for a window, the key of its region u32
+ * 12  1 if a region's data is not in this file, u32
+ * 16  where the data starts u64: in this file, or for a window in its region's data;
+ *     for data that is elsewhere, its address modulo 8
+ * 24  length of the data u64
+ * 32  length of the name u32; 0 unless the data is in a file that the peer may map
+ * 36  the name of that {@link DataFile}, in UTF-8: its identity, a zero byte, and its path
  * </pre>
  *
  * A peer that cannot map the data has the owner copy it, through a {@link Relay}.
@@ -51,15 +46,13 @@ final class RegionFile {
 
   private static final int RIGHTS = 0;
   private static final int DOMAIN = 4;
-  private static final int START = 8;
-  private static final int LENGTH = 12;
-  private static final int PARENT = 16;
-  private static final int LONG_START = 24;
-  private static final int LONG_LENGTH = 32;
-  private static final int NAME_LENGTH = 40;
-  private static final int NAME = 44;
+  private static final int PARENT = 8;
+  private static final int ELSEWHERE = 12;
+  private static final int START = 16;
+  private static final int LENGTH = 24;
+  private static final int NAME_LENGTH = 32;
+  private static final int NAME = 36;
   private static final int HEADER = 4096;
-  private static final int ELSEWHERE = -1;
 
   final int key;
 
@@ -72,6 +65,7 @@ final class RegionFile {
   private final long address;
   private final long size;
   private final boolean window;
+  private final boolean elsewhere;
 
   /** The region of a peer's window, mapped for that window alone. */
   private @Nullable RegionFile mappedParent;
@@ -79,30 +73,36 @@ final class RegionFile {
   private @Nullable ByteBuf buffer;
   private volatile boolean kept;
 
-  /** {@code elsewhere} is the data of a region that is not in this file, if it is within reach. */
+  /** {@code otherData} is the data of a region that is not in this file, if it is within reach. */
   private RegionFile(
       MappedFile file,
       int key,
       @Nullable RegionFile parent,
       @Nullable DataFile dataFile,
-      @Nullable Segments elsewhere) {
+      @Nullable Segments otherData) {
     ByteBuffer header = file.memory;
-    boolean here = header.getInt(LENGTH) != ELSEWHERE;
-    long start = here ? header.getInt(START) : header.getLong(LONG_START);
+    long start = header.getLong(START);
     this.file = file;
     this.key = key;
     this.dataFile = dataFile;
     this.domain = header.getInt(DOMAIN);
-    this.size = here ? header.getInt(LENGTH) : header.getLong(LONG_LENGTH);
+    this.size = header.getLong(LENGTH);
     this.window = parent != null;
-    if (parent != null) {
-      this.data = parent.data == null ? null : parent.data.range(start, (int) size);
-    } else {
-      this.data = here ? Segments.of(header.slice((int) start, (int) size)) : elsewhere;
-    }
+    this.elsewhere = parent != null ? parent.elsewhere : header.getInt(ELSEWHERE) != 0;
     // Made up, and different for each region so that a mix-up is caught.
     long base = Integer.toUnsignedLong(key) << 31;
-    this.address = parent != null ? parent.address + start : here ? base : base + start;
+    if (parent != null) {
+      Objects.checkFromIndexSize(start, size, parent.size);
+      this.data = parent.data == null ? null : parent.data.range(start, (int) size);
+      this.address = parent.address + start;
+    } else if (elsewhere) {
+      this.data = otherData;
+      this.address = base + start;
+    } else {
+      Objects.checkFromIndexSize(start, size, header.capacity());
+      this.data = Segments.of(header.slice((int) start, (int) size));
+      this.address = base;
+    }
   }
 
   /** Creates a region whose pages are sure to be there only for its first {@code firstBytes}. */
@@ -124,7 +124,7 @@ final class RegionFile {
             ? MappedFile.createOnHugePages(path, size)
             : MappedFile.create(path, size, alignment + Math.min(firstBytes, spec.length()));
     int start = alignment - file.memory.alignmentOffset(0, alignment);
-    file.memory.putInt(DOMAIN, domain).putInt(START, start).putInt(LENGTH, spec.length());
+    file.memory.putInt(DOMAIN, domain).putLong(START, start).putLong(LENGTH, spec.length());
     RegionFile region = new RegionFile(file, key, null, null, null);
     region.grant(spec.access());
     return region;
@@ -154,9 +154,9 @@ final class RegionFile {
       MappedFile file = MappedFile.create(path, Math.max(HEADER, NAME + name.length));
       file.memory
           .putInt(DOMAIN, domain)
-          .putInt(LENGTH, ELSEWHERE)
-          .putLong(LONG_START, misalignment)
-          .putLong(LONG_LENGTH, data.size());
+          .putInt(ELSEWHERE, 1)
+          .putLong(START, misalignment)
+          .putLong(LENGTH, data.size());
       file.memory.putInt(NAME_LENGTH, name.length).put(NAME, name);
       RegionFile region = new RegionFile(file, key, null, dataFile, data);
       region.grant(access);
@@ -173,15 +173,7 @@ final class RegionFile {
   RegionFile createWindow(Path path, int windowKey, long offset, int length) throws IOException {
     MappedFile created = MappedFile.create(path, HEADER);
     created.memory.putInt(DOMAIN, domain).putInt(PARENT, key);
-    if (isElsewhere()) {
-      created
-          .memory
-          .putInt(LENGTH, ELSEWHERE)
-          .putLong(LONG_START, offset)
-          .putLong(LONG_LENGTH, length);
-    } else {
-      created.memory.putInt(START, (int) offset).putInt(LENGTH, length);
-    }
+    created.memory.putLong(START, offset).putLong(LENGTH, length);
     return new RegionFile(created, windowKey, this, null, null);
   }
 
@@ -217,14 +209,14 @@ final class RegionFile {
   private static @Nullable DataFile openData(ByteBuffer header) {
     String[] name =
         UTF_8.decode(header.slice(NAME, header.getInt(NAME_LENGTH))).toString().split("\0", -1);
-    if (header.getInt(LENGTH) != ELSEWHERE || name.length != 2) {
+    if (name.length != 2) {
       return null;
     }
     try {
       Path path = Path.of(name[1]);
       boolean writable = (header.getInt(RIGHTS) & LOCAL_WRITE) != 0;
       return DataFile.identityOf(path).equals(name[0])
-          ? DataFile.open(path, header.getLong(LONG_LENGTH), writable)
+          ? DataFile.open(path, header.getLong(LENGTH), writable)
           : null;
     } catch (IOException | IllegalArgumentException outOfReach) {
       return null;
@@ -233,7 +225,7 @@ final class RegionFile {
 
   /** Returns whether the data lies outside this file, so that a peer may ask for a relay. */
   boolean isElsewhere() {
-    return file.memory.getInt(LENGTH) == ELSEWHERE;
+    return elsewhere;
   }
 
   /** Returns the data of a region that this process owns, or has been able to map. */
@@ -295,14 +287,13 @@ final class RegionFile {
 
   /** Deletes the files, if they are this process's. Returns what unmaps them, on any thread. */
   Runnable delete() {
-    boolean dataInFile = !isElsewhere();
     Mapping own = file.delete();
     List<Mapping> others = dataFile == null ? List.of() : dataFile.delete();
     if (mappedParent != null) {
       mappedParent.close();
     }
     return () -> {
-      own.unmap(kept && dataInFile);
+      own.unmap(kept && !elsewhere);
       others.forEach(mapping -> mapping.unmap(kept));
     };
   }

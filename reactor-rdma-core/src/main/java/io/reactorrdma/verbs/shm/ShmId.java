@@ -213,6 +213,10 @@ final class ShmId implements CmId {
       phase = Phase.CONNECTED;
       handler.accept(message.asEvent(CmEventType.ESTABLISHED, 0));
     } else {
+      if (phase == Phase.IDLE && kind == Handshake.Kind.REJECT) {
+        // A client of another version learns ours from the answer.
+        requireNonNull(socket).send(message);
+      }
       requireNonNull(socket).close();
     }
   }
