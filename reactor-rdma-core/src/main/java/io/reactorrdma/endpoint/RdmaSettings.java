@@ -84,8 +84,8 @@ public final class RdmaSettings implements Cloneable {
 
   /**
    * Sets whether a channel agrees with a peer of its own kind to give credit back a part at a time,
-   * so that a stream need not stall once a window. The default is true. With false, a client never
-   * asks for features, and a server offers none.
+   * so that a stream need not stall once a window. The default is true. With false, a channel keeps
+   * to Valkey's plain protocol wherever its device can.
    */
   public RdmaSettings withSlidingWindow(boolean enabled) {
     return with(copy -> copy.slidingWindow = enabled);

@@ -1,10 +1,13 @@
 package io.reactorrdma.channel;
 
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
-import static io.reactorrdma.fixtures.Fabric.take;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.ChannelFuture;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.endpoint.internal.connection.RejectReason;
 import io.reactorrdma.fixtures.Devices;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.RawEnd;
@@ -20,6 +23,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The hello and counted receives, byte by byte, seen from a peer that speaks by hand. */
 class CountedWireTest extends WireFixture {
+  private static final String MISMATCH =
+      "has no write with immediate, so its wire version 2 cannot talk to version 1. Use TCP, or one release at both ends";
+
   CountedWireTest() {
     super(Fabric.shm());
   }
@@ -28,23 +34,51 @@ class CountedWireTest extends WireFixture {
     return control(0x5252).putInt(4, written).putInt(8, renewed).putInt(12, receives);
   }
 
-  /** Says that it has 4 receives, to a server that has 8 and a window of 16 bytes. */
-  private ByteBuffer openCounted() {
+  private RdmaSettings withoutImmediates() {
     Tap tap =
         new Tap(fabric.provider).intercept("capabilities", (arguments, proceed) -> Devices.BARE);
-    address =
-        listen(
-            QUIET
-                .withProvider(tap.provider)
-                .withWindowMemory(32)
-                .withBufferPool(0)
-                .withCloseTimeout(Duration.ZERO));
-    withReceives(RawEnd.resolve(fabric, null, address));
-    peer.control(() -> peer.id.connect(ByteBufUtil.decodeHexDump("5252444d01010004")));
-    assertThat(ByteBufUtil.hexDump(peer.expect(CmEventType.ESTABLISHED).privateData()))
-        .startsWith("5252444d01050008");
-    server = take(accepted);
-    return nextControl();
+    return QUIET
+        .withProvider(tap.provider)
+        .withWindowMemory(32)
+        .withBufferPool(0)
+        .withCloseTimeout(Duration.ZERO);
+  }
+
+  /** Says that it has 4 receives, to a server that has 8 and a window of 16 bytes. */
+  private ByteBuffer openCounted() {
+    ByteBuffer window = open(withoutImmediates(), hello(1, 4));
+    assertThat(ByteBufUtil.hexDump(answer)).startsWith("5252444d0200000801");
+    return window;
+  }
+
+  @Test
+  void aServerWithoutImmediatesRejectsAnotherVersionAndNamesBoth() {
+    address = listen(withoutImmediates());
+
+    byte[] reason =
+        withReceives(RawEnd.resolve(fabric, null, address))
+            .connect(ByteBufUtil.decodeHexDump("5252444d01010004"))
+            .expect(CmEventType.REJECTED)
+            .privateData();
+
+    assertThat(RejectReason.decode(reason)).endsWith(MISMATCH);
+  }
+
+  @Test
+  void aClientWithoutImmediatesFailsAtAnotherVersionAndNamesBoth() {
+    var listener = new RawEnd.Listener(fabric, fabric.address(0));
+    ChannelFuture connect = dial(listener.address, withoutImmediates(), new Side());
+
+    withReceives(listener.next()).accept(ByteBufUtil.decodeHexDump("5252444d01010004"));
+
+    assertThatThrownBy(() -> done(connect)).hasMessageEndingWith(MISMATCH);
+  }
+
+  @Test
+  void anImmediateEndsTheConnection() {
+    write(openCounted(), 0, new byte[1], 1);
+
+    assertThat(server.awaitFailure()).hasMessageContaining("though receives are counted");
   }
 
   @Test

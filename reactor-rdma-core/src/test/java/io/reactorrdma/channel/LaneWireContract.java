@@ -1,7 +1,6 @@
 package io.reactorrdma.channel;
 
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
-import static io.reactorrdma.fixtures.Fabric.take;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -36,16 +35,9 @@ abstract class LaneWireContract extends WireFixture {
   }
 
   private void openWithHello(RdmaSettings settings) {
-    address = listen(settings);
-    byte[] hello = {'R', 'R', 'D', 'M', 1, 2, 0, RECEIVES};
-    assertThat(
-            withReceives(RawEnd.resolve(fabric, null, address))
-                .connect(hello)
-                .expect(CmEventType.ESTABLISHED)
-                .privateData())
-        .startsWith('R', 'R', 'D', 'M', 1, 6);
-    server = take(accepted);
-    window = nextControl();
+    window = open(settings, hello(2, RECEIVES));
+    assertThat(answer).startsWith('R', 'R', 'D', 'M', 2, 0);
+    assertThat(answer[8]).as("flags").isEqualTo((byte) 6);
     offerWindow(16, 16);
   }
 

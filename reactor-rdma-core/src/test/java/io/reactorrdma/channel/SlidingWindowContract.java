@@ -4,6 +4,7 @@ import static io.reactorrdma.fixtures.Fabric.on;
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelOption;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
@@ -13,6 +14,7 @@ import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -22,7 +24,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** How the sliding window is agreed on and used, seen from a peer that speaks by hand. */
 @Needs(DeviceFeature.RNR_RETRY)
 abstract class SlidingWindowContract extends WireFixture {
-  private static final RdmaSettings SIXTEEN = QUIET.withWindowMemory(32);
+  /** A close does not wait, since its End needs a window that the peer may never have offered. */
+  private static final RdmaSettings SIXTEEN =
+      QUIET.withWindowMemory(32).withCloseTimeout(Duration.ZERO);
+
+  private static final byte[] SLIDES = hello(4, RECEIVES);
+
+  /** The hello of wire version 1, with a bulk lane and 1,088 receives. */
+  private static final String FIRST_VERSION = "5252444d01020440";
+
+  /** A later version's, with every flag that ours has. */
+  private static final String LATER_VERSION = "5252444d0300044007";
 
   SlidingWindowContract(Fabric fabric) {
     super(fabric);
@@ -33,11 +45,7 @@ abstract class SlidingWindowContract extends WireFixture {
   }
 
   private ByteBuffer openSliding() {
-    ByteBuffer window = open(SIXTEEN);
-    sendControl(features(0, 0));
-    assertThat(nextControl()).isEqualTo(features(0, 1));
-    sendControl(features(1, 1));
-    return window;
+    return open(SIXTEEN, SLIDES);
   }
 
   private void renew(int bytes) {
@@ -108,8 +116,7 @@ abstract class SlidingWindowContract extends WireFixture {
 
   @Test
   void aRenewalThatWasNotAgreedOnEndsTheConnection() {
-    open(SIXTEEN);
-    sendControl(features(1, 1)); // Chosen, but never offered.
+    open(SIXTEEN, hello(0, RECEIVES));
 
     renew(0);
 
@@ -117,11 +124,9 @@ abstract class SlidingWindowContract extends WireFixture {
   }
 
   @Test
-  void aServerWithTheSettingOffOffersNothing() {
-    ByteBuffer window = open(SIXTEEN.withSlidingWindow(false));
-    sendControl(features(0, 0));
-    assertThat(nextControl()).isEqualTo(features(0, 0));
-    sendControl(features(1, 1));
+  void aServerWithTheSettingOffAnswersNoHello() {
+    ByteBuffer window = open(SIXTEEN.withSlidingWindow(false), SLIDES);
+    assertThat(answer).doesNotContain('R');
 
     write(window, 0, randomBytes(16), 16);
 
@@ -129,32 +134,67 @@ abstract class SlidingWindowContract extends WireFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {0, 1})
-  void aClientAsksAfterItsFirstWindowAndFollowsTheAnswer(long offered) {
-    ByteBuffer window = accept(SIXTEEN);
+  @ValueSource(booleans = {true, false})
+  void aClientFollowsTheServersHello(boolean slides) {
+    ByteBuffer window = accept(SIXTEEN, hello(slides ? 4 : 0, RECEIVES));
+
     write(window, 0, randomBytes(16), 16);
-    assertThat(List.of(nextControl(), nextControl())).containsExactly(window, features(0, 0));
 
-    sendControl(features(0, offered));
-
-    if (offered == 1) {
-      assertThat(nextControl()).isEqualTo(features(1, 1));
-      write(window, 0, randomBytes(16), 16);
+    if (slides) {
       assertThat(nextRenewal()).isEqualTo(16);
     } else {
-      write(window, 0, randomBytes(16), 16);
       assertThat(nextControl()).isEqualTo(window);
     }
     assertThatNothingMoreComes();
   }
 
   @Test
-  void aClientWithTheSettingOffNeverAsks() {
-    ByteBuffer window = accept(SIXTEEN.withSlidingWindow(false));
+  void aClientWithTheSettingOffNeverSlides() {
+    ByteBuffer window = accept(SIXTEEN.withSlidingWindow(false), SLIDES);
 
     write(window, 0, randomBytes(16), 16);
 
     assertThat(nextControl()).isEqualTo(window);
     assertThatNothingMoreComes();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {FIRST_VERSION, LATER_VERSION})
+  void aClientOfAnotherVersionGetsValkeysPlainProtocol(String hello) {
+    ByteBuffer window = open(SIXTEEN, ByteBufUtil.decodeHexDump(hello));
+    assertThat(answer).doesNotContain('R');
+
+    // Version 1 asks for its sliding window like this, and goes without if no bit is set.
+    sendControl(features(0, 0));
+    assertThat(nextControl()).isEqualTo(features(0, 0));
+
+    assertThatItSpeaksPlainly(server, window);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {FIRST_VERSION, LATER_VERSION})
+  void aServerOfAnotherVersionGetsValkeysPlainProtocol(String hello) {
+    ByteBuffer window = accept(SIXTEEN, ByteBufUtil.decodeHexDump(hello));
+
+    assertThatItSpeaksPlainly(client, window);
+  }
+
+  /** Whole windows both ways, no word of a lane for a large write, and no need of End. */
+  private void assertThatItSpeaksPlainly(Side ours, ByteBuffer window) {
+    for (int lap = 0; lap < 2; lap++) {
+      write(window, 0, randomBytes(16), 16);
+      assertThat(nextControl()).isEqualTo(window);
+      assertThat(ours.takeBytes(16)).isEqualTo(randomBytes(16));
+    }
+    byte[] bytes = randomBytes(512 * 1024);
+    ours.send(bytes);
+    for (int at = 0; at < 64; at += 16) {
+      assertThat(readFrom(offerWindow(16, 16), 16))
+          .isEqualTo(Arrays.copyOfRange(bytes, at, at + 16));
+    }
+    assertThatNothingMoreComes();
+
+    peer.control(peer.id::disconnect);
+    ours.awaitClosedInOrder();
   }
 }

@@ -26,6 +26,9 @@ abstract class WireFixture extends ChannelFixture {
   Region inbox;
   InetSocketAddress address;
 
+  /** The private data with which our server accepted. */
+  byte[] answer;
+
   WireFixture(Fabric fabric) {
     super(fabric);
   }
@@ -39,20 +42,28 @@ abstract class WireFixture extends ChannelFixture {
     return peer;
   }
 
+  static byte[] hello(int flags, int receives) {
+    return new byte[] {'R', 'R', 'D', 'M', 2, 0, 0, (byte) receives, (byte) flags};
+  }
+
   /** Connects by hand, and returns the registration with which our server opens. */
-  ByteBuffer open(RdmaSettings settings) {
+  ByteBuffer open(RdmaSettings settings, byte... hello) {
     address = listen(settings);
-    withReceives(RawEnd.resolve(fabric, null, address)).connect().expect(CmEventType.ESTABLISHED);
+    answer =
+        withReceives(RawEnd.resolve(fabric, null, address))
+            .connect(hello)
+            .expect(CmEventType.ESTABLISHED)
+            .privateData();
     server = take(accepted);
     return nextControl();
   }
 
   /** Accepts by hand, and returns the registration with which our client opens. */
-  ByteBuffer accept(RdmaSettings settings) {
+  ByteBuffer accept(RdmaSettings settings, byte... hello) {
     var listener = new RawEnd.Listener(fabric, fabric.address(0));
     client = new Side();
     dial(listener.address, settings, client);
-    withReceives(listener.next()).accept().expect(CmEventType.ESTABLISHED);
+    withReceives(listener.next()).accept(hello).expect(CmEventType.ESTABLISHED);
     return nextControl();
   }
 

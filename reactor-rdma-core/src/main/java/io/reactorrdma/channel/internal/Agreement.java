@@ -4,47 +4,63 @@ import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Capabilities;
+import io.reactorrdma.verbs.internal.CmId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one connection tells its peer of the bytes that it has written, as follows from the device
- * and from the peer's {@link Hello}. With neither part, each write carries an immediate.
+ * What one connection speaks. Two ends that have exchanged {@link Hello}s of the same version use
+ * each extension that both allow. Any other pair keeps to Valkey's plain protocol.
  *
+ * @param extended whether hellos were exchanged, so that each end announces an orderly close
  * @param credits set if receives are counted, and messages stand in for immediates
- * @param pacer set if the peer may be a Valkey server
- * @param ends whether each end announces an orderly close
+ * @param sliding whether immediates renew each window a part at a time
+ * @param lane whether a bulk lane may be opened
+ * @param paced whether the peer may be a Valkey server, which needs a {@link WritePacer}
  */
-record Agreement(@Nullable ReceiveCredits credits, @Nullable WritePacer pacer, boolean ends) {
-  /** Returns the private data for a connect, or for the answer to a request that had a hello. */
-  static byte[] offer(StreamLayout layout, RdmaSettings settings, boolean lane) {
-    return saysHello(layout, settings)
-        ? new Hello(layout.mayCount, lane, true, layout.receives).encode()
-        : new byte[0];
-  }
+record Agreement(
+    boolean extended,
+    @Nullable ReceiveCredits credits,
+    boolean sliding,
+    boolean lane,
+    boolean paced) {
 
-  private static boolean saysHello(StreamLayout layout, RdmaSettings settings) {
-    return layout.mayCount || settings.slidingWindow();
+  /** Returns this end's hello, or null if it keeps to Valkey's protocol with every peer. */
+  static @Nullable Hello offer(
+      StreamLayout layout, RdmaSettings settings, Capabilities device, boolean lane) {
+    boolean sliding = settings.slidingWindow() && device.has(DeviceFeature.SEND_WITH_IMMEDIATE);
+    return layout.mayCount || settings.slidingWindow()
+        ? new Hello(layout.mayCount, lane, sliding, layout.receives)
+        : null;
   }
 
   /** Throws an error, short enough to be a rejection's reason, if the two ends cannot talk. */
-  static Agreement reach(
-      StreamLayout layout,
-      RdmaSettings settings,
-      Capabilities device,
-      @Nullable Hello peer,
-      boolean server)
+  static Agreement reach(@Nullable Hello own, byte[] peerData, Capabilities device, boolean server)
       throws RdmaException {
-    boolean ends = peer != null && peer.ends() && saysHello(layout, settings);
-    if (layout.mayCount && peer != null && peer.counted()) {
-      return new Agreement(new ReceiveCredits(layout.receives, peer.receives()), null, ends);
+    Hello peer = Hello.decode(peerData);
+    if (own == null || peer == null) {
+      requireImmediates(device, peerData);
+      boolean mayBeValkey = !server && device.transport() != Capabilities.Transport.SHARED_MEMORY;
+      return new Agreement(false, null, false, false, mayBeValkey);
     }
-    if (!device.has(DeviceFeature.WRITE_WITH_IMMEDIATE)) {
-      throw new RdmaException(
-          "The device %s has no write with immediate, which Valkey Over RDMA needs. Use TCP, or a current reactor-rdma at both ends"
-              .formatted(device.device()));
+    boolean lane = own.lane() && peer.lane();
+    if (own.counted() && peer.counted()) {
+      ReceiveCredits credits = new ReceiveCredits(own.receives(), peer.receives());
+      return new Agreement(true, credits, false, lane, false);
     }
-    boolean mayBeValkey =
-        peer == null && !server && device.transport() != Capabilities.Transport.SHARED_MEMORY;
-    return new Agreement(null, mayBeValkey ? new WritePacer() : null, ends);
+    requireImmediates(device, peerData);
+    return new Agreement(true, null, own.sliding() && peer.sliding(), lane, false);
+  }
+
+  private static void requireImmediates(Capabilities device, byte[] peerData) throws RdmaException {
+    if (device.has(DeviceFeature.WRITE_WITH_IMMEDIATE)) {
+      return;
+    }
+    int version = Hello.versionOf(peerData);
+    throw new RdmaException(
+        version == 0 || version == CmId.WIRE_VERSION
+            ? "The device %s has no write with immediate, which Valkey Over RDMA needs. Use TCP, or a current reactor-rdma at both ends"
+                .formatted(device.device())
+            : "The device %s has no write with immediate, so its wire version %d cannot talk to version %d. Use TCP, or one release at both ends"
+                .formatted(device.device(), CmId.WIRE_VERSION, version));
   }
 }

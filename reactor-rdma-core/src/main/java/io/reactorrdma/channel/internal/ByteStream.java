@@ -171,17 +171,19 @@ public final class ByteStream
           protocol.repostReceives();
           byte[] request = connection.requestData();
           if (!isServer() || agree(request)) {
-            boolean offers = !isServer() || Hello.decode(request) != null;
-            connection.handshake(
-                offers
-                    ? Agreement.offer(layout, settings, BulkLane.isPossible(connection, settings))
-                    : new byte[0]);
+            Hello hello = !isServer() || Hello.decode(request) != null ? hello() : null;
+            connection.handshake(hello == null ? new byte[0] : hello.encode());
           }
         });
   }
 
   private StreamLayout layout() {
     return new StreamLayout(settings, connection.capabilities(), connection.receives());
+  }
+
+  private @Nullable Hello hello() {
+    return Agreement.offer(
+        layout(), settings, connection.capabilities(), BulkLane.isPossible(connection, settings));
   }
 
   private boolean isServer() {
@@ -199,11 +201,10 @@ public final class ByteStream
   /** Returns whether the ends can talk, and otherwise ends the connection. */
   private boolean agree(byte[] peerData) {
     StreamProtocol stream = requireNonNull(protocol);
-    Hello peer = Hello.decode(peerData);
     try {
       Agreement agreement =
-          Agreement.reach(layout(), settings, connection.capabilities(), peer, isServer());
-      if (peer != null && peer.lane() && BulkLane.isPossible(connection, settings)) {
+          Agreement.reach(hello(), peerData, connection.capabilities(), isServer());
+      if (agreement.lane()) {
         lane = new BulkLane(connection, settings, isServer(), stream, this);
         if (channel.alloc() == ByteBufAllocator.DEFAULT) {
           channel.config().setAllocator(PoolAllocator.INSTANCE);
@@ -475,7 +476,7 @@ public final class ByteStream
 
   private void report(@Nullable IOException cause) {
     ended = true;
-    if (cause != null && closing && established) {
+    if (established && closing && cause != null) {
       // The writes that the close could not send.
       while (queue.remove(cause)) {}
     }

@@ -43,10 +43,6 @@ final class ControlMessage {
     return in.getUnsignedShort(at + 2);
   }
 
-  static long features(ByteBuf in, int at) {
-    return in.getLong(at + 24);
-  }
-
   static long address(ByteBuf in, int at) {
     return in.getLong(at + 16);
   }
@@ -86,7 +82,8 @@ final class ControlMessage {
     out.setLong(at + 16, address).setInt(at + 24, length).setInt(at + 28, key);
   }
 
-  static void putFeatures(ByteBuf out, int at, int opcode, int select, long features) {
-    out.setZero(at, SIZE).setShort(at, opcode).setShort(at + 2, select).setLong(at + 24, features);
+  /** Writes the answer to a GetServerFeature. */
+  static void putNoFeatures(ByteBuf out, int at, int select) {
+    out.setZero(at, SIZE).setShort(at, GET_SERVER_FEATURE).setShort(at + 2, select);
   }
 }

@@ -1,55 +1,62 @@
 package io.reactorrdma.channel.internal;
 
+import io.reactorrdma.channel.internal.bulk.BulkLane;
+import io.reactorrdma.verbs.internal.CmId;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The private data with which one of our channels connects, and answers another. It settles what
- * must be known before the first message, which is too early for {@link Features}. Valkey and the
- * first release send none, and ignore ours. Big-endian.
+ * The private data with which one of our channels connects, and answers another of the same {@link
+ * CmId#WIRE_VERSION}. It says what the sender's device and settings allow. Valkey sends none, and
+ * ignores ours. Big-endian.
  *
  * <pre>
- * 0        4         5       6          8
- * | "RRDM" | version | flags | receives |      flags: bit 0 asks for counted receives,
- *                                                   bit 1 allows a bulk lane,
- *                                                   bit 2 announces its close with End
+ * 0        4         5      6          8       9
+ * | "RRDM" | version | zero | receives | flags |      flags: bit 0 counted, 1 lane, 2 sliding
  * </pre>
  *
- * A later version may add flags and append fields.
+ * The first six bytes keep their meaning in every version. The zero is where version 1 reads its
+ * flags, whatever the sender's version.
  *
  * @param counted whether the sender's device needs {@linkplain ReceiveCredits counted receives}
  * @param lane whether the sender would use a {@link BulkLane}
- * @param ends whether the sender ends an orderly close with {@link ControlMessage#END}
+ * @param sliding whether the sender can renew its window with immediates
  * @param receives how many receives the sender has posted
  */
-record Hello(boolean counted, boolean lane, boolean ends, int receives) {
+record Hello(boolean counted, boolean lane, boolean sliding, int receives) {
   private static final int MAGIC = 0x5252444d;
-  private static final int BYTES = 8;
-  private static final byte VERSION = 1;
+  private static final int BYTES = 9;
   private static final byte COUNTED = 1;
   private static final byte LANE = 2;
-  private static final byte ENDS = 4;
+  private static final byte SLIDING = 4;
 
-  /** Returns null if the private data is not a hello. */
+  /** Returns the wire version that the private data names, or 0 if it is not a hello. */
+  static int versionOf(byte[] privateData) {
+    return privateData.length > 4 && ByteBuffer.wrap(privateData).getInt() == MAGIC
+        ? Byte.toUnsignedInt(privateData[4])
+        : 0;
+  }
+
+  /** Returns null unless the private data is a hello of our own version. */
   static @Nullable Hello decode(byte[] privateData) {
-    ByteBuffer in = ByteBuffer.wrap(privateData);
-    if (privateData.length < BYTES || in.getInt(0) != MAGIC) {
+    if (privateData.length < BYTES || versionOf(privateData) != CmId.WIRE_VERSION) {
       return null;
     }
-    int receives = in.getChar(6);
+    int receives = ByteBuffer.wrap(privateData).getChar(6);
+    byte flags = privateData[8];
     return new Hello(
-        (in.get(5) & COUNTED) != 0 && receives >= ReceiveCredits.FEWEST,
-        (in.get(5) & LANE) != 0,
-        (in.get(5) & ENDS) != 0,
+        (flags & COUNTED) != 0 && receives >= ReceiveCredits.FEWEST,
+        (flags & LANE) != 0,
+        (flags & SLIDING) != 0,
         receives);
   }
 
   byte[] encode() {
     return ByteBuffer.allocate(BYTES)
         .putInt(MAGIC)
-        .put(VERSION)
-        .put((byte) ((counted ? COUNTED : 0) | (lane ? LANE : 0) | (ends ? ENDS : 0)))
-        .putChar((char) receives)
+        .put((byte) CmId.WIRE_VERSION)
+        .putChar(6, (char) receives)
+        .put(8, (byte) ((counted ? COUNTED : 0) | (lane ? LANE : 0) | (sliding ? SLIDING : 0)))
         .array();
   }
 }

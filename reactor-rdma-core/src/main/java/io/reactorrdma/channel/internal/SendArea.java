@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
  * pool while it has anything in flight. Owned by the loop.
  *
  * <pre>
- * | grant | feature message or End | staging ring |
+ * | grant | an answer or End | staging ring |
  * </pre>
  */
 final class SendArea {
   static final int GRANT = 0;
-  static final int FEATURES = ControlMessage.SIZE;
+  static final int MESSAGE = ControlMessage.SIZE;
   static final int RING = 2 * ControlMessage.SIZE;
 
   final int ringSize;
