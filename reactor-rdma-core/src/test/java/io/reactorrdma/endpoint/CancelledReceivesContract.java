@@ -124,7 +124,7 @@ abstract class CancelledReceivesContract extends MessageFixture {
   void workKeepsItsOrderOnABufferThatTheDeviceStillHolds() {
     connect();
     RemoteRegion source =
-        client.register(SLOT, REMOTE_READ).block(PATIENCE).put(0, bytesOf(77)).descriptor();
+        client.register(2 * SLOT, REMOTE_READ).block(PATIENCE).put(SLOT, bytesOf(77)).descriptor();
     abandon(receiveIn(0), receiveIn(1));
     send(1, 1);
     assertThat(receive(1)).isEqualTo(1);
@@ -134,8 +134,8 @@ abstract class CancelledReceivesContract extends MessageFixture {
     server
         .executeAll(
             Flux.just(
-                WorkRequest.read(inbox, SLOT, SLOT, source, 0),
-                WorkRequest.send(inbox, SLOT, SLOT)))
+                WorkRequest.read(inbox, SLOT, 2 * SLOT, source, 0),
+                WorkRequest.send(inbox, 2 * SLOT, SLOT)))
         .block(PATIENCE);
 
     assertThat(numberOf(Mono.fromFuture(echoed).block(PATIENCE))).isEqualTo(77);
