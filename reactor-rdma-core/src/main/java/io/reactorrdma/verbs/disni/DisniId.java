@@ -9,7 +9,6 @@ import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CompletionQueue;
-import io.reactorrdma.verbs.internal.ProcessLimit;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
@@ -166,7 +165,6 @@ final class DisniId implements CmId {
       throws IOException {
     DisniDevice device = device();
     device.checkDepth(Math.max(spec.sendDepth(), spec.receiveDepth()));
-    ProcessLimit.MAPPINGS.require(DisniQueuePair.MAPPINGS);
     limitReads(device.attributes.maxReadsIn, device.attributes.maxReadsOut);
     queuePair =
         new DisniQueuePair(

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** An {@code ibv_qp} whose state changes are ours to make, not librdmacm's. */
 final class DisniQueuePair implements QueuePair {
   /** About how many a driver makes for the two queues. */
-  static final int MAPPINGS = 2;
+  private static final int MAPPINGS = 2;
 
   private final ResourceTracker tracker;
 

@@ -61,6 +61,7 @@ public final class ProcessLimit {
   private final AtomicLong ours = new AtomicLong();
   private long others;
   private long promised;
+  private long expected;
   private long limit = Long.MAX_VALUE;
   private long staleAtNs;
 
@@ -83,7 +84,7 @@ public final class ProcessLimit {
     promised += count;
   }
 
-  public synchronized boolean hasRoom(int count) {
+  public synchronized boolean hasRoom(long count) {
     if (clockNs.getAsLong() - staleAtNs >= 0) {
       read();
     }
@@ -91,12 +92,28 @@ public final class ProcessLimit {
   }
 
   /** Throws an error that is short enough to be a rejection's reason, unless there is room. */
-  public synchronized void require(int count) throws RdmaException {
+  public synchronized void require(long count) throws RdmaException {
     if (!hasRoom(count)) {
       throw new RdmaException(
           "The process is near its limit of %d %s. Raise %s, or use fewer connections or regions"
               .formatted(limit, what, setting));
     }
+  }
+
+  /**
+   * Requires room for a new connection, beside what those that are still being set up will ask for.
+   * Otherwise a crowd could all begin, and none finish.
+   *
+   * @return what to run when the connection has taken what it needs, or has failed
+   */
+  public synchronized Runnable admit(int count) throws RdmaException {
+    require(expected + count);
+    expected += count;
+    return () -> {
+      synchronized (this) {
+        expected -= count;
+      }
+    };
   }
 
   private void read() {

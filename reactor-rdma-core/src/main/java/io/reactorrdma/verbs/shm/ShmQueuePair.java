@@ -76,7 +76,6 @@ final class ShmQueuePair implements QueuePair {
       QueuePairSpec spec)
       throws IOException {
     ProcessLimit.DESCRIPTORS.require(1);
-    ProcessLimit.MAPPINGS.require(2 + PEERS_MAPPINGS);
     this.provider = provider;
     this.folder = provider.folder();
     this.completions = completions;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.reactorrdma.verbs.RdmaException;
 import java.nio.file.NoSuchFileException;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
@@ -42,6 +43,17 @@ class ProcessLimitTest {
       assertThat(limit.hasRoom(91 - (int) used - promised)).isFalse();
     }
     assertThat(reads).isBetween(pauses, pauses + 1);
+  }
+
+  @Test
+  void aCrowdIsAdmittedOnlyAsFarAsAllOfItCanFinish() throws RdmaException {
+    Runnable first = limit.admit(40);
+    limit.admit(40);
+
+    assertThatThrownBy(() -> limit.admit(40)).hasMessageContaining("limit of 100 things. Raise it");
+    assertThat(limit.hasRoom(80)).as("room for those admitted").isTrue();
+    first.run();
+    assertThat(limit.admit(40)).isNotNull();
   }
 
   @Test

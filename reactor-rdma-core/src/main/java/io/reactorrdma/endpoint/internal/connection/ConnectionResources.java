@@ -17,6 +17,7 @@ import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.ProcessLimit;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
@@ -39,6 +40,9 @@ import org.slf4j.LoggerFactory;
 final class ConnectionResources {
   private static final Logger log = LoggerFactory.getLogger(ConnectionResources.class);
 
+  /** The most that a channel takes: its queue and its two regions, and on shm its peer's too. */
+  private static final int MAPPINGS_PER_CONNECTION = 6;
+
   /** What the connection's own loop needs in order to post and poll. */
   record Prepared(
       Device device,
@@ -57,6 +61,7 @@ final class ConnectionResources {
   private final Runnable disown;
   private final ConnectionMemory memory;
   private long queuePairBytes;
+  private Runnable admission = () -> {};
   private Runnable onReleased = () -> {};
   private ConnectionPlan.@Nullable Membership membership;
   private @Nullable CmId id;
@@ -99,6 +104,7 @@ final class ConnectionResources {
 
   Prepared prepare(EventLoop loop, ConnectionPlan plan, Consumer<DeviceEvent> events)
       throws IOException {
+    admission = ProcessLimit.MAPPINGS.admit(MAPPINGS_PER_CONNECTION);
     Device device = id().device();
     Capabilities capabilities = device.capabilities();
     boolean scarce = PinnedBudget.isScarce(capabilities, budget.limit());
@@ -142,6 +148,7 @@ final class ConnectionResources {
 
   /** Accepts if this is a request, and otherwise connects. */
   void handshake(byte[] privateData) throws IOException {
+    endAdmission();
     if (owesAnswer) {
       id().accept(privateData);
     } else {
@@ -149,6 +156,11 @@ final class ConnectionResources {
     }
     owesAnswer = false;
     offered = true;
+  }
+
+  private void endAdmission() {
+    admission.run();
+    admission = () -> {};
   }
 
   void register(
@@ -200,6 +212,7 @@ final class ConnectionResources {
   /** Destroys all but the regions, which go when their leases are closed. */
   void release(String reason) {
     tellPeer(reason);
+    endAdmission();
     released = true;
     memory.end();
     budget.refund(queuePairBytes);
