@@ -274,7 +274,10 @@ abstract class LaneInvariantsContract extends LaneFixture {
     kept.forEach(ByteBuf::release);
     kept.clear();
 
-    assertThat(Residence.ofRegionsKib()).isLessThanOrEqualTo(mappedKib - BLOCK / 1024);
-    Reference.reachabilityFence(view);
+    try {
+      assertThat(Residence.ofRegionsKib()).isLessThanOrEqualTo(mappedKib - BLOCK / 1024);
+    } finally {
+      Reference.reachabilityFence(view);
+    }
   }
 }

@@ -45,7 +45,7 @@ class ReadOnlyFolderLabTest {
       connect(fabric.address(listener.localAddress().getPort()), QUIET);
       assertThatBytesFlowBothWays();
 
-      assertThatThrownBy(() -> listen(new InetSocketAddress("127.0.0.1", 0), QUIET))
+      assertThatThrownBy(() -> listen(Fabric.shm().address(0), QUIET))
           .hasMessageContaining("reactor.rdma.shm.dir");
     }
   }

@@ -82,7 +82,7 @@ class ShmProcessLimitsTest {
    * An echo server, or a crowd that connects at once and fails unless those admitted are served.
    */
   static final class Program extends ChannelFixture {
-    private static final InetSocketAddress ADDRESS = new InetSocketAddress("127.0.0.1", 7000);
+    private static final InetSocketAddress ADDRESS = Fabric.shm().address(7000);
     private static final List<ByteBuffer> ballast = new ArrayList<>();
 
     private Program() {
