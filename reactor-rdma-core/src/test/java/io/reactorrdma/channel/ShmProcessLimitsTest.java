@@ -19,6 +19,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,13 +32,14 @@ class ShmProcessLimitsTest {
 
   @TempDir Path folder;
 
+  @Test
+  void aServerThatIsShortOfMappingsLives() throws IOException {
+    theSurplusIsRefusedWithTheLimitsNameAndTheRestGoOn("server", MAPPINGS);
+  }
+
+  @Tag("full")
   @ParameterizedTest(name = "{1} in the {0}")
-  @CsvSource({
-    "server, vm.max_map_count",
-    "client, vm.max_map_count",
-    "server, ulimit -n",
-    "client, ulimit -n"
-  })
+  @CsvSource({"client, vm.max_map_count", "server, ulimit -n", "client, ulimit -n"})
   void theSurplusIsRefusedWithTheLimitsNameAndTheRestGoOn(String role, String limit)
       throws IOException {
     assumeTrue(!limit.equals(MAPPINGS) || mappingLimit() < 1 << 21, "Too many to use up");
