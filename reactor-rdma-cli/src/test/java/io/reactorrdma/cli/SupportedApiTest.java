@@ -16,10 +16,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Reads the source, since some modules are not on this one's class path. */
 class SupportedApiTest {
   @ParameterizedTest
-  @ValueSource(strings = {"io.netty.util.internal", "StackWalker", "getStackTrace", "getCallerClass"})
+  @ValueSource(
+      strings = {"io.netty.util.internal", "StackWalker", "getStackTrace", "getCallerClass"})
   void noMainCodeUses(String name) throws IOException {
     List<Path> sources = new ArrayList<>();
-    try (DirectoryStream<Path> modules = Files.newDirectoryStream(Machine.projectRoot(), "reactor-rdma-*")) {
+    try (DirectoryStream<Path> modules =
+        Files.newDirectoryStream(Machine.projectRoot(), "reactor-rdma-*")) {
       for (Path module : modules) {
         Path main = module.resolve("src/main/java");
         if (Files.isDirectory(main)) {

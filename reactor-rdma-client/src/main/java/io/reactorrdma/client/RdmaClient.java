@@ -1,16 +1,14 @@
 package io.reactorrdma.client;
 
-import io.reactorrdma.channel.internal.transport.TransportParts;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.ChannelOption;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaConnectionProvider;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.transport.Fallback;
 import io.reactorrdma.channel.internal.transport.HostAndPort;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
-import io.reactorrdma.channel.internal.transport.TransportOptions;
+import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.resp.internal.Resubscription;

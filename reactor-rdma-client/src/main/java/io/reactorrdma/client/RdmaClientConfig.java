@@ -1,6 +1,5 @@
 package io.reactorrdma.client;
 
-import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelOption;
@@ -11,10 +10,10 @@ import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
-import io.reactorrdma.channel.internal.transport.Fallback;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TcpConnections;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
+import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -1,6 +1,5 @@
 package io.reactorrdma.channel;
 
-import io.reactorrdma.channel.internal.transport.TransportParts;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
@@ -9,9 +8,9 @@ import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
-import io.reactorrdma.channel.internal.transport.Fallback;
 import io.reactorrdma.channel.internal.transport.ResolverSockets;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
+import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.internal.LibrarySchedulers;
@@ -137,7 +136,9 @@ public final class RdmaLoopResources implements LoopResources {
       return LoopResources.super.onChannelClass(type, group);
     }
     Class<? extends Channel> listener =
-        options.mode() == TransportMode.AUTO ? DualServerSocketChannel.class : RdmaServerSocketChannel.class;
+        options.mode() == TransportMode.AUTO
+            ? DualServerSocketChannel.class
+            : RdmaServerSocketChannel.class;
     return (isListener(type) ? listener : RdmaSocketChannel.class).asSubclass(type);
   }
 

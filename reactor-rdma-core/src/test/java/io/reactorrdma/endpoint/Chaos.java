@@ -244,7 +244,8 @@ final class Chaos {
       case 7 -> WorkRequest.compareAndSwap(remote, offset, 0, random.nextLong());
       case 8 -> WorkRequest.fetchAndAdd(remote, offset, 1);
       case 9 -> WorkRequest.flushToVisibility(remote);
-      default -> WorkRequest.receive(local, 0, random.nextInt(8) == 0 ? length : (int) local.size());
+      default ->
+          WorkRequest.receive(local, 0, random.nextInt(8) == 0 ? length : (int) local.size());
     };
   }
 

@@ -1,6 +1,5 @@
 package io.reactorrdma.endpoint;
 
-import java.util.function.LongConsumer;
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static io.reactorrdma.fixtures.Fabric.take;
 import static io.reactorrdma.testing.Machine.PATIENCE;
@@ -23,7 +22,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.IntConsumer;
+import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -1,6 +1,5 @@
 package io.reactorrdma.grpc;
 
-import io.reactorrdma.channel.internal.transport.TransportOptions;
 import static java.util.Objects.requireNonNull;
 
 import io.grpc.ChannelCredentials;
@@ -18,6 +17,7 @@ import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -60,8 +60,7 @@ public final class RdmaGrpc {
 
   /** Changes the RDMA settings. The function is called once, now, with the current settings. */
   public RdmaGrpc settings(UnaryOperator<RdmaSettings> change) {
-    return new RdmaGrpc(
-        options.withSettings(change.apply(options.settings())), loops);
+    return new RdmaGrpc(options.withSettings(change.apply(options.settings())), loops);
   }
 
   /**
@@ -115,7 +114,9 @@ public final class RdmaGrpc {
       return builder;
     }
     ChannelFactory<ServerChannel> listeners =
-        options.mode() == TransportMode.AUTO ? DualServerSocketChannel::new : RdmaServerSocketChannel::new;
+        options.mode() == TransportMode.AUTO
+            ? DualServerSocketChannel::new
+            : RdmaServerSocketChannel::new;
     return builder
         .channelFactory(listeners)
         .bossEventLoopGroup(loops())
@@ -132,7 +133,9 @@ public final class RdmaGrpc {
       return builder;
     }
     RdmaLoopResources channels =
-        RdmaLoopResources.create(options.settings()).mode(options.mode()).fallbackAfter(options.fallbackAfter());
+        RdmaLoopResources.create(options.settings())
+            .mode(options.mode())
+            .fallbackAfter(options.fallbackAfter());
     EventLoopGroup group = loops();
     return builder
         .channelFactory(

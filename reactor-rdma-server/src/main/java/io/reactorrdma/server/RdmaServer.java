@@ -1,13 +1,12 @@
 package io.reactorrdma.server;
 
-import io.reactorrdma.channel.internal.transport.TransportParts;
 import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.transport.HostAndPort;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
-import io.reactorrdma.channel.internal.transport.TransportOptions;
+import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.resp.internal.Resubscription;

@@ -1,6 +1,5 @@
 package io.reactorrdma.server;
 
-import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelOption;
@@ -12,6 +11,7 @@ import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
 import io.reactorrdma.channel.internal.transport.TcpConnections;
 import io.reactorrdma.channel.internal.transport.TransportOptions;
+import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.endpoint.internal.loop.SocketSpinner;
 import java.net.InetSocketAddress;

@@ -22,7 +22,8 @@ import picocli.CommandLine.TypeConversionException;
 final class ValkeyUri {
   private static final Pattern SCHEME =
       Pattern.compile("(?:valkey|redis)(s?)://", Pattern.CASE_INSENSITIVE);
-  private static final Pattern PLACE = Pattern.compile("(?<address>[^/]*)(?:/(?<db>[0-9]{1,9})?/?)?");
+  private static final Pattern PLACE =
+      Pattern.compile("(?<address>[^/]*)(?:/(?<db>[0-9]{1,9})?/?)?");
 
   final boolean tls;
   final byte @Nullable [] user;

@@ -1,15 +1,13 @@
 package io.reactorrdma.client.lettuce;
 
-import io.reactorrdma.channel.internal.transport.HostAndPort;
 import static io.reactorrdma.channel.internal.transport.HostAndPort.NO_PORT;
+
 import io.netty.util.NetUtil;
+import io.reactorrdma.channel.internal.transport.HostAndPort;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Maps announced addresses to RDMA ones by a table, with no lookup of names. Immutable. */
 final class AddressTable implements UnaryOperator<InetSocketAddress> {

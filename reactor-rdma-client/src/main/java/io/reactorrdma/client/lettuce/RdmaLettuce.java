@@ -1,6 +1,5 @@
 package io.reactorrdma.client.lettuce;
 
-import io.reactorrdma.channel.internal.transport.TransportOptions;
 import static java.util.Objects.requireNonNull;
 
 import io.lettuce.core.ClientOptions;
@@ -16,10 +15,9 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.AttributeKey;
-import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.transport.Fallback;
+import io.reactorrdma.channel.internal.transport.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -72,7 +70,8 @@ public final class RdmaLettuce {
    * SocketOptions}.
    */
   public RdmaLettuce settings(UnaryOperator<RdmaSettings> change) {
-    return new RdmaLettuce(transport.withSettings(change.apply(transport.settings())), addresses, resources, loops);
+    return new RdmaLettuce(
+        transport.withSettings(change.apply(transport.settings())), addresses, resources, loops);
   }
 
   /**
@@ -92,7 +91,8 @@ public final class RdmaLettuce {
    * so it must not block: read {@code getHostString()}, and return an unresolved address.
    */
   public RdmaLettuce addresses(UnaryOperator<InetSocketAddress> announcedToRdma) {
-    return new RdmaLettuce(transport, requireNonNull(announcedToRdma, "announcedToRdma"), resources, loops);
+    return new RdmaLettuce(
+        transport, requireNonNull(announcedToRdma, "announcedToRdma"), resources, loops);
   }
 
   /** Shares these resources, which the caller shuts down. By default each client has its own. */

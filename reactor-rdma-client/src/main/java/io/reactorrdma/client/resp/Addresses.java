@@ -2,7 +2,6 @@ package io.reactorrdma.client.resp;
 
 import io.netty.channel.Channel;
 import io.reactorrdma.internal.LibrarySchedulers;
-import io.reactorrdma.resp.internal.Text;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -14,8 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;

@@ -2,16 +2,13 @@ package io.reactorrdma.client.resp;
 
 import io.reactorrdma.internal.FailOnThrow;
 import java.util.function.Consumer;
-import org.reactivestreams.Subscription;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
 import reactor.core.publisher.BufferOverflowStrategy;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Operators;
-import reactor.util.context.Context;
 
 /** Passes what a server sends unasked to subscribers, so that none of them can harm another. */
 final class Multicast {

@@ -1,13 +1,10 @@
 package io.reactorrdma.client.resp;
 
-import io.reactorrdma.channel.internal.transport.TransportOptions;
-import io.reactorrdma.channel.internal.transport.HostAndPort;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.channel.TransportKind;
+import io.reactorrdma.channel.internal.transport.HostAndPort;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.internal.QuickReply;
 import io.reactorrdma.endpoint.internal.loop.CallerSpin;
@@ -21,7 +18,6 @@ import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
 import io.reactorrdma.resp.internal.CallFrames;
 import java.net.InetSocketAddress;
-import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -162,7 +158,8 @@ public final class RespClient implements Disposable {
     byte[][] words = Call.copiedWords(command, arguments);
     Commands.nameIfShareable(command, words);
     return new QuickReply<>(
-        probed.aroundRequest(all -> connections.balancer.request(words, all), command, CallFrames.own(headers)),
+        probed.aroundRequest(
+            all -> connections.balancer.request(words, all), command, CallFrames.own(headers)),
         spin);
   }
 

@@ -1,14 +1,14 @@
 package io.reactorrdma.metrics.internal;
 
-import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import io.reactorrdma.channel.TransportKind;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -19,7 +19,9 @@ import reactor.util.context.ContextView;
 public interface CommandProbe {
   /** Returns the probes that a builder was given. Observations include what traces would see. */
   static List<CommandProbe> chosen(
-      @Nullable CommandProbe timers, @Nullable CommandProbe observations, @Nullable CommandProbe traces) {
+      @Nullable CommandProbe timers,
+      @Nullable CommandProbe observations,
+      @Nullable CommandProbe traces) {
     return Stream.of(timers, observations == null ? traces : observations)
         .filter(Objects::nonNull)
         .toList();

@@ -11,18 +11,14 @@ import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.internal.Stopping;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -62,7 +58,10 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
             .include(new IntrospectionCommands(this::router))
             .include(new CommandDocs(this::router, builder.routes.descriptions))
             .include(Calls.COMMANDS);
-    router = builder.routes.toRouter(builtIn.routes, CommandProbe.chosen(builder.timers, builder.observations, builder.traces));
+    router =
+        builder.routes.toRouter(
+            builtIn.routes,
+            CommandProbe.chosen(builder.timers, builder.observations, builder.traces));
   }
 
   /** Starts a handler that has only the built-in commands. */
@@ -158,7 +157,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     public Builder command(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
       return add(
-          new Route.Deferred(RouteTable.keyOf(name), arity, false, Objects.requireNonNull(handler)));
+          new Route.Deferred(
+              RouteTable.keyOf(name), arity, false, Objects.requireNonNull(handler)));
     }
 
     /**
@@ -170,7 +170,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder concurrent(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
-      return add(new Route.Deferred(RouteTable.keyOf(name), arity, true, Objects.requireNonNull(handler)));
+      return add(
+          new Route.Deferred(RouteTable.keyOf(name), arity, true, Objects.requireNonNull(handler)));
     }
 
     /**
@@ -181,7 +182,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder immediate(
         String name, int arity, Function<Request, ? extends RespValue> handler) {
-      return add(new Route.Immediate(RouteTable.keyOf(name), arity, Objects.requireNonNull(handler)));
+      return add(
+          new Route.Immediate(RouteTable.keyOf(name), arity, Objects.requireNonNull(handler)));
     }
 
     /**

@@ -13,7 +13,10 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.reactivestreams.Publisher;
 
-/** The routes that a {@link RespHandler.Builder} collects, each checked as it comes. Not thread-safe. */
+/**
+ * The routes that a {@link RespHandler.Builder} collects, each checked as it comes. Not
+ * thread-safe.
+ */
 final class RouteTable {
   private static final Pattern NAME = Pattern.compile("[!-{}~]+( [!-{}~]+)?");
 

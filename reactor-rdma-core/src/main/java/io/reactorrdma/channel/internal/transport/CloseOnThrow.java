@@ -1,11 +1,9 @@
 package io.reactorrdma.channel.internal.transport;
 
-import io.reactorrdma.internal.FailOnThrow;
 import io.netty.channel.Channel;
-import org.reactivestreams.Subscription;
+import io.reactorrdma.internal.FailOnThrow;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Operators;
-import reactor.util.context.Context;
 
 /**
  * Also closes the connection whose handler meets an Error, which would otherwise stay open and

@@ -1,7 +1,5 @@
 package io.reactorrdma.channel.internal.transport;
 
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.util.NetUtil;
@@ -11,6 +9,8 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnknownHostException;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.transport.AddressUtils;
 

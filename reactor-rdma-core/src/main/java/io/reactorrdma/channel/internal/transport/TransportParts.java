@@ -4,12 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelOption;
 import io.netty.handler.logging.LogLevel;
 import io.netty.handler.logging.LoggingHandler;
-import io.reactorrdma.channel.RdmaChannelOption;
-import io.reactorrdma.endpoint.RdmaSettings;
-import java.util.Map;
 import java.util.function.Consumer;
 import reactor.netty.Connection;
 import reactor.netty.tcp.SslProvider;

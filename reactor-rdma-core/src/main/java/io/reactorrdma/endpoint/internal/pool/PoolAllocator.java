@@ -1,9 +1,9 @@
 package io.reactorrdma.endpoint.internal.pool;
 
-import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,15 +1,15 @@
 package io.reactorrdma.channel.internal.transport;
 
-import java.util.Random;
-import java.util.List;
-import io.netty.util.NetUtil;
-import static java.util.stream.Collectors.joining;
 import static io.reactorrdma.channel.internal.transport.HostAndPort.withHost;
 import static io.reactorrdma.channel.internal.transport.HostAndPort.withPort;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.netty.util.NetUtil;
 import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class HostAndPortTest {
