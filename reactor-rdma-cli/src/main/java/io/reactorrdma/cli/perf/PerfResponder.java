@@ -107,7 +107,7 @@ final class PerfResponder {
 
   private Mono<Completion> offerWindow() {
     return endpoint
-        .bindWindow(control, 0, control.length(), Access.REMOTE_READ)
+        .bindWindow(control, 0, (int) control.size(), Access.REMOTE_READ)
         .flatMap(
             window -> {
               windows.add(window);
