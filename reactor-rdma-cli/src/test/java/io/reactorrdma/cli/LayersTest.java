@@ -106,6 +106,13 @@ class LayersTest {
   }
 
   @Test
+  void theCachesCommandsUseItsStorageAndNeitherUsesTheCache() {
+    String cache = "io.reactorrdma.server.cache";
+    forbid(List.of("server.cache.internal"), cache);
+    forbid(List.of("server.cache.internal.storage"), cache + ".internal.commands");
+  }
+
+  @Test
   void respKnowsNothingOfRdma() {
     forbid(List.of("resp"), packages(List.of("channel", "endpoint", "verbs")));
   }

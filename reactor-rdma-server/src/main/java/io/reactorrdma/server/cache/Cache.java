@@ -3,6 +3,13 @@ package io.reactorrdma.server.cache;
 import static io.reactorrdma.internal.JvmMemory.MAX_DIRECT_BYTES;
 import static io.reactorrdma.internal.JvmMemory.MAX_HEAP_BYTES;
 
+import io.reactorrdma.server.cache.internal.commands.HashCommands;
+import io.reactorrdma.server.cache.internal.commands.KeyCommands;
+import io.reactorrdma.server.cache.internal.commands.PubSub;
+import io.reactorrdma.server.cache.internal.commands.StringCommands;
+import io.reactorrdma.server.cache.internal.storage.Chunks;
+import io.reactorrdma.server.cache.internal.storage.Keyspace;
+import io.reactorrdma.server.cache.internal.storage.Shard;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.RespHandler;
 import java.lang.ref.Cleaner;

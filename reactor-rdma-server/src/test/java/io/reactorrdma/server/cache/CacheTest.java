@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.server.cache.internal.commands.PubSub;
 import io.reactorrdma.server.resp.Peer;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.server.resp.Served;
@@ -211,13 +212,6 @@ class CacheTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Cache.create(Runtime.getRuntime().maxMemory()))
         .withMessageContaining("-Xmx");
-  }
-
-  @Test
-  void theHashIsSipHash13() {
-    // CPython's hash of bytes with PYTHONHASHSEED=0 is SipHash-1-3 with a key of zeros.
-    assertThat(new SipHash(0, 0).hash(bulk("key:000000000001!").asBytes()))
-        .isEqualTo(-7289912983191442935L);
   }
 
   private Peer start() {

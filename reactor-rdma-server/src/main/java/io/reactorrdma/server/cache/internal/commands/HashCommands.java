@@ -1,0 +1,270 @@
+package io.reactorrdma.server.cache.internal.commands;
+
+import static io.reactorrdma.resp.RespValue.array;
+import static io.reactorrdma.resp.RespValue.bulk;
+import static io.reactorrdma.resp.RespValue.integer;
+import static io.reactorrdma.resp.RespValue.nil;
+import static io.reactorrdma.server.cache.internal.storage.Slots.NONE;
+
+import io.reactorrdma.resp.RespException;
+import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.RespVersion;
+import io.reactorrdma.server.cache.internal.storage.Hash;
+import io.reactorrdma.server.cache.internal.storage.Keyspace;
+import io.reactorrdma.server.cache.internal.storage.Keyspace.KeyCommand;
+import io.reactorrdma.server.cache.internal.storage.Records;
+import io.reactorrdma.server.cache.internal.storage.Table;
+import io.reactorrdma.server.resp.CommandSet;
+import io.reactorrdma.server.resp.Request;
+import io.reactorrdma.server.resp.RespHandler;
+import java.math.BigDecimal;
+import java.nio.IntBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/** HSET, HGET and their kin. Thread-safe. */
+public final class HashCommands implements CommandSet {
+  /** As in Valkey, one HSCAN returns all of a hash that has no more fields than this. */
+  private static final int SMALL_HASH = 128;
+
+  private static final int MAX_RANDOM_FIELDS = 65_536;
+
+  /** A command on a hash, which it asks for once it has checked its own arguments. */
+  private interface HashCommand extends BiFunction<Request, Supplier<Hash>, RespValue> {}
+
+  /** What a reply holds for one field. */
+  private interface Part<T> {
+    T copy(Copies copies, Records records, int field);
+  }
+
+  private final Keyspace keys;
+
+  public HashCommands(Keyspace keys) {
+    this.keys = keys;
+  }
+
+  @Override
+  public void addTo(RespHandler.Builder builder) {
+    builder
+        .immediate("HSET", -4, writing((request, hash) -> integer(setAll(request, hash))))
+        .immediate("HMSET", -4, writing(HashCommands::setAllOk))
+        .immediate("HSETNX", 4, writing(HashCommands::setIfAbsent))
+        .immediate("HDEL", -3, writing(HashCommands::delete))
+        .immediate("HINCRBY", 4, writing(HashCommands::incrBy))
+        .immediate("HINCRBYFLOAT", 4, writing(HashCommands::incrByFloat))
+        .immediate("HGET", 3, reading(HashCommands::get))
+        .immediate("HMGET", -3, reading(HashCommands::getMany))
+        .immediate("HEXISTS", 3, reading(HashCommands::exists))
+        .immediate("HSTRLEN", 3, reading(HashCommands::valueLength))
+        .immediate("HLEN", 2, reading((request, hash) -> integer(hash.get().size())))
+        .immediate("HKEYS", 2, reading((request, hash) -> array(all(hash.get(), Copies::key))))
+        .immediate("HVALS", 2, reading((request, hash) -> array(all(hash.get(), Copies::value))))
+        .immediate("HGETALL", 2, reading(HashCommands::getAll))
+        .immediate("HSCAN", -3, reading(HashCommands::scan))
+        .immediate("HRANDFIELD", -2, reading(HashCommands::randomFields));
+  }
+
+  private Function<Request, RespValue> reading(HashCommand command) {
+    return keys.reading(onHash(command));
+  }
+
+  private Function<Request, RespValue> writing(HashCommand command) {
+    return keys.writing(onHash(command));
+  }
+
+  private KeyCommand onHash(HashCommand command) {
+    return (request, shard, hash, entry) ->
+        command.apply(request, () -> new Hash(shard, keys.hasher, request.bytes(1), hash, entry));
+  }
+
+  private static int setAll(Request request, Supplier<Hash> hash) {
+    if (request.size() % 2 != 0) {
+      throw RespException.wrongNumberOfArguments(request.name());
+    }
+    byte[][] words = new byte[request.size() - 2][];
+    Arrays.setAll(words, i -> request.bytes(i + 2));
+    return hash.get().putAll(words);
+  }
+
+  private static RespValue setAllOk(Request request, Supplier<Hash> hash) {
+    setAll(request, hash);
+    return RespValue.ok();
+  }
+
+  private static RespValue setIfAbsent(Request request, Supplier<Hash> hash) {
+    return integer(hash.get().find(request.bytes(2)) == NONE ? setAll(request, hash) : 0);
+  }
+
+  private static RespValue delete(Request request, Supplier<Hash> source) {
+    Hash hash = source.get();
+    int removed = 0;
+    for (int i = 2; i < request.size(); i++) {
+      removed += hash.remove(request.bytes(i)) ? 1 : 0;
+    }
+    return integer(removed);
+  }
+
+  private static RespValue incrBy(Request request, Supplier<Hash> source) {
+    long by = request.integer(3);
+    Hash hash = source.get();
+    int old = hash.find(request.bytes(2));
+    long value =
+        old == NONE
+            ? 0
+            : Arithmetic.parseInteger(
+                Arithmetic.textOf(hash.records, old), "ERR hash value is not an integer");
+    RespValue sum = integer(Arithmetic.add(value, by));
+    hash.putAll(request.bytes(2), sum.asBytes());
+    return sum;
+  }
+
+  private static RespValue incrByFloat(Request request, Supplier<Hash> source) {
+    BigDecimal by = Arithmetic.parseFloat(request.bytes(3), Arithmetic.NOT_A_FLOAT);
+    if (by == null) {
+      throw new RespException("ERR value is NaN or Infinity");
+    }
+    Hash hash = source.get();
+    int old = hash.find(request.bytes(2));
+    BigDecimal value =
+        old == NONE
+            ? BigDecimal.ZERO
+            : Arithmetic.parseFloat(
+                Arithmetic.textOf(hash.records, old), "ERR hash value is not a float");
+    byte[] sum = Arithmetic.add(value, by);
+    hash.putAll(request.bytes(2), sum);
+    return bulk(sum);
+  }
+
+  private static RespValue get(Request request, Supplier<Hash> source) {
+    Hash hash = source.get();
+    int field = hash.find(request.bytes(2));
+    return field == NONE
+        ? nil()
+        : Copies.wholeReply(hash.records, field, 0, hash.records.valueLength(field));
+  }
+
+  private static RespValue getMany(Request request, Supplier<Hash> source) {
+    Hash hash = source.get();
+    try (Copies copies = new Copies()) {
+      return array(
+          IntStream.range(2, request.size())
+              .map(i -> hash.find(request.bytes(i)))
+              .mapToObj(f -> f == NONE ? nil() : copies.repeatableValue(hash.records, f))
+              .toList());
+    }
+  }
+
+  private static RespValue exists(Request request, Supplier<Hash> hash) {
+    return integer(hash.get().find(request.bytes(2)) == NONE ? 0 : 1);
+  }
+
+  private static RespValue valueLength(Request request, Supplier<Hash> source) {
+    Hash hash = source.get();
+    int field = hash.find(request.bytes(2));
+    return integer(field == NONE ? 0 : hash.records.valueLength(field));
+  }
+
+  private static RespValue getAll(Request request, Supplier<Hash> hash) {
+    return new RespValue.MapValue(all(hash.get(), HashCommands::pair));
+  }
+
+  private static Map.Entry<RespValue, RespValue> pair(Copies copies, Records records, int field) {
+    return Map.entry(copies.key(records, field), copies.value(records, field));
+  }
+
+  private static <T> List<T> all(Hash hash, Part<T> part) {
+    List<T> parts = new ArrayList<>();
+    try (Copies copies = new Copies()) {
+      hash.forEach(field -> parts.add(part.copy(copies, hash.records, field)));
+    }
+    return parts;
+  }
+
+  private static RespValue scan(Request request, Supplier<Hash> source) {
+    long cursor = ScanOptions.cursor(request, 2);
+    Hash hash = source.get();
+    List<RespValue> found = new ArrayList<>();
+    if (hash.size() == 0) {
+      return ScanOptions.reply(0, found);
+    }
+    ScanOptions options = ScanOptions.parse(request, true);
+    try (Copies copies = new Copies()) {
+      long next =
+          hash.scan(
+              Long.compareUnsigned(cursor, Table.END) < 0 ? cursor : Table.END,
+              hash.size() <= SMALL_HASH ? Long.MAX_VALUE : options.count(),
+              field -> {
+                RespValue name = copies.key(hash.records, field);
+                if (!options.matches(name.asBytes())) {
+                  copies.discard(name);
+                } else if (options.values()) {
+                  Collections.addAll(found, name, copies.value(hash.records, field));
+                } else {
+                  found.add(name);
+                }
+              });
+      return ScanOptions.reply(next % Table.END, found);
+    }
+  }
+
+  private static RespValue randomFields(Request request, Supplier<Hash> source) {
+    long count = request.size() == 2 ? 1 : request.integer(2);
+    boolean withValues = request.size() == 4 && request.is(3, "WITHVALUES");
+    if (request.size() > 3 && !withValues) {
+      throw RespException.syntaxError();
+    } else if (count < -MAX_RANDOM_FIELDS) {
+      throw new RespException(
+          "ERR value is out of range, the least count is -" + MAX_RANDOM_FIELDS);
+    }
+    Hash hash = source.get();
+    List<RespValue> reply = new ArrayList<>();
+    Map<Integer, RespValue> repeatedNames = new HashMap<>();
+    try (Copies copies = new Copies()) {
+      for (int field : pick(hash, count)) {
+        RespValue name =
+            count < 0
+                ? repeatedNames.computeIfAbsent(field, f -> copies.key(hash.records, f))
+                : copies.key(hash.records, field);
+        if (!withValues) {
+          reply.add(name);
+        } else if (request.session().version() == RespVersion.RESP3) {
+          reply.add(array(name, copies.repeatableValue(hash.records, field)));
+        } else {
+          Collections.addAll(reply, name, copies.repeatableValue(hash.records, field));
+        }
+      }
+    }
+    if (request.size() == 2) {
+      return reply.isEmpty() ? nil() : reply.get(0);
+    }
+    return array(reply);
+  }
+
+  /** Returns some fields at random. A negative count allows repeats. */
+  private static int[] pick(Hash hash, long count) {
+    IntBuffer all = IntBuffer.allocate(hash.size());
+    hash.forEach(all::put);
+    int[] fields = all.array();
+    ThreadLocalRandom random = ThreadLocalRandom.current();
+    if (count < 0 && fields.length > 0) {
+      return random.ints(-count, 0, fields.length).map(i -> fields[i]).toArray();
+    }
+    int picks = (int) Math.min(Math.max(0, count), fields.length);
+    for (int i = 0; i < picks; i++) {
+      int other = random.nextInt(i, fields.length);
+      int picked = fields[other];
+      fields[other] = fields[i];
+      fields[i] = picked;
+    }
+    return picks == fields.length ? fields : Arrays.copyOf(fields, picks);
+  }
+}
