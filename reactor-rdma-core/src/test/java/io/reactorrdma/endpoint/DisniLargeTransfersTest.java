@@ -25,6 +25,6 @@ class DisniLargeTransfersTest extends LargeTransfersContract {
     assertThatThrownBy(() -> server.register(RegionSpec.of(1025L << 20)).block(PATIENCE))
         .hasMessageContainingAll("Cannot pin 1074790400 bytes", "in parts of at most 1 GiB");
 
-    assertThat(server.register(64).block(PATIENCE).length()).isEqualTo(64);
+    assertThat(server.register(64).block(PATIENCE).size()).isEqualTo(64);
   }
 }

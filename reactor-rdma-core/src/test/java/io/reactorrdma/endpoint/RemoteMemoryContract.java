@@ -493,6 +493,6 @@ abstract class RemoteMemoryContract extends EndpointFixture {
         .hasMessageContaining("pinnedBudget");
 
     first.close();
-    assertThat(client.register(600_000).block(PATIENCE).length()).isEqualTo(600_000);
+    assertThat(client.register(600_000).block(PATIENCE).size()).isEqualTo(600_000);
   }
 }

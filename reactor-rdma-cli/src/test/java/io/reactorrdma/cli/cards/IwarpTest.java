@@ -135,7 +135,7 @@ class IwarpTest extends CardFixture {
           .hasMessageContaining("The device rxe0 has no ");
     }
 
-    assertThat(endpoint.register(1).block(PATIENCE).length()).isOne();
+    assertThat(endpoint.register(1).block(PATIENCE).size()).isOne();
     assertThat(Shim.trace()).noneMatch(line -> line.startsWith("refused"));
   }
 }

@@ -23,13 +23,13 @@ final class ConnectProgram {
       listener.requests().flatMap(ConnectRequest::accept).subscribe(accepted::add);
       RdmaEndpoint client =
           endpoints.resolve(listener.localAddress()).flatMap(RdmaEndpoint::connect).block();
-      System.out.println("pinned " + client.register(4096).block().length());
+      System.out.println("pinned " + client.register(4096).block().size());
       client
           .register(64 << 20)
           .doOnError(e -> System.out.println(e.getMessage()))
           .onErrorComplete()
           .block();
-      System.out.println("pinned again " + client.register(4096).block().length());
+      System.out.println("pinned again " + client.register(4096).block().size());
     } catch (RuntimeException e) {
       System.out.println(Exceptions.unwrap(e).getMessage());
     }

@@ -18,11 +18,11 @@ public final class TwoApplicationsProgram implements Function<String, String> {
     RdmaEndpoint endpoint =
         RdmaEndpoints.create().resolve(new InetSocketAddress(address, 1)).block();
     try {
-      return "pinned " + endpoint.register(5 << 20).block().length();
+      return "pinned " + endpoint.register(5 << 20).block().size();
     } catch (RuntimeException e) {
       return Exceptions.unwrap(e).getMessage()
           + "; pinned "
-          + endpoint.register(4096).block().length();
+          + endpoint.register(4096).block().size();
     }
   }
 
