@@ -24,6 +24,8 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -32,6 +34,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
@@ -80,6 +83,19 @@ class ManualTablesTest {
         assertThat(row.cell(1).replaceAll("[ ,]", "")).as(name).contains(defaults.get(name));
       }
     }
+  }
+
+  @Test
+  void theSystemPropertiesAreNamedInTheCore() throws IOException {
+    StringBuilder source = new StringBuilder();
+    try (Stream<Path> files =
+        Files.walk(Manual.CHECKOUT.resolve("reactor-rdma-core/src/main/java"))) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        source.append(Files.readString(file));
+      }
+    }
+    assertThat(Manual.namesUnder("Property", 0))
+        .allMatch(name -> source.indexOf('"' + name + '"') >= 0);
   }
 
   @Test
