@@ -75,7 +75,7 @@ public final class RdmaResources {
     long deadlineNs = System.nanoTime() + CLOSING_NS;
     try {
       // Anew after each, since other code may replace one connection by the next.
-      for (Optional<CompletableFuture<Void>> open; (open = anyOpen()).isPresent(); ) {
+      for (var open = anyOpen(); open.isPresent(); open = anyOpen()) {
         await(open.get(), deadlineNs);
       }
       return true;

@@ -316,7 +316,7 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
     }
     try {
       // An operator before the timeout may have acted on the value, and must not see it twice.
-      return !(Drops.dropsOnNext(subscriber, type.cast(result))
+      return !(Drops.dropsOnNext(subscriber, type.cast(requireNonNull(result)))
           && cancelled
           && Drops.meetsTimeoutFirst(subscriber));
     } catch (Throwable e) {

@@ -13,6 +13,8 @@ final class ServerOperations extends StreamOperations {
 
   /** Fails {@code receive()} after what has been read, so that a close cannot complete it. */
   void failInput(IOException cause) {
-    onInboundError(cause);
+    if (!isInboundCancelled() && !isInboundComplete()) {
+      onInboundError(cause);
+    }
   }
 }

@@ -47,6 +47,7 @@ final class ContractSuites {
   private static final List<String> ONLY_ON_A_DRIVER =
       List.of(
           "channel.DisniReactorNettyTest",
+          "channel.DisniResetTest",
           "server.DisniChurnTest",
           "cli.interop.ClientToServeOnRdmaTest");
 
