@@ -214,7 +214,7 @@ class CardHabitsTest extends CardFixture {
 
     assertThat(large).isNotDone();
     Shim.flag("hold", false);
-    assertThat(Mono.fromFuture(large).block(PATIENCE).length()).isEqualTo(16 << 20);
+    assertThat(Mono.fromFuture(large).block(PATIENCE).size()).isEqualTo(16 << 20);
   }
 
   @Test
