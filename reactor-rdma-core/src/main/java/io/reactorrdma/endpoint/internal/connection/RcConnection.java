@@ -12,13 +12,10 @@ import io.reactorrdma.endpoint.internal.queue.SharedGroup;
 import io.reactorrdma.endpoint.internal.queue.WorkIds;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
-import io.reactorrdma.verbs.DeviceEvent;
-import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Count;
 import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.Device;
-import io.reactorrdma.verbs.internal.LoopShutdownHook;
 import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.VerbsProvider;
@@ -27,25 +24,23 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One connection: runs its {@link ConnectionStateMachine}, sends slow verbs to the control thread,
- * and posts work. Owned by its event loop, but where a method says not.
+ * One connection: sets it up, sends slow verbs to the control thread, and passes completions on. A
+ * {@link ConnectionEnd} takes it down. Owned by its event loop, but where a method says not.
  */
 public final class RcConnection implements CompletionHandler {
   /** Tags are counted modulo this plus one. */
   public static final int TAG_MASK = WorkIds.TAG_MASK;
 
-  /** A device that has been removed never flushes, so the wait for that has a limit. */
-  private static final long DRAIN_LIMIT_MS = 5_000;
-
   private static final int RESOLVE_LIMIT_MS = 5_000;
   private static final Logger log = LoggerFactory.getLogger(RcConnection.class);
+
+  final ConnectionResources resources;
 
   private final ConnectionStateMachine machine = new ConnectionStateMachine();
   private final EventLoop loop;
@@ -54,10 +49,8 @@ public final class RcConnection implements CompletionHandler {
   private final RdmaSettings settings;
   private final ConnectionPlan plan;
   private final ConnectionTimer timer;
-  private final CloseCause cause = new CloseCause();
   private final ConnectionListener listener;
-  private final ConnectionResources resources;
-  private final Runnable cancelShutdownHook;
+  private final ConnectionEnd end;
   private final Counters.Tally tally;
 
   private volatile InetSocketAddress remote;
@@ -65,13 +58,6 @@ public final class RcConnection implements CompletionHandler {
   private Poller.@Nullable Attachment attachment;
   private volatile ConnectionResources.@Nullable Prepared prepared;
   private byte[] requestData = {};
-  private boolean awaitsLastWqe;
-
-  /** On iWARP a flush or a disconnect only begins the close, and an event says how it ended. */
-  private boolean awaitsDisconnect;
-
-  private boolean peerBeganClose;
-  private boolean releaseRequested;
 
   /** Creates a connection, on its loop. Start it with {@link #resolve} or {@link #adopt}. */
   public RcConnection(
@@ -91,10 +77,10 @@ public final class RcConnection implements CompletionHandler {
 
     this.plan = plan;
     this.timer = new ConnectionTimer(loop);
-    this.cancelShutdownHook = LoopShutdownHook.add(loop, () -> endNow("The event loop"));
+    this.end = new ConnectionEnd(this, machine, timer, listener);
     this.resources =
         new ConnectionResources(
-            provider, settings, plan.budgetPercent(), this::libraryIsShuttingDown);
+            provider, settings, plan.budgetPercent(), end::libraryIsShuttingDown);
   }
 
   public void resolve(@Nullable InetSocketAddress source) {
@@ -148,66 +134,38 @@ public final class RcConnection implements CompletionHandler {
 
   private void happened(CmEvent event) {
     Input input = Input.of(event.type());
-    boolean closes = awaitsDisconnect && input == Input.END;
-    if (closes) {
-      poller.catchUp();
-    }
-    if (!machine.isEnding()) {
+    if (input == Input.END) {
+      end.happened(event);
+    } else if (!machine.isEnding()) {
       listener.onEvent(event);
       advance(input, event);
-    } else if (closes && machine.state() == State.DRAINING && peerBeganClose) {
-      listener.onEvent(event);
-      cause.setIfOrderly(Failures.of(event, true, provider, remote));
-    }
-    if (closes) {
-      // Software iWARP never flushes what was posted after the peer had closed.
-      drained();
     }
   }
 
   private void advance(Input input, CmEvent event) {
-    if (input == Input.END) {
-      end(Failures.of(event, isEstablished(), provider, remote));
-    } else if (machine.accept(input)) {
+    if (machine.accept(input)) {
       switch (machine.state()) {
         case RESOLVING_ROUTE ->
             step(() -> resources.id().resolveRoute(settings.trafficClass(), RESOLVE_LIMIT_MS));
         case PREPARING -> prepare();
         default -> {
           timer.stop();
-          awaitsDisconnect = capabilities().runsOverTcp();
-          tally.add(Count.CONNECTIONS_OPENED, plan.isCounted() ? 1 : 0);
+          end.onEstablished();
+          count(Count.CONNECTIONS_OPENED);
           listener.onEstablished(event);
         }
       }
     }
   }
 
-  private void happened(DeviceEvent event) {
-    if (event.type() == DeviceEvent.Type.DEVICE_REMOVED
-        || event.type() == DeviceEvent.Type.QUEUE_ERROR) {
-      // No completion will come, so there is no draining.
-      abort(Failures.of(event, provider, remote));
-      return;
-    }
-    poller.catchUp(); // Completions that came first have more to say, and may carry data.
-    end(Failures.of(event, provider, remote));
-    if (peerBeganClose) {
-      cause.setIfOrderly(Failures.of(event, provider, remote));
-    }
-    awaitsLastWqe &= event.type() != DeviceEvent.Type.LAST_WQE_REACHED;
-    if (isDrained()) {
-      drained();
-    }
-  }
-
-  private boolean isDrained() {
-    return (poster == null || !poster.awaitsCompletions()) && !awaitsLastWqe && !awaitsDisconnect;
+  void count(Count event) {
+    tally.add(event, plan.isCounted() ? 1 : 0);
   }
 
   private void prepare() {
     onControl(
-        () -> resources.prepare(loop, plan, event -> later(() -> happened(event))), this::prepared);
+        () -> resources.prepare(loop, plan, event -> later(() -> end.happened(event))),
+        this::prepared);
   }
 
   private void prepared(ConnectionResources.Prepared prepared) {
@@ -226,7 +184,7 @@ public final class RcConnection implements CompletionHandler {
     machine.accept(Input.PREPARED);
     poster = new Poster(this, poller, prepared.queuePair(), attachment.base);
     this.prepared = prepared;
-    awaitsLastWqe = prepared.group() != null;
+    end.onPrepared();
     // An address that was dialled keeps its host's name, as a socket's does.
     remote = prepared.remote().equals(remote) ? remote : prepared.remote();
     // The time that the owner takes before the handshake is not the peer's fault.
@@ -329,7 +287,7 @@ public final class RcConnection implements CompletionHandler {
   void postFailed(Throwable failure) {
     end(Failures.of(failure));
     // Part of the batch may have been posted, so there is no telling how many completions to await.
-    Loops.offer(loop, this::drained);
+    Loops.offer(loop, end::drained);
   }
 
   @Override
@@ -340,7 +298,7 @@ public final class RcConnection implements CompletionHandler {
       status = CompletionStatus.LOCAL_LENGTH_ERROR;
     }
     poster().completed(id, status, length);
-    cause.note(status);
+    end.cause.note(status);
     if (WorkIds.isReceive(id)) {
       listener.onReceive(WorkIds.tag(id), status, arrival, length, immediate);
     } else {
@@ -353,22 +311,27 @@ public final class RcConnection implements CompletionHandler {
     if (attachment == null) {
       return;
     }
-    CompletionStatus worst = cause.worstStatus();
-    if (worst == CompletionStatus.FLUSHED && capabilities().runsOverTcp()) {
-      if (isEstablished()) { // Before that, the event that is on its way will end it.
-        peerBeganClose = true;
-        end(null);
-      }
-    } else if (worst != CompletionStatus.SUCCESS
-        && (!machine.isEnding() || cause.completionsExplain())) {
-      IOException failure = Failures.of(worst, provider, remote);
-      end(failure);
-      cause.setFromCompletions(failure);
-    }
+    end.judgeCompletions();
     listener.afterCompletions();
-    if (isDrained()) {
-      drained();
+    end.proceedIfDrained();
+  }
+
+  /** Takes the completions that have come by now. */
+  void catchUp() {
+    poller.catchUp();
+  }
+
+  boolean awaitsCompletions() {
+    return poster != null && poster.awaitsCompletions();
+  }
+
+  /** Takes no more completions. */
+  void detach() {
+    if (poster != null) {
+      poster.detach();
     }
+    poller.detach(requireNonNull(attachment));
+    attachment = null;
   }
 
   /**
@@ -378,98 +341,12 @@ public final class RcConnection implements CompletionHandler {
    * @param failure null for an orderly close
    */
   public void end(@Nullable IOException failure) {
-    boolean wasOpen = isEstablished();
-    if (!machine.accept(Input.END)) {
-      return;
-    }
-    if (wasOpen) {
-      tally.add(Count.CONNECTIONS_CLOSED, plan.isCounted() ? 1 : 0);
-    } else if (failure != null) {
-      tally.add(Count.HANDSHAKE_ERRORS, plan.isCounted() ? 1 : 0);
-    }
-    cause.set(failure);
-    awaitsDisconnect &= failure == null;
-    timer.stop();
-    if (machine.state() == State.RELEASING) {
-      Loops.offer(loop, this::release);
-      return;
-    }
-    String reason = cause.reason();
-    // On iWARP the disconnect flushes too, and the error state would reset the connection.
-    boolean flush = !awaitsDisconnect;
-    provider.control().execute(() -> resources.stop(reason, flush));
-    if (isDrained()) {
-      Loops.offer(loop, this::drained);
-    } else if (!loop.isShuttingDown()) {
-      timer.start(TimeUnit.MILLISECONDS.toNanos(DRAIN_LIMIT_MS), this::drained);
-    }
+    end.begin(failure);
   }
 
   @Override
   public void abort(@Nullable IOException failure) {
-    end(failure);
-    drained();
-  }
-
-  private void drained() {
-    if (machine.accept(Input.DRAINED)) {
-      timer.stop();
-      if (poster != null) {
-        poster.detach();
-      }
-      poller.detach(requireNonNull(attachment));
-      attachment = null;
-      release();
-    }
-  }
-
-  private void release() {
-    if (releaseRequested) {
-      return;
-    }
-    releaseRequested = true;
-    String reason = cause.reason();
-    provider
-        .control()
-        .execute(
-            () -> {
-              try {
-                resources.release(reason);
-              } finally {
-                Loops.offer(loop, this::released);
-              }
-            });
-    listener.onDrained(cause.failure());
-  }
-
-  private void released() {
-    if (machine.accept(Input.RELEASED)) {
-      cancelShutdownHook.run();
-      listener.onClosed(cause.failure());
-    }
-  }
-
-  /**
-   * The loop may not outlive the control thread's work, so the end is reported without waiting for
-   * it. Memory that the listener then frees is still freed after the queue pair, by the same
-   * thread.
-   */
-  private void endNow(String what) {
-    abort(isEstablished() ? null : new RdmaException(what + " has shut down"));
-    release();
-    released();
-  }
-
-  /** Any thread. The regions go too, but only once the loop has finished with them. */
-  private void libraryIsShuttingDown() {
-    Runnable end =
-        () -> {
-          endNow("reactor-rdma");
-          registrar().closeLeases();
-        };
-    if (!Loops.offer(loop, end)) {
-      loop.terminationFuture().addListener(ended -> registrar().closeLeases());
-    }
+    end.abort(failure);
   }
 
   public Counters.Tally tally() {
