@@ -48,7 +48,7 @@ record EndpointChurn(Servers servers) implements Load {
     byte[] bytes = Load.bytes(random, 14);
     int length = bytes.length;
     long addend = random.nextLong();
-    MemoryRegion local = get(endpoint.register(2 * length, Access.LOCAL_WRITE)).put(0, bytes);
+    MemoryRegion local = get(endpoint.register(2L * length, Access.LOCAL_WRITE)).put(0, bytes);
     endpoint
         .executeAll(
             Flux.just(

@@ -55,7 +55,10 @@ public final class Example5RemoteRead {
 
     Flux<WorkRequest> reads =
         Flux.range(0, CHUNKS)
-            .map(n -> WorkRequest.read(local, (n % IN_FLIGHT) * MIB, MIB, remote, (long) n * MIB));
+            .map(
+                n ->
+                    WorkRequest.read(
+                        local, (long) (n % IN_FLIGHT) * MIB, MIB, remote, (long) n * MIB));
     long intact =
         client
             .completions(reads)
@@ -74,7 +77,7 @@ public final class Example5RemoteRead {
 
   private static void fill(MemoryRegion region) {
     for (int n = 0; n < CHUNKS; n++) {
-      region.put(n * MIB, chunk(n));
+      region.put((long) n * MIB, chunk(n));
     }
   }
 

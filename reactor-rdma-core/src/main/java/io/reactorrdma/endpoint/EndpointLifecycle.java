@@ -181,7 +181,8 @@ final class EndpointLifecycle {
               .registrar()
               .allocate(
                   RegionSpec.of(
-                      queues.depth * Long.BYTES, connection.capabilities().rightToReadInto())),
+                      (long) queues.depth * Long.BYTES,
+                      connection.capabilities().rightToReadInto())),
           words -> {
             queues.sends.useWords(words.region());
             ready.complete(endpoint);

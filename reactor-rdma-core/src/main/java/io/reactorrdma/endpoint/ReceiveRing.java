@@ -36,7 +36,8 @@ final class ReceiveRing {
   }
 
   static RegionSpec spec(int bufferLength, int queueDepth) {
-    return RegionSpec.of(buffers(bufferLength, queueDepth) * bufferLength, Access.LOCAL_WRITE);
+    return RegionSpec.of(
+        (long) buffers(bufferLength, queueDepth) * bufferLength, Access.LOCAL_WRITE);
   }
 
   /** Returns a buffer, or null if none is free. */

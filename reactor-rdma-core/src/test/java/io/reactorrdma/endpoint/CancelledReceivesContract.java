@@ -286,7 +286,7 @@ abstract class CancelledReceivesContract extends MessageFixture {
     MemoryRegion roomy = server.register(16 * SLOT, LOCAL_WRITE).block(PATIENCE);
     abandon(
         Flux.range(0, 16)
-            .map(slot -> WorkRequest.receive(roomy, slot * SLOT, SLOT))
+            .map(slot -> WorkRequest.receive(roomy, (long) slot * SLOT, SLOT))
             .toStream()
             .toArray(WorkRequest[]::new));
 

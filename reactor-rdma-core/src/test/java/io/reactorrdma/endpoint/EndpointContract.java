@@ -43,7 +43,7 @@ abstract class EndpointContract extends EndpointFixture {
     int slots = 8;
     int size = 1024;
     return endpoint
-        .register(slots * size, LOCAL_WRITE)
+        .register((long) slots * size, LOCAL_WRITE)
         .flatMapMany(
             memory -> {
               Sinks.Many<WorkRequest> free = Sinks.many().unicast().onBackpressureBuffer();

@@ -63,7 +63,7 @@ abstract class LargeTransfersContract extends MemoryFixture {
   private static byte[] joined(int count, int length, MemoryRegion... regions) {
     ByteBuffer all = ByteBuffer.allocate(count * length);
     for (int i = 0; i < count; i++) {
-      all.put(regions[i % 2].get(2 * i * length, length));
+      all.put(regions[i % 2].get(2L * i * length, length));
     }
     return all.array();
   }

@@ -28,7 +28,8 @@ abstract class MessageFixture extends EndpointFixture {
     super.connect(forClient, forServer);
     inbox = server.register(SLOTS * SLOT, LOCAL_WRITE).block(PATIENCE);
     outbox = client.register(MOST_NUMBERS * SLOT, LOCAL_WRITE).block(PATIENCE);
-    IntStream.range(0, MOST_NUMBERS).forEach(number -> outbox.put(number * SLOT, bytesOf(number)));
+    IntStream.range(0, MOST_NUMBERS)
+        .forEach(number -> outbox.put((long) number * SLOT, bytesOf(number)));
   }
 
   static byte[] bytesOf(long number) {
@@ -44,15 +45,15 @@ abstract class MessageFixture extends EndpointFixture {
   }
 
   WorkRequest receiveIn(int slot) {
-    return WorkRequest.receive(inbox, slot * SLOT, SLOT);
+    return WorkRequest.receive(inbox, (long) slot * SLOT, SLOT);
   }
 
   WorkRequest sendOf(int number) {
-    return WorkRequest.send(outbox, number * SLOT, SLOT);
+    return WorkRequest.send(outbox, (long) number * SLOT, SLOT);
   }
 
   int numberInSlot(int slot) {
-    return numberIn(inbox.get(slot * SLOT, SLOT));
+    return numberIn(inbox.get((long) slot * SLOT, SLOT));
   }
 
   /** Reads the buffer that the completion's request names. */

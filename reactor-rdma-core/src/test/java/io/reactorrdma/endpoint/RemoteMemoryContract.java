@@ -164,7 +164,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     client
         .executeAll(
             Flux.range(0, 1024)
-                .map(i -> WorkRequest.write(mine, 8 * i, 8, theirs.descriptor(), 8L * i)))
+                .map(i -> WorkRequest.write(mine, 8L * i, 8, theirs.descriptor(), 8L * i)))
         .block(PATIENCE);
 
     assertThat(theirs.get(0, SIZE)).isEqualTo(randomBytes(SIZE));

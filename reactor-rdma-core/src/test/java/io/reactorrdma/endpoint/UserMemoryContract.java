@@ -579,7 +579,7 @@ abstract class UserMemoryContract extends MemoryFixture {
   void workThatFollowsAReadInOneBatchSeesItsBytesAndDoesNotDisturbThem(int length) {
     connect();
     MemoryRegion theirs =
-        server.register(2 * length, Access.REMOTE_READ, Access.REMOTE_WRITE).block(PATIENCE);
+        server.register(2L * length, Access.REMOTE_READ, Access.REMOTE_WRITE).block(PATIENCE);
     RemoteRegion remote = theirs.put(0, randomBytes(length)).descriptor();
     MemoryRegion own = landing(client, 2 * length);
 

@@ -80,7 +80,7 @@ record PerfPlan(
   }
 
   RegionSpec region(int slots, Access... access) {
-    RegionSpec spec = RegionSpec.of(slots * stride(), access).alignedTo((int) align);
+    RegionSpec spec = RegionSpec.of((long) slots * stride(), access).alignedTo((int) align);
     return switch (backing) {
       case HUGE_PAGES -> spec.onHugePages();
       case ON_DEMAND -> spec.onDemand();

@@ -73,7 +73,7 @@ final class PerfVerbsLoad extends PerfLoad {
   }
 
   static RegionSpec inboxSpec(PerfPlan plan) {
-    return RegionSpec.of(queueDepth(plan) * RemoteRegion.BYTES, Access.LOCAL_WRITE);
+    return RegionSpec.of((long) queueDepth(plan) * RemoteRegion.BYTES, Access.LOCAL_WRITE);
   }
 
   private static boolean readsBack(PerfPlan plan) {
@@ -102,7 +102,7 @@ final class PerfVerbsLoad extends PerfLoad {
                     n ->
                         WorkRequest.receive(
                             inbox,
-                            (int) (n % queueDepth(plan)) * RemoteRegion.BYTES,
+                            (n % queueDepth(plan)) * RemoteRegion.BYTES,
                             RemoteRegion.BYTES)))
         .doOnNext(this::onMessage)
         .filter(message -> message.immediate().isPresent())

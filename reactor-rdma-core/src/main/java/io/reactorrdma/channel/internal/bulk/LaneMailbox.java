@@ -21,7 +21,7 @@ final class LaneMailbox {
 
   /** Returns a region with a place for each send that can be in flight. */
   static RegionSpec specFor(int queueDepth) {
-    return RegionSpec.of(Integer.highestOneBit(queueDepth - 1) * 2 * LaneMessage.BYTES);
+    return RegionSpec.of((long) Integer.highestOneBit(queueDepth - 1) * 2 * LaneMessage.BYTES);
   }
 
   /** The path must have said that it can. */

@@ -219,7 +219,7 @@ public final class BufferPool implements Arena.Pool {
   private void grow() {
     blocks.drop(chunk -> chunk.retired);
     deregisterDropped();
-    RegionSpec spec = RegionSpec.of(BLOCKS_PER_CHUNK * blockBytes, Access.LOCAL_WRITE);
+    RegionSpec spec = RegionSpec.of((long) BLOCKS_PER_CHUNK * blockBytes, Access.LOCAL_WRITE);
     while (members > 0 && isLow()) {
       Region region =
           pin(blocks.bytes() + spec.size(), Pages.HOST.pinned(spec), () -> domain.allocate(spec));

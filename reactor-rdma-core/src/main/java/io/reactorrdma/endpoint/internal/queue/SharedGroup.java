@@ -47,7 +47,7 @@ public final class SharedGroup {
       throws IOException {
     this.key = key;
     this.budget = budget;
-    RegionSpec spec = RegionSpec.of(RECEIVES * RECEIVE_SIZE + poolBytes, Access.LOCAL_WRITE);
+    RegionSpec spec = RegionSpec.of((long) RECEIVES * RECEIVE_SIZE + poolBytes, Access.LOCAL_WRITE);
     this.pinnedBytes =
         Pages.HOST.pinned(spec) + QueueMemory.ofSharedQueue(device.capabilities(), RECEIVES);
     this.domain = budget.charge(pinnedBytes, device::allocateDomain);
