@@ -76,7 +76,7 @@ final class SpanByteBuf extends AbstractReferenceCountedByteBuf {
   }
 
   @Override
-  @Deprecated
+  @SuppressWarnings("deprecation") // Netty still has every buffer implement it.
   public ByteOrder order() {
     return ByteOrder.BIG_ENDIAN;
   }
