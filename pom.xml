@@ -85,7 +85,7 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
-      <!-- For bin/test-boot, since Boot 4.0 does not manage gRPC. A Boot that does comes first. -->
+      <!-- For test-support/test-boot, since Boot 4.0 does not manage gRPC. A Boot that does comes first. -->
       <dependency>
         <groupId>io.grpc</groupId>
         <artifactId>grpc-bom</artifactId>
@@ -388,7 +388,7 @@
         </plugins>
       </build>
     </profile>
-    <!-- What Maven Central asks for, but for signatures. bin/test-release checks the result. -->
+    <!-- What Maven Central asks for, but for signatures. test-support/test-release checks the result. -->
     <profile>
       <id>release</id>
       <properties>

@@ -14,7 +14,7 @@
   <description>Versions of reactor-rdma, Netty, Reactor and Reactor Netty that work together</description>
 
   <properties>
-    <!-- The versions that the other modules get from Spring Boot. bin/test-outside compares them. -->
+    <!-- The versions that the other modules get from Spring Boot. test-support/test-outside compares them. -->
     <netty.version>4.2.20.Final</netty.version>
     <reactor-bom.version>2026.0.0</reactor-bom.version>
   </properties>

@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>reactor-rdma-test-fleet</artifactId>
-  <description>Two Spring Boot services that are rolled onto RDMA and back. bin/test-outside builds a copy too</description>
+  <description>Two Spring Boot services that are rolled onto RDMA and back. test-support/test-outside builds a copy too</description>
 
   <properties>
     <maven.compiler.parameters>true</maven.compiler.parameters>

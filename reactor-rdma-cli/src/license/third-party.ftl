@@ -14,7 +14,7 @@ ${library.groupId}:${library.artifactId}:${library.version}
   Licence: ${license.name}<#if license.url??>, ${license.url}</#if>
 </#list>
 </#list>
-<#-- No POM tells of these. bin/test-release fails if the jar has a renamed package that is not named here. -->
+<#-- No POM tells of these. test-support/test-release fails if the jar has a renamed package that is not named here. -->
 
 Some of those libraries carry a copy of another, in a renamed package:
 

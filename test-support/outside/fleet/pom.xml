@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- A user's project. bin/test-outside builds a copy of it, with the sources of test-support/fleet. -->
+<!-- A user's project. test-support/test-outside builds a copy of it, with the sources of test-support/fleet. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
 

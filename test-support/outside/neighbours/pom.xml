@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- A user's project that lists Lettuce and RSocket first. bin/test-outside builds a copy of it. -->
+<!-- A user's project that lists Lettuce and RSocket first. test-support/test-outside builds a copy of it. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
 
