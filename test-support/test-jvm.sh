@@ -23,6 +23,15 @@ use_modules() {
     "${options[@]}" -cp "$(printf '%s\n' "${entries[@]}" | awk 'NF && !seen[$0]++' | paste -sd:)")
 }
 
+# use_shim builds the library that imitates cards, and sets with_shim to test_jvm under that library.
+use_shim() {
+  local shim=$PWD/test-support/target/libcards.so
+  "${CC:-cc}" -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror -fPIC -shared -o "$shim.$$" test-support/cards/*.c -libverbs
+  mv "$shim.$$" "$shim"
+  # shellcheck disable=SC2034 # The scripts that source this use it.
+  with_shim=("LD_PRELOAD=$shim" CARD_FOLDER=/tmp/card "${test_jvm[@]}")
+}
+
 # shellcheck disable=SC2034 # The scripts that source this use it.
 junit=(org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors
   --details testfeed --fail-if-no-tests --include-engine junit-jupiter)

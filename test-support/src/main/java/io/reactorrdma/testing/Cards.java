@@ -6,7 +6,10 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import org.junit.jupiter.api.Tag;
 
-/** Marks tests that {@code test-support/test-cards} runs, in a guest of their own with the {@link Shim}. */
+/**
+ * Marks tests that {@code test-support/test-cards} runs, in a guest of their own with the {@link
+ * Shim}.
+ */
 @Lab
 @Tag("cards")
 @Retention(RetentionPolicy.RUNTIME)

@@ -47,7 +47,8 @@ public final class Shim {
   private static Path file(String name) {
     String folder = System.getenv("CARD_FOLDER");
     if (folder == null) {
-      throw new IllegalStateException("This test needs the shim: run it with test-support/test-cards");
+      throw new IllegalStateException(
+          "This test needs the shim: run it with test-support/test-cards");
     }
     return Path.of(folder, name);
   }

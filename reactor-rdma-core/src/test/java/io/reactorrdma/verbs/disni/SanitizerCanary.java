@@ -12,8 +12,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Shows that the checks of {@code test-support/test-native}, which alone runs this class, are on: a JVM with
- * this one's options and environment misuses the library, and must be caught.
+ * Shows that the checks of {@code test-support/test-native}, which alone runs this class, are on: a
+ * JVM with this one's options and environment misuses the library, and must be caught.
  */
 @Lab
 class SanitizerCanary {

@@ -29,7 +29,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import reactor.netty.resources.LoopResources;
 
 /** What each end does when the process at the other has another wire version. */
 class OtherVersionTest {
@@ -96,8 +95,6 @@ class OtherVersionTest {
 
   @Test
   void modeAutoTakesTcpWhereTheChannelHalfClosesAsASocketDoes() throws IOException {
-    // Reactor Netty loads its native libraries at first use, which would otherwise be on the loop.
-    boolean unused = LoopResources.hasNativeSupport();
     try (ServerSocket tcp = listenOnTcp()) {
       ChannelFuture connect =
           dialAnotherVersion(fabric.address(tcp.getLocalPort()), TransportMode.AUTO);
