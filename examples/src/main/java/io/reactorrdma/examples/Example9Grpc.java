@@ -17,6 +17,7 @@ import java.net.InetSocketAddress;
 public final class Example9Grpc {
   private Example9Grpc() {}
 
+  @SuppressWarnings("AddressSelection") // The host is a literal, so it has one address.
   public static void main(String[] arguments) throws Exception {
     RdmaGrpc rdma = RdmaGrpc.create();
 
