@@ -30,6 +30,8 @@ public final class RdmaBlockHoundIntegration implements BlockHoundIntegration {
         .allowBlockingCallsInside(pool + "$Worker", "lock")
         .allowBlockingCallsInside(
             ScheduledThreadPoolExecutor.class.getName() + "$DelayedWorkQueue", "remove");
+    // The last buffer's release unmaps a small, unpinned chunk, as that of a Netty buffer may.
+    builder.allowBlockingCallsInside("io.reactorrdma.endpoint.internal.pool.Chunk", "deallocate");
     // Like the loading of a class, the lookup of the providers reads the jar once.
     builder.allowBlockingCallsInside("io.reactorrdma.verbs.RdmaProvider", "shm");
     builder.allowBlockingCallsInside("io.reactorrdma.verbs.RdmaProvider", "disni");
