@@ -3,15 +3,12 @@ package io.reactorrdma.spring.internal.redis;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisFuture;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.output.ValueOutput;
-import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.client.lettuce.RdmaLettuce;
@@ -24,8 +21,6 @@ import io.reactorrdma.testing.Machine;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,7 +57,7 @@ class AutoModeTest {
   }
 
   @Test
-  void commandsMoveToTheMappedAddressOnceEachAndSubscriptionsStay() throws Exception {
+  void newConnectionsTakeTheMappedAddressAndThoseOnTcpStay() {
     int port = bind(cache.mode(TransportMode.TCP));
     int rdmaPort = Machine.freePort();
     RedisClient client =
@@ -73,30 +68,14 @@ class AutoModeTest {
                 .addresses(Map.of("127.0.0.1:" + port, "127.0.0.1:" + rdmaPort))
                 .client(RedisURI.create("127.0.0.1", port)));
     StatefulRedisConnection<String, String> commands = client.connect();
-    StatefulRedisConnection<String, String> watcher = client.connect();
-    StatefulRedisPubSubConnection<String, String> subscriber = client.connectPubSub();
-    subscriber.sync().subscribe("news");
-    watcher.async().watch("n");
+    long id = commands.sync().clientId();
     assertThat(kind(commands)).isEqualTo("TCP");
 
     bind(cache.port(rdmaPort));
-    long sent = 0;
-    long endNs = System.nanoTime() + PATIENCE.toNanos();
-    while (kind(commands).equals("TCP") && System.nanoTime() < endNs) {
-      List<RedisFuture<Long>> batch =
-          Stream.generate(() -> commands.async().incr("n")).limit(16).toList();
-      for (RedisFuture<Long> reply : batch) {
-        reply.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
-        sent++;
-      }
-    }
-    assertThat(kind(commands)).isEqualTo("SHARED_MEMORY");
-    assertThat(commands.sync().get("n")).isEqualTo("" + sent);
-    assertThat(kind(subscriber)).isEqualTo("TCP");
-    assertThat(kind(watcher)).isEqualTo("TCP");
 
-    watcher.async().unwatch();
-    await().atMost(PATIENCE).until(() -> kind(watcher).equals("SHARED_MEMORY"));
+    assertThat(kind(client.connect())).isEqualTo("SHARED_MEMORY");
+    assertThat(kind(commands)).isEqualTo("TCP");
+    assertThat(commands.sync().clientId()).isEqualTo(id);
   }
 
   @ParameterizedTest
