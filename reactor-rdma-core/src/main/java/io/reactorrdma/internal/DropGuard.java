@@ -34,8 +34,8 @@ public final class DropGuard<T> extends Mono<T> {
   }
 
   /**
-   * Returns {@code source}, but a value that is lost goes to {@code close}, which must bear being
-   * called twice. Apply this last.
+   * Returns {@code source}, but a value that is lost goes to the discard hook and to {@code close},
+   * which must bear being called twice. Apply this last.
    */
   public static <T> Mono<T> of(Publisher<? extends T> source, Consumer<? super T> close) {
     return new DropGuard<>(source, close);
@@ -106,13 +106,16 @@ public final class DropGuard<T> extends Mono<T> {
     @Override
     public void onNext(T value) {
       if (settled.getAndSet(true)) {
-        close.accept(value);
-        Operators.onDiscard(value, currentContext());
-        return;
+        onLost(value);
+      } else if (Drops.dropsOnNext(subscriber, value)) {
+        cancelled.thenRun(() -> onLost(value));
       }
-      if (Drops.dropsOnNext(subscriber, value)) {
-        cancelled.thenRun(() -> close.accept(value));
-      }
+    }
+
+    /** The hook comes first, so that one which releases the value finds it whole. */
+    private void onLost(T value) {
+      Operators.onDiscard(value, currentContext());
+      close.accept(value);
     }
 
     @Override

@@ -31,6 +31,10 @@ abstract class ChannelFixture {
 
   @RegisterExtension final Fabric fabric;
   final BlockingQueue<Side> accepted = new LinkedTransferQueue<>();
+
+  /** Holds each accepted channel before it is active, too. */
+  final BlockingQueue<Side> arrived = new LinkedTransferQueue<>();
+
   EventLoopGroup loops = DefaultLoops.group();
   byte[] greeting;
   boolean echoes;
@@ -58,6 +62,7 @@ abstract class ChannelFixture {
                     if (greeting != null) {
                       side.send(greeting);
                     }
+                    arrived.add(side);
                     side.active.thenRun(() -> accepted.add(side));
                   }
                 })

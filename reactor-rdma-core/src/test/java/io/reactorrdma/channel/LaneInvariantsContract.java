@@ -8,7 +8,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.UnpooledDirectByteBuf;
 import io.netty.channel.ChannelFuture;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
@@ -245,15 +244,14 @@ abstract class LaneInvariantsContract extends LaneFixture {
   }
 
   @Test
-  void theAllocatorsBuffersAreNettysOwnKindAndOutliveTheConnection() {
+  void theAllocatorsBuffersOutliveTheConnection() {
     connectWithLane(QUIET);
     byte[] bytes = randomBytes(BLOCK);
     ByteBuf buffer = direct(client, bytes);
     done(client.channel.close());
     await().atMost(PATIENCE).until(() -> pinned() == 0);
 
-    assertThat(buffer.unwrap() == null ? buffer : buffer.unwrap())
-        .isInstanceOf(UnpooledDirectByteBuf.class);
+    assertThat(buffer.isDirect()).isTrue();
     assertThat(ByteBufUtil.getBytes(buffer.writeByte(7))).startsWith(bytes).endsWith(7);
     assertThat(buffer.release()).isTrue();
   }

@@ -42,6 +42,20 @@ abstract class ResetContract extends ChannelFixture {
   }
 
   @Test
+  void aCloseJustAsTheClientHasConnectedIsOrderlyAndSendsTheGreeting() {
+    // On one loop, the server cannot have heard yet that the client is connected.
+    loops = loops.next();
+    greeting = new byte[] {1, 2, 3};
+    client = new Side();
+    client.active.thenRun(() -> arrived.remove().channel.close());
+
+    dial(listen(QUIET), QUIET, client);
+
+    client.awaitClosedInOrder();
+    assertThat(client.awaitBytes(3)).isEqualTo(greeting);
+  }
+
+  @Test
   void anAbortIsAResetAtThePeer() {
     connect(QUIET);
     assertThatBytesFlowBothWays();

@@ -1,5 +1,6 @@
 package io.reactorrdma.server;
 
+import static io.reactorrdma.server.Ends.eventually;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -34,9 +35,13 @@ import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.Disposable;
+import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 import reactor.core.publisher.Sinks;
 import reactor.netty.Connection;
 import reactor.netty.DisposableServer;
@@ -204,6 +209,32 @@ abstract class RespBuffersContract {
     client.call("PING").block(PATIENCE);
     awaitReleased();
     assertThat(discarded).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aReplyThatATimeoutDropsIsReleased(boolean inTransaction) {
+    Mono<ByteBuf> reply =
+        inTransaction
+            ? client
+                .transaction(tx -> tx.callForBuffer("VIEW"))
+                .doOnDiscard(ByteBuf.class, ByteBuf::release)
+            : client.callForBuffer("VIEW");
+    CompletableFuture<ByteBuf> dropped = new CompletableFuture<>();
+    reply.subscribe(
+        new BaseSubscriber<>() {
+          /** Does as a timeout does whose timer has just fired. */
+          @Override
+          protected void hookOnNext(ByteBuf late) {
+            cancel();
+            Operators.onNextDropped(late, currentContext());
+            dropped.complete(late);
+          }
+        });
+
+    assertThat(dropped).succeedsWithin(PATIENCE);
+    awaitReleased();
+    eventually(() -> assertThat(dropped.join().refCnt()).isZero());
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.reactorrdma.client.resp;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.util.ReferenceCountUtil;
+import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.RespEncoder;
 import java.util.function.Function;
@@ -67,14 +68,24 @@ final class CallBuffers {
   /** As {@link #forValue}, with the reply as a buffer that the subscriber releases. */
   static Mono<ByteBuf> forBuffer(Object[] arguments, Function<CallBuffers, Mono<RespValue>> send) {
     @Nullable ByteBuf[] lent = slices(arguments);
-    return Mono.using(
-        () -> new CallBuffers(lent, true),
-        buffers ->
-            send.apply(buffers)
-                // The subscriber's hook must not be given a view of a buffer that is released here.
-                .contextWrite(context -> Operators.enableOnDiscard(context, value -> {}))
-                .mapNotNull(buffers::takeReply),
-        CallBuffers::end);
+    Mono<ByteBuf> reply =
+        Mono.using(
+            () -> new CallBuffers(lent, true),
+            buffers ->
+                send.apply(buffers)
+                    // The subscriber's hook must not be given a view of a buffer that is released
+                    // here.
+                    .contextWrite(context -> Operators.enableOnDiscard(context, value -> {}))
+                    .mapNotNull(buffers::takeReply),
+            CallBuffers::end);
+    return DropGuard.of(reply, CallBuffers::releaseIfLive);
+  }
+
+  /** A discard hook may have come first. A reply is never a pooled object, so this is safe. */
+  private static void releaseIfLive(ByteBuf lost) {
+    if (lost.refCnt() > 0) {
+      lost.release();
+    }
   }
 
   /**

@@ -2,6 +2,7 @@ package io.reactorrdma.client.resp;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.resp.RespValue;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
@@ -41,14 +42,16 @@ final class Loan<T> extends Operators.MonoSubscriber<T, T> implements WaitingLin
   /** Returns a Mono that makes a loan for each subscriber. */
   static <T> Mono<T> of(
       DedicatedConnections pool, Function<? super Loan<T>, ? extends Mono<? extends T>> work) {
-    return new Mono<>() {
-      @Override
-      public void subscribe(CoreSubscriber<? super T> actual) {
-        Loan<T> loan = new Loan<>(actual, pool, work);
-        actual.onSubscribe(loan);
-        pool.acquire(loan);
-      }
-    };
+    Mono<T> loans =
+        new Mono<>() {
+          @Override
+          public void subscribe(CoreSubscriber<? super T> actual) {
+            Loan<T> loan = new Loan<>(actual, pool, work);
+            actual.onSubscribe(loan);
+            pool.acquire(loan);
+          }
+        };
+    return DropGuard.of(loans, discarded -> {});
   }
 
   /** Runs the work. Called on the connection's event loop. */

@@ -230,8 +230,12 @@ public final class ByteStream
     established = true;
     requireNonNull(protocol).post();
     keepalive.start();
-    owner.established();
-    read();
+    if (closing) {
+      drain(false);
+    } else {
+      owner.established();
+      read();
+    }
   }
 
   @Override
@@ -425,7 +429,9 @@ public final class ByteStream
   /** Sends what was flushed, waits until the peer's device has it, and disconnects. */
   private void drain(boolean abort) {
     closing = true;
-    if (abort || !connection.isEstablished()) {
+    if (!abort && isServer() && connection.isHandshaking() && !loop().isShuttingDown()) {
+      return; // The client may count itself connected already, so the close goes on once we do.
+    } else if (abort || !connection.isEstablished()) {
       connection.end(null);
       return;
     }

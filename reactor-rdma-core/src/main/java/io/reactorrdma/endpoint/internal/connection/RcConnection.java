@@ -274,6 +274,10 @@ public final class RcConnection implements CompletionHandler {
     return machine.state() == State.ESTABLISHED;
   }
 
+  public boolean isHandshaking() {
+    return machine.state() == State.HANDSHAKING;
+  }
+
   /** Returns whether the end has begun, after which nothing may be posted. */
   public boolean isEnding() {
     return machine.isEnding();
