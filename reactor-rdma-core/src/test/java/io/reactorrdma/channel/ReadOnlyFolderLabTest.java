@@ -11,12 +11,14 @@ import io.reactorrdma.verbs.RdmaProvider;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A host whose shm folder is mounted read-only, as a pod's may be. */
 @ChangesGuest
 class ReadOnlyFolderLabTest {
+  @Tag("full")
   @Test
   void aWildcardListenerServesRealRdmaAndSaysThatLoopbackIsNotServed(@TempDir Path folder) {
     Guest.run("mount -t tmpfs -o ro tmpfs " + folder);

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -26,6 +27,7 @@ class ShmNamespacesLabTest {
     return Child.start(new ProcessBuilder(command));
   }
 
+  @Tag("full")
   @Test
   void eachNetworkNamespaceHasItsOwnPortsWhateverItsPidNamespace() throws IOException {
     try (Child first = start(List.of("unshare", "--net"), "server", "0")) {

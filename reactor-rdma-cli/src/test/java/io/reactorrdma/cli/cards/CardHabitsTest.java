@@ -35,6 +35,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -251,6 +252,7 @@ class CardHabitsTest extends CardFixture {
   }
 
   /** Linux enforces the limit, on the buffers and on what the shim pins for the queues. */
+  @Tag("full")
   @Test
   void anOrdinaryUserWithEightMebibytesOfMemlockHoldsTwentyFiveConnections() {
     use("mlx5");

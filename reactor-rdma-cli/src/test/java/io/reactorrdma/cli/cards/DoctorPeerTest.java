@@ -20,6 +20,7 @@ class DoctorPeerTest extends CardFixture {
     return Invocation.of("doctor --peer " + host + " --peer-port " + port);
   }
 
+  @Tag("full")
   @Test
   void aServerOnIwarpPassesAndAPortWithNoneDoesNot() {
     use("cxgb4");

@@ -83,6 +83,7 @@ public final class ByteStream
   private int ticksSinceLastWrite = Integer.MAX_VALUE;
   private boolean established;
   private boolean closing;
+  private boolean shutDown;
   private boolean drained;
   private boolean holdsWindow;
 
@@ -426,6 +427,21 @@ public final class ByteStream
     connection.end(null);
   }
 
+  /** As with a socket, a stream that holds nothing back ends in order. */
+  @Override
+  public void onShutdown() {
+    shutDown = true;
+    if (!closing && requireNonNull(writer).isEmpty()) {
+      newClose().proceed(false);
+    }
+  }
+
+  private DrainingClose newClose() {
+    requireNonNull(protocol).hurry();
+    // As with a socket, a peer whose bytes were left unread learns of that by a reset.
+    return new DrainingClose(connection, protocol, settings.closeTimeout(), !hasUnread());
+  }
+
   /** Sends what was flushed, waits until the peer's device has it, and disconnects. */
   private void drain(boolean abort) {
     closing = true;
@@ -435,9 +451,7 @@ public final class ByteStream
       connection.end(null);
       return;
     }
-    requireNonNull(protocol).hurry();
-    // As with a socket, a peer whose bytes were left unread learns of that by a reset.
-    drainingClose = new DrainingClose(connection, protocol, settings.closeTimeout(), !hasUnread());
+    drainingClose = newClose();
     if (settings.closeTimeout().isZero() || connection.loop().isShuttingDown()) {
       if (requireNonNull(writer).isEmpty()) {
         drainingClose.proceed(false);
@@ -500,6 +514,7 @@ public final class ByteStream
         && protocol.usesEnd()
         && !protocol.peerEnded()
         && !closing
+        && !shutDown
         && !connection.loop().isShuttingDown()) {
       return new RdmaException(
           "Connection reset by peer: %s has gone without an orderly close, so bytes may be missing"

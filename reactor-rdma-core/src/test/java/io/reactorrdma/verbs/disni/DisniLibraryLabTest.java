@@ -24,6 +24,7 @@ import reactor.core.publisher.Mono;
 class DisniLibraryLabTest {
   @RegisterExtension final Fabric fabric = Fabric.disni();
 
+  @Tag("full")
   @Test
   void aProgramWrittenOnlyOnDisniRunsOnOurLibrary() {
     List<String> flags =
@@ -39,6 +40,7 @@ class DisniLibraryLabTest {
     }
   }
 
+  @Tag("full")
   @Test
   void tooLowAMemlockLimitIsNamedAndHarmsNothingElse() {
     List<String> command =
@@ -55,6 +57,7 @@ class DisniLibraryLabTest {
     }
   }
 
+  @Tag("full")
   @Test
   @ChangesGuest
   void rootOfAUserNamespaceKeepsToTheMemlockLimitWhichAllItsApplicationsShare() {

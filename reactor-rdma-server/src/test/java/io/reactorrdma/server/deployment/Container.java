@@ -88,7 +88,10 @@ final class Container {
   private UnaryOperator<String> deploy(String host) throws Exception {
     List<URL> jars = new ArrayList<>();
     for (String entry : System.getProperty("java.class.path").split(":", -1)) {
-      jars.add(Path.of(entry).toUri().toURL());
+      // That library would look for its services in the container's own class loader.
+      if (!entry.contains("/context-propagation/")) {
+        jars.add(Path.of(entry).toUri().toURL());
+      }
     }
     ClassLoader loader =
         new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());

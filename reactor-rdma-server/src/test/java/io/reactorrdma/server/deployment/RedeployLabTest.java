@@ -66,6 +66,7 @@ class RedeployLabTest {
     }
   }
 
+  @Tag("full")
   @Test
   void noexecIsNamedForOurLibraryAndForNettys() {
     try (Child program = Child.java(options(), Availability.class)) {

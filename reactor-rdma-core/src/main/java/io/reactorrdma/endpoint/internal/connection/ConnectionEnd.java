@@ -199,7 +199,11 @@ final class ConnectionEnd {
    * thread.
    */
   private void endNow(String what) {
-    abort(connection.isEstablished() ? null : new RdmaException(what + " has shut down"));
+    boolean established = connection.isEstablished();
+    if (established) {
+      connection.guard(listener::onShutdown);
+    }
+    abort(established ? null : new RdmaException(what + " has shut down"));
     release();
     released();
   }

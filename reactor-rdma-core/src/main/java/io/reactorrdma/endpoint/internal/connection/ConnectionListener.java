@@ -26,6 +26,9 @@ public interface ConnectionListener {
   /** A poll has ended, and it is time to act on its completions. */
   void afterCompletions();
 
+  /** The loop or the library is about to end the established connection, and will not wait. */
+  default void onShutdown() {}
+
   /**
    * No more completions will come. Called once, whatever the state was.
    *
