@@ -212,6 +212,7 @@ public final class Poller implements CompletionSink {
         break; // That ran handlers, which may have closed the other queues too.
       }
     }
+    polling = null; // A closed queue may still lead to its connections, and so to their handlers.
     if (count == 0) {
       return 0;
     }
