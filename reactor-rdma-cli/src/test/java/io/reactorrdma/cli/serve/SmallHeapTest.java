@@ -71,15 +71,32 @@ class SmallHeapTest {
 
   @Test
   void theLongestDeclaredStringGetsAClearError() throws IOException {
-    assertThat(RawClient.exchange(server, "*2147483647\r\n$536870912\r\n"))
-        .startsWith("-ERR Protocol error: request is larger")
+    assertThat(answerTo("*2147483647\r\n$536870912\r\n"))
+        .startsWith("-ERR request is larger")
         .contains("more heap");
   }
 
   @Test
   void theLargestDeclaredCountGetsAClearErrorOnceItsWordsPassTheLimit() throws IOException {
-    assertThat(RawClient.exchange(server, "*2147483647\r\n" + "$1\r\nx\r\n".repeat(300_000)))
-        .startsWith("-ERR Protocol error: request is larger");
+    assertThat(answerTo("*2147483647\r\n" + "$1\r\nx\r\n".repeat(300_000)))
+        .startsWith("-ERR request is larger");
+  }
+
+  @Test
+  void aCommandPastTheLimitFailsAloneOnItsConnection() {
+    long id = client.call("CLIENT", "ID").block(PATIENCE).asLong();
+    var large = client.call("ECHO", new byte[20 << 20]).toFuture();
+
+    assertThat(client.call("CLIENT", "ID").block(PATIENCE).asLong()).isEqualTo(id);
+    assertThat(large).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("more heap");
+  }
+
+  private String answerTo(String wire) throws IOException {
+    try (RawClient raw = new RawClient(server)) {
+      raw.send(wire);
+      raw.endOutput();
+      return raw.readToEnd();
+    }
   }
 
   @Test

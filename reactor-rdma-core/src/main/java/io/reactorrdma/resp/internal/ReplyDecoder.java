@@ -47,7 +47,7 @@ public final class ReplyDecoder {
   private final Lookahead lookahead = new Lookahead();
   private final ArrayDeque<Frame> open = new ArrayDeque<>();
   private @Nullable SlicedPayload sliced;
-  private @Nullable ReplySkipper skipper;
+  private @Nullable ValueSkipper skipper;
   private State state = State.LINE;
   private byte payloadType;
   private int payloadEnd;
@@ -345,7 +345,7 @@ public final class ReplyDecoder {
    */
   private OversizedReply skipRest(String problem, boolean lineEnded) {
     RespValue head = head(problem);
-    ReplySkipper rest = new ReplySkipper();
+    ValueSkipper rest = new ValueSkipper();
     for (Frame frame : open) {
       if (frame.size == STREAMED) {
         rest.enterStreamed();

@@ -19,6 +19,9 @@ public final class RequestDecoder {
   /** Stands, by its identity, for a word that is in {@link #takeBuffers}. */
   public static final byte[] IN_BUFFER = {};
 
+  /** Stands, by its identity, for a command that is over the limit, and whose rest is skipped. */
+  public static final byte[][] TOO_LARGE = {{}};
+
   private static final int MAX_LINE_BYTES = 64 * 1024;
   private static final int MAX_WORDS_BEFORE_LOGIN = 10;
   private static final int MAX_BULK_BYTES_BEFORE_LOGIN = 16 * 1024;
@@ -49,6 +52,7 @@ public final class RequestDecoder {
   private final Lookahead lookahead = new Lookahead();
   private @Nullable SlicedPayload sliced;
   private @Nullable Map<Integer, ByteBuf> buffers;
+  private @Nullable ValueSkipper skipper;
   private State state = State.START;
   private boolean sawCarriageReturn;
   private byte[][] words = NO_WORDS;
@@ -97,7 +101,7 @@ public final class RequestDecoder {
     return taken;
   }
 
-  /** Releases the input that an unfinished request holds. The decoder must not be used again. */
+  /** Releases the input that an unfinished request holds, which can then not be finished. */
   public void release() {
     if (sliced != null) {
       sliced.buffer().release();
@@ -116,6 +120,10 @@ public final class RequestDecoder {
    * @throws RespProtocolException after which the decoder must not be used again
    */
   public byte @Nullable [][] decode(ByteBuf in, boolean loggedIn) {
+    if (skipper != null && !skipper.skip(in)) {
+      return null;
+    }
+    skipper = null;
     byte[][] whole = state == State.START && loggedIn ? readShort(in) : null;
     return whole != null ? whole : readInSteps(in, loggedIn);
   }
@@ -203,10 +211,11 @@ public final class RequestDecoder {
     } else if (length > MAX_BULK_BYTES_BEFORE_LOGIN && !loggedIn) {
       throw new RespProtocolException("unauthenticated bulk length");
     } else if (wordBytes + length > maxRequestBytes) {
-      throw new RespProtocolException(
-          "request is larger than this server's limit of "
-              + maxRequestBytes
-              + " bytes; send less at once, or give the server more heap");
+      release();
+      skipper = ValueSkipper.inArray(wordsDeclared - wordsRead - 1L, length + 2);
+      words = TOO_LARGE;
+      state = State.START;
+      return;
     }
     payloadLength = (int) length;
     if (length >= SlicedPayload.MIN_BYTES && wordsRead > 0 && wantsBuffers.test(words[0])) {

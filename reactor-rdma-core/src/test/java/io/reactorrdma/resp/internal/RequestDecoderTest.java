@@ -1,11 +1,14 @@
 package io.reactorrdma.resp.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.RespVersion;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -97,8 +100,33 @@ class RequestDecoderTest {
   @Test
   void manyEmptyWordsCountTowardsTheSizeLimit() {
     byte[] wire = Codec.bytes("*1000\r\n" + "$0\r\n\r\n".repeat(1000));
-    assertThatThrownBy(() -> new RequestDecoder(10_000).decode(Unpooled.wrappedBuffer(wire), true))
-        .hasMessageContaining("limit of 10000 bytes");
+    assertThat(new RequestDecoder(10_000).decode(Unpooled.wrappedBuffer(wire), true))
+        .isSameAs(RequestDecoder.TOO_LARGE);
+  }
+
+  @Test
+  void seededRequestsPastTheLimitAreSkippedToTheirLastByte() {
+    for (int seed = 0; seed < 500; seed++) {
+      Random random = new Random(seed);
+      List<RespValue> words = new ArrayList<>(List.of(RespValue.bulk("*1\r\n".repeat(300))));
+      random.ints(random.nextInt(6), 0, 9).forEach(n -> words.add(RespValue.bulk("\n".repeat(n))));
+      Collections.shuffle(words, random);
+      String large = Codec.encode(RespValue.array(words), RespVersion.RESP2);
+      ByteBuf wire = Unpooled.wrappedBuffer(Codec.bytes(large + "*1\r\n$4\r\nPING\r\n"));
+      RequestDecoder decoder = new RequestDecoder(1000);
+      List<byte[][]> read = new ArrayList<>();
+
+      while (wire.isReadable()) {
+        ByteBuf piece = wire.readSlice(Math.min(wire.readableBytes(), 1 + random.nextInt(40)));
+        for (byte[][] next; (next = decoder.decode(piece, true)) != null; ) {
+          read.add(next);
+        }
+      }
+
+      assertThat(read)
+          .as("seed %d", seed)
+          .containsExactly(RequestDecoder.TOO_LARGE, new byte[][] {Codec.bytes("PING")});
+    }
   }
 
   @Test

@@ -9,6 +9,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.internal.RequestDecoder;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -365,7 +366,8 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
       if (words == null) {
         return null;
       }
-      Request request = new Request(session, router.route(words, session), words, null);
+      Route route = isTooLarge(words) ? tooLarge() : router.route(words, session);
+      Request request = new Request(session, route, words, null);
       Map<Integer, ByteBuf> arguments = input.takeBuffers();
       if (arguments != null) {
         buffers.addArguments(request, arguments);
@@ -377,6 +379,18 @@ final class RespConnection extends ChannelInboundHandlerAdapter {
       stopping = true;
       return null;
     }
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private static boolean isTooLarge(byte[][] words) {
+    return words == RequestDecoder.TOO_LARGE;
+  }
+
+  /** The connection goes on, since it may carry the commands of many callers. */
+  private Route tooLarge() {
+    return router.refusal(
+        "ERR request is larger than this server's limit of %d bytes; send less at once, or give the server more heap"
+            .formatted(clients.limits.maxRequestBytes()));
   }
 
   private void start(Request request) {

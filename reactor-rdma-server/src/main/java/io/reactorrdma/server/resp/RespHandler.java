@@ -294,8 +294,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     }
 
     /**
-     * Sets the size of the largest request; a larger one gets an error, and its connection closes.
-     * The default is an eighth of the heap, and at most 1 GiB.
+     * Sets the size of the largest request; a larger one is skipped, and gets an error. The default
+     * is an eighth of the heap, and at most 1 GiB.
      *
      * @throws IllegalArgumentException if the value is not positive
      */

@@ -124,6 +124,11 @@ final class Router {
     return route;
   }
 
+  /** Returns a route that answers any command with this error. */
+  Route refusal(String error) {
+    return refusal(REFUSED, request -> new RespException(error));
+  }
+
   private int slot(byte[] name) {
     int hash = 0;
     for (int i = Math.min(name.length, 32) - 1; i >= 0; i--) {

@@ -21,6 +21,8 @@ class ReleasedApplicationsTest extends FatJarOnShmTest {
   @Override
   List<String> command(String jar) {
     return Child.javaCommand(
-        released, jar.equals("notes.jar") ? NotesApplication.class : ReaderApplication.class);
+        released,
+        jar.equals("notes.jar") ? NotesApplication.class : ReaderApplication.class,
+        "--logging.level.root=info");
   }
 }

@@ -5,10 +5,10 @@ import io.reactorrdma.resp.RespProtocolException;
 import java.util.ArrayDeque;
 
 /**
- * Finds the end of a reply that is too large to keep. It only counts the values that are still to
- * come, so sizes and depths cost it no memory. Owned by its decoder's thread.
+ * Finds the end of a reply or a request that is too large to keep. It only counts the values that
+ * are still to come, so sizes and depths cost it no memory. Owned by its decoder's thread.
  */
-final class ReplySkipper {
+final class ValueSkipper {
   private static final int MAX_STREAMED_DEPTH = 2048;
 
   /** Room for a type, any length and a CR. The rest of a longer line does not matter. */
@@ -24,6 +24,14 @@ final class ReplySkipper {
 
   private long bytesToSkip;
   private int lineLength;
+
+  /** Starts inside an array, with so many bytes of one element to come, and then whole ones. */
+  static ValueSkipper inArray(long elements, long bytes) {
+    ValueSkipper skipper = new ValueSkipper();
+    skipper.values = elements;
+    skipper.bytesToSkip = bytes;
+    return skipper;
+  }
 
   /** Notes that the next value is an aggregate, of which so many elements are still to come. */
   void enter(long elements) {
@@ -125,6 +133,6 @@ final class ReplySkipper {
   }
 
   private static RespProtocolException malformed() {
-    return new RespProtocolException("a reply that was past a limit is malformed too");
+    return new RespProtocolException("a value that was past a limit is malformed too");
   }
 }
