@@ -20,6 +20,7 @@ public final class RequestDecoder {
   public static final byte[] IN_BUFFER = {};
 
   /** Stands, by its identity, for a command that is over the limit, and whose rest is skipped. */
+  @SuppressWarnings("MutablePublicArray") // Only its identity is used.
   public static final byte[][] TOO_LARGE = {{}};
 
   private static final int MAX_LINE_BYTES = 64 * 1024;
