@@ -70,9 +70,12 @@ abstract class MessagesContract extends MessageFixture {
   void nextAndTakeLoseNothingAndRegisterOneRing() {
     connect();
     int regions = fabric.open(ResourceTracker.Kind.REGION);
+    var firstTen = received().next().repeat(9).collectList().toFuture();
+    // The first subscriber must have asked for all its receives before a message cancels it.
+    settle(server);
     var sent = sending(1, 20).toFuture();
 
-    assertThat(received().next().repeat(9).collectList().block(PATIENCE)).isEqualTo(numbers(1, 10));
+    assertThat(firstTen).succeedsWithin(PATIENCE).isEqualTo(numbers(1, 10));
     assertThat(numberOf(server.execute(receiveIn(0)).block(PATIENCE))).isEqualTo(11);
     assertThat(sent).succeedsWithin(PATIENCE);
     peerCloses();
