@@ -24,8 +24,8 @@ class LayersTest {
           "resp",
           "channel",
           "endpoint",
-          "verbs",
-          "internal");
+          "connection",
+          "verbs");
 
   private static JavaClasses product;
 
@@ -56,6 +56,9 @@ class LayersTest {
     for (int layer = 1; layer < TOP_DOWN.size(); layer++) {
       forbid(List.of(TOP_DOWN.get(layer)), packages(TOP_DOWN.subList(0, layer)));
     }
+    // What every layer shares may use the verbs' values and exceptions, but no provider.
+    forbid(List.of("internal"), packages(TOP_DOWN.subList(0, TOP_DOWN.indexOf("verbs"))));
+    forbid(List.of("internal"), "io.reactorrdma.verbs.*..");
   }
 
   @Test
@@ -73,7 +76,7 @@ class LayersTest {
   @Test
   void theFoldersOfTheEndpointLayerFormNoCycle() {
     slices()
-        .matching("io.reactorrdma.endpoint.internal.(*)..")
+        .matching("io.reactorrdma.connection.internal.(*)..")
         .should()
         .beFreeOfCycles()
         .check(product);
@@ -114,7 +117,7 @@ class LayersTest {
 
   @Test
   void respKnowsNothingOfRdma() {
-    forbid(List.of("resp"), packages(List.of("channel", "endpoint", "verbs")));
+    forbid(List.of("resp"), packages(List.of("channel", "endpoint", "connection", "verbs")));
   }
 
   @Test

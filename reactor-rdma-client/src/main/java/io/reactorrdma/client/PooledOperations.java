@@ -6,7 +6,7 @@ import io.netty.channel.ChannelPromise;
 import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.client.internal.Connections;
-import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.internal.loop.Loops;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;

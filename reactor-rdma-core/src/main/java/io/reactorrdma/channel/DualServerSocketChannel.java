@@ -12,7 +12,7 @@ import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.ServerSocketChannelConfig;
 import io.reactorrdma.channel.internal.fallback.DualListener;
 import io.reactorrdma.channel.internal.fallback.Sockets;
-import io.reactorrdma.endpoint.internal.connection.Providers;
+import io.reactorrdma.connection.internal.Providers;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.channel.Channel;
 import io.netty.resolver.AddressResolverGroup;
 import io.reactorrdma.channel.internal.transport.MemoryWaits;
-import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.internal.loop.Loops;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.Map;

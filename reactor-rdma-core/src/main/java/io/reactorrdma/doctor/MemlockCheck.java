@@ -1,15 +1,15 @@
 package io.reactorrdma.doctor;
 
 import io.reactorrdma.channel.internal.StreamLayout;
+import io.reactorrdma.connection.internal.budget.PinnedBudget;
 import io.reactorrdma.doctor.Diagnosis.Check;
 import io.reactorrdma.doctor.Diagnosis.Memlock;
 import io.reactorrdma.doctor.Diagnosis.Status;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.memory.PinnedBudget;
+import io.reactorrdma.internal.memory.Pages;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Device;
-import io.reactorrdma.verbs.internal.Pages;
 import java.util.Comparator;
 import java.util.List;
 import java.util.regex.Matcher;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.NetUtil;
-import io.reactorrdma.endpoint.internal.connection.PendingRequest;
-import io.reactorrdma.endpoint.internal.connection.RejectReason;
+import io.reactorrdma.connection.internal.PendingRequest;
+import io.reactorrdma.connection.internal.RejectReason;
 import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CmId;

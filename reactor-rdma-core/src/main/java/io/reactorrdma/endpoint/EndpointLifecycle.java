@@ -1,15 +1,15 @@
 package io.reactorrdma.endpoint;
 
 import io.netty.channel.EventLoop;
-import io.reactorrdma.endpoint.internal.connection.ConnectionListener;
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.keepalive.KeepaliveTimer;
+import io.reactorrdma.connection.internal.ConnectionListener;
+import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.connection.internal.keepalive.KeepaliveTimer;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;

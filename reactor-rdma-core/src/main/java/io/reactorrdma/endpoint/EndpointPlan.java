@@ -1,7 +1,7 @@
 package io.reactorrdma.endpoint;
 
-import io.reactorrdma.endpoint.internal.connection.ConnectionPlan;
-import io.reactorrdma.endpoint.internal.connection.SharedDomains;
+import io.reactorrdma.connection.internal.ConnectionPlan;
+import io.reactorrdma.connection.internal.SharedDomains;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Device;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package io.reactorrdma.endpoint;
 
-import io.reactorrdma.endpoint.internal.keepalive.KeepaliveTimer;
+import io.reactorrdma.connection.internal.keepalive.KeepaliveTimer;
 
 /**
  * An endpoint's part in finding a dead peer. Owned by the loop.

@@ -1,7 +1,7 @@
 package io.reactorrdma.endpoint;
 
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.memory.Lease;
+import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.connection.internal.budget.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.internal.Segments;
 import java.nio.ByteBuffer;

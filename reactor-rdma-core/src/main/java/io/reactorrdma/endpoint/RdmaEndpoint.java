@@ -3,7 +3,7 @@ package io.reactorrdma.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;

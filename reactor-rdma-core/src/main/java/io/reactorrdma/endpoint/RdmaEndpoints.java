@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
-import io.reactorrdma.endpoint.internal.connection.Providers;
-import io.reactorrdma.endpoint.internal.connection.SharedDomains;
-import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
+import io.reactorrdma.connection.internal.Providers;
+import io.reactorrdma.connection.internal.SharedDomains;
+import io.reactorrdma.connection.internal.polling.DefaultLoops;
 import io.reactorrdma.internal.DropGuard;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;

@@ -1,7 +1,7 @@
 package io.reactorrdma.endpoint;
 
 import io.netty.channel.IoHandlerFactory;
-import io.reactorrdma.endpoint.internal.loop.SpinningIoHandler;
+import io.reactorrdma.connection.internal.polling.SpinningIoHandler;
 
 /**
  * Makes a Netty event loop spin on its completion queues before it sleeps. RDMA channels work on

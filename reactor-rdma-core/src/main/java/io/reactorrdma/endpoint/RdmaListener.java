@@ -2,12 +2,12 @@ package io.reactorrdma.endpoint;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
-import io.reactorrdma.endpoint.internal.connection.Acceptor;
-import io.reactorrdma.endpoint.internal.connection.Providers;
+import io.reactorrdma.connection.internal.Acceptor;
+import io.reactorrdma.connection.internal.Providers;
+import io.reactorrdma.internal.loop.LoopShutdownHook;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.internal.LoopShutdownHook;
-import io.reactorrdma.verbs.internal.Loops;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

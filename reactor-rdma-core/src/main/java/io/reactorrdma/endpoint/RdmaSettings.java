@@ -2,7 +2,7 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.endpoint.internal.memory.SendPool;
+import io.reactorrdma.connection.internal.budget.SendPool;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.lang.invoke.VarHandle;

@@ -1,10 +1,10 @@
 package io.reactorrdma.endpoint;
 
+import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.endpoint.Operation.Staging;
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.reactorrdma.endpoint;
 
+import io.reactorrdma.connection.internal.budget.Lease;
 import io.reactorrdma.endpoint.Operation.Staging;
-import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
 import java.util.ArrayDeque;

@@ -3,11 +3,11 @@ package io.reactorrdma.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
+import io.reactorrdma.connection.internal.MemorySource;
+import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.connection.internal.SharedDomains;
+import io.reactorrdma.connection.internal.budget.Lease;
 import io.reactorrdma.endpoint.MemoryRegion.Kind;
-import io.reactorrdma.endpoint.internal.connection.MemorySource;
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.connection.SharedDomains;
-import io.reactorrdma.endpoint.internal.memory.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Window;

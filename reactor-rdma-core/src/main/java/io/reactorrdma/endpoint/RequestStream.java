@@ -1,8 +1,8 @@
 package io.reactorrdma.endpoint;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.Loops;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -2,13 +2,13 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.connection.internal.budget.Lease;
 import io.reactorrdma.endpoint.Operation.Staging;
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.memory.Lease;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.Work;

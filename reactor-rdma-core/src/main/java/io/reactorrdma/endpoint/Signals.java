@@ -3,7 +3,7 @@ package io.reactorrdma.endpoint;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import io.reactorrdma.internal.LibraryThreads;
-import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.internal.loop.Loops;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.ThreadPoolExecutor;

@@ -1,11 +1,11 @@
 package io.reactorrdma.endpoint;
 
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Capabilities;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
 import java.io.IOException;
 import java.util.ArrayDeque;

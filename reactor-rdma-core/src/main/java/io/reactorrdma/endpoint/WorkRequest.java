@@ -1,6 +1,6 @@
 package io.reactorrdma.endpoint;
 
-import io.reactorrdma.endpoint.internal.memory.Lease;
+import io.reactorrdma.connection.internal.budget.Lease;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.Opcode;

@@ -3,9 +3,9 @@ package io.reactorrdma.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.internal.Drops;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.Loops;
 import java.io.IOException;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -4,12 +4,12 @@ import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.channel.ChannelOption;
+import io.reactorrdma.connection.internal.polling.DefaultLoops;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.internal.QueuePair;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.shm.Damage;
 import java.io.IOException;
 import java.net.InetSocketAddress;

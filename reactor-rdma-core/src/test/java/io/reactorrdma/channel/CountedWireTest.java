@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelFuture;
+import io.reactorrdma.connection.internal.RejectReason;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.connection.RejectReason;
 import io.reactorrdma.fixtures.Devices;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.RawEnd;

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.testing.Child;
-import io.reactorrdma.verbs.internal.Count;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.ByteBuf;
-import io.reactorrdma.endpoint.internal.pool.Arena;
+import io.reactorrdma.connection.internal.pool.Arena;
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.testing.Child;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.testing.Machine;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;

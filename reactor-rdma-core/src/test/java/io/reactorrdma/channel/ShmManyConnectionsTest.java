@@ -2,7 +2,7 @@ package io.reactorrdma.channel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.reactorrdma.endpoint.internal.memory.SendPool;
+import io.reactorrdma.connection.internal.budget.SendPool;
 import io.reactorrdma.fixtures.Fabric;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;

@@ -11,10 +11,10 @@ import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Needs;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;

@@ -10,11 +10,11 @@ import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Needs;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceFeature;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.time.Duration;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.testing.LateDispose;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;

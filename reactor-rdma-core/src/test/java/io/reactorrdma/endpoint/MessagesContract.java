@@ -11,8 +11,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Needs;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.DeviceFeature;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.internal.counters.ResourceTracker.Kind;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.ResourceTracker.Kind;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

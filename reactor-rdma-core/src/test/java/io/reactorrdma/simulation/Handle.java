@@ -1,7 +1,7 @@
 package io.reactorrdma.simulation;
 
 import io.netty.channel.EventLoop;
-import io.reactorrdma.verbs.internal.ResourceTracker;
+import io.reactorrdma.internal.counters.ResourceTracker;
 
 /** A handle of the simulated device, which knows when it is misused. */
 abstract class Handle {

@@ -1,10 +1,10 @@
 package io.reactorrdma.simulation;
 
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
 import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Queue;

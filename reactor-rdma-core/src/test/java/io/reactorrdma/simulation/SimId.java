@@ -1,5 +1,6 @@
 package io.reactorrdma.simulation;
 
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.internal.CmId;
@@ -8,7 +9,6 @@ import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -13,7 +13,7 @@ import io.netty.channel.IoRegistration;
 import io.netty.util.concurrent.AbstractScheduledEventExecutor;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Ticker;
-import io.reactorrdma.endpoint.internal.loop.BorrowedThread;
+import io.reactorrdma.connection.internal.polling.BorrowedThread;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;

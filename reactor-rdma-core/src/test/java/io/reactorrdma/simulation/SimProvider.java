@@ -2,6 +2,7 @@ package io.reactorrdma.simulation;
 
 import io.netty.channel.EventLoop;
 import io.reactorrdma.fixtures.Devices;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
@@ -11,7 +12,6 @@ import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;

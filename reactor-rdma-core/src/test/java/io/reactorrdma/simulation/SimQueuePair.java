@@ -1,6 +1,7 @@
 package io.reactorrdma.simulation;
 
 import io.netty.buffer.ByteBuf;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.internal.Opcode;
@@ -8,7 +9,6 @@ import io.reactorrdma.verbs.internal.Piece;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.Region;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;

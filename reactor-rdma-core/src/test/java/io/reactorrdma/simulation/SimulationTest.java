@@ -122,8 +122,8 @@ class SimulationTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "a lost wake-up | endpoint/internal/queue/Poller | arm\\(\\);\\s+if \\(poll\\(\\) == 0\\) | arm(); if (true) | stalled;needed a timeout",
-        "a wake-up lost by a loop that spins | endpoint/internal/loop/SpinningIoHandler | raises no event.\\s+work = poller.poll\\(\\); | raises no event. | stalled;needed a timeout",
+        "a lost wake-up | connection/internal/queue/Poller | arm\\(\\);\\s+if \\(poll\\(\\) == 0\\) | arm(); if (true) | stalled;needed a timeout",
+        "a wake-up lost by a loop that spins | connection/internal/polling/SpinningIoHandler | raises no event.\\s+work = poller.poll\\(\\); | raises no event. | stalled;needed a timeout",
         "an early grant | channel/internal/ReceiveWindow | return delivered == limit | return received == limit | not a prefix;ahead of its reader",
         "an early renewal | channel/internal/ReceiveWindow | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
         "a send slot not counted | channel/internal/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
@@ -133,7 +133,7 @@ class SimulationTest {
         "a large message overtaken | channel/internal/StreamReader | lane.nextPlace\\(\\) - inbound.delivered\\(\\) | Integer.MAX_VALUE | not a prefix;stalled",
         "a write finished too soon | channel/internal/bulk/LaneSender | inFlight.isEmpty\\(\\) \\? Long | true ? Long | before the device had read",
         "a buffer released too soon | channel/internal/bulk/LaneSender | (?s)work.local\\(message.pieces\\);(.*?)message.release\\(\\); | work.local(message.pieces); message.release(); $1 | not a prefix;had been released",
-        "a block lent again while it is kept | endpoint/internal/pool/BufferPool | return PoolAllocator.INSTANCE.wrap\\(block, length\\); | block.release(); return io.netty.buffer.Unpooled.wrappedBuffer(block.memory.slice(0, length)); | changed after it was delivered;not a prefix"
+        "a block lent again while it is kept | connection/internal/pool/BufferPool | return PoolAllocator.INSTANCE.wrap\\(block, length\\); | block.release(); return io.netty.buffer.Unpooled.wrappedBuffer(block.memory.slice(0, length)); | changed after it was delivered;not a prefix"
       })
   void itCatchesAFaultPutInOnPurpose(
       String fault,

@@ -1,7 +1,7 @@
 package io.reactorrdma.server;
 
 import io.netty.channel.Channel;
-import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.internal.loop.Loops;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import reactor.core.publisher.Flux;

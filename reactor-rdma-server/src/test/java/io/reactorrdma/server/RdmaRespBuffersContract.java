@@ -6,9 +6,9 @@ import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.internal.counters.Count;
+import io.reactorrdma.internal.counters.Counters;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.internal.Count;
-import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;

@@ -16,7 +16,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
-import io.reactorrdma.endpoint.internal.pool.PoolAllocator;
+import io.reactorrdma.connection.internal.pool.PoolAllocator;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.cache.Cache;

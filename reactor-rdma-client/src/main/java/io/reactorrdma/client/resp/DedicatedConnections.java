@@ -3,7 +3,7 @@ package io.reactorrdma.client.resp;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.netty.channel.Channel;
-import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.internal.loop.Loops;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Optional;

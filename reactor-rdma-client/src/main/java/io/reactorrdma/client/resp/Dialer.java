@@ -1,7 +1,7 @@
 package io.reactorrdma.client.resp;
 
 import io.reactorrdma.internal.LibrarySchedulers;
-import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.internal.loop.Loops;
 import java.nio.channels.ClosedChannelException;
 import java.util.HashSet;
 import java.util.List;

@@ -7,7 +7,7 @@ import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.internal.transport.HostAndPort;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.internal.QuickReply;
-import io.reactorrdma.endpoint.internal.loop.CallerSpin;
+import io.reactorrdma.connection.internal.polling.CallerSpin;
 import io.reactorrdma.metrics.internal.CommandObservations;
 import io.reactorrdma.metrics.internal.CommandProbe;
 import io.reactorrdma.metrics.internal.CommandTimers;

@@ -1,7 +1,7 @@
 package io.reactorrdma.channel.internal;
 
-import io.reactorrdma.verbs.internal.Count;
-import io.reactorrdma.verbs.internal.Counters;
+import io.reactorrdma.internal.counters.Count;
+import io.reactorrdma.internal.counters.Counters;
 
 /** Counts and times a stream's waits for credit. Owned by the loop. */
 final class CreditStall {

@@ -1,6 +1,6 @@
 package io.reactorrdma.channel.internal;
 
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,7 @@ package io.reactorrdma.channel.internal;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.Future;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.io.IOException;

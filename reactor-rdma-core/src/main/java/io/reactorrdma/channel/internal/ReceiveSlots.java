@@ -1,6 +1,6 @@
 package io.reactorrdma.channel.internal;
 
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.connection.internal.RcConnection;
 
 /** Keeps a stream's own receives posted, a batch at a time. Owned by the connection's loop. */
 final class ReceiveSlots {

@@ -2,7 +2,7 @@ package io.reactorrdma.channel.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.endpoint.internal.memory.SendPool;
+import io.reactorrdma.connection.internal.budget.SendPool;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 

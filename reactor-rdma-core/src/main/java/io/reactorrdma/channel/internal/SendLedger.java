@@ -1,6 +1,6 @@
 package io.reactorrdma.channel.internal;
 
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.connection.internal.RcConnection;
 
 /**
  * Counts what is in flight: slots of the send queue, and bytes of the staging ring. Only a send

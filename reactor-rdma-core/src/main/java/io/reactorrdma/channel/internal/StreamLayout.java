@@ -1,12 +1,12 @@
 package io.reactorrdma.channel.internal;
 
+import io.reactorrdma.connection.internal.budget.QueueMemory;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.memory.QueueMemory;
+import io.reactorrdma.internal.memory.Pages;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Capabilities;
-import io.reactorrdma.verbs.internal.Pages;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
 
 /**

@@ -2,9 +2,9 @@ package io.reactorrdma.channel.internal;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.memory.Lease;
-import io.reactorrdma.endpoint.internal.queue.SharedGroup;
+import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.connection.internal.budget.Lease;
+import io.reactorrdma.connection.internal.queue.SharedGroup;
 import io.reactorrdma.verbs.internal.Region;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;

@@ -1,7 +1,7 @@
 package io.reactorrdma.channel.internal;
 
+import io.reactorrdma.connection.internal.ConnectionPlan;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.connection.ConnectionPlan;
 import io.reactorrdma.verbs.internal.Capabilities;
 
 /** What a channel's connection is made of. */

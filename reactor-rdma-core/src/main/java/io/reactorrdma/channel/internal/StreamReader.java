@@ -9,9 +9,9 @@ import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.RecvByteBufAllocator;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
-import io.reactorrdma.endpoint.internal.pool.PoolAllocator;
-import io.reactorrdma.verbs.internal.Count;
-import io.reactorrdma.verbs.internal.Counters;
+import io.reactorrdma.connection.internal.pool.PoolAllocator;
+import io.reactorrdma.internal.counters.Count;
+import io.reactorrdma.internal.counters.Counters;
 import org.jspecify.annotations.Nullable;
 
 /**

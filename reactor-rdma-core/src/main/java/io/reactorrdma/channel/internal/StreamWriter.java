@@ -8,7 +8,7 @@ import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.FileRegion;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
 import io.reactorrdma.channel.internal.bulk.Run;
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
+import io.reactorrdma.connection.internal.RcConnection;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

@@ -4,7 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.CompositeByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledByteBufAllocator;
-import io.reactorrdma.internal.JvmMemory;
+import io.reactorrdma.internal.memory.JvmMemory;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**

@@ -1,8 +1,8 @@
 package io.reactorrdma.verbs.disni;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.internal.loop.DescriptorWatch;
 import io.reactorrdma.verbs.DeviceEvent;
-import io.reactorrdma.verbs.internal.DescriptorWatch;
 import io.reactorrdma.verbs.internal.DeviceEvents;
 import java.io.IOException;
 import java.util.HashSet;

@@ -1,17 +1,17 @@
 package io.reactorrdma.verbs.disni;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.internal.counters.Count;
+import io.reactorrdma.internal.counters.Counters;
+import io.reactorrdma.internal.counters.ResourceTracker;
+import io.reactorrdma.internal.loop.DescriptorWatch;
+import io.reactorrdma.internal.loop.IoHandlers;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
-import io.reactorrdma.verbs.internal.Count;
-import io.reactorrdma.verbs.internal.Counters;
-import io.reactorrdma.verbs.internal.DescriptorWatch;
-import io.reactorrdma.verbs.internal.IoHandlers;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

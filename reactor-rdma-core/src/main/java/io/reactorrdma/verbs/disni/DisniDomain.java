@@ -2,6 +2,9 @@ package io.reactorrdma.verbs.disni;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.reactorrdma.internal.counters.ResourceTracker;
+import io.reactorrdma.internal.memory.Pages;
+import io.reactorrdma.internal.memory.ProcessLimit;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
@@ -9,11 +12,8 @@ import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.disni.DisniRegion.Backing;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.Capabilities;
-import io.reactorrdma.verbs.internal.Pages;
-import io.reactorrdma.verbs.internal.ProcessLimit;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Segments;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Window;

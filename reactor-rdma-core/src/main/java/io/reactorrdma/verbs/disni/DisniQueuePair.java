@@ -3,12 +3,12 @@ package io.reactorrdma.verbs.disni;
 import static java.util.Objects.requireNonNull;
 
 import com.ibm.disni.verbs.IbvSendWR;
+import io.reactorrdma.internal.counters.ResourceTracker;
+import io.reactorrdma.internal.memory.ProcessLimit;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.internal.Piece;
-import io.reactorrdma.verbs.internal.ProcessLimit;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;

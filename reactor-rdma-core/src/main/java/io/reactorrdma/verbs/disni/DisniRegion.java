@@ -1,10 +1,10 @@
 package io.reactorrdma.verbs.disni;
 
-import io.reactorrdma.verbs.internal.ProcessLimit;
+import io.reactorrdma.internal.counters.ResourceTracker;
+import io.reactorrdma.internal.memory.ProcessLimit;
+import io.reactorrdma.internal.memory.Unreachable;
 import io.reactorrdma.verbs.internal.Region;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Segments;
-import io.reactorrdma.verbs.internal.Unreachable;
 
 /** An {@code ibv_mr}, and the pages under it if they are ours. */
 final class DisniRegion implements Region {

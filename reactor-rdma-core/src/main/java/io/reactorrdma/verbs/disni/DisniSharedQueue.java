@@ -1,6 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
-import io.reactorrdma.verbs.internal.ResourceTracker;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.WorkBatch;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
-import io.reactorrdma.verbs.internal.ResourceTracker;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.internal.Window;
 
 /** An {@code ibv_mw} of type 2, with what its bind will need. */

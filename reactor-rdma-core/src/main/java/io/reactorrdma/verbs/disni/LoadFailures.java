@@ -1,8 +1,8 @@
 package io.reactorrdma.verbs.disni;
 
+import io.reactorrdma.internal.library.NativeFolder;
 import io.reactorrdma.verbs.RdmaUnavailableException;
 import io.reactorrdma.verbs.RdmaUnavailableException.Reason;
-import io.reactorrdma.verbs.internal.NativeFolder;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;

@@ -1,6 +1,6 @@
 package io.reactorrdma.verbs.disni;
 
-import io.reactorrdma.verbs.internal.BundledLibrary;
+import io.reactorrdma.internal.library.BundledLibrary;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

@@ -2,9 +2,9 @@ package io.reactorrdma.verbs.disni;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.internal.library.BundledLibrary;
 import io.reactorrdma.verbs.RdmaUnavailableException;
 import io.reactorrdma.verbs.disni.internal.DisniVerbs;
-import io.reactorrdma.verbs.internal.BundledLibrary;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 

@@ -2,6 +2,7 @@ package io.reactorrdma.verbs.internal;
 
 import io.netty.util.concurrent.GlobalEventExecutor;
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.counters.Counters;
 import io.reactorrdma.verbs.DeviceEvent;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Sinks;

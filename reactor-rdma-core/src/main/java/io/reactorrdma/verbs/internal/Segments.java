@@ -1,5 +1,7 @@
 package io.reactorrdma.verbs.internal;
 
+import io.reactorrdma.internal.memory.PageFaults;
+import io.reactorrdma.internal.memory.Pages;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;

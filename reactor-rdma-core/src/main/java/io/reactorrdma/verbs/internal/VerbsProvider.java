@@ -1,6 +1,8 @@
 package io.reactorrdma.verbs.internal;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.internal.counters.Owners;
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;

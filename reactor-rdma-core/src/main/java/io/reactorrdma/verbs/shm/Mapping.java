@@ -1,7 +1,7 @@
 package io.reactorrdma.verbs.shm;
 
-import io.reactorrdma.verbs.internal.NativeMemory;
-import io.reactorrdma.verbs.internal.ProcessLimit;
+import io.reactorrdma.internal.memory.NativeMemory;
+import io.reactorrdma.internal.memory.ProcessLimit;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.reactorrdma.internal.memory.Pages;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.Pages;
 import io.reactorrdma.verbs.internal.Segments;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -3,15 +3,15 @@ package io.reactorrdma.verbs.shm;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.internal.counters.ResourceTracker;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
 import io.reactorrdma.verbs.internal.DeviceEvents;
-import io.reactorrdma.verbs.internal.Loops;
 import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,12 +1,12 @@
 package io.reactorrdma.verbs.shm;
 
+import io.reactorrdma.internal.counters.ResourceTracker;
+import io.reactorrdma.internal.memory.ProcessLimit;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.ProcessLimit;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Segments;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Window;

@@ -1,6 +1,6 @@
 package io.reactorrdma.verbs.shm;
 
-import io.reactorrdma.verbs.internal.BundledLibrary;
+import io.reactorrdma.internal.library.BundledLibrary;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.slf4j.Logger;

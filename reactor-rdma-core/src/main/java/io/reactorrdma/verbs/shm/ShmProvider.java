@@ -1,6 +1,8 @@
 package io.reactorrdma.verbs.shm;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.internal.counters.ResourceTracker;
+import io.reactorrdma.internal.loop.ControlThread;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.DeviceFeature;
@@ -9,12 +11,10 @@ import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
-import io.reactorrdma.verbs.internal.ControlThread;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.DeviceEvents;
 import io.reactorrdma.verbs.internal.Piece;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetAddress;

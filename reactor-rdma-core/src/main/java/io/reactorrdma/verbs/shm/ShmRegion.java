@@ -1,7 +1,7 @@
 package io.reactorrdma.verbs.shm;
 
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.internal.Region;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.Segments;
 
 /** A region that this process owns. */

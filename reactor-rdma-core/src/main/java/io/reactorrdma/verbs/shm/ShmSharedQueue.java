@@ -2,8 +2,8 @@ package io.reactorrdma.verbs.shm;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.internal.ResourceTracker;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;

@@ -2,7 +2,7 @@ package io.reactorrdma.verbs.shm;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.CompositeByteBuf;
-import io.reactorrdma.verbs.internal.BundledLibrary;
+import io.reactorrdma.internal.library.BundledLibrary;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.Executor;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Devices;
-import io.reactorrdma.verbs.internal.Pages;
+import io.reactorrdma.internal.memory.Pages;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.ibm.disni.verbs.impl.NativeDispatcher;
 import io.reactorrdma.fixtures.Fabric;
+import io.reactorrdma.internal.library.BundledLibrary;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Guards;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RdmaUnavailableException;
-import io.reactorrdma.verbs.internal.BundledLibrary;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.net.Inet6Address;

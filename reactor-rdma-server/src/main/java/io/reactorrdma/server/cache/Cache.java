@@ -1,7 +1,7 @@
 package io.reactorrdma.server.cache;
 
-import static io.reactorrdma.internal.JvmMemory.MAX_DIRECT_BYTES;
-import static io.reactorrdma.internal.JvmMemory.MAX_HEAP_BYTES;
+import static io.reactorrdma.internal.memory.JvmMemory.MAX_DIRECT_BYTES;
+import static io.reactorrdma.internal.memory.JvmMemory.MAX_HEAP_BYTES;
 
 import io.reactorrdma.server.cache.internal.commands.HashCommands;
 import io.reactorrdma.server.cache.internal.commands.KeyCommands;

@@ -4,8 +4,8 @@ import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.reactorrdma.connection.internal.polling.DefaultLoops;
 import io.reactorrdma.endpoint.RdmaResources;
-import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
 import io.reactorrdma.testing.Child;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.internal.library.BundledLibrary;
 import io.reactorrdma.resp.internal.CallFrames;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
@@ -14,7 +15,6 @@ import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Lab;
 import io.reactorrdma.testing.Machine;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.internal.BundledLibrary;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.internal.counters.Count;
+import io.reactorrdma.internal.counters.Counters;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.testing.Lab;
 import io.reactorrdma.testing.Machine;
 import io.reactorrdma.verbs.RdmaProvider;
-import io.reactorrdma.verbs.internal.Count;
-import io.reactorrdma.verbs.internal.Counters;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -1,6 +1,6 @@
 package io.reactorrdma.client.resp.internal;
 
-import io.reactorrdma.endpoint.internal.loop.CallerSpin;
+import io.reactorrdma.connection.internal.polling.CallerSpin;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;

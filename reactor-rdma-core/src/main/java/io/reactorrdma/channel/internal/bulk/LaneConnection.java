@@ -2,11 +2,11 @@ package io.reactorrdma.channel.internal.bulk;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.connection.internal.ConnectionListener;
+import io.reactorrdma.connection.internal.ConnectionPlan;
+import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.connection.internal.pool.BufferPool;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.connection.ConnectionListener;
-import io.reactorrdma.endpoint.internal.connection.ConnectionPlan;
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.pool.BufferPool;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;

@@ -3,11 +3,11 @@ package io.reactorrdma.channel.internal.bulk;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.util.NetUtil;
+import io.reactorrdma.connection.internal.PendingRequest;
+import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.connection.internal.budget.Lease;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.endpoint.internal.connection.PendingRequest;
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.memory.Lease;
-import io.reactorrdma.verbs.internal.Loops;
+import io.reactorrdma.internal.loop.Loops;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;

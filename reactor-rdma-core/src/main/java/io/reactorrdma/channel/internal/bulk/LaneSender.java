@@ -1,8 +1,8 @@
 package io.reactorrdma.channel.internal.bulk;
 
-import io.reactorrdma.endpoint.internal.connection.RcConnection;
-import io.reactorrdma.endpoint.internal.pool.BufferPool;
-import io.reactorrdma.verbs.internal.Count;
+import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.connection.internal.pool.BufferPool;
+import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Work;
 import java.util.ArrayDeque;

@@ -1,6 +1,6 @@
 package io.reactorrdma.channel.internal.bulk;
 
-import io.reactorrdma.endpoint.internal.connection.PendingRequest;
+import io.reactorrdma.connection.internal.PendingRequest;
 import java.net.InetAddress;
 import java.security.SecureRandom;
 import java.util.Map;

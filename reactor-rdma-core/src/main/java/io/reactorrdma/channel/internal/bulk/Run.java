@@ -2,7 +2,7 @@ package io.reactorrdma.channel.internal.bulk;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.CompositeByteBuf;
-import io.reactorrdma.endpoint.internal.pool.Span;
+import io.reactorrdma.connection.internal.pool.Span;
 import io.reactorrdma.verbs.internal.Segments;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;

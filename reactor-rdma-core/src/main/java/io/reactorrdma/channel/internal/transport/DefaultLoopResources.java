@@ -4,7 +4,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.EventLoopGroup;
 import io.netty.resolver.AddressResolverGroup;
-import io.reactorrdma.endpoint.internal.loop.DefaultLoops;
+import io.reactorrdma.connection.internal.polling.DefaultLoops;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.resources.LoopResources;
 import reactor.netty.transport.NameResolverProvider;

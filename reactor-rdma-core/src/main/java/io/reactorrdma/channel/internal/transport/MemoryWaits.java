@@ -2,9 +2,9 @@ package io.reactorrdma.channel.internal.transport;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.connection.internal.RejectReason;
+import io.reactorrdma.connection.internal.budget.BudgetSpentException;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
-import io.reactorrdma.endpoint.internal.connection.RejectReason;
-import io.reactorrdma.endpoint.internal.memory.BudgetSpentException;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.verbs.RdmaException;
 import java.net.SocketAddress;

@@ -1,7 +1,7 @@
 package io.reactorrdma.server.cache.internal.commands;
 
 import io.netty.util.concurrent.FastThreadLocal;
-import io.reactorrdma.internal.JvmMemory;
+import io.reactorrdma.internal.memory.JvmMemory;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.cache.internal.storage.Chunks;

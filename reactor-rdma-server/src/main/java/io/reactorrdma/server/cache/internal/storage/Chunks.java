@@ -1,7 +1,7 @@
 package io.reactorrdma.server.cache.internal.storage;
 
-import io.reactorrdma.verbs.internal.NativeHeap;
-import io.reactorrdma.verbs.internal.NativeMemory;
+import io.reactorrdma.internal.memory.NativeHeap;
+import io.reactorrdma.internal.memory.NativeMemory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;

@@ -1,8 +1,8 @@
 package io.reactorrdma.server.cache.internal.storage;
 
 import io.netty.buffer.ByteBuf;
-import io.reactorrdma.endpoint.internal.pool.Arena;
-import io.reactorrdma.endpoint.internal.pool.PoolAllocator;
+import io.reactorrdma.connection.internal.pool.Arena;
+import io.reactorrdma.connection.internal.pool.PoolAllocator;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;

@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.ByteBuf;
-import io.reactorrdma.endpoint.internal.pool.PoolAllocator;
+import io.reactorrdma.connection.internal.pool.PoolAllocator;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.Peer;

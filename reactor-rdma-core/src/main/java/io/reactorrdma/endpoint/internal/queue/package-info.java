@@ -1,5 +1,0 @@
-/** Completion queues and shared receive queues, and the poller that serves them. Internal. */
-@NullMarked
-package io.reactorrdma.endpoint.internal.queue;
-
-import org.jspecify.annotations.NullMarked;
