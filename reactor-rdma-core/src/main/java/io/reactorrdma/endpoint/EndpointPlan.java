@@ -5,6 +5,7 @@ import io.reactorrdma.connection.internal.SharedDomains;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Device;
 import java.io.IOException;
+import java.net.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,11 @@ record EndpointPlan(RdmaSettings settings, @Nullable SharedDomains sharing)
     implements ConnectionPlan {
   /** As many as fit in the smallest entry of a card's send queue. */
   private static final int SCARCE_PIECES = 4;
+
+  @Override
+  public ConnectException rejection(String message, byte[] privateData) {
+    return new ConnectionRejectedException(message, privateData);
+  }
 
   @Override
   public int receivesOn(Capabilities device, boolean scarce) {

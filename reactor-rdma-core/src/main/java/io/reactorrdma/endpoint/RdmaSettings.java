@@ -2,6 +2,7 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.budget.SendPool;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * and throws {@link IllegalArgumentException} for a value out of range, with a message that gives
  * the range. A duration may be from zero to 24 days.
  */
-public final class RdmaSettings implements Cloneable {
+public final class RdmaSettings implements ConnectionSettings, Cloneable {
   private static final RdmaSettings DEFAULTS = new RdmaSettings();
   private static final Duration LONGEST = Duration.ofDays(24);
   private static final long LEAST_BUFFER_POOL = 8 << 20;
@@ -51,7 +52,7 @@ public final class RdmaSettings implements Cloneable {
     return DEFAULTS;
   }
 
-  /** Returns the provider named with {@link #withProvider}, or null if the address picks it. */
+  @Override
   public @Nullable RdmaProvider provider() {
     return provider;
   }
@@ -64,7 +65,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.provider = provider);
   }
 
-  /** Returns the bytes that a channel pins for its stream. */
+  @Override
   public int windowMemory() {
     return windowMemory;
   }
@@ -91,7 +92,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.slidingWindow = enabled);
   }
 
-  /** Returns the most memory that large messages may pin on one device, or 0 if they are copied. */
+  @Override
   public long bufferPool() {
     return bufferPool;
   }
@@ -110,7 +111,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.bufferPool = bytes);
   }
 
-  /** Returns how many sends, and on an endpoint how many receives, may be in flight. */
+  @Override
   public int queueDepth() {
     return queueDepth;
   }
@@ -120,7 +121,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.queueDepth = inRange("queueDepth", depth, 4, 16384));
   }
 
-  /** Returns how many connection requests may await an answer. */
+  @Override
   public int backlog() {
     return backlog;
   }
@@ -130,7 +131,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.backlog = inRange("backlog", requests, 1, 1 << 16));
   }
 
-  /** Returns how many connections a listener may have at once. */
+  @Override
   public int maxConnections() {
     return maxConnections;
   }
@@ -144,7 +145,7 @@ public final class RdmaSettings implements Cloneable {
         copy -> copy.maxConnections = inRange("maxConnections", count, 1, Integer.MAX_VALUE));
   }
 
-  /** Returns the limit on registered memory in bytes, or 0 for what the system allows. */
+  @Override
   public long pinnedBudget() {
     return pinnedBudget;
   }
@@ -161,7 +162,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.pinnedBudget = bytes);
   }
 
-  /** Returns the bytes of shared mode's pool, or 0 if that mode is off. */
+  @Override
   public int sharedPool() {
     return sharedPool;
   }
@@ -178,7 +179,7 @@ public final class RdmaSettings implements Cloneable {
                 bytes == 0 ? 0 : inRange("sharedPool", bytes, SendPool.SEGMENT, 1 << 29));
   }
 
-  /** Returns how often the device repeats a send that is not acknowledged. */
+  @Override
   public int retryCount() {
     return retryCount;
   }
@@ -191,7 +192,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.retryCount = inRange("retryCount", count, 0, 7));
   }
 
-  /** Returns how often the device repeats a send that found no receive posted; 7 means for ever. */
+  @Override
   public int rnrRetryCount() {
     return rnrRetryCount;
   }
@@ -204,12 +205,12 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.rnrRetryCount = inRange("rnrRetryCount", count, 0, 7));
   }
 
-  /** Returns the interrupt vector that {@link #withCompletionVector} has set, or else 0. */
+  @Override
   public int completionVector() {
     return completionVector;
   }
 
-  /** Returns whether the event loops take different interrupt vectors, since none has been set. */
+  @Override
   public boolean spreadsCompletionVectors() {
     return spreadsCompletionVectors;
   }
@@ -226,7 +227,7 @@ public final class RdmaSettings implements Cloneable {
         });
   }
 
-  /** Returns the IP traffic class, or 0 if it is left to the fabric. */
+  @Override
   public int trafficClass() {
     return trafficClass;
   }
@@ -244,7 +245,7 @@ public final class RdmaSettings implements Cloneable {
     return withTrafficClass((inRange("dscp", dscp, 0, 63) << 2) | (trafficClass & 3));
   }
 
-  /** Returns how long the device waits for an acknowledgement, or zero if the fabric decides. */
+  @Override
   public Duration ackTimeout() {
     return ackTimeout;
   }
@@ -258,7 +259,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.ackTimeout = inRange("ackTimeout", timeout));
   }
 
-  /** Returns how long a loop keeps polling after its last work. */
+  @Override
   public Duration spinTime() {
     return spinTime;
   }
@@ -271,7 +272,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.spinTime = inRange("spinTime", time));
   }
 
-  /** Returns how long setting a connection up may take, or zero for no limit. */
+  @Override
   public Duration connectTimeout() {
     return connectTimeout;
   }
@@ -283,7 +284,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.connectTimeout = inRange("connectTimeout", timeout));
   }
 
-  /** Returns how long a connection is quiet before it probes its peer, or zero for never. */
+  @Override
   public Duration keepalive() {
     return keepalive;
   }
@@ -296,7 +297,7 @@ public final class RdmaSettings implements Cloneable {
     return with(copy -> copy.keepalive = inRange("keepalive", quietTime));
   }
 
-  /** Returns how long the peer's device may take to acknowledge, or zero for no limit. */
+  @Override
   public Duration deadPeerTimeout() {
     return deadPeerTimeout;
   }

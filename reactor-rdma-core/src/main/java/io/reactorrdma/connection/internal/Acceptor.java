@@ -3,7 +3,7 @@ package io.reactorrdma.connection.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.util.NetUtil;
-import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.RdmaException;
@@ -71,7 +71,7 @@ public final class Acceptor {
     @Nullable Consumer<PendingRequest> handlerOf(byte[] privateData);
   }
 
-  private final RdmaSettings settings;
+  private final ConnectionSettings settings;
   private final Companions companions;
   private final Consumer<PendingRequest> handler;
   private final List<Bound> bound = new CopyOnWriteArrayList<>();
@@ -82,7 +82,8 @@ public final class Acceptor {
   private final AtomicBoolean closing = new AtomicBoolean();
   private volatile @Nullable Future<?> deviceCheck;
 
-  private Acceptor(RdmaSettings settings, Companions companions, Consumer<PendingRequest> handler) {
+  private Acceptor(
+      ConnectionSettings settings, Companions companions, Consumer<PendingRequest> handler) {
     this.companions = companions;
     this.settings = settings;
     this.handler = handler;
@@ -90,14 +91,14 @@ public final class Acceptor {
 
   /** Listens. The handler is called on control threads, with at most a backlog unanswered. */
   public static CompletableFuture<Acceptor> bind(
-      InetSocketAddress address, RdmaSettings settings, Consumer<PendingRequest> handler) {
+      InetSocketAddress address, ConnectionSettings settings, Consumer<PendingRequest> handler) {
     return bind(address, settings, privateData -> null, handler);
   }
 
   /** Listens, and lets companions past the backlog and the limit on connections. */
   public static CompletableFuture<Acceptor> bind(
       InetSocketAddress address,
-      RdmaSettings settings,
+      ConnectionSettings settings,
       Companions companions,
       Consumer<PendingRequest> handler) {
     CompletableFuture<Acceptor> result = new CompletableFuture<>();

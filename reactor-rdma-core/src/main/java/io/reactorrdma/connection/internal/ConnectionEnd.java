@@ -79,7 +79,7 @@ final class ConnectionEnd {
   }
 
   private @Nullable IOException failureOf(CmEvent event, boolean established) {
-    return Failures.of(event, established, connection.provider(), connection.remoteAddress());
+    return Failures.of(event, established, connection);
   }
 
   void happened(DeviceEvent event) {

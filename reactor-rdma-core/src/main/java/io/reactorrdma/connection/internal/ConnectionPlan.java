@@ -4,6 +4,7 @@ import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import java.io.IOException;
+import java.net.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what a connection is made of, once its device is known. Called on the control thread. */
@@ -30,6 +31,9 @@ public interface ConnectionPlan {
   default @Nullable Membership join(Device device) throws IOException {
     return null;
   }
+
+  /** Any thread: returns the exception that tells the owner of a server's refusal. */
+  ConnectException rejection(String message, byte[] privateData);
 
   /** Any thread: returns whether metrics count it as a connection. */
   default boolean isCounted() {

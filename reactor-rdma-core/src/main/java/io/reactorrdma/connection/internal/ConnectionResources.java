@@ -3,12 +3,12 @@ package io.reactorrdma.connection.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.budget.Lease;
 import io.reactorrdma.connection.internal.budget.PinnedBudget;
 import io.reactorrdma.connection.internal.budget.QueueMemory;
 import io.reactorrdma.connection.internal.queue.QueueReservation;
 import io.reactorrdma.connection.internal.queue.SharedGroup;
-import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.memory.ProcessLimit;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
@@ -56,7 +56,7 @@ final class ConnectionResources {
       InetSocketAddress remote) {}
 
   private final VerbsProvider provider;
-  private final RdmaSettings settings;
+  private final ConnectionSettings settings;
   private final PinnedBudget budget;
   private final Runnable disown;
   private final ConnectionMemory memory;
@@ -76,7 +76,7 @@ final class ConnectionResources {
 
   /** {@code shutDown} begins to free everything, from any thread, when the library is shut down. */
   ConnectionResources(
-      VerbsProvider provider, RdmaSettings settings, int budgetPercent, Runnable shutDown) {
+      VerbsProvider provider, ConnectionSettings settings, int budgetPercent, Runnable shutDown) {
     this.settings = settings;
     this.budget =
         new PinnedBudget(

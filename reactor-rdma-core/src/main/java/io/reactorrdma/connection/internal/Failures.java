@@ -2,7 +2,6 @@ package io.reactorrdma.connection.internal;
 
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.util.NetUtil;
-import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
@@ -21,9 +20,8 @@ final class Failures {
   private Failures() {}
 
   /** Returns the failure that an event means, or null if it is an orderly disconnect. */
-  static @Nullable IOException of(
-      CmEvent event, boolean established, VerbsProvider provider, InetSocketAddress remote) {
-    String peer = describe(provider, remote);
+  static @Nullable IOException of(CmEvent event, boolean established, RcConnection connection) {
+    String peer = describe(connection.provider(), connection.remoteAddress());
     return switch (event.type()) {
       case ADDRESS_ERROR ->
           new NoRouteToHostException(
@@ -33,7 +31,7 @@ final class Failures {
           new NoRouteToHostException(
               "Cannot reach %s: %s. Check that the host is up and has an RDMA device at that address"
                   .formatted(peer, event));
-      case REJECTED -> rejection(event, peer);
+      case REJECTED -> rejection(event, peer, connection.plan);
       case DISCONNECTED, TIMEWAIT_EXIT -> {
         if (!established) {
           yield new ConnectException(peer + " disconnected while the connection was being set up");
@@ -52,7 +50,7 @@ final class Failures {
     };
   }
 
-  private static IOException rejection(CmEvent event, String peer) {
+  private static IOException rejection(CmEvent event, String peer, ConnectionPlan plan) {
     if (event.status() == CmId.REJECTED_BY_PEER) {
       String reason = RejectReason.decode(event.privateData());
       // The kernel's answer for a port that is bound to another address looks like a program's.
@@ -60,8 +58,7 @@ final class Failures {
           reason.isEmpty()
               ? ". Its program refused, or listens on another of the host's addresses"
               : ": " + reason;
-      return new ConnectionRejectedException(
-          "Connection rejected by " + peer + why, event.privateData());
+      return plan.rejection("Connection rejected by " + peer + why, event.privateData());
     }
     return new ConnectException(
         "Connection refused: no RDMA server listens at %s%s. Check the host and the RDMA port"

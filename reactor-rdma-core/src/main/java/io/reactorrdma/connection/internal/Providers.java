@@ -1,6 +1,6 @@
 package io.reactorrdma.connection.internal;
 
-import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.net.InetAddress;
@@ -13,7 +13,7 @@ public final class Providers {
   private Providers() {}
 
   /** Returns the provider for a connection to the address, or a listener on that address alone. */
-  public static VerbsProvider of(InetSocketAddress address, RdmaSettings settings) {
+  public static VerbsProvider of(InetSocketAddress address, ConnectionSettings settings) {
     RdmaProvider named = settings.provider();
     if (named != null) {
       return (VerbsProvider) named;

@@ -3,13 +3,13 @@ package io.reactorrdma.connection.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.ConnectionStateMachine.Input;
 import io.reactorrdma.connection.internal.ConnectionStateMachine.State;
 import io.reactorrdma.connection.internal.queue.CompletionHandler;
 import io.reactorrdma.connection.internal.queue.Poller;
 import io.reactorrdma.connection.internal.queue.SharedGroup;
 import io.reactorrdma.connection.internal.queue.WorkIds;
-import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.internal.counters.Counters;
 import io.reactorrdma.internal.loop.Loops;
@@ -41,13 +41,13 @@ public final class RcConnection implements CompletionHandler {
   private static final Logger log = LoggerFactory.getLogger(RcConnection.class);
 
   final ConnectionResources resources;
+  final ConnectionPlan plan;
 
   private final ConnectionStateMachine machine = new ConnectionStateMachine();
   private final EventLoop loop;
   private final Poller poller;
   private final VerbsProvider provider;
-  private final RdmaSettings settings;
-  private final ConnectionPlan plan;
+  private final ConnectionSettings settings;
   private final ConnectionTimer timer;
   private final ConnectionListener listener;
   private final ConnectionEnd end;
@@ -64,7 +64,7 @@ public final class RcConnection implements CompletionHandler {
       EventLoop loop,
       VerbsProvider provider,
       InetSocketAddress remote,
-      RdmaSettings settings,
+      ConnectionSettings settings,
       ConnectionPlan plan,
       ConnectionListener listener) {
     this.loop = loop;

@@ -6,6 +6,7 @@ import io.reactorrdma.connection.internal.ConnectionListener;
 import io.reactorrdma.connection.internal.ConnectionPlan;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.pool.BufferPool;
+import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
@@ -15,6 +16,7 @@ import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Piece;
 import java.io.IOException;
+import java.net.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +74,11 @@ final class LaneConnection implements ConnectionListener, ConnectionPlan {
             settings.withQueueDepth(depth),
             this,
             this);
+  }
+
+  @Override
+  public ConnectException rejection(String message, byte[] privateData) {
+    return new ConnectionRejectedException(message, privateData);
   }
 
   @Override

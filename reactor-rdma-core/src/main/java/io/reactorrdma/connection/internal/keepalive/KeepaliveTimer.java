@@ -2,8 +2,8 @@ package io.reactorrdma.connection.internal.keepalive;
 
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.Future;
+import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.RcConnection;
-import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.RdmaException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -36,7 +36,7 @@ public final class KeepaliveTimer {
   private final Duration deadline;
   private @Nullable Future<?> timer;
 
-  public KeepaliveTimer(RcConnection connection, RdmaSettings settings, Sender sender) {
+  public KeepaliveTimer(RcConnection connection, ConnectionSettings settings, Sender sender) {
     this.connection = connection;
     this.sender = sender;
     this.deadline = settings.deadPeerTimeout();

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.Future;
+import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.budget.PinnedBudget;
-import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.internal.memory.JvmMemory;
 import io.reactorrdma.internal.memory.Pages;
@@ -82,7 +82,8 @@ public final class BufferPool implements Arena.Pool {
   private int members;
   private boolean warned;
 
-  private BufferPool(List<?> key, VerbsProvider provider, Device device, RdmaSettings settings)
+  private BufferPool(
+      List<?> key, VerbsProvider provider, Device device, ConnectionSettings settings)
       throws IOException {
     this.key = key;
     this.control = provider.control();
@@ -119,7 +120,7 @@ public final class BufferPool implements Arena.Pool {
   }
 
   /** Control thread: returns the device's pool for these settings. Then call {@link #leave}. */
-  public static BufferPool join(VerbsProvider provider, Device device, RdmaSettings settings)
+  public static BufferPool join(VerbsProvider provider, Device device, ConnectionSettings settings)
       throws IOException {
     List<?> key = List.of(device, settings.bufferPool(), settings.pinnedBudget());
     BufferPool pool = POOLS.get(key);

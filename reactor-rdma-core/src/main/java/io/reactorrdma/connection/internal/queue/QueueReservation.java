@@ -3,9 +3,9 @@ package io.reactorrdma.connection.internal.queue;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.budget.PinnedBudget;
 import io.reactorrdma.connection.internal.budget.QueueMemory;
-import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CompletionQueue;
@@ -72,7 +72,7 @@ public final class QueueReservation {
   public static QueueReservation reserve(
       EventLoop loop,
       Device device,
-      RdmaSettings settings,
+      ConnectionSettings settings,
       PinnedBudget budget,
       @Nullable SharedGroup group,
       int entries)

@@ -1,10 +1,10 @@
 package io.reactorrdma.connection.internal.queue;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.budget.PinnedBudget;
 import io.reactorrdma.connection.internal.budget.QueueMemory;
 import io.reactorrdma.connection.internal.budget.SendPool;
-import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.memory.Pages;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
@@ -69,7 +69,7 @@ public final class SharedGroup {
   }
 
   public static SharedGroup join(
-      EventLoop loop, Device device, RdmaSettings settings, PinnedBudget budget)
+      EventLoop loop, Device device, ConnectionSettings settings, PinnedBudget budget)
       throws IOException {
     List<?> key = List.of(loop, device, settings.completionVector(), settings.sharedPool());
     SharedGroup group = GROUPS.get(key);
