@@ -18,9 +18,9 @@
   JNIEXPORT type JNICALL Java_com_ibm_disni_verbs_impl_NativeDispatcher__1##name(                  \
       JNIEnv *env UNUSED, jobject self UNUSED, ##__VA_ARGS__)
 
-/* Defines a method of io.reactorrdma.verbs.disni.Native. These fail by returning -errno. */
+/* Defines a method of io.reactorrdma.verbs.disni.internal.Native. These fail by returning -errno. */
 #define EXTENSION(type, name, ...)                                                                 \
-  JNIEXPORT type JNICALL Java_io_reactorrdma_verbs_disni_Native_##name(                            \
+  JNIEXPORT type JNICALL Java_io_reactorrdma_verbs_disni_internal_Native_##name(                   \
       JNIEnv *env UNUSED, jclass self UNUSED, ##__VA_ARGS__)
 
 static inline void *pointer(jlong handle) { return (void *)(uintptr_t)handle; }

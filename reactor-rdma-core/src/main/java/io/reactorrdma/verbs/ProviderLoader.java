@@ -17,7 +17,7 @@ final class ProviderLoader {
         .forEach(provider -> BY_NAME.putIfAbsent(provider.name(), provider));
     // A tool that relocates a jar leaves its list of services behind, unless told otherwise.
     BY_NAME.computeIfAbsent("shm", name -> create(".shm.ShmProvider"));
-    BY_NAME.computeIfAbsent("disni", name -> create(".disni.DisniProvider"));
+    BY_NAME.computeIfAbsent("disni", name -> create(".disni.internal.DisniProvider"));
   }
 
   private ProviderLoader() {}

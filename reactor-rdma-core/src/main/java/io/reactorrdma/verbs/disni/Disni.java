@@ -1,8 +1,8 @@
 package io.reactorrdma.verbs.disni;
 
 import com.ibm.disni.util.MemoryUtils;
-import com.ibm.disni.verbs.impl.NativeDispatcher;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.disni.internal.NativeLibrary;
 
 /** Lets a program written on DiSNI's own API run on the native library in this jar. */
 public final class Disni {
@@ -24,10 +24,6 @@ public final class Disni {
           "DiSNI's own API needs a JVM flag. Start java with: --add-exports java.base/sun.nio.ch="
               + (disni.isNamed() ? disni.getName() : "ALL-UNNAMED"));
     }
-    NativeLibrary.load();
-    if (!Native.standInForLibdisni()) {
-      throw new RdmaException("Cannot put the native library in the place of libdisni.so");
-    }
-    NativeLibrary.bindDisni(NativeDispatcher.class);
+    NativeLibrary.standInForLibdisni();
   }
 }

@@ -1,4 +1,4 @@
-/** Real RDMA, through DiSNI. Only {@link io.reactorrdma.verbs.disni.Disni} is public API. */
+/** Runs programs that are written on DiSNI's own API. */
 @NullMarked
 package io.reactorrdma.verbs.disni;
 

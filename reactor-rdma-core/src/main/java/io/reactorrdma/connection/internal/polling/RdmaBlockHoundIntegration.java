@@ -37,7 +37,7 @@ public final class RdmaBlockHoundIntegration implements BlockHoundIntegration {
     builder.allowBlockingCallsInside("io.reactorrdma.verbs.RdmaProvider", "disni");
     mark(
         builder,
-        "io.reactorrdma.verbs.disni.Native",
+        "io.reactorrdma.verbs.disni.internal.Native",
         method ->
             Modifier.isNative(method.getModifiers())
                 && !QUICK_NATIVE_CALLS.contains(method.getName()));

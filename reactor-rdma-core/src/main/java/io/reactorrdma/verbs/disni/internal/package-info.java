@@ -1,4 +1,4 @@
-/** What the provider and its private copy of DiSNI both see. Internal. */
+/** The provider for real RDMA. Internal. */
 @NullMarked
 package io.reactorrdma.verbs.disni.internal;
 

@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import io.netty.util.NetUtil;
 import io.reactorrdma.verbs.CmEvent;

@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +11,7 @@ import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Guards;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RdmaUnavailableException;
+import io.reactorrdma.verbs.disni.Disni;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.net.Inet6Address;

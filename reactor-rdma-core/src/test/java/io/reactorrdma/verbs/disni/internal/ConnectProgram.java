@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import io.reactorrdma.endpoint.ConnectRequest;
 import io.reactorrdma.endpoint.RdmaEndpoint;

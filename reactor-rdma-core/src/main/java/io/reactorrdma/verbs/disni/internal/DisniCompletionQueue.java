@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import io.netty.channel.EventLoop;
 import io.reactorrdma.internal.counters.Count;
@@ -8,7 +8,6 @@ import io.reactorrdma.internal.loop.DescriptorWatch;
 import io.reactorrdma.internal.loop.IoHandlers;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.CompletionStatus;
-import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
 import io.reactorrdma.verbs.internal.Opcode;

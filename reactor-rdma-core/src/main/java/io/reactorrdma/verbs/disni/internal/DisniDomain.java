@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -9,8 +9,7 @@ import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.disni.DisniRegion.Backing;
-import io.reactorrdma.verbs.disni.internal.DisniVerbs;
+import io.reactorrdma.verbs.disni.internal.DisniRegion.Backing;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;

@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import static java.util.Objects.requireNonNull;
 
@@ -6,7 +6,6 @@ import io.netty.util.NetUtil;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.ProtectionDomain;

@@ -1,15 +1,16 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import com.ibm.disni.verbs.impl.NativeDispatcher;
 import io.reactorrdma.internal.library.BundledLibrary;
+import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaUnavailableException;
-import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Unpacks the JNI library from the jar and loads it, once. It blocks. Thread-safe. */
-final class NativeLibrary {
+public final class NativeLibrary {
   private static final BundledLibrary LIBRARY = BundledLibrary.named("libreactor-rdma");
 
   private static boolean loaded;
@@ -34,7 +35,7 @@ final class NativeLibrary {
       if (!loaded) {
         LIBRARY.loadFor(Native.class);
         BundledLibrary.bind(
-            Native.class, "Java_io_reactorrdma_verbs_disni_Native_", Native::bindMethod);
+            Native.class, "Java_io_reactorrdma_verbs_disni_internal_Native_", Native::bindMethod);
         loaded = true;
       }
       verbs = LIBRARY.load(NativeLibrary::startDisni);
@@ -55,6 +56,15 @@ final class NativeLibrary {
       // A native image refuses to define a class with an Error of its own.
       throw LoadFailures.noDisni(e);
     }
+  }
+
+  /** Makes the library serve the application's own copy of DiSNI too. */
+  public static void standInForLibdisni() throws RdmaException {
+    load();
+    if (!Native.standInForLibdisni()) {
+      throw new RdmaException("Cannot put the native library in the place of libdisni.so");
+    }
+    bindDisni(NativeDispatcher.class);
   }
 
   /** Binds the native methods of a copy of DiSNI's {@code NativeDispatcher}. */

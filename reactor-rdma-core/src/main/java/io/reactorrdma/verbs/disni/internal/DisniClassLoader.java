@@ -1,9 +1,7 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import com.ibm.disni.RdmaEndpoint;
 import com.ibm.disni.verbs.impl.NativeDispatcher;
-import io.reactorrdma.verbs.disni.internal.DisniCalls;
-import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -30,6 +28,10 @@ final class DisniClassLoader extends ClassLoader {
   /** Loads DiSNI with the library, whose file is not needed afterwards. */
   static DisniVerbs loadVerbs(Path library) throws ReflectiveOperationException {
     DisniClassLoader loader = new DisniClassLoader(library);
+    // On the module path, the private DisniCalls could not otherwise see its interface.
+    DisniVerbs.class
+        .getModule()
+        .addExports(DisniVerbs.class.getPackageName(), loader.getUnnamedModule());
     NativeLibrary.bindDisni(loader.loadClass(NativeDispatcher.class.getName()));
     return loader.loadClass(CALLS).asSubclass(DisniVerbs.class).getConstructor().newInstance();
   }

@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.internal.Window;

@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
@@ -15,7 +15,6 @@ import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.DeviceEvents;

@@ -1,4 +1,4 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,8 +1,7 @@
-package io.reactorrdma.verbs.disni;
+package io.reactorrdma.verbs.disni.internal;
 
 import io.netty.channel.EventLoop;
 import io.reactorrdma.verbs.RdmaException;
-import io.reactorrdma.verbs.disni.internal.DisniVerbs;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
