@@ -6,7 +6,7 @@ import io.reactorrdma.cli.options.ArgumentBytes;
 import io.reactorrdma.cli.perf.PerfCommand;
 import io.reactorrdma.cli.serve.ServeCommand;
 import io.reactorrdma.doctor.Doctor;
-import io.reactorrdma.resp.internal.Text;
+import io.reactorrdma.internal.Text;
 import java.util.Objects;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;

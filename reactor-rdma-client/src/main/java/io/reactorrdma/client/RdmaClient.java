@@ -11,7 +11,7 @@ import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.DropGuard;
-import io.reactorrdma.resp.internal.Resubscription;
+import io.reactorrdma.internal.Resubscription;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.time.Duration;
 import java.util.function.BiFunction;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.LibrarySchedulers;
-import io.reactorrdma.resp.internal.Text;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;

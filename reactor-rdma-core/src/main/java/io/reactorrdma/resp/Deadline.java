@@ -1,6 +1,6 @@
 package io.reactorrdma.resp;
 
-import io.reactorrdma.resp.internal.DeadlineScope;
+import io.reactorrdma.internal.DeadlineScope;
 import java.time.Duration;
 import java.util.Optional;
 import reactor.util.context.Context;
@@ -35,7 +35,7 @@ public final class Deadline {
 
   /** Returns the deadline of the call whose method this thread is running, if there is one. */
   public static Optional<Deadline> current() {
-    return Optional.ofNullable(DeadlineScope.current()).map(DeadlineScope::deadline);
+    return from(Context.empty());
   }
 
   /**

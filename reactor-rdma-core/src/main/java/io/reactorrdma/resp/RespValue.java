@@ -3,8 +3,8 @@ package io.reactorrdma.resp;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
-import io.reactorrdma.resp.internal.Numbers;
-import io.reactorrdma.resp.internal.Text;
+import io.reactorrdma.internal.Numbers;
+import io.reactorrdma.internal.Text;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -60,6 +60,11 @@ public sealed interface RespValue {
   /** Returns a string in UTF-8, or nil for null. */
   static RespValue bulk(@Nullable String text) {
     return text == null ? nil() : new BulkString(text.getBytes(UTF_8));
+  }
+
+  /** Returns plain text that a client should show as it is, as Valkey sends {@code INFO}. */
+  static RespValue verbatim(String text) {
+    return new Verbatim("txt", new BulkString(text.getBytes(UTF_8)));
   }
 
   /** Returns an array of these elements, none of which may be null; use {@link #nil} for that. */

@@ -1,7 +1,7 @@
 package io.reactorrdma.cli.client;
 
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Locale;

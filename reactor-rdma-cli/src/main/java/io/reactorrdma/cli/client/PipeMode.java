@@ -2,8 +2,8 @@ package io.reactorrdma.cli.client;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;

@@ -2,8 +2,8 @@ package io.reactorrdma.cli.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Text;
 import java.io.ByteArrayOutputStream;
 import java.util.List;
 import java.util.stream.Collectors;

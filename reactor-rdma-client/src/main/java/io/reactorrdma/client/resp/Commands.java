@@ -2,8 +2,8 @@ package io.reactorrdma.client.resp;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.reactorrdma.resp.internal.Numbers;
-import io.reactorrdma.resp.internal.Text;
+import io.reactorrdma.internal.Numbers;
+import io.reactorrdma.internal.Text;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.internal.Resubscription;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Resubscription;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;

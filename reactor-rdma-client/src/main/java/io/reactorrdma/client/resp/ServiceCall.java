@@ -1,11 +1,11 @@
 package io.reactorrdma.client.resp;
 
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
-import io.reactorrdma.resp.internal.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.internal.Resubscription;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Resubscription;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

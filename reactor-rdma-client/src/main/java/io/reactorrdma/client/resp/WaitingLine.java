@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.reactorrdma.internal.LibrarySchedulers;
-import io.reactorrdma.resp.internal.Resubscription;
+import io.reactorrdma.internal.Resubscription;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

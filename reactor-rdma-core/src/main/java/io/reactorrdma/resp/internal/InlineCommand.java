@@ -1,5 +1,6 @@
 package io.reactorrdma.resp.internal;
 
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespProtocolException;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
@@ -7,11 +8,6 @@ import java.util.List;
 
 /** Splits a typed line into words, with Valkey's quoting. */
 public final class InlineCommand {
-  /** The letters that may follow a backslash, and in the same order what they stand for. */
-  static final String ESCAPES = "nrtba";
-
-  static final String ESCAPED = "\n\r\t\b\007";
-
   private final byte[] line;
   private final int end;
   private final ByteArrayOutputStream word = new ByteArrayOutputStream();
@@ -81,7 +77,6 @@ public final class InlineCommand {
         return high << 4 | low;
       }
     }
-    int known = ESCAPES.indexOf(b);
-    return known < 0 ? b : ESCAPED.charAt(known);
+    return Text.unescape(b);
   }
 }

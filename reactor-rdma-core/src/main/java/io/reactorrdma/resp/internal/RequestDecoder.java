@@ -1,6 +1,8 @@
 package io.reactorrdma.resp.internal;
 
 import io.netty.buffer.ByteBuf;
+import io.reactorrdma.internal.Numbers;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespProtocolException;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -1,6 +1,7 @@
 package io.reactorrdma.resp.internal;
 
 import io.netty.buffer.ByteBuf;
+import io.reactorrdma.internal.Numbers;
 import io.reactorrdma.resp.RespProtocolException;
 import java.util.ArrayDeque;
 

@@ -5,6 +5,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
 import java.util.ArrayList;

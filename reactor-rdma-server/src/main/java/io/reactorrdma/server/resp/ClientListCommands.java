@@ -1,9 +1,9 @@
 package io.reactorrdma.server.resp;
 
 import io.netty.util.NetUtil;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Text;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Arrays;
@@ -24,7 +24,7 @@ final class ClientListCommands implements CommandSet {
   public void addTo(RespHandler.Builder builder) {
     builder
         .immediate("CLIENT LIST", -2, this::clientList)
-        .immediate("CLIENT INFO", 2, request -> Text.verbatim(describe(request.session())));
+        .immediate("CLIENT INFO", 2, request -> RespValue.verbatim(describe(request.session())));
   }
 
   private RespValue clientList(Request request) {
@@ -35,7 +35,7 @@ final class ClientListCommands implements CommandSet {
         lines.append(describe(connection.session));
       }
     }
-    return Text.verbatim(lines.toString());
+    return RespValue.verbatim(lines.toString());
   }
 
   private static Predicate<Session> clientFilter(Request request) {

@@ -1,7 +1,7 @@
 package io.reactorrdma.server.resp;
 
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Text;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -87,6 +87,6 @@ final class InfoCommand implements CommandSet {
             .forEach((key, value) -> text.append(Text.printable(key + ":" + value)).append("\r\n"));
       }
     }
-    return Text.verbatim(String.join("\r\n", texts.values()));
+    return RespValue.verbatim(String.join("\r\n", texts.values()));
   }
 }

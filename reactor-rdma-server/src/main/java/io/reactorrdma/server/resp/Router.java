@@ -1,12 +1,12 @@
 package io.reactorrdma.server.resp;
 
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.metrics.internal.CommandProbe;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
 import io.reactorrdma.resp.internal.CallFrames;
 import io.reactorrdma.resp.internal.HandshakeErrors;
-import io.reactorrdma.resp.internal.Text;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.reactorrdma.server.resp;
 
+import io.reactorrdma.internal.Resubscription;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
-import io.reactorrdma.resp.internal.Resubscription;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.leangen.geantyref.GenericTypeReflector;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
-import io.reactorrdma.resp.internal.Text;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.service.internal.form.Forms;
 import io.reactorrdma.service.internal.form.Shape;

@@ -1,7 +1,7 @@
 package io.reactorrdma.service.internal;
 
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
-import io.reactorrdma.resp.internal.Text;
 import jakarta.validation.ConstraintViolation;
 import jakarta.validation.ConstraintViolationException;
 import jakarta.validation.ElementKind;

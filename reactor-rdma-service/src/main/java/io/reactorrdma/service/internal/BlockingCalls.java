@@ -1,8 +1,8 @@
 package io.reactorrdma.service.internal;
 
+import io.reactorrdma.internal.DeadlineScope;
 import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespException;
-import io.reactorrdma.resp.internal.DeadlineScope;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
@@ -139,7 +139,7 @@ public final class BlockingCalls {
 
     private Runnable scoped(Runnable task) {
       return () -> {
-        try (DeadlineScope unused = DeadlineScope.open(deadline)) {
+        try (DeadlineScope unused = DeadlineScope.open(deadline::addTo)) {
           task.run();
         }
       };

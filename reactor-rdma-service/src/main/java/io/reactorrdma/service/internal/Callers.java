@@ -2,8 +2,8 @@ package io.reactorrdma.service.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
-import io.reactorrdma.resp.internal.Text;
 import io.reactorrdma.server.resp.Request;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

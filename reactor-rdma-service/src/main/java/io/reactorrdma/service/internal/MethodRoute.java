@@ -2,11 +2,11 @@ package io.reactorrdma.service.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.internal.DeadlineScope;
 import io.reactorrdma.metrics.internal.CommandObservations;
 import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.DeadlineScope;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.service.internal.form.Forms;
@@ -105,7 +105,7 @@ public final class MethodRoute {
   private Publisher<RespValue> startIn(ContextView context, Request request, boolean typed) {
     Deadline deadline =
         result.kind() == Result.Kind.FUTURE ? Deadline.from(context).orElse(null) : null;
-    try (DeadlineScope unused = deadline == null ? null : DeadlineScope.open(deadline)) {
+    try (DeadlineScope unused = deadline == null ? null : DeadlineScope.open(deadline::addTo)) {
       return context.hasKey(CommandObservations.KEY)
           ? requireNonNull(CommandObservations.within(context, () -> start(request, typed)))
           : start(request, typed);

@@ -2,10 +2,10 @@ package io.reactorrdma.service.internal;
 
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.client.resp.internal.QuickReply;
+import io.reactorrdma.internal.DeadlineScope;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.DeadlineScope;
-import io.reactorrdma.resp.internal.Text;
 import io.reactorrdma.service.internal.form.Forms;
 import io.reactorrdma.service.internal.form.HeapBudget;
 import io.reactorrdma.service.internal.form.Types;

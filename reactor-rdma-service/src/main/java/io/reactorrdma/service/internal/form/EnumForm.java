@@ -2,7 +2,7 @@ package io.reactorrdma.service.internal.form;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.reactorrdma.resp.internal.Text;
+import io.reactorrdma.internal.Text;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

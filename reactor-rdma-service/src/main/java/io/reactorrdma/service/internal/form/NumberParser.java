@@ -2,7 +2,7 @@ package io.reactorrdma.service.internal.form;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.reactorrdma.resp.internal.Numbers;
+import io.reactorrdma.internal.Numbers;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Locale;

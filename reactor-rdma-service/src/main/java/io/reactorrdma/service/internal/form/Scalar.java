@@ -2,9 +2,9 @@ package io.reactorrdma.service.internal.form;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.reactorrdma.internal.Numbers;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.resp.internal.Numbers;
-import io.reactorrdma.resp.internal.Text;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Map;

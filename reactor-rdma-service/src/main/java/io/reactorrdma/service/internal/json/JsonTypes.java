@@ -1,7 +1,7 @@
 package io.reactorrdma.service.internal.json;
 
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import io.reactorrdma.resp.internal.Text;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.service.internal.form.Shape;
 import io.reactorrdma.service.internal.form.Use;
 import java.io.OutputStream;

@@ -2,8 +2,8 @@ package io.reactorrdma.server.cache.internal.commands;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.reactorrdma.internal.Numbers;
 import io.reactorrdma.resp.RespException;
-import io.reactorrdma.resp.internal.Numbers;
 import io.reactorrdma.server.cache.internal.storage.Records;
 import java.math.BigDecimal;
 import java.math.BigInteger;

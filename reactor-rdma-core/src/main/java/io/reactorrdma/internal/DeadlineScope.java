@@ -1,6 +1,6 @@
-package io.reactorrdma.resp.internal;
+package io.reactorrdma.internal;
 
-import io.reactorrdma.resp.Deadline;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.Context;
 
@@ -11,16 +11,17 @@ import reactor.util.context.Context;
 public final class DeadlineScope implements AutoCloseable {
   private static final ThreadLocal<@Nullable DeadlineScope> CURRENT = new ThreadLocal<>();
 
-  private final Deadline deadline;
+  private final UnaryOperator<Context> addDeadline;
   private final @Nullable DeadlineScope outer = CURRENT.get();
   private volatile boolean closed;
 
-  private DeadlineScope(Deadline deadline) {
-    this.deadline = deadline;
+  private DeadlineScope(UnaryOperator<Context> addDeadline) {
+    this.addDeadline = addDeadline;
   }
 
-  public static DeadlineScope open(Deadline deadline) {
-    DeadlineScope scope = new DeadlineScope(deadline);
+  /** Opens a scope, given what adds its deadline to a context. */
+  public static DeadlineScope open(UnaryOperator<Context> addDeadline) {
+    DeadlineScope scope = new DeadlineScope(addDeadline);
     CURRENT.set(scope);
     return scope;
   }
@@ -29,13 +30,9 @@ public final class DeadlineScope implements AutoCloseable {
     return CURRENT.get();
   }
 
-  public Deadline deadline() {
-    return deadline;
-  }
-
   /** Adds the deadline until the scope closes, so that a publisher that is kept does not expire. */
   public Context addTo(Context context) {
-    return closed ? context : deadline.addTo(context);
+    return closed ? context : addDeadline.apply(context);
   }
 
   @Override

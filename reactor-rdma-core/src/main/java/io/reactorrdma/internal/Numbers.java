@@ -1,4 +1,4 @@
-package io.reactorrdma.resp.internal;
+package io.reactorrdma.internal;
 
 import java.util.Locale;
 import java.util.regex.Pattern;

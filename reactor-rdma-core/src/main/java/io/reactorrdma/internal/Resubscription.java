@@ -1,7 +1,6 @@
-package io.reactorrdma.resp.internal;
+package io.reactorrdma.internal;
 
 import io.netty.util.concurrent.FastThreadLocalThread;
-import io.reactorrdma.internal.LibrarySchedulers;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import reactor.core.publisher.Mono;

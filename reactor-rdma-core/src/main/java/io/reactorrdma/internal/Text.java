@@ -1,11 +1,14 @@
-package io.reactorrdma.resp.internal;
+package io.reactorrdma.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.reactorrdma.resp.RespValue;
-
 /** Makes a peer's bytes safe to show in an error reply, a log or a terminal. */
 public final class Text {
+  /** The letters that may follow a backslash, and in the same order what they stand for. */
+  private static final String ESCAPES = "nrtba";
+
+  private static final String ESCAPED = "\n\r\t\b\007";
+
   private Text() {}
 
   /** Returns at most {@code maxBytes} of the bytes as text, with control characters as spaces. */
@@ -24,15 +27,15 @@ public final class Text {
     return new String(chars);
   }
 
-  /** Returns the bytes in double quotes, escaped so that {@link InlineCommand} reads them back. */
+  /** Returns the bytes in double quotes, escaped as in a command that is typed to Valkey. */
   public static String quote(byte[] bytes) {
     StringBuilder quoted = new StringBuilder(bytes.length + 2).append('"');
     for (byte b : bytes) {
-      int escape = InlineCommand.ESCAPED.indexOf(b);
+      int escape = ESCAPED.indexOf(b);
       if (b == '"' || b == '\\') {
         quoted.append('\\').append((char) b);
       } else if (escape >= 0) {
-        quoted.append('\\').append(InlineCommand.ESCAPES.charAt(escape));
+        quoted.append('\\').append(ESCAPES.charAt(escape));
       } else if (b >= ' ' && b <= '~') {
         quoted.append((char) b);
       } else {
@@ -43,9 +46,10 @@ public final class Text {
     return quoted.append('"').toString();
   }
 
-  /** Returns text that a client should show as it is, as Valkey sends {@code INFO}. */
-  public static RespValue verbatim(String text) {
-    return new RespValue.Verbatim("txt", new RespValue.BulkString(text.getBytes(UTF_8)));
+  /** Returns what a backslash and this letter stand for. */
+  public static int unescape(byte letter) {
+    int known = ESCAPES.indexOf(letter);
+    return known < 0 ? letter : ESCAPED.charAt(known);
   }
 
   /** Compares bytes with an ASCII word, ignoring case and allocating nothing. */
