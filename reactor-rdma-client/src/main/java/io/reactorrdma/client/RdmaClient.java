@@ -6,7 +6,7 @@ import io.netty.channel.ChannelOption;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaConnectionProvider;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.transport.HostAndPort;
+import io.reactorrdma.channel.internal.options.HostAndPort;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.endpoint.RdmaSettings;

@@ -9,7 +9,7 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.BaseUnits;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.reactorrdma.channel.TransportKind;
-import io.reactorrdma.channel.internal.transport.Fallback;
+import io.reactorrdma.channel.internal.fallback.Fallback;
 import io.reactorrdma.channel.internal.transport.TcpConnections;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.internal.counters.Counters;

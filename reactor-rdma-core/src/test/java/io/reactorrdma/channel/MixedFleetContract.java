@@ -11,7 +11,7 @@ import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.util.concurrent.GlobalEventExecutor;
-import io.reactorrdma.channel.internal.transport.Fallback;
+import io.reactorrdma.channel.internal.fallback.Fallback;
 import io.reactorrdma.connection.internal.Providers;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.io.IOException;

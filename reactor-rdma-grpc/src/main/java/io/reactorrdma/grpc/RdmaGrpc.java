@@ -17,7 +17,7 @@ import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.transport.TransportOptions;
+import io.reactorrdma.channel.internal.options.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.time.Duration;

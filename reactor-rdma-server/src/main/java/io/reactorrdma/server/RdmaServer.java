@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.transport.HostAndPort;
+import io.reactorrdma.channel.internal.options.HostAndPort;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.endpoint.RdmaSettings;

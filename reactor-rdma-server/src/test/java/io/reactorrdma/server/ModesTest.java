@@ -16,7 +16,7 @@ import io.netty.channel.DefaultChannelId;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportKind;
-import io.reactorrdma.channel.internal.transport.Fallback;
+import io.reactorrdma.channel.internal.fallback.Fallback;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.server.resp.RespHandler;

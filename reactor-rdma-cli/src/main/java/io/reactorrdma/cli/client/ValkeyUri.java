@@ -1,6 +1,6 @@
 package io.reactorrdma.cli.client;
 
-import io.reactorrdma.channel.internal.transport.HostAndPort;
+import io.reactorrdma.channel.internal.options.HostAndPort;
 import io.reactorrdma.cli.options.ArgumentBytes;
 import io.reactorrdma.cli.options.PortNumber;
 import java.io.ByteArrayOutputStream;

@@ -1,9 +1,9 @@
 package io.reactorrdma.client.lettuce;
 
-import static io.reactorrdma.channel.internal.transport.HostAndPort.NO_PORT;
+import static io.reactorrdma.channel.internal.options.HostAndPort.NO_PORT;
 
 import io.netty.util.NetUtil;
-import io.reactorrdma.channel.internal.transport.HostAndPort;
+import io.reactorrdma.channel.internal.options.HostAndPort;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.Map;

@@ -17,7 +17,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.util.AttributeKey;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.transport.TransportOptions;
+import io.reactorrdma.channel.internal.options.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

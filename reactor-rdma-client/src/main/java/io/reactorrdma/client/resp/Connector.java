@@ -1,6 +1,6 @@
 package io.reactorrdma.client.resp;
 
-import io.reactorrdma.channel.internal.transport.TransportOptions;
+import io.reactorrdma.channel.internal.options.TransportOptions;
 import io.reactorrdma.client.RdmaClient;
 import java.net.SocketAddress;
 import java.time.Duration;

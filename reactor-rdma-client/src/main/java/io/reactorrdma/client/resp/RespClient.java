@@ -4,7 +4,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.channel.TransportKind;
-import io.reactorrdma.channel.internal.transport.HostAndPort;
+import io.reactorrdma.channel.internal.options.HostAndPort;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.internal.QuickReply;
 import io.reactorrdma.connection.internal.polling.CallerSpin;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
-import io.reactorrdma.channel.internal.transport.Fallback;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.internal.loop.Loops;
 import java.io.IOException;

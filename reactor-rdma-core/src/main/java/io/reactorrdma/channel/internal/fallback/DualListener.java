@@ -7,7 +7,6 @@ import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.transport.Fallback;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;

@@ -1,7 +1,6 @@
 package io.reactorrdma.channel.internal.fallback;
 
 import io.netty.channel.EventLoop;
-import io.reactorrdma.channel.internal.transport.Fallback;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

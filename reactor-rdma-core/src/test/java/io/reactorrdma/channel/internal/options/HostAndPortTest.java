@@ -1,7 +1,7 @@
-package io.reactorrdma.channel.internal.transport;
+package io.reactorrdma.channel.internal.options;
 
-import static io.reactorrdma.channel.internal.transport.HostAndPort.withHost;
-import static io.reactorrdma.channel.internal.transport.HostAndPort.withPort;
+import static io.reactorrdma.channel.internal.options.HostAndPort.withHost;
+import static io.reactorrdma.channel.internal.options.HostAndPort.withPort;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

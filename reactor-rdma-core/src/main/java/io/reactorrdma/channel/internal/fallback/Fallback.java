@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal.transport;
+package io.reactorrdma.channel.internal.fallback;
 
 import io.netty.channel.ConnectTimeoutException;
 import io.reactorrdma.endpoint.ConnectionRejectedException;

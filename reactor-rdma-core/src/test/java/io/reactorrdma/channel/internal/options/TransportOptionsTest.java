@@ -1,6 +1,6 @@
-package io.reactorrdma.channel.internal.transport;
+package io.reactorrdma.channel.internal.options;
 
-import static io.reactorrdma.channel.internal.transport.TransportOptions.DEFAULTS;
+import static io.reactorrdma.channel.internal.options.TransportOptions.DEFAULTS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal.transport;
+package io.reactorrdma.channel.internal.options;
 
 import static java.util.Objects.requireNonNull;
 
@@ -6,6 +6,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.channel.internal.fallback.Fallback;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.time.Duration;
 import java.util.Map;

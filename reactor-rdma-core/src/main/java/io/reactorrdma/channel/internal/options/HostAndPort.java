@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal.transport;
+package io.reactorrdma.channel.internal.options;
 
 import static java.util.Objects.requireNonNull;
 
