@@ -1,34 +1,28 @@
 package io.reactorrdma.verbs.shm;
 
 import io.netty.channel.EventLoop;
-import io.reactorrdma.internal.counters.ResourceTracker;
-import io.reactorrdma.internal.loop.ControlThread;
 import io.reactorrdma.verbs.CmEvent;
-import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.AbstractProvider;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
-import io.reactorrdma.verbs.internal.DeviceEvents;
 import io.reactorrdma.verbs.internal.Piece;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
-import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.util.EnumSet;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Flux;
 
 /** The provider for shared memory. Internal. Its state belongs to its control thread. */
-public final class ShmProvider implements VerbsProvider, Device {
+public final class ShmProvider extends AbstractProvider implements Device {
 
   private static final int MAX_COMPLETIONS = 1 << 24;
   private static final Capabilities CAPABILITIES =
@@ -47,9 +41,6 @@ public final class ShmProvider implements VerbsProvider, Device {
   private static final int FIRST_EPHEMERAL_PORT = 32768;
   private static final int LAST_EPHEMERAL_PORT = 60999;
 
-  private final ControlThread control = new ControlThread("shm");
-  private final ResourceTracker tracker = new ResourceTracker();
-  final DeviceEvents published = new DeviceEvents(tracker.counters());
   final RelayedRegions relayed = new RelayedRegions();
   final RegionSweeper sweeper = new RegionSweeper();
   private @Nullable ShmFolder folder;
@@ -77,31 +68,11 @@ public final class ShmProvider implements VerbsProvider, Device {
   }
 
   @Override
-  public EventLoop control() {
-    return control.loop();
-  }
-
-  @Override
-  public CompletableFuture<Void> stop() {
-    return control.stop(this::release);
-  }
-
-  private void release() {
+  protected void release() {
     if (folder != null) {
       folder.close();
       folder = null;
     }
-    published.end();
-  }
-
-  @Override
-  public ResourceTracker tracker() {
-    return tracker;
-  }
-
-  @Override
-  public Flux<DeviceEvent> deviceEvents() {
-    return published.asFlux();
   }
 
   @Override
@@ -134,7 +105,7 @@ public final class ShmProvider implements VerbsProvider, Device {
 
   @Override
   public CompletionQueue createCompletionQueue(EventLoop loop, int entries, int vector) {
-    return new ShmCompletionQueue(tracker, published, loop, entries);
+    return new ShmCompletionQueue(tracker(), published, loop, entries);
   }
 
   /** Returns this process's folder, having made it again if someone has deleted it. */
@@ -166,10 +137,5 @@ public final class ShmProvider implements VerbsProvider, Device {
                   .formatted(ip.getHostAddress())
               + " or the disni provider");
     }
-  }
-
-  @Override
-  public String toString() {
-    return name();
   }
 }

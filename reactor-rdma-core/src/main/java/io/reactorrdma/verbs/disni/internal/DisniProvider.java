@@ -3,23 +3,20 @@ package io.reactorrdma.verbs.disni.internal;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import io.netty.channel.EventLoop;
 import io.netty.channel.epoll.Epoll;
 import io.netty.util.NetUtil;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.internal.LibraryThreads;
 import io.reactorrdma.internal.counters.ResourceTracker;
-import io.reactorrdma.internal.loop.ControlThread;
 import io.reactorrdma.internal.loop.DescriptorWatch;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.AbstractProvider;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
-import io.reactorrdma.verbs.internal.DeviceEvents;
 import io.reactorrdma.verbs.internal.Port;
-import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -30,7 +27,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -45,7 +41,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** The provider for real RDMA. Internal. Its state belongs to its control thread. */
-public final class DisniProvider implements VerbsProvider {
+public final class DisniProvider extends AbstractProvider {
 
   private static final Logger log = LoggerFactory.getLogger(DisniProvider.class);
 
@@ -57,9 +53,6 @@ public final class DisniProvider implements VerbsProvider {
   private static final Pattern PINNED = Pattern.compile("(?m)^VmPin:\\s*(\\d+) kB");
 
   private final Executor registrar = newRegistrar();
-  private final ControlThread control = new ControlThread("disni");
-  private final ResourceTracker tracker = new ResourceTracker();
-  final DeviceEvents published = new DeviceEvents(tracker.counters());
   // DiSNI's channel has such a map too, but never forgets an identifier, so ours are kept out of
   // it.
   private final Map<Long, DisniId> ids = new HashMap<>();
@@ -98,16 +91,7 @@ public final class DisniProvider implements VerbsProvider {
   }
 
   @Override
-  public EventLoop control() {
-    return control.loop();
-  }
-
-  @Override
-  public CompletableFuture<Void> stop() {
-    return control.stop(this::release);
-  }
-
-  private void release() {
+  protected void release() {
     disconnecting.destroyAll();
     if (events != null) {
       requireNonNull(eventWatch).close();
@@ -115,12 +99,6 @@ public final class DisniProvider implements VerbsProvider {
       events = null;
     }
     devices.close();
-    published.end();
-  }
-
-  @Override
-  public ResourceTracker tracker() {
-    return tracker;
   }
 
   @Override
@@ -230,13 +208,13 @@ public final class DisniProvider implements VerbsProvider {
 
   void forget(long handle) {
     ids.remove(handle);
-    tracker.closed(ResourceTracker.Kind.ID);
+    tracker().closed(ResourceTracker.Kind.ID);
   }
 
   private DisniId adopt(long handle) throws IOException {
     DisniId id = new DisniId(this, events(), handle);
     ids.put(handle, id);
-    tracker.opened(ResourceTracker.Kind.ID);
+    tracker().opened(ResourceTracker.Kind.ID);
     return id;
   }
 
@@ -291,10 +269,5 @@ public final class DisniProvider implements VerbsProvider {
     } catch (Throwable e) {
       log.error("Cannot handle an event of the RDMA connection manager", e);
     }
-  }
-
-  @Override
-  public String toString() {
-    return name();
   }
 }
