@@ -10,13 +10,13 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *reserved) {
   return bind_binder(vm);
 }
 
-JNIEXPORT jlong JNICALL Java_io_reactorrdma_verbs_shm_ShmLibrary_address(
+JNIEXPORT jlong JNICALL Java_io_reactorrdma_verbs_shm_internal_file_ShmLibrary_address(
     JNIEnv *env, jclass type, jobject direct) {
   (void)type;
   return (jlong)(uintptr_t)(*env)->GetDirectBufferAddress(env, direct);
 }
 
-JNIEXPORT void JNICALL Java_io_reactorrdma_verbs_shm_ShmLibrary_blank(
+JNIEXPORT void JNICALL Java_io_reactorrdma_verbs_shm_internal_file_ShmLibrary_blank(
     JNIEnv *env, jclass type, jlong address, jint length) {
   (void)env;
   (void)type;

@@ -6,7 +6,7 @@
 
 enum { LINE = 64, WORD = sizeof(__m128i) };
 
-JNIEXPORT void JNICALL Java_io_reactorrdma_verbs_shm_ShmLibrary_copy(
+JNIEXPORT void JNICALL Java_io_reactorrdma_verbs_shm_internal_file_ShmLibrary_copy(
     JNIEnv *env, jclass type, jlong source, jlong target, jint length) {
   (void)env;
   (void)type;

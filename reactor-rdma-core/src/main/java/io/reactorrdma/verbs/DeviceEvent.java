@@ -2,8 +2,14 @@ package io.reactorrdma.verbs;
 
 import static java.util.Objects.requireNonNull;
 
-/** Something that a device reports by itself, outside any completion. Immutable. */
-public final class DeviceEvent {
+/**
+ * Something that a device reports by itself, outside any completion. Immutable.
+ *
+ * @param type what happened
+ * @param device the device's name, such as {@code mlx5_0}, or {@code shm}
+ * @param description the event in words
+ */
+public record DeviceEvent(Type type, String device, String description) {
   /** What happened. */
   public enum Type {
     /** A port has become active. */
@@ -22,25 +28,11 @@ public final class DeviceEvent {
     OTHER
   }
 
-  private final Type type;
-  private final String device;
-  private final String description;
-
-  /** Creates an event of the named device. {@link #toString()} quotes the description. */
-  public DeviceEvent(Type type, String device, String description) {
-    this.type = requireNonNull(type, "type");
-    this.device = requireNonNull(device, "device");
-    this.description = requireNonNull(description, "description");
-  }
-
-  /** Returns what happened. */
-  public Type type() {
-    return type;
-  }
-
-  /** Returns the device's name, such as {@code mlx5_0}, or {@code shm}. */
-  public String device() {
-    return device;
+  /** Creates an event of the named device. */
+  public DeviceEvent {
+    requireNonNull(type, "type");
+    requireNonNull(device, "device");
+    requireNonNull(description, "description");
   }
 
   @Override

@@ -3,18 +3,22 @@ package io.reactorrdma.channel;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.SimpleChannelInboundHandler;
 import io.reactorrdma.connection.internal.polling.DefaultLoops;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.internal.QueuePair;
-import io.reactorrdma.verbs.shm.Damage;
+import io.reactorrdma.verbs.shm.internal.queue.Damage;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Random;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -55,17 +59,28 @@ class CorruptQueueTest extends ChannelFixture {
     assertThatBytesFlowBothWays();
   }
 
+  /** Each message waits for the echo of the last, so that it takes a receive of its own. */
   private void assertThatTheBystanderCanSend(int messages) {
-    long deadlineNs = System.nanoTime() + PATIENCE.toNanos();
-    for (int i = 0; i < messages; i++) {
-      int before = bystander.receivedCount.get();
-      bystander.send(new byte[] {7});
-      while (bystander.receivedCount.get() == before) {
-        assertThat(bystander.inactive).as("the end of the bystander").isNotDone();
-        assertThat(System.nanoTime() - deadlineNs).as("time past the deadline").isNegative();
-        LockSupport.parkNanos(10_000);
-      }
-    }
+    CompletableFuture<Void> echoed = new CompletableFuture<>();
+    ChannelHandler repeater =
+        new SimpleChannelInboundHandler<ByteBuf>() {
+          private int left = messages;
+
+          @Override
+          protected void channelRead0(ChannelHandlerContext context, ByteBuf echo) {
+            if (--left > 0) {
+              bystander.send(new byte[] {7});
+            } else {
+              context.pipeline().remove(this);
+              echoed.complete(null);
+            }
+          }
+        };
+    bystander.channel.pipeline().addFirst(repeater);
+    bystander.send(new byte[] {7});
+
+    assertThat(CompletableFuture.anyOf(echoed, bystander.inactive)).succeedsWithin(PATIENCE);
+    assertThat(bystander.inactive).as("the end of the bystander").isNotDone();
   }
 
   @ParameterizedTest

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.testing.Guest;
 import io.reactorrdma.testing.Lab;
-import io.reactorrdma.verbs.shm.Damage;
+import io.reactorrdma.verbs.shm.internal.queue.Damage;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;

@@ -5,7 +5,7 @@ import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.fixtures.Fabric;
-import io.reactorrdma.verbs.shm.Damage;
+import io.reactorrdma.verbs.shm.internal.queue.Damage;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;

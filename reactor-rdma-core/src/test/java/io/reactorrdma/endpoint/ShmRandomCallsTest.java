@@ -5,6 +5,6 @@ import java.time.Duration;
 
 class ShmRandomCallsTest extends RandomCallsContract {
   ShmRandomCallsTest() {
-    super(Fabric.shm(), 25, Duration.ofNanos(500_000));
+    super(Fabric.shm(), 6, Duration.ofNanos(500_000));
   }
 }

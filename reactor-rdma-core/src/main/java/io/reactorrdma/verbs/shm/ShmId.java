@@ -18,10 +18,16 @@ import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.QueuePair;
 import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
+import io.reactorrdma.verbs.shm.internal.queue.ShmCompletionQueue;
+import io.reactorrdma.verbs.shm.internal.queue.ShmDomain;
+import io.reactorrdma.verbs.shm.internal.queue.ShmQueuePair;
+import io.reactorrdma.verbs.shm.internal.queue.ShmSharedQueue;
+import io.reactorrdma.verbs.shm.internal.socket.Handshake;
+import io.reactorrdma.verbs.shm.internal.socket.PeerSocket;
+import io.reactorrdma.verbs.shm.internal.socket.Sockets;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
@@ -63,41 +69,34 @@ final class ShmId implements CmId {
     provider.tracker().opened(ResourceTracker.Kind.ID);
   }
 
-  /** Gives {@code listener} an identifier for a newly accepted socket, if a request comes on it. */
-  static void awaitRequest(
-      ShmProvider provider, Channel channel, BiConsumer<CmId, CmEvent> listener) {
-    ShmId id = new ShmId(provider);
+  /** Gives this identifier to {@code listener}, if a request comes on a newly accepted socket. */
+  void awaitRequest(Channel channel, BiConsumer<CmId, CmEvent> listener) {
+    EventLoop control = provider.control();
     Future<?> deadline =
-        provider
-            .control()
-            .schedule(() -> channel.close(), REQUEST_TIMEOUT_SECONDS, TimeUnit.SECONDS);
-    id.socket =
-        new PeerSocket(
-            channel,
-            provider.control(),
-            message -> {
-              if (id.phase == Phase.IDLE && message.kind() == Handshake.Kind.REQUEST) {
-                deadline.cancel(false);
-                id.requested(message);
-                listener.accept(id, message.asEvent(CmEventType.CONNECT_REQUEST, 0));
-              } else {
-                id.received(message);
-              }
-            },
-            () -> {
-              deadline.cancel(false);
-              if (id.request == null) {
-                id.close(); // Nobody was given it, so it is ours to close.
-              }
-              id.socketEnded();
-            });
-  }
-
-  private void requested(Handshake message) {
-    phase = Phase.REQUESTED;
-    request = message;
-    local = message.target();
-    remote = message.source();
+        control.schedule(() -> channel.close(), REQUEST_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+    Consumer<Handshake> onMessage =
+        message -> {
+          if (phase == Phase.IDLE && message.kind() == Handshake.Kind.REQUEST) {
+            deadline.cancel(false);
+            phase = Phase.REQUESTED;
+            request = message;
+            local = message.target();
+            remote = message.source();
+            listener.accept(
+                this, new CmEvent(CmEventType.CONNECT_REQUEST, 0, message.privateData()));
+          } else {
+            received(message);
+          }
+        };
+    Runnable onEnd =
+        () -> {
+          deadline.cancel(false);
+          if (request == null) {
+            close(); // Nobody was given it, so it is ours to close.
+          }
+          socketEnded();
+        };
+    socket = new PeerSocket(channel, control, onMessage, onEnd);
   }
 
   @Override
@@ -143,11 +142,7 @@ final class ShmId implements CmId {
       throws IOException {
     queuePair =
         new ShmQueuePair(
-            provider,
-            (ShmDomain) domain,
-            (ShmCompletionQueue) queue,
-            (ShmSharedQueue) shared,
-            spec);
+            (ShmDomain) domain, (ShmCompletionQueue) queue, (ShmSharedQueue) shared, spec);
     return queuePair;
   }
 
@@ -156,10 +151,9 @@ final class ShmId implements CmId {
     ProcessLimit.DESCRIPTORS.require(1);
     Handshake message = message(Handshake.Kind.REQUEST, privateData);
     Path path = ShmListener.find(provider.folder(), remoteAddress());
-
     socket =
         new PeerSocket(Sockets.newChannel(), provider.control(), this::received, this::socketEnded);
-    socket.onWakeUp(requireNonNull(queuePair).wakeUp());
+    requireNonNull(queuePair).listenTo(socket);
     phase = Phase.CONNECTING;
     socket.connect(watcher(), path, message);
   }
@@ -169,14 +163,13 @@ final class ShmId implements CmId {
     if (phase != Phase.REQUESTED) {
       throw new RdmaException("Cannot accept: the client has given up");
     }
-
     PeerSocket peer = requireNonNull(socket);
     try {
       requireNonNull(queuePair).connect(requireNonNull(request), peer);
     } catch (NoSuchFileException e) {
       throw new RdmaException("Cannot accept: the client has given up", e);
     }
-    peer.onWakeUp(queuePair.wakeUp());
+    queuePair.listenTo(peer);
     phase = Phase.ACCEPTING;
     peer.moveTo(watcher(), message(Handshake.Kind.ACCEPT, privateData));
   }
@@ -193,14 +186,14 @@ final class ShmId implements CmId {
     }
   }
 
-  private Handshake message(Handshake.Kind kind, byte[] privateData) throws IOException {
+  private Handshake message(Handshake.Kind kind, byte[] privateData) {
     return new Handshake(
         kind,
         queuePair == null ? 0 : queuePair.process(),
         queuePair == null ? 0 : queuePair.number(),
         localAddress(),
         remoteAddress(),
-        ByteBuffer.wrap(privateData));
+        privateData);
   }
 
   private void received(Handshake message) {
@@ -208,10 +201,9 @@ final class ShmId implements CmId {
     if (phase == Phase.CONNECTING && kind == Handshake.Kind.ACCEPT) {
       accepted(message);
     } else if (phase == Phase.CONNECTING && kind == Handshake.Kind.REJECT) {
-      end(message.asEvent(CmEventType.REJECTED, REJECTED_BY_PEER));
+      end(CmEventType.REJECTED, REJECTED_BY_PEER, message.privateData());
     } else if (phase == Phase.ACCEPTING && kind == Handshake.Kind.READY) {
-      phase = Phase.CONNECTED;
-      handler.accept(message.asEvent(CmEventType.ESTABLISHED, 0));
+      established(message);
     } else {
       if (phase == Phase.IDLE && kind == Handshake.Kind.REJECT) {
         // A client of another version learns ours from the answer.
@@ -227,18 +219,21 @@ final class ShmId implements CmId {
       socket.send(message(Handshake.Kind.READY, NO_DATA));
     } catch (IOException e) {
       log.debug("Cannot map the queue of {}", remote, e);
-      end(new CmEvent(CmEventType.CONNECT_ERROR, -EIO, NO_DATA));
+      end(CmEventType.CONNECT_ERROR, -EIO, NO_DATA);
       return;
     }
+    established(reply);
+  }
+
+  private void established(Handshake last) {
     phase = Phase.CONNECTED;
-    handler.accept(reply.asEvent(CmEventType.ESTABLISHED, 0));
+    handler.accept(new CmEvent(CmEventType.ESTABLISHED, 0, last.privateData()));
   }
 
   private void socketEnded() {
     switch (phase) {
-      case CONNECTING -> end(new CmEvent(CmEventType.REJECTED, REJECTED_NO_LISTENER, NO_DATA));
-      case REQUESTED, ACCEPTING ->
-          end(new CmEvent(CmEventType.REJECTED, REJECTED_BY_PEER, NO_DATA));
+      case CONNECTING -> end(CmEventType.REJECTED, REJECTED_NO_LISTENER, NO_DATA);
+      case REQUESTED, ACCEPTING -> end(CmEventType.REJECTED, REJECTED_BY_PEER, NO_DATA);
       case CONNECTED -> {
         if (requireNonNull(queuePair).endedOnPurpose()) {
           disconnected();
@@ -254,13 +249,13 @@ final class ShmId implements CmId {
 
   private void disconnected() {
     int status = requireNonNull(queuePair).endedOnPurpose() ? 0 : -ECONNRESET;
-    end(new CmEvent(CmEventType.DISCONNECTED, status, NO_DATA));
+    end(CmEventType.DISCONNECTED, status, NO_DATA);
   }
 
-  private void end(CmEvent event) {
+  private void end(CmEventType type, int status, byte[] privateData) {
     phase = Phase.OVER;
     requireNonNull(socket).close();
-    handler.accept(event);
+    handler.accept(new CmEvent(type, status, privateData));
   }
 
   private void emitLater(CmEventType type) {

@@ -1,11 +1,15 @@
 package io.reactorrdma.verbs.shm;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.netty.channel.Channel;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.Future;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
+import io.reactorrdma.verbs.shm.internal.file.ShmFolder;
+import io.reactorrdma.verbs.shm.internal.socket.Sockets;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -14,9 +18,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -27,8 +28,7 @@ import org.slf4j.LoggerFactory;
 final class ShmListener implements CmListener {
   private static final String ANY = "any";
   private static final int FREE_PORT_ATTEMPTS = 1000;
-
-  private static final long CHECK_SECONDS = 2;
+  private static final String NETWORK = networkNamespace();
   private static final Logger log = LoggerFactory.getLogger(ShmListener.class);
 
   private final ShmProvider provider;
@@ -41,7 +41,7 @@ final class ShmListener implements CmListener {
   private Channel socket;
 
   /** Tells this listener's socket from one that another process has since made under its name. */
-  private @Nullable Object fileKey;
+  private @Nullable String identity;
 
   private boolean failing;
 
@@ -54,41 +54,20 @@ final class ShmListener implements CmListener {
     this.handler = handler;
     this.path = path(folder, address.getPort(), host(address));
     this.socket = listen();
+    long everyMs = provider.listenerChecks.toMillis();
     this.checks =
-        provider
-            .control()
-            .scheduleWithFixedDelay(this::check, CHECK_SECONDS, CHECK_SECONDS, TimeUnit.SECONDS);
+        provider.control().scheduleWithFixedDelay(this::check, everyMs, everyMs, MILLISECONDS);
   }
 
   private Channel listen() throws IOException {
-    // Netty deletes the name that a socket was bound to as it closes the socket. By then the port's
-    // name may be another process's, so the socket is bound to a private name and then moved.
     Channel listening =
-        Sockets.listen(
-            provider.control(),
-            folder.newSocket(),
-            child -> ShmId.awaitRequest(provider, child, handler));
-    try {
-      Files.move(folder.newSocket(), path, StandardCopyOption.ATOMIC_MOVE);
-    } catch (IOException e) {
-      listening.close();
-      throw e;
-    }
-    fileKey = fileKey(path);
-    folder.listeners().add(path);
+        folder.listen(path, child -> new ShmId(provider).awaitRequest(child, handler));
+    identity = ShmFolder.identityOf(path);
     return listening;
   }
 
-  private static @Nullable Object fileKey(Path file) {
-    try {
-      return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
-    } catch (IOException absent) {
-      return null;
-    }
-  }
-
   private boolean hasItsName() {
-    return fileKey != null && fileKey.equals(fileKey(path));
+    return identity != null && identity.equals(ShmFolder.identityOf(path));
   }
 
   /** A socket whose file is deleted hears nothing more, and gets no event that says so. */
@@ -111,7 +90,7 @@ final class ShmListener implements CmListener {
   }
 
   private void listenAgain() throws IOException {
-    folder.listeners().remove(path);
+    folder.disown(path);
     try (FileChannel lock = folder.lock()) {
       if (isFree(folder, address)) {
         socket.close();
@@ -164,7 +143,7 @@ final class ShmListener implements CmListener {
     int port = address.getPort();
     String rivals = host(address).equals(ANY) ? "*" : "{" + ANY + "," + host(address) + "}";
     try (DirectoryStream<Path> taken =
-        Files.newDirectoryStream(folder.root(), folder.listenerName(port, rivals))) {
+        Files.newDirectoryStream(folder.root(), name(port, rivals))) {
       for (Path rival : taken) {
         if (Sockets.answers(rival)) {
           return false;
@@ -181,7 +160,24 @@ final class ShmListener implements CmListener {
   }
 
   private static Path path(ShmFolder folder, int port, String host) {
-    return folder.root().resolve(folder.listenerName(port, host));
+    return folder.root().resolve(name(port, host));
+  }
+
+  /** Returns the name of a listener's socket. The host may be a glob. */
+  private static String name(int port, String host) {
+    return NETWORK + "-" + port + "@" + host;
+  }
+
+  /**
+   * Returns a name that no other living network namespace has. One that has ended can pass its name
+   * on, but its sockets no longer answer. Where there is no {@code /proc}, there is one name.
+   */
+  private static String networkNamespace() {
+    try {
+      return Long.toHexString((long) Files.getAttribute(Path.of("/proc/self/ns/net"), "unix:ino"));
+    } catch (IOException absent) {
+      return "0";
+    }
   }
 
   @Override
@@ -192,7 +188,7 @@ final class ShmListener implements CmListener {
   @Override
   public void close() {
     checks.cancel(false);
-    if (folder.listeners().remove(path) && hasItsName()) {
+    if (folder.disown(path) && hasItsName()) {
       ShmFolder.remove(path);
     }
     socket.close();

@@ -12,10 +12,15 @@ import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.Piece;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
+import io.reactorrdma.verbs.shm.internal.file.ShmFolder;
+import io.reactorrdma.verbs.shm.internal.memory.RegionSweeper;
+import io.reactorrdma.verbs.shm.internal.queue.ShmCompletionQueue;
+import io.reactorrdma.verbs.shm.internal.queue.ShmDomain;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
@@ -23,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The provider for shared memory. Internal. Its state belongs to its control thread. */
 public final class ShmProvider extends AbstractProvider implements Device {
-
   private static final int MAX_COMPLETIONS = 1 << 24;
   private static final Capabilities CAPABILITIES =
       new Capabilities(
@@ -41,16 +45,22 @@ public final class ShmProvider extends AbstractProvider implements Device {
   private static final int FIRST_EPHEMERAL_PORT = 32768;
   private static final int LAST_EPHEMERAL_PORT = 60999;
 
-  final RelayedRegions relayed = new RelayedRegions();
-  final RegionSweeper sweeper = new RegionSweeper();
+  /** How often a listener looks for its socket. */
+  final Duration listenerChecks;
+
+  private final RegionSweeper sweeper = new RegionSweeper();
   private @Nullable ShmFolder folder;
-  // A random start keeps a key meant for another process from happening to work here.
-  private int lastNumber = ThreadLocalRandom.current().nextInt();
   private int lastPort =
       ThreadLocalRandom.current().nextInt(FIRST_EPHEMERAL_PORT, LAST_EPHEMERAL_PORT);
 
   /** For {@link java.util.ServiceLoader}. It starts nothing. */
-  public ShmProvider() {}
+  public ShmProvider() {
+    this(Duration.ofSeconds(2));
+  }
+
+  ShmProvider(Duration listenerChecks) {
+    this.listenerChecks = listenerChecks;
+  }
 
   @Override
   public String name() {
@@ -99,27 +109,22 @@ public final class ShmProvider extends AbstractProvider implements Device {
   }
 
   @Override
-  public ProtectionDomain allocateDomain() {
-    return new ShmDomain(this, nextNumber());
+  public ProtectionDomain allocateDomain() throws IOException {
+    return new ShmDomain(this, folder(), sweeper);
   }
 
   @Override
   public CompletionQueue createCompletionQueue(EventLoop loop, int entries, int vector) {
-    return new ShmCompletionQueue(tracker(), published, loop, entries);
+    return new ShmCompletionQueue(this, loop, entries);
   }
 
   /** Returns this process's folder, having made it again if someone has deleted it. */
   ShmFolder folder() throws IOException {
     if (folder == null) {
-      folder = ShmFolder.create(control());
+      folder = new ShmFolder(control());
     }
     folder.restoreIfDeleted();
     return folder;
-  }
-
-  /** Returns a number for a key, a domain or a queue: unique in this process, and never 0. */
-  int nextNumber() {
-    return ++lastNumber == 0 ? ++lastNumber : lastNumber;
   }
 
   int nextPort() {
@@ -133,9 +138,8 @@ public final class ShmProvider extends AbstractProvider implements Device {
         && !ip.isAnyLocalAddress()
         && NetworkInterface.getByInetAddress(ip) == null) {
       throw new RdmaException(
-          "The shm provider works within one host, and %s is not this one. Use a loopback address,"
-                  .formatted(ip.getHostAddress())
-              + " or the disni provider");
+          "The shm provider works within one host, and %s is not this one. Use a loopback address, or the disni provider"
+              .formatted(ip.getHostAddress()));
     }
   }
 }

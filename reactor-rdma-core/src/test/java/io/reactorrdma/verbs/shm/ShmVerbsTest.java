@@ -11,6 +11,7 @@ import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.VerbsContract;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
+import io.reactorrdma.verbs.shm.internal.file.ShmFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

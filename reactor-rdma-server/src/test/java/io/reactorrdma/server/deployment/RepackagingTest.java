@@ -129,7 +129,8 @@ class RepackagingTest {
             "native method my.own.di_sni.verbs.impl.NativeDispatcher._allocPd")
         .containsPattern("real RDMA: (null|.*No RDMA device)");
     assertThat(folder).isDirectoryContaining("glob:**/reactor-rdma-*");
-    assertThat(output.contains("native method my.shaded_rdma.verbs.shm.ShmLibrary.copy"))
+    assertThat(
+            output.contains("native method my.shaded_rdma.verbs.shm.internal.file.ShmLibrary.copy"))
         .isEqualTo(
             new BundledLibrary("libreactor-rdma-shm-x86_64.so").isInJar()
                 && BundledLibrary.processor().equals("x86_64"));

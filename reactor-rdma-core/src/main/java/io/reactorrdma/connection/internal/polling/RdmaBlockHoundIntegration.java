@@ -41,7 +41,10 @@ public final class RdmaBlockHoundIntegration implements BlockHoundIntegration {
         method ->
             Modifier.isNative(method.getModifiers())
                 && !QUICK_NATIVE_CALLS.contains(method.getName()));
-    mark(builder, "io.reactorrdma.verbs.shm.MappedFile", method -> !method.isSynthetic());
+    mark(
+        builder,
+        "io.reactorrdma.verbs.shm.internal.file.MappedFile",
+        method -> !method.isSynthetic() && !method.getName().equals("unmap"));
   }
 
   private static void mark(BlockHound.Builder builder, String type, Predicate<Method> blocks) {

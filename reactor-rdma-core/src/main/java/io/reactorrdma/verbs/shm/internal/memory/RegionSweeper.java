@@ -1,0 +1,40 @@
+package io.reactorrdma.verbs.shm.internal.memory;
+
+import io.netty.util.concurrent.Future;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has every connection look for regions that its peer has closed. A file's pages go back only when
+ * all processes have unmapped it, and its owner does not know which have it mapped. One timer
+ * serves all connections, and wakes no I/O loop in vain. Owned by the control thread.
+ */
+public final class RegionSweeper {
+  private static final long INTERVAL_MS = 500;
+
+  private final Set<RemoteRegions> connections = new HashSet<>();
+  private @Nullable Future<?> timer;
+
+  void add(RemoteRegions regions) {
+    connections.add(regions);
+    if (timer == null) {
+      timer =
+          regions.control.scheduleWithFixedDelay(
+              this::sweep, INTERVAL_MS, INTERVAL_MS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  void remove(RemoteRegions regions) {
+    connections.remove(regions);
+    if (connections.isEmpty() && timer != null) {
+      timer.cancel(false);
+      timer = null;
+    }
+  }
+
+  private void sweep() {
+    connections.forEach(RemoteRegions::sweep);
+  }
+}
