@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.internal.Numbers;
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespProtocolException;
@@ -22,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * that it looks at, so the caller keeps no partial input. Owned by one connection's event loop.
  */
 public final class ReplyDecoder {
-  private static final int MAX_STRING_BYTES = Integer.MAX_VALUE - 16;
   private static final int MAX_DEPTH = 1024;
   private static final int MAX_LINE_BYTES = 1024 * 1024;
 
@@ -33,26 +33,20 @@ public final class ReplyDecoder {
   private static final long STREAMED = -2;
   private static final long NULL = -1;
 
-  private enum State {
-    LINE,
-    PAYLOAD,
-    PAYLOAD_END
-  }
-
   /** An aggregate that is still short of its {@code size} elements. */
   private record Frame(byte type, long size, List<RespValue> elements) {}
 
   private final long maxReplyBytes;
   private final BooleanSupplier wantsBuffer;
   private final Accumulator line = new Accumulator();
-  private final Accumulator payload = new Accumulator();
+  private final Payload payload = new Payload("invalid CRLF in reply");
   private final Lookahead lookahead = new Lookahead();
   private final ArrayDeque<Frame> open = new ArrayDeque<>();
-  private @Nullable SlicedPayload sliced;
   private @Nullable ValueSkipper skipper;
-  private State state = State.LINE;
+
+  /** The type of the string that is being read, or 0 if a line is next. */
   private byte payloadType;
-  private int payloadEnd;
+
   private boolean inStreamedString;
   private long replyBytes;
 
@@ -82,10 +76,7 @@ public final class ReplyDecoder {
 
   /** Releases the input that an unfinished reply holds. The decoder must not be used again. */
   public void release() {
-    if (sliced != null) {
-      sliced.buffer().release();
-      sliced = null;
-    }
+    ReferenceCountUtil.release(payload.takeBuffer());
   }
 
   /**
@@ -125,12 +116,7 @@ public final class ReplyDecoder {
 
   private @Nullable RespValue readInSteps(ByteBuf in) {
     while (in.isReadable()) {
-      RespValue value = null;
-      switch (state) {
-        case LINE -> value = readLine(in);
-        case PAYLOAD -> readPayload(in);
-        case PAYLOAD_END -> value = readPayloadEnd(in);
-      }
+      RespValue value = payloadType == 0 ? readLine(in) : readPayload(in);
       while (value != null && !open.isEmpty()) {
         Frame parent = open.getLast();
         parent.elements.add(value);
@@ -226,58 +212,34 @@ public final class ReplyDecoder {
       return inStreamedString ? null : RespValue.nil();
     } else if (type == ';' && length == 0) {
       inStreamedString = false;
-      return RespValue.bulk(payload.take());
+      return RespValue.bulk(payload.bytes.take());
     }
-    if (payload.length() + length > MAX_STRING_BYTES) {
+    if (payload.bytes.length() + length > Payload.MAX_BYTES) {
       throw skipRest("a string of over 2 GiB", true);
     }
     charge(length);
     payloadType = type;
-    payloadEnd = payload.length() + (int) length;
-    if (length >= SlicedPayload.MIN_BYTES
-        && type == '$'
-        && open.isEmpty()
-        && wantsBuffer.getAsBoolean()) {
-      sliced = new SlicedPayload(payloadEnd);
-    }
-    state = State.PAYLOAD;
+    boolean large = length >= SlicedPayload.MIN_BYTES && type == '$' && open.isEmpty();
+    payload.start((int) length, inStreamedString, large && wantsBuffer.getAsBoolean());
     return null;
   }
 
-  private void readPayload(ByteBuf in) {
-    if (sliced != null) {
-      state = sliced.fill(in) ? State.PAYLOAD_END : state;
-      return;
-    }
-    int count = Math.min(payloadEnd - payload.length(), in.readableBytes());
-    // Growing only to the end of each chunk would copy a streamed string once per chunk.
-    payload.append(in, count, inStreamedString ? MAX_STRING_BYTES : payloadEnd);
-    if (payload.length() == payloadEnd) {
-      state = State.PAYLOAD_END;
-    }
-  }
-
-  private @Nullable RespValue readPayloadEnd(ByteBuf in) {
-    if (!line.fill(in, 2)) {
+  private @Nullable RespValue readPayload(ByteBuf in) {
+    if (!payload.fill(in)) {
       return null;
     }
-    check(lineIs("\r\n"), "invalid CRLF in reply");
-    line.clear();
-    state = State.LINE;
-    return switch (payloadType) {
-      case '$' -> takeBulk();
-      case '!' -> new RespValue.BulkError(new String(payload.take(), UTF_8));
-      case '=' -> verbatim(payload.take());
+    byte type = payloadType;
+    payloadType = 0;
+    ByteBuf buffer = payload.takeBuffer();
+    return switch (type) {
+      case '$' ->
+          buffer == null
+              ? RespValue.bulk(payload.bytes.take())
+              : RespValue.BulkString.viewOf(buffer);
+      case '!' -> new RespValue.BulkError(new String(payload.bytes.take(), UTF_8));
+      case '=' -> verbatim(payload.bytes.take());
       default -> null;
     };
-  }
-
-  private RespValue takeBulk() {
-    SlicedPayload whole = sliced;
-    sliced = null;
-    return whole == null
-        ? RespValue.bulk(payload.take())
-        : RespValue.BulkString.viewOf(whole.buffer());
   }
 
   private static RespValue verbatim(byte[] bytes) {
@@ -360,7 +322,7 @@ public final class ReplyDecoder {
     skipper = ended ? null : rest;
     open.clear();
     line.clear();
-    payload.clear();
+    payload.bytes.clear();
     inStreamedString = false;
     replyBytes = 0;
     return new OversizedReply(problem, head);

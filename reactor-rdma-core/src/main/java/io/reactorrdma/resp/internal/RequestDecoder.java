@@ -1,6 +1,7 @@
 package io.reactorrdma.resp.internal;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.internal.Numbers;
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespProtocolException;
@@ -44,16 +45,14 @@ public final class RequestDecoder {
     INLINE,
     COUNT,
     LENGTH,
-    PAYLOAD,
-    PAYLOAD_END
+    PAYLOAD
   }
 
   private final long maxRequestBytes;
   private final Predicate<byte[]> wantsBuffers;
   private final Accumulator line = new Accumulator();
-  private final Accumulator payload = new Accumulator();
+  private final Payload payload = new Payload("invalid CRLF in request");
   private final Lookahead lookahead = new Lookahead();
-  private @Nullable SlicedPayload sliced;
   private @Nullable Map<Integer, ByteBuf> buffers;
   private @Nullable ValueSkipper skipper;
   private State state = State.START;
@@ -61,7 +60,6 @@ public final class RequestDecoder {
   private byte[][] words = NO_WORDS;
   private int wordsDeclared;
   private int wordsRead;
-  private int payloadLength;
   private long wordBytes;
   private byte[] lastName = {};
 
@@ -90,8 +88,7 @@ public final class RequestDecoder {
 
   /** Returns about how much memory the unfinished request takes. */
   public long retainedBytes() {
-    int payloadBytes = sliced == null ? payload.array().length : sliced.arrivedBytes();
-    return wordBytes + payloadBytes + line.length();
+    return wordBytes + payload.retainedBytes() + line.length();
   }
 
   /**
@@ -106,10 +103,7 @@ public final class RequestDecoder {
 
   /** Releases the input that an unfinished request holds, which can then not be finished. */
   public void release() {
-    if (sliced != null) {
-      sliced.buffer().release();
-      sliced = null;
-    }
+    ReferenceCountUtil.release(payload.takeBuffer());
     if (buffers != null) {
       buffers.values().forEach(ByteBuf::release);
       buffers = null;
@@ -150,11 +144,13 @@ public final class RequestDecoder {
     return command;
   }
 
+  /** A connection mostly repeats its command, so most names need no array of their own. */
   private byte[] peekName(int length) {
     if (length == lastName.length && lookahead.skipLine(lastName)) {
       return lastName;
     }
-    return remember(lookahead.payload(length));
+    lastName = lookahead.payload(length);
+    return lastName;
   }
 
   private byte @Nullable [][] readInSteps(ByteBuf in, boolean loggedIn) {
@@ -164,8 +160,7 @@ public final class RequestDecoder {
         case INLINE -> readInline(in);
         case COUNT -> readCount(in, loggedIn);
         case LENGTH -> readLength(in, loggedIn);
-        case PAYLOAD -> state = fillPayload(in) ? State.PAYLOAD_END : state;
-        case PAYLOAD_END -> readPayloadEnd(in);
+        case PAYLOAD -> readPayload(in);
       }
       if (state == State.START && words.length > 0) {
         byte[][] command = words;
@@ -220,54 +215,29 @@ public final class RequestDecoder {
       state = State.START;
       return;
     }
-    payloadLength = (int) length;
-    if (length >= SlicedPayload.MIN_BYTES && wordsRead > 0 && wantsBuffers.test(words[0])) {
-      sliced = new SlicedPayload(payloadLength);
-      state = State.PAYLOAD;
-      return;
-    }
+    int size = (int) length;
+    boolean inBuffers =
+        size >= SlicedPayload.MIN_BYTES && wordsRead > 0 && wantsBuffers.test(words[0]);
     int start = in.readerIndex();
-    if (in.readableBytes() < payloadLength + 2 || in.getShort(start + payloadLength) != CRLF) {
+    if (inBuffers || in.readableBytes() < size + 2 || in.getShort(start + size) != CRLF) {
+      payload.start(size, false, inBuffers);
       state = State.PAYLOAD;
       return;
+    } else if (wordsRead == 0 && size <= MAX_REUSED_NAME_BYTES) {
+      lookahead.load(in);
+      addWord(peekName(size));
+    } else {
+      byte[] word = new byte[size];
+      in.getBytes(start, word);
+      addWord(word);
     }
-    addWord(wordsRead == 0 ? readName(in, start) : copy(in, start));
-    in.readerIndex(start + payloadLength + 2);
+    in.readerIndex(start + size + 2);
   }
 
-  /** A connection mostly repeats its command, so most names need no array of their own. */
-  private byte[] readName(ByteBuf in, int start) {
-    boolean same = lastName.length == payloadLength;
-    for (int i = 0; same && i < payloadLength; i++) {
-      same = lastName[i] == in.getByte(start + i);
-    }
-    return same ? lastName : remember(copy(in, start));
-  }
-
-  private byte[] remember(byte[] name) {
-    if (name.length <= MAX_REUSED_NAME_BYTES) {
-      lastName = name;
-    }
-    return name;
-  }
-
-  private byte[] copy(ByteBuf in, int start) {
-    byte[] word = new byte[payloadLength];
-    in.getBytes(start, word);
-    return word;
-  }
-
-  private boolean fillPayload(ByteBuf in) {
-    return sliced == null ? payload.fill(in, payloadLength) : sliced.fill(in);
-  }
-
-  private void readPayloadEnd(ByteBuf in) {
-    if (line.fill(in, 2)) {
-      if (line.array()[0] != '\r' || line.array()[1] != '\n') {
-        throw new RespProtocolException("invalid CRLF in request");
-      }
-      line.clear();
-      addWord(sliced == null ? payload.take() : keep(sliced.buffer()));
+  private void readPayload(ByteBuf in) {
+    if (payload.fill(in)) {
+      ByteBuf buffer = payload.takeBuffer();
+      addWord(buffer == null ? payload.bytes.take() : keep(buffer));
     }
   }
 
@@ -276,8 +246,7 @@ public final class RequestDecoder {
       buffers = new HashMap<>();
     }
     buffers.put(wordsRead, word);
-    sliced = null;
-    wordBytes += payloadLength;
+    wordBytes += word.readableBytes();
     return IN_BUFFER;
   }
 
