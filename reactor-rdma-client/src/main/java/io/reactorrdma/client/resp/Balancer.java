@@ -1,7 +1,12 @@
 package io.reactorrdma.client.resp;
 
 import io.netty.channel.Channel;
+import io.reactorrdma.client.resp.internal.Addresses;
+import io.reactorrdma.client.resp.internal.Pushes;
+import io.reactorrdma.client.resp.internal.Settings;
+import io.reactorrdma.client.resp.internal.WaitingLine;
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespValue;
 import java.net.SocketAddress;
 import java.util.ArrayList;
@@ -10,14 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+import reactor.util.context.Context;
 
 /**
  * Spreads service calls over a server's instances, and holds the calls while none is connected. It
@@ -32,17 +37,20 @@ final class Balancer {
 
   final Settings settings;
   final Pushes pushes;
-  final SharedConnection commands;
   final AtomicInteger pending = new AtomicInteger();
 
   private final Addresses addresses;
+  private final SharedConnection commands;
   private final Function<byte[][], Mono<RespValue>> asCommand;
   private final WaitingLine<ServiceCall> waiting;
-  private final Set<CallConnection> open = ConcurrentHashMap.newKeySet();
   private final AtomicInteger turn = new AtomicInteger();
   private final Map<SocketAddress, Instance> instances = new LinkedHashMap<>();
 
   private volatile CallConnection[] ready = {};
+
+  /** An instance that was plain when last listed. Whatever ends that, ends it for all. */
+  private volatile @Nullable Instance plain;
+
   private volatile long nextLookupNs = System.nanoTime();
   private boolean lookingUp;
   private boolean started;
@@ -63,26 +71,32 @@ final class Balancer {
   }
 
   Mono<RespValue> request(byte[][] words, Map<String, String> headers) {
-    return Mono.create(
-        sink -> {
-          ServiceCall call = new ServiceCall.Single(this, words, headers, sink);
-          int others = pending.getAndIncrement();
-          sink.onCancel(call::cancel);
-          submit(call, others);
-        });
+    return Mono.create(sink -> submit(words, headers, null, sink));
   }
 
   Flux<RespValue> stream(byte[][] words, Map<String, String> headers) {
     return Flux.create(
         sink -> {
-          ServiceCall.Stream call = new ServiceCall.Stream(this, words, headers, sink);
-          int others = pending.getAndIncrement();
-          sink.onCancel(call::cancel).onRequest(call::request);
-          submit(call, others);
+          ServiceCall.Elements elements = new ServiceCall.Elements(sink);
+          Mono.<RespValue>create(end -> submit(words, headers, elements, end))
+              .subscribe(
+                  elements::addAll, sink::error, sink::complete, Context.of(sink.contextView()));
         });
   }
 
-  private void submit(ServiceCall call, int others) {
+  private void submit(
+      byte[][] words,
+      Map<String, String> headers,
+      ServiceCall.@Nullable Elements elements,
+      MonoSink<RespValue> sink) {
+    Deadline deadline = Deadline.from(sink.contextView()).orElse(null);
+    ServiceCall call = new ServiceCall(this, words, headers, deadline, elements, sink);
+    int others = pending.getAndIncrement();
+    if (elements == null) {
+      sink.onCancel(call);
+    } else {
+      elements.follow(call);
+    }
     if (others >= settings.maxPending()) {
       WaitingLine.refuse(call, settings.tooManyPending());
       return;
@@ -100,9 +114,9 @@ final class Balancer {
     }
     CallConnection chosen = choose();
     if (chosen != null) {
-      chosen.send(call);
+      chosen.accept(call);
     } else if (anyIsPlain()) {
-      call.sendAs(asCommand.apply(call.words));
+      call.sendAs(asCommand.apply(call.words()));
     } else if (waiting.join(call)) {
       dialForWaiting();
     }
@@ -119,7 +133,7 @@ final class Balancer {
     long least = Long.MAX_VALUE;
     for (int i = 0; i < all.length; i++) {
       CallConnection each = all[Math.floorMod(first + i, all.length)];
-      long cost = each.load.get() + (each.isSuspect() ? 1L << 32 : 0);
+      long cost = each.load.get() + (each.suspect ? 1L << 32 : 0);
       if (cost < least) {
         best = each;
         least = cost;
@@ -128,23 +142,23 @@ final class Balancer {
     return best;
   }
 
-  private synchronized boolean anyIsPlain() {
-    return instances.values().stream().anyMatch(Instance::isPlain);
-  }
-
-  /** Tells whether instances that are down should be dialled. Takes no lock of the balancer's. */
-  boolean isInUse() {
-    return System.nanoTime() - nextLookupNs < 0 || waiting.size() > 0;
+  private boolean anyIsPlain() {
+    Instance listed = plain;
+    return listed != null && listed.isPlain();
   }
 
   private void dialForWaiting() {
     synchronized (this) {
-      if (instances.values().stream().allMatch(instance -> instance.givenUp)) {
+      if (allHaveGivenUp()) {
         lookUp();
       }
       instances.values().forEach(instance -> instance.dialer.dial());
     }
     dispatchWaiting();
+  }
+
+  private boolean allHaveGivenUp() {
+    return instances.values().stream().allMatch(instance -> instance.givenUp);
   }
 
   private void dispatchWaiting() {
@@ -173,12 +187,13 @@ final class Balancer {
     if (disposed) {
       return;
     }
-    for (SocketAddress gone : new ArrayList<>(instances.keySet())) {
-      if (!found.contains(gone)) {
-        Objects.requireNonNull(instances.remove(gone)).withdraw();
-      }
-    }
-    found.forEach(at -> instances.computeIfAbsent(at, a -> new Instance(this, addresses, at)));
+    List<Instance> gone = new ArrayList<>(instances.values());
+    instances.keySet().retainAll(found);
+    gone.removeAll(instances.values());
+    // First, since a connection that is retired gives its calls back to be dispatched.
+    publish();
+    gone.forEach(Instance::withdraw);
+    found.forEach(address -> instances.computeIfAbsent(address, Instance::new));
     dialAll();
   }
 
@@ -199,87 +214,139 @@ final class Balancer {
     calls.forEach(call -> call.fail(cause));
   }
 
-  void onGiveUp(Instance instance, Throwable cause) {
-    List<ServiceCall> calls;
-    synchronized (this) {
-      instance.givenUp = true;
-      boolean all = instances.values().stream().allMatch(each -> each.givenUp);
-      calls = all && !lookingUp ? waiting.takeAll() : List.of();
-    }
-    calls.forEach(call -> call.fail(cause));
-  }
-
-  /** Reports that an instance has no service calls. */
-  void onPlain(Instance instance) {
-    instance.plainSinceNs = System.nanoTime();
-    dispatchWaiting();
-  }
-
-  /** Reports that an instance has connected. Called on the connection's event loop. */
-  void onOpen(Instance instance, CallConnection connection) {
-    boolean gathering;
-    synchronized (this) {
-      if (!instances.containsValue(instance) || connection.isRetired()) {
-        connection.channel().close();
-        return;
-      }
-      open.add(connection);
-      instance.connection = connection;
-      gathering = !started && instances.values().stream().anyMatch(Instance::isAwaited);
-    }
-    if (gathering) {
-      LibrarySchedulers.PARALLEL.schedule(this::startUsing, GATHER_MS, TimeUnit.MILLISECONDS);
-    } else {
-      startUsing();
-    }
-  }
-
   private void startUsing() {
     synchronized (this) {
       if (!started) {
         started = true;
         dialAll();
       }
-      listReady();
+      publish();
     }
     dispatchWaiting();
   }
 
-  /** Reports that a connection takes no more calls. */
-  synchronized void onRetired(Instance instance, CallConnection connection) {
-    if (connection.equals(instance.connection)) {
-      instance.connection = null;
-      if (started) {
-        listReady();
-      }
-      instance.dialer.dial();
-    }
-  }
-
-  void onClosed(CallConnection connection) {
-    open.remove(connection);
-  }
-
   Optional<Channel> anyChannel() {
-    return Optional.ofNullable(choose()).map(CallConnection::channel);
+    return Optional.ofNullable(choose()).map(connection -> connection.channel);
   }
 
   void dispose() {
     synchronized (this) {
+      onFound(List.of());
       disposed = true;
-      instances.values().forEach(Instance::withdraw);
-      instances.clear();
-      listReady();
     }
     waiting.dispose();
-    open.forEach(connection -> connection.channel().close());
   }
 
-  private void listReady() {
+  /** Lists what {@link #dispatch} reads without the lock. */
+  private synchronized void publish() {
+    plain = instances.values().stream().filter(Instance::isPlain).findAny().orElse(null);
     ready =
         instances.values().stream()
-            .map(instance -> instance.connection)
+            .map(instance -> started ? instance.connection : null)
             .filter(Objects::nonNull)
             .toArray(CallConnection[]::new);
+  }
+
+  /** One address of a service, and the connection for calls to it. Written under the lock. */
+  final class Instance implements Dialer.User, Dialer.Target {
+    private final SocketAddress address;
+    private final Dialer dialer = new Dialer(settings, addresses, this, this);
+    private volatile @Nullable CallConnection connection;
+
+    /** Whether its dialer has given up, so that only new work makes it dial again. */
+    private volatile boolean givenUp;
+
+    /** When its server said that it has no service calls, if it has. */
+    private volatile @Nullable Long plainSinceNs;
+
+    private Instance(SocketAddress address) {
+      this.address = address;
+    }
+
+    /** A server that has been restarted may have gained service calls, so it is asked again. */
+    private boolean isPlain() {
+      Long sinceNs = plainSinceNs;
+      return sinceNs != null && !commands.wasReplacedSince(sinceNs);
+    }
+
+    private boolean isAwaited() {
+      return connection == null && !givenUp && !isPlain();
+    }
+
+    /** Stops dialling, and lets the running calls end. */
+    private void withdraw() {
+      dialer.stop();
+      CallConnection current = connection;
+      if (current != null) {
+        current.retire();
+      }
+    }
+
+    /** Reports that the server has no service calls. */
+    void onPlain() {
+      plainSinceNs = System.nanoTime();
+      publish();
+      dispatchWaiting();
+    }
+
+    /** Reports that the server has agreed to calls. Called on the connection's event loop. */
+    void onOpen(CallConnection opened) {
+      boolean gathering;
+      synchronized (Balancer.this) {
+        if (!instances.containsValue(this) || !opened.takesCalls()) {
+          opened.channel.close();
+          return;
+        }
+        connection = opened;
+        gathering = !started && instances.values().stream().anyMatch(Instance::isAwaited);
+      }
+      if (gathering) {
+        LibrarySchedulers.PARALLEL.schedule(
+            Balancer.this::startUsing, GATHER_MS, TimeUnit.MILLISECONDS);
+      } else {
+        startUsing();
+      }
+    }
+
+    /** Reports that a connection takes no more calls. */
+    void onRetired(CallConnection retired) {
+      synchronized (Balancer.this) {
+        if (retired.equals(connection)) {
+          connection = null;
+          publish();
+          dialer.dial();
+        }
+      }
+    }
+
+    @Override
+    public int missingConnections() {
+      return isAwaited() && (System.nanoTime() - nextLookupNs < 0 || waiting.size() > 0) ? 1 : 0;
+    }
+
+    @Override
+    public RespConnection newConnection(Channel channel) {
+      return new CallConnection(Balancer.this, this, channel);
+    }
+
+    @Override
+    public void onGiveUp(Throwable cause) {
+      List<ServiceCall> calls;
+      synchronized (Balancer.this) {
+        givenUp = true;
+        calls = allHaveGivenUp() && !lookingUp ? waiting.takeAll() : List.of();
+      }
+      calls.forEach(call -> call.fail(cause));
+    }
+
+    @Override
+    public Mono<RespConnection> connect(Function<SocketAddress, Mono<RespConnection>> open) {
+      return open.apply(address);
+    }
+
+    @Override
+    public String toString() {
+      return address.toString();
+    }
   }
 }

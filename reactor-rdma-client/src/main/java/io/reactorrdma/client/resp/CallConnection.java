@@ -1,8 +1,12 @@
 package io.reactorrdma.client.resp;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.Channel;
 import io.netty.util.collection.LongObjectHashMap;
 import io.netty.util.collection.LongObjectMap;
+import io.reactorrdma.client.resp.internal.Multicast;
+import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespProtocolException;
@@ -10,7 +14,6 @@ import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
 import io.reactorrdma.resp.internal.HandshakeErrors;
 import io.reactorrdma.resp.internal.RequestDecoder;
-import io.reactorrdma.resp.internal.RespEncoder;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,11 +21,8 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
 
 /**
@@ -30,17 +30,22 @@ import reactor.core.publisher.Mono;
  * queues hold only calls that count towards {@code maxPending}, or that have just ended. Owned by
  * the channel's event loop, except where a method says otherwise.
  */
-final class CallConnection implements CommandHandler.Owner {
-  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
+final class CallConnection extends RespConnection {
+  // These tell a slow handler from a server that has stopped answering.
+  private static final long PROBE_AFTER_NS = TimeUnit.SECONDS.toNanos(1);
+  private static final long SUSPECT_AFTER_NS = TimeUnit.SECONDS.toNanos(2);
+  private static final long LEAST_SILENCE_NS = TimeUnit.SECONDS.toNanos(10);
 
   /** The calls that it has been given and has not finished with. Any thread. */
   final AtomicInteger load = new AtomicInteger();
 
-  private final Balancer balancer;
-  private final Instance instance;
-  private final AtomicBoolean lost = new AtomicBoolean();
+  /** Whether the server has left a probe unanswered. Any thread. */
+  volatile boolean suspect;
 
-  /** Calls that are new, cancelled or have more demand. */
+  private final Balancer balancer;
+  private final Balancer.Instance instance;
+
+  /** Calls that are new, over or have more demand. */
   private final Queue<ServiceCall> inbox = new ConcurrentLinkedQueue<>();
 
   private final Set<ServiceCall> unsent = new LinkedHashSet<>();
@@ -49,32 +54,25 @@ final class CallConnection implements CommandHandler.Owner {
   /** Running calls that may owe the server a cancel or credit. */
   private final Set<ServiceCall> changed = new LinkedHashSet<>();
 
-  @SuppressWarnings("NullAway.Init") // These three are set by the handshake, before any call comes.
-  private CommandHandler handler;
+  /** Null until the server has agreed to service calls. */
+  private @Nullable CallWire wire;
 
-  @SuppressWarnings("NullAway.Init")
-  private CallWire wire;
-
-  @SuppressWarnings("NullAway.Init")
-  private Heartbeat heartbeat;
-
-  private volatile boolean ended;
-  private volatile boolean retired;
-  private boolean opened;
+  private volatile boolean lost;
   private boolean probeDue;
+  private boolean probed;
   private long lastId;
   private long runningBytes;
 
-  CallConnection(Balancer balancer, Instance instance) {
+  CallConnection(Balancer balancer, Balancer.Instance instance, Channel channel) {
+    super(balancer.settings, channel);
     this.balancer = balancer;
     this.instance = instance;
   }
 
   @Override
-  public Mono<?> finishHandshake(CommandHandler handshaken) {
-    return handshaken
-        .call(CallFrames.OPEN, CallFrames.VERSION)
-        .doOnNext(reply -> open(handshaken, CallWire.agreed(reply)))
+  Mono<?> finishHandshake() {
+    return call(CallFrames.OPEN, CallFrames.VERSION)
+        .doOnNext(reply -> wire = CallWire.agreed(reply))
         .onErrorComplete(error -> error instanceof RespException refusal && meansNoCalls(refusal));
   }
 
@@ -83,305 +81,281 @@ final class CallConnection implements CommandHandler.Owner {
   }
 
   @Override
-  public void onOpen(CommandHandler handshaken) {
-    if (opened) {
-      balancer.onOpen(instance, this);
+  void onOpen() {
+    if (wire != null) {
+      instance.onOpen(this);
     } else {
-      log.info("Service calls go as ordinary commands, since {} has no others", instance);
-      handshaken.close();
-      balancer.onPlain(instance);
+      Settings.log.info("Service calls go as ordinary commands, since {} has no others", instance);
+      close();
+      instance.onPlain();
     }
   }
 
-  private void open(CommandHandler handshaken, CallWire agreed) {
-    handler = handshaken;
-    wire = agreed;
-    Runnable probe =
-        () -> {
-          probeDue = true;
-          handler.wake();
-        };
-    heartbeat =
-        new Heartbeat(
-            channel().eventLoop(),
-            balancer.settings.timeout(),
-            () -> !running.isEmpty(),
-            probe,
-            handler::reset);
-    opened = true;
-  }
-
-  /** Any thread. */
-  Channel channel() {
-    return handler.channel();
-  }
-
-  /** Any thread. */
-  boolean isSuspect() {
-    return heartbeat.isSuspect();
-  }
-
-  /** Tells whether it takes no more calls. Any thread. */
-  boolean isRetired() {
-    return retired;
-  }
-
   /** Takes a call that is on no connection. Any thread. */
-  void send(ServiceCall call) {
+  void accept(ServiceCall call) {
     load.incrementAndGet();
-    call.connection.set(this);
+    call.connection = this;
     post(call);
   }
 
   /** Has the loop look at a call. Any thread. */
   void post(ServiceCall call) {
     inbox.add(call);
-    if (ended) {
+    if (lost) {
       collect();
     } else {
-      handler.wake();
+      wake();
     }
   }
 
-  /** Empties the inbox. Once the connection has ended, any thread may. */
+  /** Empties the inbox. Once the connection has been lost, any thread may. */
   @Override
-  public void collect() {
+  void collect() {
     for (ServiceCall call; (call = inbox.poll()) != null; ) {
-      call.inInbox.set(false);
-      if (!equals(call.connection.get())) {
+      if (!equals(call.connection)) {
         call.attend();
       } else if (call.id != 0) {
         changed.add(call);
-      } else if (ended) {
+      } else if (lost) {
         passOn(call);
-      } else if (retired || call.isOver()) {
+      } else if (isRetired() || call.isOver()) {
         unsent.remove(call);
         passOn(call);
-      } else if (unsent.add(call)) {
-        startTimer(call);
+      } else {
+        sweeper.watch(call);
+        boolean next = unsent.isEmpty() && changed.isEmpty() && hasRoom();
+        if (!next || !tryStart(call)) {
+          unsent.add(call);
+        }
       }
     }
-    closeIfRetired();
-  }
-
-  private void startTimer(ServiceCall call) {
-    Runnable expire =
-        () -> {
-          call.timeOut(
-              call.id == 0
-                  ? "it was not sent, as the server is not reading or is at its maxCalls"
-                  : "it was sent, and may have run");
-          call.attend();
-        };
-    call.timer = channel().eventLoop().schedule(expire, call.leftNs(), TimeUnit.NANOSECONDS);
   }
 
   /** Gives a call that no server has started back to the balancer. */
   private void passOn(ServiceCall call) {
-    if (call.connection.compareAndSet(this, null)) {
-      call.cancelTimer();
+    if (call.leave(this)) {
       load.decrementAndGet();
       balancer.dispatch(call);
     }
   }
 
   @Override
-  public boolean writeFrame(RespEncoder encoder) {
+  boolean writeNext() {
     if (!changed.isEmpty()) {
-      ServiceCall call = changed.iterator().next();
-      changed.remove(call);
-      update(call, encoder);
+      update(changed.iterator().next());
     } else if (probeDue) {
       probeDue = false;
       encoder.writeCommand(CallWire.probe());
     } else {
-      return !unsent.isEmpty() && start(unsent.iterator().next(), encoder);
+      return !unsent.isEmpty() && !isRetired() && startOrFail(unsent.iterator().next());
     }
     return true;
   }
 
-  private void update(ServiceCall call, RespEncoder encoder) {
-    long id = call.id;
+  private void update(ServiceCall call) {
+    changed.remove(call);
     if (call.isOver()) {
       finish(call);
-      encoder.writeCommand(CallWire.cancel(id));
-      closeIfRetired();
-    } else {
-      long credit = call.takeCredit();
+      encoder.writeCommand(CallWire.cancel(call.id));
+    } else if (call.elements != null) {
+      long credit = call.elements.takeCredit();
       if (credit > 0) {
-        encoder.writeCommand(CallWire.more(id, credit));
+        encoder.writeCommand(CallWire.more(call.id, credit));
       }
     }
   }
 
   /** Returns false if the server has no room for the call yet. */
-  private boolean start(ServiceCall call, RespEncoder encoder) {
-    call.takeCredit();
-    byte[][] frame = CallWire.call(call, lastId + 1, call.credit);
-    long size = RequestDecoder.sizeOf(frame);
-    if (size > wire.maxBytes()) {
-      // The server would close the connection, and so fail every other call on it.
-      call.fail(
-          new RespException(
-              "ERR %s was not sent: its %d bytes are over the server's maxRequestBytes, %d"
-                  .formatted(call.name(), size, wire.maxBytes())));
-    } else if (call.leftNs() == 0) {
-      call.timeOut("it was not sent");
-    } else if (running.size() >= wire.maxCalls() || size > wire.maxBytes() - runningBytes) {
-      return false;
+  private boolean startOrFail(ServiceCall call) {
+    if (call.isOver() || !tryStart(call)) {
+      long maxBytes = requireNonNull(wire).maxBytes();
+      if (call.sizeBytes > maxBytes) {
+        // The server would close the connection, and so fail every other call on it.
+        call.fail(
+            new RespException(
+                "ERR %s was not sent: its %d bytes are over the server's maxRequestBytes, %d"
+                    .formatted(call.name(), call.sizeBytes, maxBytes)));
+      } else if (call.leftNs(System.nanoTime()) == 0) {
+        call.timeOut("it was not sent");
+      } else if (!call.isOver()) {
+        return false;
+      }
+      passOn(call);
     }
     unsent.remove(call);
-    if (call.isOver()) {
-      passOn(call);
-      return true;
+    return true;
+  }
+
+  /** Measures a call, and writes it if it has time left and the server has room for it. */
+  private boolean tryStart(ServiceCall call) {
+    if (call.elements != null) {
+      call.elements.takeCredit();
+    }
+    long leftNs = call.leftNs(System.nanoTime());
+    byte[][] frame = CallWire.call(call, lastId + 1, leftNs);
+    call.sizeBytes = RequestDecoder.sizeOf(frame);
+    if (leftNs == 0
+        || running.size() >= requireNonNull(wire).maxCalls()
+        || call.sizeBytes > wire.maxBytes() - runningBytes) {
+      return false;
     }
     call.id = ++lastId;
-    call.sizeBytes = size;
     running.put(call.id, call);
-    runningBytes += size;
-    if (!call.hasDeadline) {
-      call.cancelTimer();
-    }
+    runningBytes += call.sizeBytes;
     encoder.writeCommand(frame);
-    heartbeat.onSent();
     return true;
   }
 
   @Override
-  public boolean consume(RespValue value) {
-    if (!opened) {
-      return balancer.pushes.consume(value);
-    }
-    heartbeat.onHeard();
-    if (value.isError()) {
-      throw new RespProtocolException("the server said: " + Text.printable(value.asString()));
-    } else if (!receiveFrame(value)) {
-      balancer.pushes.consume(value);
-    }
-    return true;
+  int unanswered() {
+    return running.size();
   }
 
-  /** The call fails alone, and the server hears of it as of a cancel. */
   @Override
-  public boolean consumeOversized(RespValue head, RespProtocolException error) {
-    List<RespValue> frame = head.isNil() ? List.of() : head.asList();
-    if (frame.size() == 2
-        && (frame.get(0).equals(CallFrames.REPLY) || frame.get(0).equals(CallFrames.NEXT))
-        && frame.get(1) instanceof RespValue.Int id) {
-      ServiceCall call = running.get(id.value());
-      if (call != null) {
-        call.fail(error);
+  void sweep(long nowNs) {
+    List<ServiceCall> calls = new ArrayList<>(running.values());
+    calls.removeIf(call -> !call.hasDeadline());
+    calls.addAll(unsent);
+    for (ServiceCall call : calls) {
+      if (call.leftNs(nowNs) > 0) {
+        sweeper.watch(call);
+      } else if (!call.isOver()) {
+        if (call.id == 0) {
+          call.timeOutUnsent("the server is not reading or is at its maxCalls");
+        } else {
+          call.timeOutSent();
+        }
         call.attend();
       }
-      return true;
     }
-    return balancer.pushes.consumeOversized(head, error);
+    checkSilence(sweeper.silentNs());
   }
 
-  private boolean receiveFrame(RespValue value) {
-    List<RespValue> frame =
-        value instanceof RespValue.Push || value instanceof RespValue.Array
-            ? value.asList()
-            : List.of();
-    if (frame.size() != 3 || !(frame.get(1) instanceof RespValue.Int id)) {
+  private void checkSilence(long silentNs) {
+    suspect = silentNs >= SUSPECT_AFTER_NS;
+    if (silentNs > Math.max(LEAST_SILENCE_NS, SILENT_TIMEOUTS * settings.timeout().toNanos())) {
+      reset(sweeper.silenceError());
+    } else if (silentNs > 0 || !running.isEmpty()) {
+      sweeper.keepSweeping();
+    }
+    if (silentNs >= PROBE_AFTER_NS && !probed) {
+      probeDue = true;
+      wake();
+    }
+    probed = silentNs >= PROBE_AFTER_NS;
+  }
+
+  @Override
+  boolean consume(RespValue value, @Nullable RespProtocolException tooLarge) {
+    if (wire == null) {
+      return balancer.pushes.consume(value, tooLarge);
+    } else if (value.isError()) {
+      throw new RespProtocolException("the server said: " + Text.printable(value.asString()));
+    } else if (suspect) {
+      suspect = false;
+    }
+    // A value that is too large and is for nobody ends the connection, since a call may await it.
+    return receiveFrame(partsOf(value), tooLarge)
+        || balancer.pushes.consume(value, tooLarge)
+        || tooLarge == null;
+  }
+
+  private boolean receiveFrame(List<RespValue> frame, @Nullable RespProtocolException tooLarge) {
+    if (frame.size() != (tooLarge == null ? 3 : 2) || !(frame.get(1) instanceof RespValue.Int id)) {
       return false;
     }
     RespValue kind = frame.get(0);
-    if (kind.equals(CallFrames.REPLY)) {
-      answer(running.get(id.value()), frame.get(2));
-    } else if (kind.equals(CallFrames.NEXT)) {
-      onElement(running.get(id.value()), frame.get(2));
-    } else if (kind.equals(CallFrames.DONE)) {
-      answer(running.get(id.value()), null);
+    boolean reply = kind.equals(CallFrames.REPLY);
+    if (reply || kind.equals(CallFrames.NEXT) || kind.equals(CallFrames.DONE)) {
+      ServiceCall call = running.get(id.value());
+      if (call == null) {
+        return true; // It has been cancelled.
+      } else if (tooLarge != null) {
+        // The call fails alone, and the server hears of it as of a cancel.
+        call.fail(tooLarge);
+        call.attend();
+      } else if (reply || kind.equals(CallFrames.DONE)) {
+        answer(call, reply ? frame.get(2) : null);
+      } else {
+        onElement(call, frame.get(2));
+      }
     } else if (kind.equals(CallFrames.CLOSING)) {
-      retire(id.value());
+      onClosing(id.value());
     } else {
       return false;
     }
     return true;
   }
 
-  /** The call is null if it has been cancelled. */
-  private void answer(@Nullable ServiceCall call, @Nullable RespValue reply) {
-    if (call != null) {
-      finish(call);
+  private void answer(ServiceCall call, @Nullable RespValue reply) {
+    finish(call);
+    if (CallFrames.TIMED_OUT.equals(reply)) {
+      call.timeOutSent();
+    } else {
       call.complete(reply);
-      if (!unsent.isEmpty()) {
-        handler.wake();
-      }
-      closeIfRetired();
+    }
+    if (!unsent.isEmpty()) {
+      wake();
     }
   }
 
-  private void onElement(@Nullable ServiceCall call, RespValue element) {
-    if (call == null) {
-      return;
-    } else if (--call.credit < 0) {
+  private void onElement(ServiceCall call, RespValue element) {
+    ServiceCall.Elements elements = call.elements;
+    if (elements == null || --elements.credit < 0) {
       throw new RespProtocolException("the server sent an element that nobody had asked for");
-    }
-    call.next(element);
-    if (call.credit == CallFrames.STREAM_WINDOW / 2) {
+    } else if (!Multicast.guarded(() -> elements.sink.next(element))) {
+      call.dispose();
+    } else if (elements.credit == CallFrames.STREAM_WINDOW / 2) {
       call.attend();
     }
   }
 
   private void finish(ServiceCall call) {
     forget(call);
-    call.cancelTimer();
-    call.connection.set(null);
+    call.connection = null;
     load.decrementAndGet();
   }
 
   private void forget(ServiceCall call) {
     running.remove(call.id);
-    changed.remove(call);
     runningBytes -= call.sizeBytes;
+    if (!changed.isEmpty()) {
+      changed.remove(call);
+    }
   }
 
-  @Override
-  public void onReply(RespValue reply) {}
-
-  /** Takes no more calls, and closes when those that the server has started have ended. */
-  void retire(long lastStartedId) {
-    retired = true;
-    balancer.onRetired(instance, this);
-    List<ServiceCall> notStarted = new ArrayList<>(running.values());
-    notStarted.removeIf(call -> call.id <= lastStartedId);
-    notStarted.forEach(this::forget);
-    notStarted.addAll(unsent);
-    unsent.clear();
-    for (ServiceCall call : notStarted) {
-      call.id = 0;
-      if (call instanceof ServiceCall.Stream stream) {
-        stream.restoreCredit();
+  /** The server is stopping, so the calls that it has not started may go elsewhere. */
+  private void onClosing(long lastStartedId) {
+    retire();
+    for (ServiceCall call : List.copyOf(running.values())) {
+      if (call.id > lastStartedId) {
+        forget(call);
+        call.id = 0;
+        if (call.elements != null) {
+          call.elements.restoreCredit();
+        }
+        unsent.add(call);
       }
-      passOn(call);
     }
-    closeIfRetired();
-  }
-
-  private void closeIfRetired() {
-    if (retired && opened && !ended && running.isEmpty()) {
-      handler.close();
-    }
+    onRetired();
   }
 
   @Override
-  public void onLost(CommandHandler closed, int unansweredCalls) {
-    if (!lost.compareAndSet(false, true)) {
-      return;
-    }
-    retire(Long.MAX_VALUE);
-    ConnectionLostException error = new ConnectionLostException(closed.failure());
+  void onRetired() {
+    instance.onRetired(this);
+    List<ServiceCall> calls = List.copyOf(unsent);
+    unsent.clear();
+    calls.forEach(this::passOn);
+  }
+
+  @Override
+  void onLost(ConnectionLostException error) {
+    onRetired();
     for (ServiceCall call : List.copyOf(running.values())) {
       finish(call);
       call.fail(error);
     }
-    if (opened) {
-      heartbeat.stop();
-    }
-    ended = true;
+    lost = true;
     collect();
-    balancer.onClosed(this);
   }
 }

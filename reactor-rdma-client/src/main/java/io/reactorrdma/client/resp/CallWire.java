@@ -2,6 +2,7 @@ package io.reactorrdma.client.resp;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.reactorrdma.client.resp.internal.Commands;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
@@ -14,6 +15,7 @@ record CallWire(long maxCalls, long maxBytes) {
   private static final byte[] CALL = CallFrames.CALL.getBytes(UTF_8);
   private static final byte[] MORE = CallFrames.MORE.getBytes(UTF_8);
   private static final byte[] CANCEL = CallFrames.CANCEL.getBytes(UTF_8);
+  private static final byte[] SINGLE = number(CallFrames.SINGLE);
 
   /** Reads the reply to {@link CallFrames#OPEN}. */
   static CallWire agreed(RespValue reply) {
@@ -24,21 +26,22 @@ record CallWire(long maxCalls, long maxBytes) {
     return new CallWire(terms.get(1).asLong(), terms.get(2).asLong());
   }
 
-  static byte[][] call(ServiceCall call, long id, long credit) {
+  static byte[][] call(ServiceCall call, long id, long leftNs) {
+    byte[][] words = call.words();
     int first = CallFrames.CALL_PREFIX_WORDS + 2 * call.headers.size();
-    byte[][] frame = new byte[first + call.words.length][];
+    byte[][] frame = new byte[first + words.length][];
     frame[0] = CALL;
     frame[1] = number(id);
     // Rounded up, since 0 would mean no deadline.
-    frame[2] = number(call.hasDeadline ? TimeUnit.NANOSECONDS.toMillis(call.leftNs()) + 1 : 0);
-    frame[3] = number(call.isStream() ? credit : CallFrames.SINGLE);
+    frame[2] = number(call.hasDeadline() ? TimeUnit.NANOSECONDS.toMillis(leftNs) + 1 : 0);
+    frame[3] = call.elements == null ? SINGLE : number(call.elements.credit);
     frame[4] = number(call.headers.size());
     int next = CallFrames.CALL_PREFIX_WORDS;
     for (Map.Entry<String, String> header : call.headers.entrySet()) {
       frame[next++] = header.getKey().getBytes(UTF_8);
       frame[next++] = header.getValue().getBytes(UTF_8);
     }
-    System.arraycopy(call.words, 0, frame, first, call.words.length);
+    System.arraycopy(words, 0, frame, first, words.length);
     return frame;
   }
 
@@ -52,7 +55,7 @@ record CallWire(long maxCalls, long maxBytes) {
 
   /** Returns a command that a living server answers, and that changes nothing. */
   static byte[][] probe() {
-    return Call.words(CallFrames.OPEN, CallFrames.VERSION);
+    return Commands.words(CallFrames.OPEN, CallFrames.VERSION);
   }
 
   private static byte[] number(long value) {

@@ -3,6 +3,11 @@ package io.reactorrdma.client.resp;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.channel.Channel;
+import io.reactorrdma.client.resp.internal.Addresses;
+import io.reactorrdma.client.resp.internal.CallBuffers;
+import io.reactorrdma.client.resp.internal.Commands;
+import io.reactorrdma.client.resp.internal.Pushes;
+import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.resp.RespValue;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -10,18 +15,21 @@ import reactor.core.publisher.Mono;
 
 /** The connections of one {@link RespClient}, and which of them a command takes. Thread-safe. */
 final class ClientConnections {
-  final Pushes pushes = new Pushes();
+  final Pushes pushes;
   final DedicatedConnections dedicated;
   final Subscriptions subscriptions;
   final Balancer balancer;
 
+  private final Addresses addresses;
   private final SharedConnection shared;
 
   ClientConnections(Settings settings, Addresses addresses) {
-    Home home = new Home(addresses);
-    shared = new SharedConnection(settings, addresses, home, pushes);
-    dedicated = new DedicatedConnections(settings, addresses, home);
-    subscriptions = new Subscriptions(settings, addresses, home);
+    this.addresses = addresses;
+    pushes = new Pushes(settings.maxBufferedMessages());
+    Home home = new Home(settings, addresses);
+    shared = new SharedConnection(settings, home, pushes);
+    dedicated = new DedicatedConnections(settings, home);
+    subscriptions = new Subscriptions(settings, home);
     balancer =
         new Balancer(
             settings,
@@ -48,6 +56,7 @@ final class ClientConnections {
     dedicated.dispose();
     subscriptions.dispose();
     pushes.dispose();
+    addresses.closeAll();
   }
 
   boolean isDisposed() {

@@ -1,16 +1,16 @@
 package io.reactorrdma.client.resp;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import io.netty.channel.Channel;
 import io.reactorrdma.client.internal.Connections;
+import io.reactorrdma.client.resp.internal.Call;
+import io.reactorrdma.client.resp.internal.CallBuffers;
+import io.reactorrdma.client.resp.internal.Commands;
+import io.reactorrdma.client.resp.internal.WaitingLine;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -19,176 +19,149 @@ import reactor.core.publisher.Mono;
 /**
  * A connection that serves one {@link Loan} at a time, and is never opened again once it has
  * closed. It follows what each loan leaves on the server, and closes instead of serving another if
- * anything is left. Owned by its event loop, except where a method says otherwise.
+ * anything is left. It always closes by a {@link #reset}, so that the server drops a blocked
+ * command or an open transaction. Owned by its event loop, except where a method says otherwise.
  */
-final class DedicatedConnection implements CommandHandler.Owner {
-  /**
-   * A command that has been sent and not answered.
-   *
-   * @param transactions how many commands that start a transaction had been sent, up to this one
-   */
-  private record Unanswered(Call call, String name, long blockingNs, long transactions) {}
-
+final class DedicatedConnection extends RespConnection {
   private final DedicatedConnections pool;
-  private final Settings settings;
-  private final ArrayDeque<Unanswered> unanswered = new ArrayDeque<>(2);
-
-  @SuppressWarnings("NullAway.Init") // Set when the handshake ends, before the pool uses this.
-  private volatile CommandHandler handler;
-
   private @Nullable Loan<?> borrower;
 
-  /** The oldest command's timeout or, between loans, the end of the idle time. */
-  private @Nullable Future<?> timer;
+  /** When the oldest command became the oldest or, between loans, when the last loan ended. */
+  private long sinceNs = System.nanoTime();
 
-  private long transactionsStarted;
-  private long transactionsEnded;
+  private boolean inTransaction;
   private boolean changed;
-  private boolean closing;
 
-  DedicatedConnection(DedicatedConnections pool, Settings settings) {
+  DedicatedConnection(DedicatedConnections pool, Channel channel) {
+    super(pool.settings, channel);
     this.pool = pool;
-    this.settings = settings;
   }
 
   @Override
-  public void onOpen(CommandHandler opened) {
-    handler = opened;
+  void onOpen() {
     pool.onOpen(this);
   }
 
-  /** Any thread. */
-  Channel channel() {
-    return handler.channel();
-  }
-
   boolean isUsable() {
-    return !closing && handler.takesCalls() && Connections.isUsable(channel());
+    return takesCalls() && Connections.isUsable(channel);
   }
 
   void lendTo(Loan<?> loan) {
-    stopTimer();
     borrower = loan;
     loan.start(this);
   }
 
-  /** Closes this unless it is lent again within the client's timeout. */
-  void startIdling() {
-    startTimer(settings.timeout().toNanos(), () -> close(null));
+  /** Starts the time of the oldest command or, between loans, the time that this may stay idle. */
+  void restartClock() {
+    sinceNs = System.nanoTime();
+    sweep(sinceNs);
+  }
+
+  /** The server answers in order, so a command's time starts when those before it are answered. */
+  @Override
+  void sweep(long nowNs) {
+    Call oldest = sent.peekFirst();
+    long limitNs = oldest == null ? settings.timeout().toNanos() : oldest.allowedNs;
+    if (limitNs == Commands.FOREVER || (oldest == null && borrower != null)) {
+      return;
+    } else if (nowNs - sinceNs < limitNs) {
+      sweeper.sweepBy(sinceNs + limitNs);
+    } else if (oldest == null) {
+      reset(null);
+    } else {
+      reset(new TimeoutException("an earlier command timed out"));
+      oldest.timeOutSent();
+    }
   }
 
   /** Ends a loan, unless it has ended already. Any thread. */
-  @SuppressWarnings("ReferenceEquality")
   void giveBack(Loan<?> loan) {
     onLoop(
         () -> {
-          if (borrower != loan) {
+          if (!loan.equals(borrower)) {
             return;
           }
           borrower = null;
-          if (unanswered.isEmpty() && transactionsEnded == transactionsStarted && !changed) {
+          if (sent.isEmpty() && !inTransaction && !changed) {
             pool.release(this);
           } else {
-            close(new CancellationException("the loan of the connection ended"));
+            reset(new CancellationException("the loan of the connection ended"));
           }
         });
   }
 
   /** Returns a Mono that sends a command if {@code loan} still has this connection. Any thread. */
   Mono<RespValue> call(Loan<?> loan, String name, byte[][] words, @Nullable CallBuffers buffers) {
+    long blockingNs = Commands.blockingNs(name, words);
+    long allowedNs =
+        blockingNs == Commands.FOREVER ? blockingNs : blockingNs + settings.timeout().toNanos();
     return Mono.create(
         sink -> {
-          Call call = new Call(words, buffers, settings.timeout(), sink);
-          // Always queued, so that commands keep their order and none is sent inside a read.
-          Runnable send = () -> send(loan, call, name, words);
+          Call call = new Call(words, buffers, allowedNs, sink);
           sink.onCancel(
               () -> {
                 call.dispose();
                 onLoop(() -> onCancel(loan));
               });
           try {
-            channel().eventLoop().execute(send);
+            // Always queued, so that commands keep their order and none is sent inside a read.
+            channel.eventLoop().execute(() -> sendFor(loan, call, name));
           } catch (RejectedExecutionException stopped) {
             WaitingLine.refuse(call, notSent());
           }
         });
   }
 
-  /** Closes at once, so that the server drops a blocked command or an open transaction. */
-  void close(@Nullable Throwable cause) {
-    if (!closing) {
-      closing = true;
-      stopTimer();
-      handler.reset(cause);
+  /** Runs a task on the event loop: now if this is the loop, or if it has stopped. Any thread. */
+  void onLoop(Runnable task) {
+    if (!Loops.run(channel.eventLoop(), task)) {
+      task.run();
     }
   }
 
-  /** Runs a task on the event loop: now if this is the loop, or if it has stopped. Any thread. */
-  void onLoop(Runnable task) {
-    if (channel().eventLoop().inEventLoop()) {
-      task.run();
-      return;
-    }
-    try {
-      channel().eventLoop().execute(task);
-    } catch (RejectedExecutionException stopped) {
-      task.run();
-    }
+  @Override
+  public void dispose() {
+    Loops.run(channel.eventLoop(), () -> reset(null));
   }
 
   /** A blocked command would wait on one instance for what is now pushed to another. */
   @Override
-  public void onRetired(CommandHandler retired) {
-    if (unanswered.stream().anyMatch(command -> command.blockingNs > 0)) {
-      close(new IOException("the client has moved to another instance"));
+  void onRetired() {
+    if (sent.stream().anyMatch(call -> call.allowedNs > settings.timeout().toNanos())) {
+      reset(new IOException("the client has moved to another instance"));
     }
   }
 
   /** Nobody listens for pushes here, since they belong to no loan. */
   @Override
-  public boolean consume(RespValue value) {
+  boolean consume(RespValue value, @Nullable RespProtocolException tooLarge) {
     return value.plain() instanceof RespValue.Push;
   }
 
   @Override
-  public boolean consumeOversized(RespValue head, RespProtocolException error) {
-    return consume(head);
+  void onReply(Call call, RespValue reply) {
+    if (call.is("MULTI") || call.is("WATCH")) {
+      inTransaction = true;
+    } else if (call.is("EXEC") || call.is("DISCARD")) {
+      inTransaction &= reply.isError();
+    } else if (call.is("UNWATCH")) {
+      // Inside MULTI, the server only queues it.
+      inTransaction &= !reply.equals(RespValue.ok());
+    }
+    restartClock();
   }
 
   @Override
-  public void onReply(RespValue reply) {
-    Unanswered command = unanswered.pollFirst();
-    if (command == null) {
-      return; // It answers the handshake.
-    }
-    if (endsTransaction(command.name, reply)) {
-      transactionsEnded = command.transactions;
-    }
-    timeOldest();
-  }
-
-  @Override
-  public void onLost(CommandHandler lost, int unansweredCalls) {
-    stopTimer();
-    if (lost.channel().closeFuture().isDone()) {
+  void onLost(ConnectionLostException error) {
+    if (channel.closeFuture().isDone()) {
       pool.onClosed(this);
     } else {
-      lost.channel().closeFuture().addListener(closed -> pool.onClosed(this));
+      channel.closeFuture().addListener(closed -> pool.onClosed(this));
     }
   }
 
-  /** Inside {@code MULTI}, the server only queues an {@code UNWATCH}. */
-  private static boolean endsTransaction(String name, RespValue reply) {
-    return switch (name) {
-      case "EXEC", "DISCARD" -> !reply.isError();
-      case "UNWATCH" -> reply.equals(RespValue.ok());
-      default -> false;
-    };
-  }
-
-  @SuppressWarnings("ReferenceEquality")
-  private void send(Loan<?> loan, Call call, String name, byte[][] words) {
-    if (borrower != loan) {
+  private void sendFor(Loan<?> loan, Call call, String name) {
+    if (!loan.equals(borrower)) {
       WaitingLine.refuse(
           call,
           new IllegalStateException(
@@ -198,53 +171,23 @@ final class DedicatedConnection implements CommandHandler.Owner {
       onCancel(loan);
     } else if (!isUsable() || loan.isCancelled()) {
       WaitingLine.refuse(call, notSent());
-    } else if (unanswered.size() >= settings.maxPending()) {
+    } else if (sent.size() >= settings.maxPending()) {
       RejectedExecutionException full = settings.tooManyPending();
-      close(full);
+      reset(full);
       WaitingLine.refuse(call, full);
     } else {
-      transactionsStarted += Commands.startsTransaction(name) ? 1 : 0;
-      changed |= Commands.changesConnection(name, words);
-      unanswered.addLast(
-          new Unanswered(call, name, Commands.blockingNs(name, words), transactionsStarted));
-      if (unanswered.size() == 1) {
-        timeOldest();
+      changed |= Commands.changesConnection(name, call.words());
+      boolean oldest = sent.isEmpty();
+      send(call);
+      if (oldest) {
+        restartClock();
       }
-      handler.send(call);
     }
   }
 
-  @SuppressWarnings("ReferenceEquality")
   private void onCancel(Loan<?> loan) {
-    if (borrower == loan) {
-      close(new CancellationException("another command on the connection was cancelled"));
-    }
-  }
-
-  /** The server answers in order, so a command's time starts when those before it are answered. */
-  private void timeOldest() {
-    stopTimer();
-    Unanswered oldest = unanswered.peekFirst();
-    if (oldest != null && oldest.blockingNs != Commands.FOREVER) {
-      Duration limit = settings.timeout().plusNanos(oldest.blockingNs);
-      startTimer(
-          limit.toNanos(),
-          () -> {
-            close(new TimeoutException("an earlier command timed out"));
-            oldest.call.timeOut(limit, "it was sent, and may have run");
-          });
-    }
-  }
-
-  private void startTimer(long delayNs, Runnable action) {
-    stopTimer();
-    timer = channel().eventLoop().schedule(action, delayNs, NANOSECONDS);
-  }
-
-  private void stopTimer() {
-    if (timer != null) {
-      timer.cancel(false);
-      timer = null;
+    if (loan.equals(borrower)) {
+      reset(new CancellationException("another command on the connection was cancelled"));
     }
   }
 

@@ -3,7 +3,8 @@ package io.reactorrdma.client.resp;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.netty.channel.Channel;
-import io.reactorrdma.internal.loop.Loops;
+import io.reactorrdma.client.resp.internal.Settings;
+import io.reactorrdma.client.resp.internal.WaitingLine;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Optional;
@@ -29,9 +30,9 @@ final class DedicatedConnections implements Dialer.User {
   /** The open connections whose loops have been asked to serve a waiting loan. */
   private final Set<DedicatedConnection> reserved = new HashSet<>();
 
-  DedicatedConnections(Settings settings, Addresses addresses, Home home) {
+  DedicatedConnections(Settings settings, Home home) {
     this.settings = settings;
-    this.dialer = new Dialer(settings, addresses, home, this);
+    this.dialer = home.dialerFor(this);
     this.waiting = new WaitingLine<>(settings, this::whyWaiting);
   }
 
@@ -45,7 +46,7 @@ final class DedicatedConnections implements Dialer.User {
   /** Takes a new connection. Called on its event loop. */
   void onOpen(DedicatedConnection connection) {
     if (!connection.isUsable()) {
-      connection.close(null);
+      connection.reset(null);
       return;
     }
     synchronized (this) {
@@ -58,10 +59,10 @@ final class DedicatedConnections implements Dialer.User {
   /** Takes back a connection on which a loan has left nothing. Called on its event loop. */
   void release(DedicatedConnection connection) {
     if (!connection.isUsable()) {
-      connection.close(null);
+      connection.reset(null);
       return;
     }
-    connection.startIdling();
+    connection.restartClock();
     synchronized (this) {
       idle.addLast(connection);
     }
@@ -80,14 +81,12 @@ final class DedicatedConnections implements Dialer.User {
 
   /** Returns the channel of any of these connections that is active. */
   synchronized Optional<Channel> anyChannel() {
-    return open.stream().map(DedicatedConnection::channel).filter(Channel::isActive).findAny();
+    return open.stream().map(each -> each.channel).filter(Channel::isActive).findAny();
   }
 
   void dispose() {
     waiting.dispose();
-    for (CommandHandler each : dialer.stop()) {
-      Loops.run(each.channel().eventLoop(), () -> each.reset(null));
-    }
+    dialer.stop();
   }
 
   @Override
@@ -98,8 +97,8 @@ final class DedicatedConnections implements Dialer.User {
   }
 
   @Override
-  public CommandHandler.Owner newOwner() {
-    return new DedicatedConnection(this, settings);
+  public RespConnection newConnection(Channel channel) {
+    return new DedicatedConnection(this, channel);
   }
 
   @Override
@@ -126,7 +125,7 @@ final class DedicatedConnections implements Dialer.User {
   /** A timer runs after the loop's I/O, so that loans which end at once cannot starve the loop. */
   private void serveLater(DedicatedConnection connection) {
     try {
-      connection.channel().eventLoop().schedule(() -> serve(connection), 0, NANOSECONDS);
+      connection.channel.eventLoop().schedule(() -> serve(connection), 0, NANOSECONDS);
     } catch (RejectedExecutionException stopped) {
       onClosed(connection);
     }

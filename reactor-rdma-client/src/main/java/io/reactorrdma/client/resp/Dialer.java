@@ -1,34 +1,34 @@
 package io.reactorrdma.client.resp;
 
+import io.netty.channel.Channel;
+import io.reactorrdma.client.resp.internal.Addresses;
+import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.internal.loop.Loops;
+import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
-import reactor.netty.Connection;
 
 /**
  * Opens connections for as long as its user lacks some, backs off after failures, and decides when
  * to give up. Every connection of a client comes from one of these. Thread-safe.
  */
 final class Dialer {
-  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
 
   /** What the connections are for. */
   interface User {
     /** Returns how many more connections it has work for. Called under the dialer's lock. */
     int missingConnections();
 
-    /** Returns the owner of a connection that is about to be made. */
-    CommandHandler.Owner newOwner();
+    /** Returns the handler for a channel that has just connected. */
+    RespConnection newConnection(Channel channel);
 
     /** Reports a failure that waiting would not mend. The user drops the work that it holds. */
     void onGiveUp(Throwable cause);
@@ -36,9 +36,8 @@ final class Dialer {
 
   /** Where the connections go. Its {@code toString} names it in the log. */
   interface Target {
-    /** Passes a connector to the handshake, and may try others if that fails. */
-    Mono<CommandHandler> connect(
-        Function<Mono<? extends Connection>, Mono<CommandHandler>> handshake);
+    /** Has {@code open} connect to an address, and may try others if that fails. */
+    Mono<RespConnection> connect(Function<SocketAddress, Mono<RespConnection>> open);
   }
 
   private final Settings settings;
@@ -46,11 +45,10 @@ final class Dialer {
   private final Target target;
   private final User user;
   private final Set<Disposable> attempts = new HashSet<>();
-  private final Set<CommandHandler> open = new HashSet<>();
   private @Nullable Throwable lastFailure;
   private int failures;
   private boolean logged;
-  private boolean disposed;
+  private boolean stopped;
 
   Dialer(Settings settings, Addresses addresses, Target target, User user) {
     this.settings = settings;
@@ -61,16 +59,16 @@ final class Dialer {
 
   /** Starts the attempts that are missing. Their outcomes come on other threads. */
   synchronized void dial() {
-    while (!disposed && attempts.size() < user.missingConnections()) {
+    while (!stopped && attempts.size() < user.missingConnections()) {
       int earlierFailures = failures;
       Disposable.Swap attempt = Disposables.swap();
       attempts.add(attempt);
       // Never on the caller's thread, which may be an event loop: a first connect loads libraries.
       attempt.replace(
           Mono.delay(settings.backoff(failures), LibrarySchedulers.BLOCKING)
-              .then(Mono.defer(() -> target.connect(this::handshake)))
+              .then(Mono.defer(() -> target.connect(this::open)))
               .subscribe(
-                  handler -> onOpen(attempt, handler, earlierFailures + 1),
+                  connection -> onOpen(attempt, connection, earlierFailures + 1),
                   cause -> onFailure(attempt, cause, earlierFailures + 1)));
     }
   }
@@ -80,51 +78,51 @@ final class Dialer {
     return "there is no connection" + (lastFailure == null ? "" : ": " + lastFailure.getMessage());
   }
 
-  /** Stops dialling, and returns the connections that are open, for the caller to close. */
-  List<CommandHandler> stop() {
+  /** Stops dialling. The connections that are open stay so. */
+  void stop() {
     List<Disposable> running;
-    List<CommandHandler> connections;
     synchronized (this) {
-      disposed = true;
+      stopped = true;
       running = List.copyOf(attempts);
-      connections = List.copyOf(open);
     }
     running.forEach(Disposable::dispose);
-    return connections;
   }
 
-  private Mono<CommandHandler> handshake(Mono<? extends Connection> connector) {
-    return Handshake.connect(connector, settings, user.newOwner());
+  private Mono<RespConnection> open(SocketAddress address) {
+    return Handshake.connect(addresses.connect(address), settings, user::newConnection);
   }
 
-  private void onOpen(Disposable attempt, CommandHandler handler, int failuresIfBrief) {
+  private void onOpen(Disposable attempt, RespConnection connection, int failuresIfBrief) {
     Runnable start =
         () -> {
-          if (add(handler)) {
+          if (add(connection)) {
             long openedNs = System.nanoTime();
-            handler.start(lost -> onEnd(handler, lost, openedNs, failuresIfBrief));
+            connection.start(lost -> onEnd(connection, lost, openedNs, failuresIfBrief));
           } else {
-            handler.close();
+            connection.close();
           }
           finish(attempt);
         };
-    if (!Loops.run(handler.channel().eventLoop(), start)) {
+    if (!Loops.run(connection.channel.eventLoop(), start)) {
       onFailure(attempt, new ClosedChannelException(), failuresIfBrief);
     }
   }
 
-  private synchronized boolean add(CommandHandler handler) {
-    addresses.onReached();
+  private synchronized boolean add(RespConnection connection) {
+    if (stopped) {
+      return false;
+    }
+    addresses.onOpen(connection);
     failures = 0;
     lastFailure = null;
     logged = false;
-    return !disposed && open.add(handler);
+    return true;
   }
 
   /** A server that accepts and then closes at once must not be dialled in a tight loop. */
   private synchronized void onEnd(
-      CommandHandler handler, boolean lost, long openedNs, int failuresIfBrief) {
-    open.remove(handler);
+      RespConnection connection, boolean lost, long openedNs, int failuresIfBrief) {
+    addresses.onEnd(connection);
     if (lost && System.nanoTime() - openedNs <= settings.maxBackoff().toNanos()) {
       failures = Math.max(failures, failuresIfBrief);
     }
@@ -141,7 +139,7 @@ final class Dialer {
       logged |= news;
     }
     if (news) {
-      log.warn("Cannot connect to {}: {}", target, cause.toString());
+      Settings.log.warn("Cannot connect to {}: {}", target, cause.toString());
     }
     if (!reached || Handshake.isFinal(cause)) {
       user.onGiveUp(cause);

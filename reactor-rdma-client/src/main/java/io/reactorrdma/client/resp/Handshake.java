@@ -1,6 +1,7 @@
 package io.reactorrdma.client.resp;
 
 import io.netty.channel.Channel;
+import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.internal.HandshakeErrors;
@@ -9,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 import reactor.netty.Connection;
@@ -21,28 +23,30 @@ final class Handshake {
    * Connects, and gives a handler that is ready. Subscribe once. An error or a cancel closes the
    * connection, even if its handler has been signalled.
    */
-  static Mono<CommandHandler> connect(
-      Mono<? extends Connection> connector, Settings settings, CommandHandler.Owner owner) {
+  static Mono<RespConnection> connect(
+      Mono<? extends Connection> connector,
+      Settings settings,
+      Function<Channel, RespConnection> handlers) {
     String late = "No connection within " + settings.timeout().toMillis() + " ms";
     CompletableFuture<Channel> opened = new CompletableFuture<>();
-    Mono<CommandHandler> attempt =
+    Mono<RespConnection> attempt =
         connector
             .doOnNext(connection -> opened.complete(connection.channel()))
             .single()
-            .flatMap(connection -> start(connection, settings, owner))
+            .flatMap(connection -> start(connection, settings, handlers))
             .timeout(
                 settings.timeout(),
                 Mono.error(() -> new TimeoutException(late)),
                 LibrarySchedulers.PARALLEL);
     // Not a discard hook, which Reactor skips when a value races with a cancel or a timeout.
     Runnable giveUp = () -> opened.thenAccept(Channel::close);
-    return Mono.<CommandHandler>create(sink -> subscribe(attempt, sink))
+    return Mono.<RespConnection>create(sink -> subscribe(attempt, sink))
         .doOnError(error -> giveUp.run())
         .doOnCancel(giveUp);
   }
 
-  /** Reactor throws an Error instead of signalling it, and the owner would then wait for ever. */
-  private static void subscribe(Mono<CommandHandler> attempt, MonoSink<CommandHandler> sink) {
+  /** Reactor throws an Error instead of signalling it, and the dialer would then wait for ever. */
+  private static void subscribe(Mono<RespConnection> attempt, MonoSink<RespConnection> sink) {
     try {
       sink.onCancel(attempt.subscribe(sink::success, sink::error));
     } catch (Throwable fatal) {
@@ -50,12 +54,12 @@ final class Handshake {
     }
   }
 
-  private static Mono<CommandHandler> start(
-      Connection connection, Settings settings, CommandHandler.Owner owner) {
-    CommandHandler opened = new CommandHandler(owner, connection.channel(), settings.timeout());
+  private static Mono<RespConnection> start(
+      Connection connection, Settings settings, Function<Channel, RespConnection> handlers) {
+    RespConnection opened = handlers.apply(connection.channel());
     connection.markPersistent(false).addHandlerLast("resp", opened);
     return run(opened, settings)
-        .then(Mono.defer(() -> owner.finishHandshake(opened)))
+        .then(Mono.defer(opened::finishHandshake))
         .onErrorMap(ConnectionLostException.class, Handshake::lostWhileConnecting)
         .thenReturn(opened);
   }
@@ -69,7 +73,7 @@ final class Handshake {
         cause);
   }
 
-  private static Mono<Void> run(CommandHandler handler, Settings settings) {
+  private static Mono<Void> run(RespConnection handler, Settings settings) {
     List<Object> hello = new ArrayList<>(List.of(settings.version().number()));
     if (settings.password() != null) {
       hello.addAll(List.of("AUTH", settings.user(), settings.password()));
@@ -94,7 +98,7 @@ final class Handshake {
     return error instanceof RespException refusal && HandshakeErrors.meansResp2Only(refusal);
   }
 
-  private static Mono<Void> withoutHello(CommandHandler handler, Settings settings) {
+  private static Mono<Void> withoutHello(RespConnection handler, Settings settings) {
     Mono<?> steps = Mono.empty();
     if (settings.password() != null) {
       steps =

@@ -1,5 +1,7 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.client.resp.internal.Addresses;
+import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.verbs.RdmaException;
@@ -10,42 +12,41 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
-import reactor.netty.Connection;
 
 /**
  * The one instance that has a client's commands, subscriptions and transactions, so that they see
  * the same keys and channels. If it cannot be reached and another can, they all move. Thread-safe.
  */
 final class Home implements Dialer.Target {
-  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
 
+  private final Settings settings;
   private final Addresses addresses;
-  private final Set<CommandHandler> residents = new HashSet<>();
+  private final Set<RespConnection> residents = new HashSet<>();
   private @Nullable SocketAddress address;
 
-  Home(Addresses addresses) {
+  Home(Settings settings, Addresses addresses) {
+    this.settings = settings;
     this.addresses = addresses;
   }
 
+  Dialer dialerFor(Dialer.User user) {
+    return new Dialer(settings, addresses, this, user);
+  }
+
   @Override
-  public Mono<CommandHandler> connect(
-      Function<Mono<? extends Connection>, Mono<CommandHandler>> handshake) {
-    return addresses.resolve().flatMap(listed -> new Search(listed, handshake).from(0));
+  public Mono<RespConnection> connect(Function<SocketAddress, Mono<RespConnection>> open) {
+    return addresses.resolve().flatMap(listed -> new Search(listed, open).from(0));
   }
 
   /** One pass over the instances, which starts at home. */
   private final class Search {
     private final List<SocketAddress> candidates;
-    private final Function<Mono<? extends Connection>, Mono<CommandHandler>> handshake;
+    private final Function<SocketAddress, Mono<RespConnection>> open;
     private final @Nullable SocketAddress start;
 
-    Search(
-        List<SocketAddress> listed,
-        Function<Mono<? extends Connection>, Mono<CommandHandler>> handshake) {
-      this.handshake = handshake;
+    Search(List<SocketAddress> listed, Function<SocketAddress, Mono<RespConnection>> open) {
+      this.open = open;
       candidates = new ArrayList<>(listed);
       synchronized (Home.this) {
         start = address;
@@ -55,23 +56,22 @@ final class Home implements Dialer.Target {
       }
     }
 
-    Mono<CommandHandler> from(int index) {
+    Mono<RespConnection> from(int index) {
       SocketAddress candidate = candidates.get(index);
-      return handshake
-          .apply(addresses.connect(candidate))
-          .map(opened -> admit(opened, addresses.reachedBy(opened.channel(), candidate)))
+      return open.apply(candidate)
+          .map(opened -> admit(opened, addresses.reachedBy(opened.channel, candidate)))
           .onErrorResume(
               error -> index + 1 < candidates.size() && (index > 0 || isReasonToLeave(error)),
               error -> Mono.just(from(index + 1)))
           .flatMap(outcome -> outcome);
     }
 
-    private Mono<CommandHandler> admit(CommandHandler opened, SocketAddress reached) {
+    private Mono<RespConnection> admit(RespConnection opened, SocketAddress reached) {
       if (settle(opened, reached, start)) {
         return Mono.just(opened);
       }
       opened.close();
-      return connect(handshake);
+      return connect(open);
     }
   }
 
@@ -86,27 +86,28 @@ final class Home implements Dialer.Target {
 
   /** Returns false if another search has settled elsewhere since this one began at start. */
   private boolean settle(
-      CommandHandler opened, SocketAddress reached, @Nullable SocketAddress start) {
+      RespConnection opened, SocketAddress reached, @Nullable SocketAddress start) {
     SocketAddress left;
     synchronized (this) {
       left = reached.equals(address) ? null : address;
       if (left != null && !left.equals(start) && !residents.isEmpty()) {
         return false;
       } else if (left != null) {
-        residents.forEach(CommandHandler::retire);
+        residents.forEach(RespConnection::retire);
         residents.clear();
       }
       address = reached;
       residents.add(opened);
     }
     if (left != null) {
-      log.warn("Commands, subscriptions and transactions move from {} to {}", left, reached);
+      Settings.log.warn(
+          "Commands, subscriptions and transactions move from {} to {}", left, reached);
     }
-    opened.channel().closeFuture().addListener(closed -> leave(opened));
+    opened.channel.closeFuture().addListener(closed -> leave(opened));
     return true;
   }
 
-  private synchronized void leave(CommandHandler closed) {
+  private synchronized void leave(RespConnection closed) {
     residents.remove(closed);
   }
 

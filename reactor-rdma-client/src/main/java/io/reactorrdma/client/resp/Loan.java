@@ -2,6 +2,9 @@ package io.reactorrdma.client.resp;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.client.resp.internal.CallBuffers;
+import io.reactorrdma.client.resp.internal.Multicast;
+import io.reactorrdma.client.resp.internal.WaitingLine;
 import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.resp.RespValue;
 import java.util.concurrent.TimeoutException;

@@ -6,7 +6,13 @@ import io.netty.buffer.ByteBuf;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.internal.options.HostAndPort;
 import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.client.resp.internal.Addresses;
+import io.reactorrdma.client.resp.internal.CallBuffers;
+import io.reactorrdma.client.resp.internal.Commands;
+import io.reactorrdma.client.resp.internal.Connector;
+import io.reactorrdma.client.resp.internal.ProbedCalls;
 import io.reactorrdma.client.resp.internal.QuickReply;
+import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.connection.internal.polling.CallerSpin;
 import io.reactorrdma.metrics.internal.CommandObservations;
 import io.reactorrdma.metrics.internal.CommandProbe;
@@ -48,17 +54,22 @@ import reactor.netty.transport.ClientTransportConfig;
  * twice. Replies are signalled on an event loop, so do not block in what follows them.
  */
 public final class RespClient implements Disposable {
-  private final Settings settings;
   private final ClientConnections connections;
   private final ProbedCalls probed;
   private final CallerSpin spin;
 
-  private RespClient(
-      Settings settings, Addresses addresses, List<CommandProbe> probes, Duration spinTime) {
-    this.spin = new CallerSpin(spinTime);
-    this.probed = new ProbedCalls(probes, this::transport);
-    this.settings = settings;
-    this.connections = new ClientConnections(settings, addresses);
+  private RespClient(Builder builder) {
+    spin = new CallerSpin(builder.spinTime);
+    probed =
+        new ProbedCalls(
+            CommandProbe.chosen(builder.timers, builder.observations, builder.traces),
+            this::transport);
+    Settings settings = builder.settings();
+    boolean direct = builder.transport != null && !builder.transport.hasProxy();
+    connections =
+        new ClientConnections(
+            settings,
+            new Addresses(builder.addresses, builder.connector, settings.timeout(), direct));
   }
 
   /**
@@ -113,7 +124,7 @@ public final class RespClient implements Disposable {
    *     SUBSCRIBE}, {@code SELECT} or {@code MULTI} that would change the shared connection
    */
   public Mono<RespValue> call(String command, Object... arguments) {
-    byte[][] words = Call.words(command, arguments);
+    byte[][] words = Commands.words(command, arguments);
     String name = Commands.nameIfShareable(command, words);
     return CallBuffers.anyLarge(arguments)
         ? CallBuffers.forValue(arguments, buffers -> send(command, name, words, buffers))
@@ -130,7 +141,7 @@ public final class RespClient implements Disposable {
    *     from {@link #call}, or an {@link IllegalStateException} for a reply such as an array
    */
   public Mono<ByteBuf> callForBuffer(String command, Object... arguments) {
-    byte[][] words = Call.words(command, arguments);
+    byte[][] words = Commands.words(command, arguments);
     String name = Commands.nameIfShareable(command, words);
     return CallBuffers.forBuffer(arguments, buffers -> send(command, name, words, buffers));
   }
@@ -155,8 +166,7 @@ public final class RespClient implements Disposable {
    * @throws IllegalArgumentException if there are more than 32 headers
    */
   public Mono<RespValue> request(Map<String, String> headers, String command, Object... arguments) {
-    byte[][] words = Call.copiedWords(command, arguments);
-    Commands.nameIfShareable(command, words);
+    byte[][] words = Commands.serviceWords(command, arguments);
     return new QuickReply<>(
         probed.aroundRequest(
             all -> connections.balancer.request(words, all), command, CallFrames.own(headers)),
@@ -175,8 +185,7 @@ public final class RespClient implements Disposable {
 
   /** Starts a stream with headers, as {@link #request(Map, String, Object...)} makes a call. */
   public Flux<RespValue> stream(Map<String, String> headers, String command, Object... arguments) {
-    byte[][] words = Call.copiedWords(command, arguments);
-    Commands.nameIfShareable(command, words);
+    byte[][] words = Commands.serviceWords(command, arguments);
     return probed.aroundStream(
         all -> connections.balancer.stream(words, all), command, CallFrames.own(headers));
   }
@@ -252,7 +261,7 @@ public final class RespClient implements Disposable {
    * each time the server confirms the subscription: at first, and after each gap.
    */
   public Flux<Message> subscribe(String channel, Runnable onSubscribed) {
-    return connections.subscriptions.subscribe(topic(channel, false), onSubscribed);
+    return connections.subscriptions.subscribe(channel, false, onSubscribed);
   }
 
   /**
@@ -267,7 +276,7 @@ public final class RespClient implements Disposable {
    * Subscribes as {@link #subscribe(String, Runnable)} does, to the channels that match a pattern.
    */
   public Flux<Message> psubscribe(String pattern, Runnable onSubscribed) {
-    return connections.subscriptions.subscribe(topic(pattern, true), onSubscribed);
+    return connections.subscriptions.subscribe(pattern, true, onSubscribed);
   }
 
   /**
@@ -277,7 +286,7 @@ public final class RespClient implements Disposable {
    * to it again after that fails, so that {@code repeat()} ends.
    */
   public Flux<RespValue> pushes() {
-    return connections.pushes.flux(settings.maxBufferedMessages());
+    return connections.pushes.flux();
   }
 
   /**
@@ -307,10 +316,6 @@ public final class RespClient implements Disposable {
   private Mono<RespValue> send(
       String command, String name, byte[][] words, @Nullable CallBuffers buffers) {
     return probed.around(connections.call(name, words, buffers), command);
-  }
-
-  private static Subscriptions.Topic topic(String name, boolean pattern) {
-    return new Subscriptions.Topic(Objects.requireNonNull(name, "name"), pattern);
   }
 
   /**
@@ -473,28 +478,22 @@ public final class RespClient implements Disposable {
 
     /** Creates the client. It does not connect until it is used. */
     public RespClient build() {
-      Duration limit = timeout;
-      Addresses instances =
-          new Addresses(
-              addresses,
-              address -> connector.connect(limit, address.equals(Addresses.OWN) ? null : address),
-              transport != null && !transport.hasProxy());
-      return new RespClient(
-          new Settings(
-              version,
-              user,
-              password,
-              name,
-              database,
-              timeout,
-              maxPending,
-              maxDedicatedConnections,
-              maxBufferedMessages,
-              minBackoff,
-              maxBackoff),
-          instances,
-          CommandProbe.chosen(timers, observations, traces),
-          spinTime);
+      return new RespClient(this);
+    }
+
+    private Settings settings() {
+      return new Settings(
+          version,
+          user,
+          password,
+          name,
+          database,
+          timeout,
+          maxPending,
+          maxDedicatedConnections,
+          maxBufferedMessages,
+          minBackoff,
+          maxBackoff);
     }
 
     private static int atLeast(int least, int value, String setting) {

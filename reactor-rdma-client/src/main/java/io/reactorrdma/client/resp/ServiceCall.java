@@ -1,157 +1,104 @@
 package io.reactorrdma.client.resp;
 
+import io.reactorrdma.client.resp.internal.Call;
+import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.internal.LibrarySchedulers;
-import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.Deadline;
-import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
 import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 import reactor.core.publisher.Operators;
-import reactor.util.context.Context;
-import reactor.util.context.ContextView;
 
 /**
- * One service call or stream, and its subscriber. It may move between connections until a server
- * may have started it. The event loop of its connection owns the plain fields; the methods may be
- * called from any thread.
+ * One service call or stream. It may move between connections until a server may have started it.
+ * The event loop of its connection owns the plain fields; the methods may be called from any
+ * thread.
  */
-abstract sealed class ServiceCall implements WaitingLine.Waiter {
-  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
+final class ServiceCall extends Call {
+  private static final AtomicReferenceFieldUpdater<ServiceCall, CallConnection> CONNECTION =
+      AtomicReferenceFieldUpdater.newUpdater(ServiceCall.class, CallConnection.class, "connection");
 
-  final byte[][] words;
   final Map<String, String> headers;
 
-  final long startedNs = System.nanoTime();
+  /** Null for a call with one reply. */
+  final @Nullable Elements elements;
 
-  /** Whether it must also have ended by {@link #sendByNs}; a stream may run for ever. */
-  final boolean hasDeadline;
-
-  final AtomicReference<@Nullable CallConnection> connection = new AtomicReference<>();
-
-  /** Whether the call is in a connection's inbox, so that many requests take one place there. */
-  final AtomicBoolean inInbox = new AtomicBoolean();
+  volatile @Nullable CallConnection connection;
 
   /** The id on its connection, or 0 until it has been sent. */
   long id;
 
   long sizeBytes;
 
-  /** The elements that the server may still send. */
-  long credit;
-
-  @Nullable Future<?> timer;
-
   private final Balancer balancer;
-  private final Duration allowed;
-  private final ContextView context;
-  private final AtomicBoolean over = new AtomicBoolean();
+  private final boolean hasOwnDeadline;
   private volatile @Nullable Disposable command;
 
-  private ServiceCall(
-      Balancer balancer, byte[][] words, Map<String, String> headers, ContextView context) {
+  ServiceCall(
+      Balancer balancer,
+      byte[][] words,
+      Map<String, String> headers,
+      @Nullable Deadline deadline,
+      @Nullable Elements elements,
+      MonoSink<RespValue> sink) {
+    super(words, null, allowedNs(balancer.settings, deadline, elements != null), sink);
     this.balancer = balancer;
-    this.words = words;
     this.headers = headers;
-    Deadline given = Deadline.from(context).orElse(null);
-    Duration timeout = balancer.settings.timeout();
-    Duration left = given == null ? timeout : given.remaining();
-    allowed = isStream() && given != null ? left : left.compareTo(timeout) < 0 ? left : timeout;
-    hasDeadline = !isStream() || given != null;
-    this.context = context;
+    this.elements = elements;
+    this.hasOwnDeadline = deadline != null;
   }
 
-  final boolean isStream() {
-    return this instanceof Stream;
+  private static long allowedNs(Settings settings, @Nullable Deadline deadline, boolean stream) {
+    long timeoutNs = settings.timeout().toNanos();
+    long leftNs = deadline == null ? timeoutNs : deadline.remaining().toNanos();
+    return stream ? leftNs : Math.min(leftNs, timeoutNs);
   }
 
-  @Override
-  public final boolean isOver() {
-    return over.get();
-  }
-
-  @Override
-  public final long sendByNs() {
-    return startedNs + allowed.toNanos();
-  }
-
-  final long leftNs() {
-    return Math.max(0, sendByNs() - System.nanoTime());
+  /** Tells whether it must also have ended by {@link #sendByNs}; a stream may run for ever. */
+  boolean hasDeadline() {
+    return hasOwnDeadline || elements == null;
   }
 
   /** Makes the call as an ordinary command, which has the client's timeout of its own. */
-  final void sendAs(Mono<RespValue> ordinary) {
+  void sendAs(Mono<RespValue> ordinary) {
     Mono<RespValue> limited =
-        Deadline.from(context).isEmpty()
-            ? ordinary
-            : ordinary.timeout(
-                Duration.ofNanos(leftNs()),
+        hasOwnDeadline
+            ? ordinary.timeout(
+                Duration.ofNanos(leftNs(System.nanoTime())),
                 Mono.error(() -> timeout("it may have been sent, and may have run")),
-                LibrarySchedulers.PARALLEL);
-    Disposable running = limited.subscribe(this::complete, this::fail, null, Context.of(context));
+                LibrarySchedulers.PARALLEL)
+            : ordinary;
+    Disposable running = limited.subscribe(this::complete, this::fail, null, context());
     command = running;
     if (isOver()) {
       running.dispose();
     }
   }
 
-  /** Takes from the subscriber's demand what may be granted to the server now. */
-  long takeCredit() {
-    return 0;
+  /** Takes the call off a connection, and returns false if it was not on that one. */
+  boolean leave(CallConnection from) {
+    return CONNECTION.compareAndSet(this, from, null);
   }
 
-  /** Takes an element for which the server had credit. */
-  void next(RespValue element) {}
-
-  /** Ends the call with its one reply, or with null at the end of a stream. */
-  final void complete(@Nullable RespValue reply) {
-    if (CallFrames.TIMED_OUT.equals(reply)) {
-      timeOut("it was sent, and may have run");
-    } else if (reply != null && reply.isError()) {
-      fail(new RespException(reply.asString()));
-    } else if (end()) {
-      guarded(() -> onSuccess(reply));
-    } else if (reply != null) {
-      Operators.onDiscard(reply, Context.of(context));
+  /** Has the call's connection look at it again. */
+  void attend() {
+    CallConnection current = connection;
+    if (current != null) {
+      current.post(this);
     }
   }
 
   @Override
-  public final void fail(Throwable error) {
-    if (end()) {
-      guarded(() -> onError(error));
-    }
-  }
-
-  @Override
-  public final void timeOutUnsent(String why) {
-    timeOut("it was not sent, as " + why);
-  }
-
-  final void timeOut(String outcome) {
-    fail(timeout(outcome));
-  }
-
-  private TimeoutException timeout(String outcome) {
-    long ms = allowed.plusNanos(999_999).toMillis();
-    return new TimeoutException(name() + " timed out after " + ms + " ms; " + outcome);
-  }
-
-  final void cancel() {
+  public void dispose() {
     if (end()) {
       Disposable running = command;
       if (running != null) {
@@ -161,86 +108,46 @@ abstract sealed class ServiceCall implements WaitingLine.Waiter {
     }
   }
 
-  /** Has the call's connection look at it again. */
-  final void attend() {
-    CallConnection current = connection.get();
-    if (current != null && inInbox.compareAndSet(false, true)) {
-      current.post(this);
-    }
-  }
-
-  final void cancelTimer() {
-    if (timer != null) {
-      timer.cancel(false);
-      timer = null;
-    }
-  }
-
-  final String name() {
-    return Text.printable(words[0], 32);
-  }
-
-  abstract void onSuccess(@Nullable RespValue reply);
-
-  abstract void onError(Throwable error);
-
-  private boolean end() {
-    boolean first = over.compareAndSet(false, true);
+  @Override
+  protected boolean end() {
+    boolean first = super.end();
     if (first) {
       balancer.pending.decrementAndGet();
     }
     return first;
   }
 
-  /** Reactor lets Errors through. One caller's must not disturb the calls of others. */
-  final void guarded(Runnable signal) {
-    try {
-      signal.run();
-    } catch (Throwable thrown) {
-      log.warn("A subscriber to {} threw", name(), thrown);
-      cancel();
-    }
-  }
+  /** The subscriber of a stream, and the credit that its demand gives the server. */
+  static final class Elements {
+    final FluxSink<RespValue> sink;
 
-  /** A call with one reply. */
-  static final class Single extends ServiceCall {
-    private final MonoSink<RespValue> sink;
+    /** The elements that the server may still send. */
+    long credit;
 
-    Single(
-        Balancer balancer, byte[][] words, Map<String, String> headers, MonoSink<RespValue> sink) {
-      super(balancer, words, headers, sink.contextView());
-      this.sink = sink;
-    }
-
-    @Override
-    void onSuccess(@Nullable RespValue reply) {
-      sink.success(reply);
-    }
-
-    @Override
-    void onError(Throwable error) {
-      sink.error(error);
-    }
-  }
-
-  /** A call whose elements come as its subscriber asks for them. */
-  static final class Stream extends ServiceCall {
-    private final FluxSink<RespValue> sink;
     private final AtomicLong demand = new AtomicLong();
 
-    Stream(
-        Balancer balancer, byte[][] words, Map<String, String> headers, FluxSink<RespValue> sink) {
-      super(balancer, words, headers, sink.contextView());
+    /** Whether the connection has been told of demand, so that many requests tell it once. */
+    private final AtomicBoolean announced = new AtomicBoolean();
+
+    Elements(FluxSink<RespValue> sink) {
       this.sink = sink;
     }
 
-    void request(long elements) {
-      demand.accumulateAndGet(elements, Operators::addCap);
-      attend();
+    /** Makes this the subscriber of a call. */
+    void follow(ServiceCall call) {
+      sink.onCancel(call)
+          .onRequest(
+              count -> {
+                demand.accumulateAndGet(count, Operators::addCap);
+                if (!announced.getAndSet(true)) {
+                  call.attend();
+                }
+              });
     }
 
-    @Override
+    /** Takes from the subscriber's demand what may be granted to the server now. */
     long takeCredit() {
+      announced.set(false);
       if (credit > CallFrames.STREAM_WINDOW / 2) {
         return 0;
       }
@@ -256,25 +163,14 @@ abstract sealed class ServiceCall implements WaitingLine.Waiter {
       credit = 0;
     }
 
-    @Override
-    void next(RespValue element) {
-      guarded(() -> sink.next(element));
-    }
-
     /** A server that cannot stream sends the elements as one array, which the sink then holds. */
-    @Override
-    void onSuccess(@Nullable RespValue reply) {
-      if (reply != null && !reply.isNil()) {
-        RespValue plain = reply.plain();
-        boolean many = plain instanceof RespValue.Array || plain instanceof RespValue.SetValue;
-        (many ? reply.asList() : List.of(reply)).forEach(sink::next);
+    void addAll(RespValue reply) {
+      RespValue plain = reply.plain();
+      if (plain instanceof RespValue.Array || plain instanceof RespValue.SetValue) {
+        reply.asList().forEach(sink::next);
+      } else if (!reply.isNil()) {
+        sink.next(reply);
       }
-      sink.complete();
-    }
-
-    @Override
-    void onError(Throwable error) {
-      sink.error(error);
     }
   }
 }

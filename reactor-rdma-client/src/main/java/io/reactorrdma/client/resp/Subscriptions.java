@@ -1,5 +1,9 @@
 package io.reactorrdma.client.resp;
 
+import io.netty.channel.Channel;
+import io.reactorrdma.client.resp.internal.Multicast;
+import io.reactorrdma.client.resp.internal.Settings;
+import io.reactorrdma.client.resp.internal.WaitingLine;
 import io.reactorrdma.internal.Resubscription;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespProtocolException;
@@ -7,44 +11,48 @@ import io.reactorrdma.resp.RespValue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
+import reactor.core.publisher.Mono;
 
 /**
  * Pub/sub, on a connection of its own. Each SUBSCRIBE names one channel, so each has one
  * confirmation, which counts as its reply. Thread-safe. Commands are issued under the lock, so the
  * server sees them in the order in which the subscribers came and went.
  */
-final class Subscriptions implements SharedConnection.Listener {
+final class Subscriptions implements Dialer.User {
   /** A channel, or a pattern of channels. */
-  record Topic(String name, boolean pattern) {}
+  private record Topic(String name, boolean pattern) {}
 
   private record Subscriber(FluxSink<Message> sink, Runnable onSubscribed) {}
 
   private final Settings settings;
-  private final SharedConnection connection;
+  private final Dialer dialer;
   private final Map<Topic, List<Subscriber>> topics = new ConcurrentHashMap<>();
-  private @Nullable CommandHandler handler;
+  private final AtomicReference<@Nullable RespConnection> current = new AtomicReference<>();
   private boolean disposed;
 
-  Subscriptions(Settings settings, Addresses addresses, Home home) {
+  Subscriptions(Settings settings, Home home) {
     this.settings = settings;
-    this.connection = new SharedConnection(settings, addresses, home, this);
+    this.dialer = home.dialerFor(this);
   }
 
-  Flux<Message> subscribe(Topic topic, Runnable onSubscribed) {
+  Flux<Message> subscribe(String name, boolean pattern, Runnable onSubscribed) {
+    Topic topic = new Topic(Objects.requireNonNull(name, "name"), pattern);
     return Multicast.bounded(
         settings.maxBufferedMessages(),
         sink -> {
           Subscriber subscriber = new Subscriber(sink, onSubscribed);
           if (add(topic, subscriber)) {
             sink.onDispose(() -> remove(topic, subscriber));
-            connection.connectIfNeeded();
+            dialer.dial();
           } else {
             Resubscription.afterPause(() -> sink.error(WaitingLine.disposedError()));
           }
@@ -56,56 +64,17 @@ final class Subscriptions implements SharedConnection.Listener {
       disposed = true;
     }
     endAll(FluxSink::complete);
-    connection.dispose();
+    dialer.stop();
   }
 
   @Override
-  public boolean consume(RespValue value) {
-    boolean push = value.plain() instanceof RespValue.Push;
-    if (!push && !(value.plain() instanceof RespValue.Array)) {
-      return false;
-    }
-    List<RespValue> parts = value.asList();
-    String kind = parts.size() >= 3 ? parts.get(0).asString() : "";
-    boolean pattern = kind.equals("pmessage");
-    if (!pattern && !kind.equals("message")) {
-      return push && !kind.endsWith("subscribe");
-    }
-    int last = parts.size() - 1;
-    Message message = new Message(parts.get(last - 1).asString(), parts.get(last));
-    Topic topic = new Topic(parts.get(1).asString(), pattern);
-    for (Subscriber subscriber : topics.getOrDefault(topic, List.of())) {
-      if (!Multicast.guarded(() -> subscriber.sink.next(message))) {
-        remove(topic, subscriber);
-      }
-    }
-    return true;
-  }
-
-  /** The topic's subscribers fail, since they would otherwise miss a message unawares. */
-  @Override
-  public boolean consumeOversized(RespValue head, RespProtocolException error) {
-    List<RespValue> parts = head.isNil() ? List.of() : head.asList();
-    String kind = parts.size() >= 2 ? parts.get(0).asString() : "";
-    if (!kind.equals("message") && !kind.equals("pmessage")) {
-      return head instanceof RespValue.Push;
-    }
-    Topic topic = new Topic(parts.get(1).asString(), kind.equals("pmessage"));
-    for (Subscriber subscriber : topics.getOrDefault(topic, List.of())) {
-      Multicast.guarded(() -> subscriber.sink.error(error));
-    }
-    return true;
+  public int missingConnections() {
+    return current.get() == null && !topics.isEmpty() ? 1 : 0;
   }
 
   @Override
-  public boolean wantsConnection() {
-    return !topics.isEmpty();
-  }
-
-  @Override
-  public synchronized void onReady(CommandHandler opened) {
-    handler = opened;
-    topics.forEach((topic, subscribers) -> request(opened, topic, List.copyOf(subscribers)));
+  public RespConnection newConnection(Channel channel) {
+    return new MessageConnection(channel);
   }
 
   @Override
@@ -118,9 +87,7 @@ final class Subscriptions implements SharedConnection.Listener {
       return false;
     }
     topics.computeIfAbsent(topic, t -> new CopyOnWriteArrayList<>()).add(subscriber);
-    if (handler != null) {
-      request(handler, topic, List.of(subscriber));
-    }
+    request(topic, List.of(subscriber));
     return true;
   }
 
@@ -128,28 +95,31 @@ final class Subscriptions implements SharedConnection.Listener {
     List<Subscriber> subscribers = topics.get(topic);
     if (subscribers != null && subscribers.remove(subscriber) && subscribers.isEmpty()) {
       topics.remove(topic);
-      if (handler != null && !disposed) {
-        // If this fails, the connection has gone, and the subscription with it.
-        handler
-            .call(topic.pattern ? "PUNSUBSCRIBE" : "UNSUBSCRIBE", topic.name)
-            .onErrorComplete()
-            .subscribe();
-      }
+      // If this fails, the connection has gone, and the subscription with it.
+      call(topic.pattern ? "PUNSUBSCRIBE" : "UNSUBSCRIBE", topic).onErrorComplete().subscribe();
     }
   }
 
-  private static void request(CommandHandler handler, Topic topic, List<Subscriber> subscribers) {
-    handler
-        .call(topic.pattern ? "PSUBSCRIBE" : "SUBSCRIBE", topic.name)
+  /** Without a connection there is nothing to say: the next one asks for the topics of its time. */
+  private Mono<RespValue> call(String command, Topic topic) {
+    RespConnection connection = current.get();
+    return connection == null || disposed ? Mono.empty() : connection.call(command, topic.name);
+  }
+
+  private void request(Topic topic, List<Subscriber> subscribers) {
+    call(topic.pattern ? "PSUBSCRIBE" : "SUBSCRIBE", topic)
         .subscribe(
             confirmation -> subscribers.forEach(Subscriptions::confirm),
             error -> {
               // After a lost connection, the next one subscribes again.
               if (error instanceof RespException || error instanceof TimeoutException) {
-                subscribers.forEach(
-                    subscriber -> Multicast.guarded(() -> subscriber.sink.error(error)));
+                failAll(subscribers, error);
               }
             });
+  }
+
+  private static void failAll(List<Subscriber> subscribers, Throwable error) {
+    subscribers.forEach(subscriber -> Multicast.guarded(() -> subscriber.sink.error(error)));
   }
 
   private static void confirm(Subscriber subscriber) {
@@ -165,5 +135,53 @@ final class Subscriptions implements SharedConnection.Listener {
       topics.clear();
     }
     all.forEach(subscriber -> Multicast.guarded(() -> signal.accept(subscriber.sink)));
+  }
+
+  private final class MessageConnection extends RespConnection {
+    MessageConnection(Channel channel) {
+      super(Subscriptions.this.settings, channel);
+    }
+
+    @Override
+    void onOpen() {
+      synchronized (Subscriptions.this) {
+        if (takesCalls()) {
+          current.set(this);
+          topics.forEach((topic, subscribers) -> request(topic, List.copyOf(subscribers)));
+        }
+      }
+    }
+
+    @Override
+    boolean consume(RespValue value, @Nullable RespProtocolException tooLarge) {
+      List<RespValue> parts = partsOf(value);
+      String kind = parts.size() >= (tooLarge == null ? 3 : 2) ? parts.get(0).asString() : "";
+      boolean pattern = kind.equals("pmessage");
+      if (!pattern && !kind.equals("message")) {
+        return value.plain() instanceof RespValue.Push && !kind.endsWith("subscribe");
+      }
+      Topic topic = new Topic(parts.get(1).asString(), pattern);
+      List<Subscriber> subscribers = topics.getOrDefault(topic, List.of());
+      if (tooLarge != null) {
+        // They would otherwise miss a message unawares.
+        failAll(subscribers, tooLarge);
+        return true;
+      }
+      int last = parts.size() - 1;
+      Message message = new Message(parts.get(last - 1).asString(), parts.get(last));
+      for (Subscriber subscriber : subscribers) {
+        if (!Multicast.guarded(() -> subscriber.sink.next(message))) {
+          remove(topic, subscriber);
+        }
+      }
+      return true;
+    }
+
+    @Override
+    void onRetired() {
+      if (current.compareAndSet(this, null)) {
+        dialer.dial();
+      }
+    }
   }
 }

@@ -1,6 +1,9 @@
 package io.reactorrdma.client.resp;
 
 import io.netty.buffer.ByteBuf;
+import io.reactorrdma.client.resp.internal.CallBuffers;
+import io.reactorrdma.client.resp.internal.Commands;
+import io.reactorrdma.client.resp.internal.ProbedCalls;
 import io.reactorrdma.resp.RespValue;
 import reactor.core.publisher.Mono;
 
@@ -33,7 +36,7 @@ public final class Transaction {
    *     SUBSCRIBE} or {@code SELECT} that the builder or another method stands for
    */
   public Mono<RespValue> call(String command, Object... arguments) {
-    byte[][] words = Call.words(command, arguments);
+    byte[][] words = Commands.words(command, arguments);
     String name = permittedName(command, words);
     return probed.around(
         CallBuffers.anyLarge(arguments)
@@ -47,7 +50,7 @@ public final class Transaction {
    * does: as a buffer that the subscriber must release.
    */
   public Mono<ByteBuf> callForBuffer(String command, Object... arguments) {
-    byte[][] words = Call.words(command, arguments);
+    byte[][] words = Commands.words(command, arguments);
     String name = permittedName(command, words);
     return CallBuffers.forBuffer(
         arguments, buffers -> probed.around(loan.call(name, words, buffers), command));

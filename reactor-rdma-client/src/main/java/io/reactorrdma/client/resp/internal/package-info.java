@@ -1,4 +1,4 @@
-/** What the RESP client shares with typed services. Not API. */
+/** The parts of the RESP client that know no connection: calls, settings and addresses. Not API. */
 @NullMarked
 package io.reactorrdma.client.resp.internal;
 

@@ -1,4 +1,4 @@
-package io.reactorrdma.client.resp;
+package io.reactorrdma.client.resp.internal;
 
 import io.netty.channel.Channel;
 import io.reactorrdma.internal.LibrarySchedulers;
@@ -6,24 +6,22 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnknownHostException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
 
-/** The names of a server's instances, and the way to reach each. Thread-safe. */
-final class Addresses {
-  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
+/** A server's instances: their names, the way to reach each, and what is open. Thread-safe. */
+public final class Addresses {
 
   /** Stands for the address that the transport or the connector chooses. */
-  static final SocketAddress OWN =
+  private static final SocketAddress OWN =
       new SocketAddress() {
         private static final long serialVersionUID = 1L;
 
@@ -34,7 +32,8 @@ final class Addresses {
       };
 
   private final List<InetSocketAddress> names;
-  private final Function<SocketAddress, Mono<? extends Connection>> connector;
+  private final Connector connector;
+  private final Duration timeout;
 
   /** Whether a connection's remote address is the server's, and the connector can dial it. */
   private final boolean direct;
@@ -42,47 +41,53 @@ final class Addresses {
   /** What each name last stood for, which still counts while its lookup fails. */
   private final Map<InetSocketAddress, List<InetAddress>> known = new ConcurrentHashMap<>();
 
+  private final Set<Disposable> open = ConcurrentHashMap.newKeySet();
   private volatile boolean reached;
 
-  Addresses(
-      List<InetSocketAddress> names,
-      Function<SocketAddress, Mono<? extends Connection>> connector,
-      boolean direct) {
+  public Addresses(
+      List<InetSocketAddress> names, Connector connector, Duration timeout, boolean direct) {
     this.names = names;
     this.connector = connector;
+    this.timeout = timeout;
     this.direct = direct;
   }
 
-  /** Tells whether the list of instances can change. */
-  boolean hasNames() {
-    return !names.isEmpty();
-  }
-
-  Mono<? extends Connection> connect(SocketAddress address) {
-    return Mono.defer(() -> connector.apply(address));
+  public Mono<? extends Connection> connect(SocketAddress address) {
+    return Mono.defer(() -> connector.connect(timeout, address.equals(OWN) ? null : address));
   }
 
   /** Returns the instance that a dial led to. The transport's own name may stand for several. */
-  SocketAddress reachedBy(Channel channel, SocketAddress dialled) {
+  public SocketAddress reachedBy(Channel channel, SocketAddress dialled) {
     return dialled.equals(OWN) && direct && channel.remoteAddress() instanceof InetSocketAddress at
         ? at
         : dialled;
   }
 
-  void onReached() {
+  /** Keeps a connection that has finished its handshake, until its {@link #onEnd}. */
+  public void onOpen(Disposable connection) {
     reached = true;
+    open.add(connection);
+  }
+
+  public void onEnd(Disposable connection) {
+    open.remove(connection);
+  }
+
+  /** Closes every connection. Call it once nothing dials any more. */
+  public void closeAll() {
+    open.forEach(Disposable::dispose);
   }
 
   /** Tells whether any instance has ever answered this client. */
-  boolean wasReached() {
+  public boolean wasReached() {
     return reached;
   }
 
   /** Looks up every address of every name, on another thread if there are names. */
-  Mono<List<SocketAddress>> resolve() {
-    return hasNames()
-        ? Mono.fromCallable(this::lookUp).subscribeOn(LibrarySchedulers.BLOCKING)
-        : Mono.just(List.of(OWN));
+  public Mono<List<SocketAddress>> resolve() {
+    return names.isEmpty()
+        ? Mono.just(List.of(OWN))
+        : Mono.fromCallable(this::lookUp).subscribeOn(LibrarySchedulers.BLOCKING);
   }
 
   private List<SocketAddress> lookUp() throws UnknownHostException {
@@ -94,7 +99,7 @@ final class Addresses {
       } catch (UnknownHostException e) {
         failures.add(e);
         if (known.putIfAbsent(name, List.of()) == null) {
-          log.warn("Cannot look up {}; check the client's addresses", e.getMessage());
+          Settings.log.warn("Cannot look up {}; check the client's addresses", e.getMessage());
         }
       }
       known

@@ -1,4 +1,4 @@
-package io.reactorrdma.client.resp;
+package io.reactorrdma.client.resp.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -34,7 +34,7 @@ class CommandsTest {
   })
   void aCommandSaysWhetherAndHowLongItBlocks(String line, boolean dedicated, Long millis) {
     String[] parts = line.split(" ", -1);
-    byte[][] words = Call.words(parts[0], Arrays.stream(parts).skip(1).toArray());
+    byte[][] words = Commands.words(parts[0], Arrays.stream(parts).skip(1).toArray());
     String name = Commands.name(parts[0]);
 
     assertThat(Commands.waitsForData(name, words)).isEqualTo(dedicated);

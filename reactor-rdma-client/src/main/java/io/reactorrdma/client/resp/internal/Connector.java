@@ -1,4 +1,4 @@
-package io.reactorrdma.client.resp;
+package io.reactorrdma.client.resp.internal;
 
 import io.reactorrdma.channel.internal.options.TransportOptions;
 import io.reactorrdma.client.RdmaClient;
@@ -9,8 +9,8 @@ import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
 import reactor.netty.tcp.TcpClient;
 
-/** How a {@link RespClient} opens a connection. */
-interface Connector {
+/** How a client opens a connection. */
+public interface Connector {
   /** Connects to an address, or for null to the transport's own. The timeout is the client's. */
   Mono<? extends Connection> connect(Duration timeout, @Nullable SocketAddress address);
 

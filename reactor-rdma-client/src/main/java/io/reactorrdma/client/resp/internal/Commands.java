@@ -1,16 +1,20 @@
-package io.reactorrdma.client.resp;
+package io.reactorrdma.client.resp.internal;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.reactorrdma.internal.Numbers;
 import io.reactorrdma.internal.Text;
+import io.reactorrdma.resp.RespValue;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** What the client must know about Valkey's commands in order to choose a connection for each. */
-final class Commands {
+public final class Commands {
   /** What {@link #blockingNs} gives for a command that may wait without end. */
-  static final long FOREVER = Long.MAX_VALUE;
+  public static final long FOREVER = Long.MAX_VALUE;
 
   /** Ten years. A longer wait counts as endless, so that no deadline overflows. */
   private static final double LONGEST_NS = 3650 * 86_400e9;
@@ -20,17 +24,58 @@ final class Commands {
 
   private Commands() {}
 
+  /** Converts a command's name and arguments to bytes. A large buffer's word is left empty. */
+  public static byte[][] words(String command, Object... arguments) {
+    byte[][] words = new byte[arguments.length + 1][];
+    words[0] = command.getBytes(UTF_8);
+    for (int i = 1; i < words.length; i++) {
+      Object argument = arguments[i - 1];
+      if (argument instanceof byte[] bytes) {
+        words[i] = bytes;
+      } else if (argument instanceof CharSequence || argument instanceof Number) {
+        words[i] = argument.toString().getBytes(UTF_8);
+      } else if (argument instanceof RespValue.BulkString bulk) {
+        words[i] = bulk.asBytes();
+      } else if (argument instanceof ByteBuf buffer) {
+        words[i] = CallBuffers.isLarge(buffer) ? new byte[0] : ByteBufUtil.getBytes(buffer);
+      } else {
+        throw new IllegalArgumentException(
+            "Argument "
+                + i
+                + " of "
+                + Text.printable(command)
+                + " is "
+                + (argument == null ? "null" : "a " + argument.getClass().getName())
+                + "; give a String, a byte[], a ByteBuf or a number");
+      }
+    }
+    return words;
+  }
+
+  /** Converts as {@link #words} does, copies every buffer, and refuses what may not be shared. */
+  public static byte[][] serviceWords(String command, Object... arguments) {
+    byte[][] words = words(command, arguments);
+    nameIfShareable(command, words);
+    for (int i = 0; i < arguments.length; i++) {
+      if (CallBuffers.isLarge(arguments[i])) {
+        words[i + 1] = ByteBufUtil.getBytes((ByteBuf) arguments[i]);
+      }
+    }
+    return words;
+  }
+
   /** Returns a command's name in the form that the other methods take. */
-  static String name(String command) {
+  public static String name(String command) {
     return command.toUpperCase(Locale.ROOT);
   }
 
   /**
    * As {@link #name}, and refuses a command that would change the connection that callers share.
    */
-  static String nameIfShareable(String command, byte[][] words) {
+  public static String nameIfShareable(String command, byte[][] words) {
     String name = name(command);
-    String advice = startsTransaction(name) ? "use transaction" : adviceAgainst(name, words);
+    boolean startsTransaction = name.equals("MULTI") || name.equals("WATCH");
+    String advice = startsTransaction ? "use transaction" : adviceAgainst(name, words);
     if (advice != null) {
       throw new IllegalArgumentException(
           command + " would change the shared connection; " + advice);
@@ -42,7 +87,7 @@ final class Commands {
    * Says what to do instead, if no connection of the client can take the command. Such commands
    * break the rule of one reply to a command, or would be forgotten on reconnecting.
    */
-  static @Nullable String adviceAgainst(String name, byte[][] words) {
+  public static @Nullable String adviceAgainst(String name, byte[][] words) {
     String separate = "use a connection of your own for it";
     return switch (name) {
       case "SUBSCRIBE", "PSUBSCRIBE", "UNSUBSCRIBE", "PUNSUBSCRIBE" ->
@@ -55,13 +100,8 @@ final class Commands {
     };
   }
 
-  /** Tells whether a command leaves state behind until {@code EXEC} or the like clears it. */
-  static boolean startsTransaction(String name) {
-    return name.equals("MULTI") || name.equals("WATCH");
-  }
-
   /** Tells whether a command changes its connection in a way that nothing later undoes. */
-  static boolean changesConnection(String name, byte[][] words) {
+  public static boolean changesConnection(String name, byte[][] words) {
     return switch (name) {
       case "READONLY", "READWRITE", "ASKING", "QUIT" -> true;
       case "SCRIPT" -> is(words, 1, "DEBUG");
@@ -75,7 +115,7 @@ final class Commands {
    * {@code WAITAOF} block too, but they ask about the earlier writes of their own connection, so on
    * any other they would give a wrong answer.
    */
-  static boolean waitsForData(String name, byte[][] words) {
+  public static boolean waitsForData(String name, byte[][] words) {
     return switch (name) {
       case "BLPOP", "BRPOP", "BLMOVE", "BRPOPLPUSH", "BZPOPMIN", "BZPOPMAX", "BLMPOP", "BZMPOP" ->
           true;
@@ -85,7 +125,7 @@ final class Commands {
   }
 
   /** Returns how long a command asks the server to wait: 0 for most, and at most FOREVER. */
-  static long blockingNs(String name, byte[][] words) {
+  public static long blockingNs(String name, byte[][] words) {
     return switch (name) {
       case "BLMPOP", "BZMPOP" -> duration(words, 1, SECOND_NS);
       case "XREAD", "XREADGROUP" -> duration(words, blockOption(words), MILLISECOND_NS);

@@ -1,9 +1,7 @@
-package io.reactorrdma.client.resp;
+package io.reactorrdma.client.resp.internal;
 
 import io.reactorrdma.internal.FailOnThrow;
 import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import reactor.core.Exceptions;
 import reactor.core.publisher.BufferOverflowStrategy;
 import reactor.core.publisher.Flux;
@@ -11,13 +9,12 @@ import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Operators;
 
 /** Passes what a server sends unasked to subscribers, so that none of them can harm another. */
-final class Multicast {
-  private static final Logger log = LoggerFactory.getLogger(RespClient.class);
+public final class Multicast {
 
   private Multicast() {}
 
   /** Returns a Flux whose subscriber gets its buffered values and an error if it falls behind. */
-  static <T> Flux<T> bounded(int capacity, Consumer<FluxSink<T>> onSubscribe) {
+  public static <T> Flux<T> bounded(int capacity, Consumer<FluxSink<T>> onSubscribe) {
     // Reactor's other buffers take room for their whole capacity from the start.
     return Flux.create(onSubscribe, FluxSink.OverflowStrategy.IGNORE)
         .onBackpressureBuffer(capacity, dropped -> {}, BufferOverflowStrategy.ERROR)
@@ -36,12 +33,12 @@ final class Multicast {
    *
    * @return false if it threw, after which its sink would only queue what it is given
    */
-  static boolean guarded(Runnable signal) {
+  public static boolean guarded(Runnable signal) {
     try {
       signal.run();
       return true;
     } catch (Throwable thrown) {
-      log.warn("A subscriber threw", thrown);
+      Settings.log.warn("A subscriber threw", thrown);
       return false;
     }
   }

@@ -1,4 +1,4 @@
-package io.reactorrdma.client.resp;
+package io.reactorrdma.client.resp.internal;
 
 import io.reactorrdma.internal.Resubscription;
 import io.reactorrdma.resp.RespProtocolException;
@@ -6,15 +6,21 @@ import io.reactorrdma.resp.RespValue;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 
-/** The RESP3 pushes that arrive on the connection for commands. Thread-safe. */
-final class Pushes implements SharedConnection.Listener {
+/** The RESP3 pushes that arrive among the replies. Thread-safe. */
+public final class Pushes {
   private final List<FluxSink<RespValue>> sinks = new CopyOnWriteArrayList<>();
+  private final int capacity;
   private volatile boolean disposed;
 
-  Flux<RespValue> flux(int capacity) {
+  public Pushes(int capacity) {
+    this.capacity = capacity;
+  }
+
+  public Flux<RespValue> flux() {
     AtomicBoolean subscribedBefore = new AtomicBoolean();
     return Multicast.bounded(
         capacity,
@@ -32,29 +38,24 @@ final class Pushes implements SharedConnection.Listener {
         });
   }
 
-  @Override
-  public boolean consume(RespValue value) {
+  /**
+   * Takes a push, or returns false. One that was too large fails the subscribers, since they would
+   * otherwise miss it unawares.
+   */
+  public boolean consume(RespValue value, @Nullable RespProtocolException tooLarge) {
     if (!(value.plain() instanceof RespValue.Push)) {
       return false;
     }
-    for (FluxSink<RespValue> sink : List.copyOf(sinks)) {
-      if (!Multicast.guarded(() -> sink.next(value))) {
+    for (FluxSink<RespValue> sink : sinks) {
+      if (!Multicast.guarded(
+          tooLarge == null ? () -> sink.next(value) : () -> sink.error(tooLarge))) {
         sinks.remove(sink);
       }
     }
     return true;
   }
 
-  /** The subscribers fail, since they would otherwise miss a push unawares. */
-  @Override
-  public boolean consumeOversized(RespValue head, RespProtocolException error) {
-    if (head instanceof RespValue.Push) {
-      sinks.forEach(sink -> Multicast.guarded(() -> sink.error(error)));
-    }
-    return head instanceof RespValue.Push;
-  }
-
-  void dispose() {
+  public void dispose() {
     disposed = true;
     sinks.forEach(sink -> Multicast.guarded(sink::complete));
   }

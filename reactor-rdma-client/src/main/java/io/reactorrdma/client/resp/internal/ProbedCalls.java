@@ -1,4 +1,4 @@
-package io.reactorrdma.client.resp;
+package io.reactorrdma.client.resp.internal;
 
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.metrics.internal.CommandProbe;
@@ -27,7 +27,7 @@ import reactor.util.context.ContextView;
  * Puts probes around one client's calls. A name may be any text, so it becomes a tag only once the
  * server has run a command of that name. Thread-safe.
  */
-final class ProbedCalls {
+public final class ProbedCalls {
   private static final int MAX_NAMES = 256;
   private static final Pattern NAME = Pattern.compile("[!-~]{1,64}");
 
@@ -35,32 +35,36 @@ final class ProbedCalls {
   private final Supplier<Optional<TransportKind>> transport;
   private final Set<String> known = ConcurrentHashMap.newKeySet();
 
-  ProbedCalls(List<CommandProbe> probes, Supplier<Optional<TransportKind>> transport) {
+  public ProbedCalls(List<CommandProbe> probes, Supplier<Optional<TransportKind>> transport) {
     this.probes = probes;
     this.transport = transport;
   }
 
-  Mono<RespValue> around(Mono<RespValue> call, String command) {
-    return probes.isEmpty() ? call : around(call, command, null);
+  public Mono<RespValue> around(Mono<RespValue> call, String command) {
+    return probes.isEmpty()
+        ? call
+        : Mono.deferContextual(
+            context -> CommandProbe.watch(call, reply -> false, start(command, context, null)));
   }
 
   /** Probes a service call, which is made with the headers that carry its trace. */
-  Mono<RespValue> aroundRequest(
+  public Mono<RespValue> aroundRequest(
       Function<Map<String, String>, Mono<RespValue>> call,
       String command,
       Map<String, String> given) {
     if (probes.isEmpty()) {
       return call.apply(given);
     }
-    return Mono.defer(
-        () -> {
+    return Mono.deferContextual(
+        context -> {
           Map<String, String> headers = new HashMap<>(given);
-          return around(call.apply(headers), command, headers);
+          return CommandProbe.watch(
+              call.apply(headers), reply -> false, start(command, context, headers));
         });
   }
 
   /** Probes a stream likewise, from its subscription to its end. */
-  Flux<RespValue> aroundStream(
+  public Flux<RespValue> aroundStream(
       Function<Map<String, String>, Flux<RespValue>> call,
       String command,
       Map<String, String> given) {
@@ -75,12 +79,6 @@ final class ProbedCalls {
               call.apply(headers).doOnNext(element -> learn(name)),
               start(command, context, headers));
         });
-  }
-
-  private Mono<RespValue> around(
-      Mono<RespValue> call, String command, @Nullable Map<String, String> headers) {
-    return Mono.deferContextual(
-        context -> CommandProbe.watch(call, reply -> false, start(command, context, headers)));
   }
 
   /** Starts every probe, and returns what stops them. */

@@ -1,6 +1,5 @@
-package io.reactorrdma.client.resp;
+package io.reactorrdma.client.resp.internal;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.reactorrdma.internal.LibrarySchedulers;
@@ -17,15 +16,9 @@ import org.jspecify.annotations.Nullable;
  * The work that waits for a connection, oldest first: commands, service calls or loans. It bounds
  * their number and their wait. Thread-safe. No other code runs under its lock.
  */
-final class WaitingLine<W extends WaitingLine.Waiter> {
-  /** A sweep reads the whole line, so sweeps keep this far apart. */
-  private static final long SHORTEST_SWEEP_NS = MILLISECONDS.toNanos(5);
-
-  /** Sweeps also drop the waiters that were cancelled, and the last one lets the timer rest. */
-  private static final long LONGEST_SWEEP_NS = MILLISECONDS.toNanos(250);
-
+public final class WaitingLine<W extends WaitingLine.Waiter> {
   /** Work of which nothing has been sent. Its methods may be called on any thread. */
-  interface Waiter {
+  public interface Waiter {
     boolean isOver();
 
     /** Returns the {@link System#nanoTime} at which it stops waiting. */
@@ -50,17 +43,17 @@ final class WaitingLine<W extends WaitingLine.Waiter> {
 
   private boolean disposed;
 
-  WaitingLine(Settings settings, Supplier<String> whyWaiting) {
+  public WaitingLine(Settings settings, Supplier<String> whyWaiting) {
     this.settings = settings;
     this.whyWaiting = whyWaiting;
   }
 
-  static IllegalStateException disposedError() {
+  public static IllegalStateException disposedError() {
     return new IllegalStateException("This RespClient has been disposed; build a new one");
   }
 
   /** An ordinary thread hears of a full queue at once, which is what slows it down. */
-  static void refuse(Waiter waiter, Exception refusal) {
+  public static void refuse(Waiter waiter, Exception refusal) {
     if (refusal instanceof RejectedExecutionException && !Resubscription.isOnSharedThread()) {
       waiter.fail(refusal);
     } else {
@@ -69,7 +62,7 @@ final class WaitingLine<W extends WaitingLine.Waiter> {
   }
 
   /** Adds a waiter, or fails it and returns false. */
-  boolean join(W waiter) {
+  public boolean join(W waiter) {
     RuntimeException refusal;
     synchronized (this) {
       int room = settings.maxPending() - unanswered.get();
@@ -90,7 +83,7 @@ final class WaitingLine<W extends WaitingLine.Waiter> {
   }
 
   /** Counts the waiters. One that was cancelled between two others counts until the next sweep. */
-  synchronized int size() {
+  public synchronized int size() {
     while (!line.isEmpty() && line.getLast().isOver()) {
       line.removeLast();
     }
@@ -100,12 +93,12 @@ final class WaitingLine<W extends WaitingLine.Waiter> {
     return line.size();
   }
 
-  synchronized @Nullable W poll() {
+  public synchronized @Nullable W poll() {
     return size() == 0 ? null : line.removeFirst();
   }
 
-  /** Takes the oldest waiter, which stays pending until {@link #countUnanswered} takes it off. */
-  synchronized @Nullable W pollToSend() {
+  /** Takes the oldest waiter, which stays pending until {@link #countAnswered} takes it off. */
+  public synchronized @Nullable W pollToSend() {
     W next = line.pollFirst();
     if (next != null) {
       unanswered.incrementAndGet();
@@ -113,44 +106,45 @@ final class WaitingLine<W extends WaitingLine.Waiter> {
     return next;
   }
 
-  void countUnanswered(int change) {
-    unanswered.addAndGet(change);
+  public void countAnswered(int count) {
+    unanswered.addAndGet(-count);
   }
 
-  synchronized List<W> takeAll() {
+  public synchronized List<W> takeAll() {
     List<W> all = List.copyOf(line);
     line.clear();
     return all;
   }
 
-  void failAll(Throwable cause) {
+  public void failAll(Throwable cause) {
     takeAll().forEach(waiter -> waiter.fail(cause));
   }
 
-  void dispose() {
+  public void dispose() {
     synchronized (this) {
       disposed = true;
     }
     failAll(disposedError());
   }
 
-  synchronized boolean isDisposed() {
+  public synchronized boolean isDisposed() {
     return disposed;
   }
 
   private boolean isDueBeforeSweep(Waiter waiter) {
-    return sweepNs - waiter.sendByNs() > SHORTEST_SWEEP_NS
-        && sweepNs - System.nanoTime() > SHORTEST_SWEEP_NS;
+    return sweepNs - waiter.sendByNs() > Sweeper.SHORTEST_NS
+        && sweepNs - System.nanoTime() > Sweeper.SHORTEST_NS;
   }
 
   private void sweepIn(long dueInNs) {
-    long delayNs = Math.max(SHORTEST_SWEEP_NS, Math.min(LONGEST_SWEEP_NS, dueInNs));
+    long delayNs = Math.max(Sweeper.SHORTEST_NS, Math.min(Sweeper.LONGEST_NS, dueInNs));
     long atNs = System.nanoTime() + delayNs;
     sweeping = true;
     sweepNs = atNs;
     LibrarySchedulers.PARALLEL.schedule(() -> sweep(atNs), delayNs, NANOSECONDS);
   }
 
+  /** Also drops the waiters that were cancelled, and lets the timer rest if none is left. */
   private void sweep(long atNs) {
     List<W> late = new ArrayList<>();
     synchronized (this) {

@@ -1,4 +1,4 @@
-package io.reactorrdma.client.resp;
+package io.reactorrdma.client.resp.internal;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -17,7 +17,7 @@ import reactor.core.publisher.Operators;
  * may drop a value that races a cancel. However the subscription ends, what is left is released.
  * Thread-safe.
  */
-final class CallBuffers {
+public final class CallBuffers {
   final boolean wantsReply;
 
   /** By the index of the word. */
@@ -50,7 +50,7 @@ final class CallBuffers {
         && buffer.readableBytes() > RespEncoder.MAX_GATHERED_BYTES;
   }
 
-  static boolean anyLarge(Object[] arguments) {
+  public static boolean anyLarge(Object[] arguments) {
     for (Object argument : arguments) {
       if (isLarge(argument)) {
         return true;
@@ -60,13 +60,15 @@ final class CallBuffers {
   }
 
   /** Returns a call whose large arguments are retained for each subscription. */
-  static Mono<RespValue> forValue(Object[] arguments, Function<CallBuffers, Mono<RespValue>> send) {
+  public static Mono<RespValue> forValue(
+      Object[] arguments, Function<CallBuffers, Mono<RespValue>> send) {
     @Nullable ByteBuf[] lent = slices(arguments);
     return Mono.using(() -> new CallBuffers(lent, false), send, CallBuffers::end);
   }
 
   /** As {@link #forValue}, with the reply as a buffer that the subscriber releases. */
-  static Mono<ByteBuf> forBuffer(Object[] arguments, Function<CallBuffers, Mono<RespValue>> send) {
+  public static Mono<ByteBuf> forBuffer(
+      Object[] arguments, Function<CallBuffers, Mono<RespValue>> send) {
     @Nullable ByteBuf[] lent = slices(arguments);
     Mono<ByteBuf> reply =
         Mono.using(
