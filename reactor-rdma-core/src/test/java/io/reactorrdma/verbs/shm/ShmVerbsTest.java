@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.RawEnd;
 import io.reactorrdma.verbs.Access;
+import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.VerbsContract;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.shm.internal.file.ShmFolder;
+import io.reactorrdma.verbs.shm.internal.queue.Damage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -93,6 +95,24 @@ class ShmVerbsTest extends VerbsContract {
             }
           });
     }
+  }
+
+  @Test
+  void aSendFailsIfNeitherItsReceiveNorTheKeyToInvalidateCanBeMapped() throws IOException {
+    connect(SPEC);
+    Region buffer = server.region(1, Access.LOCAL_WRITE);
+    Region message = client.region(1);
+    server.receive(1, buffer, 0, 1);
+    Files.delete(Damage.regionPath(buffer.remoteKey()));
+
+    client.send(
+        batch ->
+            batch
+                .addSend(2, Opcode.SEND_WITH_INVALIDATE, true)
+                .local(message, 0, 1)
+                .immediate(~buffer.remoteKey()));
+
+    assertThat(client.next().status()).isEqualTo(CompletionStatus.REMOTE_ACCESS_ERROR);
   }
 
   @Test

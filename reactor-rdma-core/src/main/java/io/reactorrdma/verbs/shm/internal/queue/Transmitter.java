@@ -184,6 +184,16 @@ final class Transmitter {
     if (work.length > receive.length) {
       return refuse(Outcome.TOO_LONG, work, CompletionStatus.REMOTE_INVALID_REQUEST);
     }
+    RegionFile window = null;
+    if (work.opcode == Opcode.SEND_WITH_INVALIDATE) {
+      // Before the receive's region is looked for: only one key is remembered as missing.
+      window = regions.find(work.immediate);
+      if (window == null
+          || !window.isWindow()
+          || !window.allows(peer.domain, RegionFile.REGISTERED, 0, 0)) {
+        return refuse(Outcome.BAD_BUFFER, work, CompletionStatus.REMOTE_ACCESS_ERROR);
+      }
+    }
     if (work.length != 0 && receive.key == RelayService.RELAYED_KEY) {
       CompletionStatus status = relay.advance(work, slot, 0);
       if (status != CompletionStatus.SUCCESS) {
@@ -201,14 +211,7 @@ final class Transmitter {
       }
       copyMessage(work, target.data);
     }
-    if (work.opcode == Opcode.SEND_WITH_INVALIDATE) {
-      // It was loaded before the copy, which therefore never has to be repeated.
-      RegionFile window = regions.find(work.immediate);
-      if (window == null
-          || !window.isWindow()
-          || !window.allows(peer.domain, RegionFile.REGISTERED, 0, 0)) {
-        return refuse(Outcome.BAD_BUFFER, work, CompletionStatus.REMOTE_ACCESS_ERROR);
-      }
+    if (window != null) {
       window.revoke();
     }
     return CompletionStatus.SUCCESS;
