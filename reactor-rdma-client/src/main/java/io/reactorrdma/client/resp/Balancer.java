@@ -319,9 +319,11 @@ final class Balancer {
       }
     }
 
+    /** An instance that is down is dialled only while calls are made. Takes no balancer's lock. */
     @Override
     public int missingConnections() {
-      return isAwaited() && (System.nanoTime() - nextLookupNs < 0 || waiting.size() > 0) ? 1 : 0;
+      boolean inUse = System.nanoTime() - nextLookupNs < 0 || waiting.size() > 0;
+      return isAwaited() && inUse ? 1 : 0;
     }
 
     @Override

@@ -123,8 +123,9 @@ final class CallConnection extends RespConnection {
         passOn(call);
       } else {
         sweeper.watch(call);
-        boolean next = unsent.isEmpty() && changed.isEmpty() && hasRoom();
-        if (!next || !tryStart(call)) {
+        // Most calls have nothing to wait for, and so never enter the set.
+        boolean first = unsent.isEmpty() && changed.isEmpty() && hasRoom();
+        if (!first || !tryStart(call)) {
           unsent.add(call);
         }
       }

@@ -65,11 +65,7 @@ public final class ReplyDecoder {
   }
 
   /** Creates a decoder that refuses a reply which would take more heap than this. */
-  public ReplyDecoder(long maxReplyBytes) {
-    this(maxReplyBytes, () -> false);
-  }
-
-  private ReplyDecoder(long maxReplyBytes, BooleanSupplier wantsBuffer) {
+  ReplyDecoder(long maxReplyBytes, BooleanSupplier wantsBuffer) {
     this.maxReplyBytes = maxReplyBytes;
     this.wantsBuffer = wantsBuffer;
   }

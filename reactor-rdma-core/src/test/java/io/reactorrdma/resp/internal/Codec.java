@@ -37,7 +37,7 @@ final class Codec {
 
   /** A reply past a limit gives its exception, and the decoding goes on. */
   static List<Object> replies(byte[] wire, int firstPiece, int laterPieces, long limit) {
-    ReplyDecoder decoder = new ReplyDecoder(limit);
+    ReplyDecoder decoder = new ReplyDecoder(limit, () -> false);
     return decode(
         wire,
         firstPiece,

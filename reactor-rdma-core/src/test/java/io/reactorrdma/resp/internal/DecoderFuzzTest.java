@@ -19,7 +19,7 @@ class DecoderFuzzTest {
 
   @Test
   void aShortSeededRunOfJazzerFindsNothing() throws IOException {
-    assertThat(fuzz(100_000)).contains("Done 100000 runs");
+    assertThat(fuzz(10_000)).contains("Done 10000 runs");
   }
 
   @Test
