@@ -46,7 +46,7 @@ public final class Pushes {
     if (!(value.plain() instanceof RespValue.Push)) {
       return false;
     }
-    for (FluxSink<RespValue> sink : sinks) {
+    for (FluxSink<RespValue> sink : List.copyOf(sinks)) {
       if (!Multicast.guarded(
           tooLarge == null ? () -> sink.next(value) : () -> sink.error(tooLarge))) {
         sinks.remove(sink);
