@@ -1,14 +1,16 @@
 package io.reactorrdma.spring;
 
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.spring.internal.lifecycle.RdmaRuntimeHints;
 import io.reactorrdma.spring.internal.lifecycle.ResourcesHolder;
-import io.reactorrdma.spring.internal.properties.Conditions;
+import io.reactorrdma.spring.internal.settings.ConditionalOnPart;
+import io.reactorrdma.spring.internal.settings.Part;
+import io.reactorrdma.spring.internal.settings.SettingsProperties;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Conditional;
-import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
 
 /**
@@ -21,20 +23,20 @@ import org.springframework.context.annotation.ImportRuntimeHints;
  * listener that cannot be bound, fails the application's start.
  */
 @AutoConfiguration
-@Conditional(Conditions.OnAnyPart.class)
-@EnableConfigurationProperties({RdmaProperties.class, SettingsProperties.class})
-@ImportRuntimeHints(RdmaRuntimeHints.class)
-@Import({
-  ServerConfiguration.class,
-  ClientConfiguration.class,
-  RespClientProxyAutoConfiguration.class,
-  WebFluxConfiguration.class,
-  WebClientConfiguration.class,
-  DataRedisConfiguration.class,
-  GrpcConfiguration.class,
-  HealthConfiguration.class,
-  MetricsConfiguration.class
+@ConditionalOnPart({
+  Part.SERVER,
+  Part.CLIENT,
+  Part.NAMED_CLIENTS,
+  Part.WEBFLUX,
+  Part.WEBCLIENT,
+  Part.REDIS,
+  Part.GRPC_SERVER,
+  Part.GRPC_CLIENT
 })
+@EnableConfigurationProperties(SettingsProperties.class)
+@ImportRuntimeHints(RdmaRuntimeHints.class)
+// The parts use this package, so a file in META-INF/spring, named after this class, lists them.
+@ImportAutoConfiguration
 public final class RdmaAutoConfiguration {
   RdmaAutoConfiguration() {}
 

@@ -2,11 +2,6 @@ package io.reactorrdma.spring;
 
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.service.RespCodec;
-import io.reactorrdma.service.RespServices;
-import io.reactorrdma.spring.internal.client.NamedClients;
-import java.lang.reflect.Method;
-import org.jspecify.annotations.Nullable;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 
 /**
  * Makes clients of interfaces whose methods have {@link RespCommand}. It is a bean whenever the
@@ -24,24 +19,14 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
  * one on an event loop. Types that RESP has no form of go through the {@link RespCodec} beans, and
  * then through the application's Jackson.
  */
-public final class RespClientProxyFactory {
-  private final NamedClients clients;
-  private final RespServices services;
-
-  RespClientProxyFactory(NamedClients clients, RespServices services) {
-    this.clients = clients;
-    this.services = services.commandNames(RespClientProxyFactory::commandOf);
-  }
-
+public interface RespClientProxyFactory {
   /**
    * Returns a client that calls through the {@link RespClient} bean.
    *
    * @throws IllegalArgumentException if the type is not an interface, or a method cannot be called
    * @throws IllegalStateException unless there is one such bean, or a primary one
    */
-  public <T> T createClient(Class<T> type) {
-    return services.client(type, clients.primary());
-  }
+  <T> T createClient(Class<T> type);
 
   /**
    * Returns a client that calls through a named one.
@@ -50,15 +35,5 @@ public final class RespClientProxyFactory {
    * @throws IllegalArgumentException if there is none of that name, the type is not an interface,
    *     or a method cannot be called
    */
-  public <T> T createClient(Class<T> type, String client) {
-    return services.client(type, clients.named(client));
-  }
-
-  private static @Nullable String commandOf(Method method) {
-    RespCommand command = AnnotatedElementUtils.findMergedAnnotation(method, RespCommand.class);
-    if (command == null && !method.isDefault()) {
-      throw new IllegalArgumentException("Give it a @RespCommand, or make it a default method");
-    }
-    return command == null ? null : command.value();
-  }
+  <T> T createClient(Class<T> type, String client);
 }

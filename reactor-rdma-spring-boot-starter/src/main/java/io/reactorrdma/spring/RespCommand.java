@@ -1,5 +1,6 @@
 package io.reactorrdma.spring;
 
+import io.reactorrdma.spring.internal.lifecycle.RdmaRuntimeHints;
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
@@ -40,7 +41,7 @@ import org.springframework.aot.hint.annotation.Reflective;
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
-@Reflective(RespCommandHints.class)
+@Reflective(RdmaRuntimeHints.Commands.class)
 public @interface RespCommand {
   /** Returns the command's name: one word, or two for a subcommand, matched in any case. */
   String value();

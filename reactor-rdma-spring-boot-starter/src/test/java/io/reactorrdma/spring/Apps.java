@@ -2,10 +2,13 @@ package io.reactorrdma.spring;
 
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.endpoint.RdmaResources;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -14,9 +17,13 @@ import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.util.function.SingletonSupplier;
+import reactor.core.Disposable;
 
 /** Starts Boot applications on loopback, and closes them when the test ends. */
-public final class Apps implements AfterEachCallback {
+public final class Apps implements BeforeEachCallback, AfterEachCallback {
+  private static final Supplier<Disposable> HOLD = SingletonSupplier.of(RdmaResources::retain);
+
   private final Deque<AutoCloseable> toClose = new ArrayDeque<>();
 
   @Configuration(proxyBeanMethods = false)
@@ -70,6 +77,15 @@ public final class Apps implements AfterEachCallback {
   public <T extends AutoCloseable> T closeLater(T resource) {
     toClose.push(resource);
     return resource;
+  }
+
+  /**
+   * Keeps the library's threads for the whole run. Otherwise each test's last context would wait in
+   * vain for the test's own servers and clients to close.
+   */
+  @Override
+  public void beforeEach(ExtensionContext context) {
+    HOLD.get();
   }
 
   @Override

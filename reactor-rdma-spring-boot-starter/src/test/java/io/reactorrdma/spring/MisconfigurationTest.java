@@ -4,8 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.reactorrdma.spring.internal.properties.Conditions;
-import io.reactorrdma.spring.internal.properties.Switch;
+import io.reactorrdma.spring.internal.settings.Part;
 import io.reactorrdma.testing.Machine;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -186,10 +185,10 @@ class MisconfigurationTest {
         .allSatisfy(property -> assertThat(property.has("description")).as("%s", property).isTrue())
         .extracting(property -> property.get("name").asString())
         .contains(
-            Conditions.SERVER,
-            Switch.ALL.property(),
-            Switch.WEBFLUX.property(),
-            Switch.REDIS.property(),
+            Part.SERVER.property(),
+            "reactor.rdma.enabled",
+            Part.WEBFLUX.property(),
+            Part.REDIS.property(),
             "reactor.rdma.grpc.server.mode",
             "reactor.rdma.client.ssl.bundle",
             "reactor.rdma.settings.spin-time");

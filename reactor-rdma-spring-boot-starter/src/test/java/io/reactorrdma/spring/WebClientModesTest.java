@@ -14,6 +14,7 @@ import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.spring.internal.lifecycle.RdmaRuntimeHints;
 import io.reactorrdma.testing.Machine;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.time.Duration;

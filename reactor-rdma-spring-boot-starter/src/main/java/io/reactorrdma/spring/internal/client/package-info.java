@@ -1,4 +1,4 @@
-/** The application's RESP clients. Not public API. */
+/** The application's RESP clients. Not API. */
 @NullMarked
 package io.reactorrdma.spring.internal.client;
 

@@ -1,4 +1,4 @@
-/** What happens as a context closes. Internal. */
+/** Building, starting and stopping the application, and a start that fails. Not API. */
 @NullMarked
 package io.reactorrdma.spring.internal.lifecycle;
 

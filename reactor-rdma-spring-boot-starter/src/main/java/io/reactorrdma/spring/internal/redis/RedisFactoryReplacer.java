@@ -1,7 +1,7 @@
 package io.reactorrdma.spring.internal.redis;
 
 import io.reactorrdma.client.lettuce.RdmaLettuce;
-import io.reactorrdma.spring.internal.properties.Switch;
+import io.reactorrdma.spring.internal.settings.Part;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
@@ -28,7 +28,7 @@ public final class RedisFactoryReplacer implements DestructionAwareBeanPostProce
    * Takes the source of RDMA clients lazily, since a post-processor is made before other beans.
    * Unless it is {@code on}, it changes nothing.
    */
-  public RedisFactoryReplacer(ObjectProvider<RdmaLettuce> lettuce, boolean on) {
+  RedisFactoryReplacer(ObjectProvider<RdmaLettuce> lettuce, boolean on) {
     this.lettuce = lettuce;
     this.on = on;
   }
@@ -62,7 +62,7 @@ public final class RedisFactoryReplacer implements DestructionAwareBeanPostProce
   }
 
   private static RuntimeException refusal(String reason) {
-    return new InvalidConfigurationPropertyValueException(Switch.REDIS.property(), true, reason);
+    return new InvalidConfigurationPropertyValueException(Part.REDIS.property(), true, reason);
   }
 
   @Override

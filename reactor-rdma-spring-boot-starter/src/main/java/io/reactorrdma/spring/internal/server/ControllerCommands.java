@@ -7,7 +7,7 @@ import io.reactorrdma.service.MethodCommand;
 import io.reactorrdma.service.RespServices;
 import io.reactorrdma.spring.RespCommand;
 import io.reactorrdma.spring.RespController;
-import io.reactorrdma.spring.internal.codec.ApplicationCodecs;
+import io.reactorrdma.spring.internal.settings.ApplicationCodecs;
 import jakarta.validation.Validator;
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -29,20 +29,14 @@ import org.springframework.util.ClassUtils;
 import org.springframework.validation.annotation.Validated;
 import reactor.core.publisher.Mono;
 
-/** The routes of the {@link RespController} beans. */
-public final class ControllerCommands implements CommandSet {
-  private final ApplicationContext context;
-  private final int maxReplyElements;
-  private final @Nullable Integer maxBlockingCalls;
-
-  /** Takes the limits of {@link RespServices}; null leaves the default. */
-  public ControllerCommands(
-      ApplicationContext context, int maxReplyElements, @Nullable Integer maxBlockingCalls) {
-    this.maxBlockingCalls = maxBlockingCalls;
-    this.context = context;
-    this.maxReplyElements = maxReplyElements;
-  }
-
+/**
+ * The routes of the {@link RespController} beans.
+ *
+ * @param maxBlockingCalls null for the default of {@link RespServices}
+ */
+record ControllerCommands(
+    ApplicationContext context, int maxReplyElements, @Nullable Integer maxBlockingCalls)
+    implements CommandSet {
   @Override
   public void addTo(RespHandler.Builder builder) {
     Collection<Object> controllers = context.getBeansWithAnnotation(RespController.class).values();

@@ -4,7 +4,7 @@ import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.Session;
-import io.reactorrdma.spring.internal.codec.ApplicationCodecs;
+import io.reactorrdma.spring.internal.settings.ApplicationCodecs;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;

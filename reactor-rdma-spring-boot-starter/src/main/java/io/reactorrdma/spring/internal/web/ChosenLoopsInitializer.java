@@ -1,11 +1,11 @@
 package io.reactorrdma.spring.internal.web;
 
 import io.reactorrdma.channel.RdmaLoopResources;
+import io.reactorrdma.spring.internal.settings.Part;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.context.ApplicationContextInitializer;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.util.ClassUtils;
 
 /**
  * Keeps the {@link RdmaLoopResources} that a {@code NettyServerCustomizer} gives Boot's web server.
@@ -16,9 +16,7 @@ final class ChosenLoopsInitializer
     implements ApplicationContextInitializer<ConfigurableApplicationContext> {
   @Override
   public void initialize(ConfigurableApplicationContext context) {
-    if (ClassUtils.isPresent(
-        "org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory",
-        ChosenLoopsInitializer.class.getClassLoader())) {
+    if (Part.WEBFLUX.missingClass(getClass().getClassLoader()).isEmpty()) {
       context.getBeanFactory().addBeanPostProcessor(new LoopKeeper());
     }
   }

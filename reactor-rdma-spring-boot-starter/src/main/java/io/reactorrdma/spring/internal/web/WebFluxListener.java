@@ -6,10 +6,12 @@ import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.spring.internal.listener.Listener;
-import io.reactorrdma.spring.internal.properties.BudgetShares;
-import io.reactorrdma.spring.internal.properties.PropertyApplier;
-import io.reactorrdma.spring.internal.properties.Switch;
+import io.reactorrdma.spring.internal.lifecycle.ListenException;
+import io.reactorrdma.spring.internal.lifecycle.Listener;
+import io.reactorrdma.spring.internal.settings.Part;
+import io.reactorrdma.spring.internal.settings.PropertyApplier;
+import io.reactorrdma.spring.internal.settings.Transport;
+import io.reactorrdma.spring.internal.web.WebFluxConfiguration.WebFluxProperties;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
@@ -31,45 +33,37 @@ import org.springframework.util.ClassUtils;
 import reactor.netty.DisposableServer;
 
 /** A second web server, on RDMA, set up as the application's own is. Thread-safe. */
-public final class WebFluxListener extends Listener implements DisposableBean {
+final class WebFluxListener extends Listener implements DisposableBean {
   private static final Logger log = LoggerFactory.getLogger(WebFluxListener.class);
 
   private final ConfigurableApplicationContext context;
-  private final @Nullable String host;
-  private final @Nullable Integer port;
+  private final WebFluxProperties properties;
   private final RdmaSettings settings;
   private volatile @Nullable WebServer webServer;
 
-  /**
-   * Takes the address to listen at. A null host or port means that of the application's web server.
-   */
-  public WebFluxListener(
-      ConfigurableApplicationContext context,
-      @Nullable String host,
-      @Nullable Integer port,
-      RdmaSettings settings) {
+  WebFluxListener(
+      ConfigurableApplicationContext context, WebFluxProperties properties, RdmaSettings settings) {
     super("webflux", context.getEnvironment());
     this.context = context;
-    this.host = host;
-    this.port = port;
+    this.properties = properties;
     this.settings = settings;
   }
 
   @Override
   protected @Nullable DisposableServer bind() {
-    if (!Switch.WEBFLUX.isOn(context.getEnvironment())) {
+    if (!Part.WEBFLUX.isOn(context.getEnvironment())) {
       return null;
     }
     WebServer tcp = context instanceof WebServerApplicationContext web ? web.getWebServer() : null;
     if (tcp == null) {
-      log.warn("{} is set, but this application has no web server", Switch.WEBFLUX.property());
+      log.warn("{} is set, but this application has no web server", Part.WEBFLUX.property());
       return null;
     }
     NettyReactiveWebServerFactory original =
         context.getBeanProvider(NettyReactiveWebServerFactory.class).getIfUnique();
     if (original == null) {
       throw new InvalidConfigurationPropertyValueException(
-          Switch.WEBFLUX.property(),
+          Part.WEBFLUX.property(),
           true,
           "It needs WebFlux on Reactor Netty, and the web server is a %s. Remove that server's starter"
               .formatted(tcp.getClass().getSimpleName()));
@@ -81,19 +75,16 @@ public final class WebFluxListener extends Listener implements DisposableBean {
         server ->
             server
                 .bindAddress(() -> address)
-                .option(RdmaChannelOption.BUDGET_PERCENT, BudgetShares.SERVER_PERCENT)
+                .option(RdmaChannelOption.BUDGET_PERCENT, Transport.SERVER_BUDGET_PERCENT)
                 .doOnBound(bound::complete));
     WebServer rdma = factory.getWebServer(context.getBean(HttpHandler.class));
     try {
       rdma.start();
     } catch (RuntimeException e) {
-      throw cannotListen(settings, e);
+      throw new ListenException(WebFluxConfiguration.PREFIX, settings, e);
     }
-    WebServer lost = webServer;
+    destroy(); // Stops the server whose listener was lost, if there is one.
     webServer = rdma;
-    if (lost != null) {
-      lost.stop();
-    }
     DisposableServer server = bound.join();
     if (TransportKind.of(server.channel()) == TransportKind.TCP) {
       rdma.stop();
@@ -139,9 +130,12 @@ public final class WebFluxListener extends Listener implements DisposableBean {
 
   private InetSocketAddress address(@Nullable InetAddress tcpHost, int tcpPort) {
     InetSocketAddress likeTcp = new InetSocketAddress(tcpHost, Math.max(0, tcpPort));
-    return new PropertyApplier<>("reactor.rdma.webflux", likeTcp)
-        .set("port", port, (at, number) -> new InetSocketAddress(at.getAddress(), number))
-        .set("host", host, (at, name) -> new InetSocketAddress(name, at.getPort()))
+    return new PropertyApplier<>(WebFluxConfiguration.PREFIX, likeTcp)
+        .set(
+            "port",
+            properties.port(),
+            (at, number) -> new InetSocketAddress(at.getAddress(), number))
+        .set("host", properties.host(), (at, name) -> new InetSocketAddress(name, at.getPort()))
         .result();
   }
 

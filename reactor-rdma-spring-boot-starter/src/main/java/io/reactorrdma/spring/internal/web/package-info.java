@@ -1,4 +1,4 @@
-/** Serves WebFlux on RDMA. Not API. */
+/** Moves WebFlux and HTTP clients onto RDMA. Not API. */
 @NullMarked
 package io.reactorrdma.spring.internal.web;
 
