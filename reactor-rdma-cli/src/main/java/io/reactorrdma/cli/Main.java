@@ -1,8 +1,8 @@
 package io.reactorrdma.cli;
 
 import io.reactorrdma.cli.client.CliCommand;
+import io.reactorrdma.cli.common.ArgumentBytes;
 import io.reactorrdma.cli.doctor.DoctorCommand;
-import io.reactorrdma.cli.options.ArgumentBytes;
 import io.reactorrdma.cli.perf.PerfCommand;
 import io.reactorrdma.cli.serve.ServeCommand;
 import io.reactorrdma.doctor.Doctor;
@@ -41,11 +41,13 @@ public final class Main {
     System.exit(commandLine().execute(ArgumentBytes.recover(arguments)));
   }
 
-  static CommandLine commandLine() {
+  /** Returns the parser of all the commands. */
+  public static CommandLine commandLine() {
     CommandLine commandLine =
         new CommandLine(new Main())
             // A value such as @home is data, not the name of a file of options.
             .setExpandAtFiles(false)
+            .setCaseInsensitiveEnumValuesAllowed(true)
             .setParameterExceptionHandler((error, all) -> wrongUsage(error))
             .setExecutionExceptionHandler(Main::failed);
     String version = Main.class.getPackage().getImplementationVersion();

@@ -1,6 +1,6 @@
 package io.reactorrdma.cli;
 
-import io.reactorrdma.cli.options.Password;
+import io.reactorrdma.cli.common.Password;
 import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Machine;
 import java.util.ArrayList;

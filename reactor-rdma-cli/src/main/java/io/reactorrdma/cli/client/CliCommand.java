@@ -1,35 +1,28 @@
 package io.reactorrdma.cli.client;
 
-import io.reactorrdma.cli.options.ArgumentBytes;
-import io.reactorrdma.cli.options.TimeSpan;
-import io.reactorrdma.cli.options.Usage;
 import io.reactorrdma.internal.Text;
+import io.reactorrdma.cli.common.ArgumentBytes;
+import io.reactorrdma.cli.common.Subcommand;
+import io.reactorrdma.cli.common.TimeSpan;
+import io.reactorrdma.cli.common.Usage;
 import io.reactorrdma.resp.RespValue;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Sends commands and shows the replies, as valkey-cli does. Owned by the main thread. */
 @Command(
     name = "cli",
-    sortOptions = false,
     abbreviateSynopsis = true,
     description = "Send a command, or those on standard input, to a Valkey or reactor-rdma server.")
-public final class CliCommand implements Callable<Integer> {
-  @Spec @Nullable CommandSpec spec;
-
+public final class CliCommand extends Subcommand {
   @Mixin final ServerOptions target = new ServerOptions();
 
   @Option(names = "-2", description = "Use RESP2, even with --json.")
@@ -42,7 +35,7 @@ public final class CliCommand implements Callable<Integer> {
   boolean lastFromInput;
 
   @Option(names = "-r", paramLabel = "N", description = "Run the command N times; -1 is for ever.")
-  @Nullable Long repeat;
+  long repeat = 1;
 
   @Option(
       names = "-i",
@@ -68,7 +61,7 @@ public final class CliCommand implements Callable<Integer> {
   @Nullable String pattern;
 
   @Option(names = "--count", paramLabel = "N", description = "COUNT for each SCAN. Default: 10.")
-  @Nullable Integer count;
+  int count = 10;
 
   @Option(
       names = "--pipe",
@@ -89,70 +82,63 @@ public final class CliCommand implements Callable<Integer> {
   @Parameters(paramLabel = "COMMAND", description = "A command and its arguments.")
   List<String> command = new ArrayList<>();
 
-  @Override
-  public Integer call() throws IOException, InterruptedException {
-    try {
-      check();
-    } catch (IllegalArgumentException e) {
-      throw new ParameterException(Objects.requireNonNull(spec).commandLine(), e.getMessage(), e);
-    }
-    Usage.require(
-        !lastFromInput || !command.isEmpty(), "-x needs a command, as in: cli -x SET key < file");
-    Streams streams = Streams.ofProcess();
-    try (Conversation server = target.open()) {
-      chooseProtocol(server, streams);
-      return run(server, streams) ? 0 : 1;
-    }
-  }
+  Streams streams = Streams.ofProcess();
 
-  private void check() {
-    target.check();
-    Usage.require(!(resp2 && resp3), "Choose one of -2 and -3");
+  @Override
+  protected void check(Usage usage) {
+    target.check(usage);
+    usage.atMostOne("-2", "-3");
     Usage.require(
         Stream.of(scan, pipe, latency, !command.isEmpty()).filter(chosen -> chosen).count() <= 1,
         "Choose one of --scan, --pipe, --latency and a command");
-    Usage.require(
-        repeat == null || !command.isEmpty(), "-r needs a command, as in: cli -r 5 -i 1 PING");
-    Usage.require(scan || (pattern == null && count == null), "--pattern and --count need --scan");
-    Usage.require(count == null || count > 0, "--count must be 1 or more");
+    if (command.isEmpty()) {
+      Usage.require(!usage.has("-r"), "-r needs a command, as in: cli -r 5 -i 1 PING");
+      Usage.require(!lastFromInput, "-x needs a command, as in: cli -x SET key < file");
+    }
+    Usage.require(scan || !usage.has("--pattern", "--count"), "--pattern and --count need --scan");
+    Usage.require(count > 0, "--count must be 1 or more");
   }
 
-  private void chooseProtocol(Conversation server, Streams streams) throws IOException {
+  @Override
+  protected boolean run() throws IOException, InterruptedException {
+    boolean bare = raw != null ? raw : !streams.outIsTerminal();
+    ReplyFormat format = json ? ReplyFormat.JSON : bare ? ReplyFormat.RAW : ReplyFormat.TYPED;
+    try (Conversation server = target.open()) {
+      chooseProtocol(server);
+      if (pipe) {
+        return new PipeMode(server, streams, pipeTimeout).run();
+      } else if (scan) {
+        new ScanMode(pattern, count, interval).run(server, streams, format);
+      } else if (latency) {
+        LatencyMode.run(
+            server, streams, format, interval.isZero() ? Duration.ofSeconds(1) : interval);
+      } else {
+        Session session = new Session(server, streams, format, interval, target.database);
+        return command.isEmpty()
+            ? session.runLines(target.address())
+            : session.repeat(repeat, words());
+      }
+      return true;
+    }
+  }
+
+  private void chooseProtocol(Conversation server) throws IOException {
     if (resp3) {
-      server.require("HELLO", ArgumentBytes.of("3"));
+      server.require("HELLO", "3");
     } else if (json && !resp2) {
       // Only RESP3 tells a map from an array, but JSON can do without.
-      RespValue reply = server.call("HELLO", ArgumentBytes.of("3"));
+      RespValue reply = server.call("HELLO", "3");
       if (reply.isError()) {
         streams.err().println("HELLO 3 failed: " + Text.printable(reply.asString()));
       }
     }
   }
 
-  /** Returns whether it succeeded. */
-  private boolean run(Conversation server, Streams streams)
-      throws IOException, InterruptedException {
-    boolean bare = raw != null ? raw : !streams.outIsTerminal();
-    ReplyFormat format = json ? ReplyFormat.JSON : bare ? ReplyFormat.RAW : ReplyFormat.TYPED;
-    if (pipe) {
-      return new PipeMode(server, streams, pipeTimeout).run();
-    } else if (scan) {
-      new ScanMode(pattern, count != null ? count : 10, interval).run(server, streams, format);
-      return true;
-    } else if (latency) {
-      LatencyMode.run(
-          server, streams, format, interval.isZero() ? Duration.ofSeconds(1) : interval);
-      return true;
-    }
-    Session session = new Session(server, streams, format, interval, target.database);
-    if (command.isEmpty()) {
-      return LineLoop.run(session, streams, target.address());
-    }
+  private byte[][] words() throws IOException {
     List<byte[]> words = new ArrayList<>(command.stream().map(ArgumentBytes::of).toList());
     if (lastFromInput) {
       words.add(streams.in().readAllBytes());
     }
-    session.repeat(repeat != null ? repeat : 1, words.toArray(new byte[0][]));
-    return !session.sawError();
+    return words.toArray(new byte[0][]);
   }
 }

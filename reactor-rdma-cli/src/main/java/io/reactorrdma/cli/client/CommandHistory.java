@@ -39,11 +39,11 @@ final class CommandHistory extends DefaultHistory {
   }
 
   /** Covers the commands that valkey-cli keeps out of its history, and mistyped forms of them. */
-  static boolean holdsSecret(String line) {
+  private static boolean holdsSecret(String line) {
     byte[][] words = split(line);
     List<String> keywords =
         Arrays.stream(words)
-            .skip(LineLoop.startsWithCount(words) ? 1 : 0)
+            .skip(Session.startsWithCount(words) ? 1 : 0)
             .map(Session::keyword)
             .toList();
     String secretWord =
@@ -69,7 +69,8 @@ final class CommandHistory extends DefaultHistory {
    * Returns the history file, which it creates for its owner alone if it is missing. Returns null
    * if there is to be none, or after a warning if it cannot be used.
    */
-  static @Nullable Path file(Map<String, String> environment, PrintStream err) {
+  static @Nullable Path file(PrintStream err) {
+    Map<String, String> environment = System.getenv();
     String home = environment.getOrDefault("HOME", System.getProperty("user.home"));
     String name = environment.getOrDefault(VARIABLE, home + "/.reactor-rdma_history");
     if (name.isEmpty() || name.equals("/dev/null")) {
@@ -89,12 +90,9 @@ final class CommandHistory extends DefaultHistory {
     } catch (IOException | InvalidPathException | UnsupportedOperationException e) {
       // The warning below names the file and the fix.
     }
-    err.println(
-        "reactor-rdma: history is not saved, as "
-            + name
-            + " cannot be written; set "
-            + VARIABLE
-            + " to another file");
+    err.printf(
+        "reactor-rdma: history is not saved, as %s cannot be written; set %s to another file%n",
+        name, VARIABLE);
     return null;
   }
 }

@@ -13,7 +13,7 @@ import java.io.InputStreamReader;
 import org.jspecify.annotations.Nullable;
 
 /** Reads commands, one to a line, from text as any editor saves it. Owned by the main thread. */
-final class CommandLines implements LineSource {
+final class CommandLines implements Session.Lines {
   /** UTF-8's byte order mark, a character for each byte. */
   private static final String BYTE_ORDER_MARK = "\357\273\277";
 

@@ -1,10 +1,9 @@
 package io.reactorrdma.cli.client;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.reactorrdma.cli.common.ArgumentBytes;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.ReplyDecoder;
@@ -15,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import reactor.netty.Connection;
 
 /**
@@ -79,19 +79,16 @@ final class Conversation implements AutoCloseable {
   }
 
   /** Sends a command that has one reply, and returns that. */
-  RespValue call(String name, byte[]... arguments) throws IOException {
-    byte[][] words = new byte[1 + arguments.length][];
-    words[0] = name.getBytes(US_ASCII);
-    System.arraycopy(arguments, 0, words, 1, arguments.length);
-    send(words);
+  RespValue call(String... words) throws IOException {
+    send(Stream.of(words).map(ArgumentBytes::of).toArray(byte[][]::new));
     return read();
   }
 
   /** Like {@link #call}, but throws if the reply is an error. */
-  RespValue require(String name, byte[]... arguments) throws IOException {
-    RespValue reply = call(name, arguments);
+  RespValue require(String... words) throws IOException {
+    RespValue reply = call(words);
     if (reply.isError()) {
-      throw new IOException(name + " failed: " + reply.asString());
+      throw new IOException(words[0] + " failed: " + reply.asString());
     }
     return reply;
   }

@@ -1,10 +1,11 @@
 package io.reactorrdma.cli.client;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.reactorrdma.resp.RespValue;
-import java.io.ByteArrayOutputStream;
+import java.util.Iterator;
 import java.util.List;
+import java.util.StringJoiner;
 
 /**
  * Writes a reply as {@code valkey-cli --json} does. A JSON library cannot: bytes that are not UTF-8
@@ -16,70 +17,46 @@ final class JsonReply {
 
   private JsonReply() {}
 
-  static void write(RespValue reply, ByteArrayOutputStream out) {
+  /** Returns the JSON with a character for each of its bytes. */
+  static String of(RespValue reply) {
     RespValue value = reply.plain();
     if (ReplyFormat.isAggregate(value)) {
-      writeAggregate(value, out);
+      return aggregate(value.asList(), value instanceof RespValue.MapValue);
     } else if (value.isNil()) {
-      writeAscii("null", out);
+      return "null";
     } else if (value instanceof RespValue.Bool bool) {
-      writeAscii(Boolean.toString(bool.value()), out);
-    } else if (value instanceof RespValue.Int
-        || value instanceof RespValue.Real
-        || value instanceof RespValue.BigNumber) {
-      out.writeBytes(value.asBytes());
-    } else {
-      writeAscii(value.isError() ? "error:" : "", out);
-      writeString(value.asBytes(), out);
+      return Boolean.toString(bool.value());
     }
+    String bytes = new String(value.asBytes(), ISO_8859_1);
+    return ReplyFormat.kindOfNumber(value) != null
+        ? bytes
+        : (value.isError() ? "error:" : "") + quote(bytes);
   }
 
-  private static void writeAggregate(RespValue value, ByteArrayOutputStream out) {
-    boolean map = value instanceof RespValue.MapValue;
-    List<RespValue> elements = value.asList();
-    out.write(map ? '{' : '[');
-    for (int i = 0; i < elements.size(); i++) {
-      if (i > 0) {
-        out.write(map && i % 2 == 1 ? ':' : ',');
-      }
-      if (map && i % 2 == 0) {
-        writeKey(elements.get(i), out);
-      } else {
-        write(elements.get(i), out);
-      }
+  private static String aggregate(List<RespValue> elements, boolean map) {
+    StringJoiner json = map ? new StringJoiner(",", "{", "}") : new StringJoiner(",", "[", "]");
+    for (Iterator<RespValue> rest = elements.iterator(); rest.hasNext(); ) {
+      String first = of(rest.next());
+      // RESP allows any value as a key, and JSON only a string.
+      json.add(
+          map ? (first.startsWith("\"") ? first : quote(first)) + ":" + of(rest.next()) : first);
     }
-    out.write(map ? '}' : ']');
+    return json.toString();
   }
 
-  /** RESP allows any value as a key, and JSON only a string. */
-  private static void writeKey(RespValue key, ByteArrayOutputStream out) {
-    ByteArrayOutputStream json = new ByteArrayOutputStream();
-    write(key, json);
-    byte[] bytes = json.toByteArray();
-    if (bytes[0] == '"') {
-      out.writeBytes(bytes);
-    } else {
-      writeString(bytes, out);
-    }
-  }
-
-  private static void writeString(byte[] bytes, ByteArrayOutputStream out) {
-    out.write('"');
-    for (byte b : bytes) {
-      int known = ESCAPED.indexOf(b & 0xff);
+  private static String quote(String text) {
+    StringBuilder json = new StringBuilder("\"");
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      int known = ESCAPED.indexOf(c);
       if (known >= 0) {
-        out.write('\\');
-        out.write(ESCAPES.charAt(known));
-      } else if (b >= 0 && b < ' ') {
-        writeAscii("\\u%04x".formatted(b), out);
+        json.append('\\').append(ESCAPES.charAt(known));
+      } else if (c < ' ') {
+        json.append("\\u%04x".formatted((int) c));
       } else {
-        out.write(b);
+        json.append(c);
       }
     }
-    out.write('"');
-  }
-
-  private static void writeAscii(String text, ByteArrayOutputStream out) {
-    out.writeBytes(text.getBytes(US_ASCII));
+    return json.append('"').toString();
   }
 }

@@ -41,7 +41,7 @@ final class LatencyMode {
   }
 
   /** valkey-cli's extremes are whole numbers. Rounding outwards keeps the mean between them. */
-  static String summary(LongSummaryStatistics samplesNs, ReplyFormat format) {
+  private static String summary(LongSummaryStatistics samplesNs, ReplyFormat format) {
     long min = samplesNs.getMin() / NS_PER_MS;
     long max = (samplesNs.getMax() + NS_PER_MS - 1) / NS_PER_MS;
     String mean = String.format(Locale.ROOT, "%.2f", samplesNs.getAverage() / NS_PER_MS);

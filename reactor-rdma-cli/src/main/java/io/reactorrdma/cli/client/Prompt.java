@@ -20,14 +20,25 @@ import org.jline.terminal.TerminalBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** Reads commands from a person, with editing and history. Owned by the main thread. */
-final class Prompt implements LineSource, AutoCloseable {
+final class Prompt implements Session.Lines, AutoCloseable {
   private final Terminal terminal;
   private final LineReader reader;
   private final Supplier<String> label;
 
-  Prompt(Terminal terminal, @Nullable Path historyFile, Supplier<String> label) {
-    this.terminal = terminal;
+  /** Takes the process's terminal. */
+  Prompt(Supplier<String> label, PrintStream err) throws IOException {
     this.label = label;
+    Path historyFile = CommandHistory.file(err);
+    Charset charset = typedCharset();
+    terminal =
+        TerminalBuilder.builder()
+            .system(true)
+            .providers("jni,exec")
+            .dumb(true)
+            .encoding(charset)
+            .stdinEncoding(charset)
+            .stdoutEncoding(charset)
+            .build();
     reader =
         LineReaderBuilder.builder()
             .terminal(terminal)
@@ -45,21 +56,6 @@ final class Prompt implements LineSource, AutoCloseable {
     if (historyFile != null) {
       reader.setVariable(LineReader.HISTORY_FILE, historyFile);
     }
-  }
-
-  /** Takes the process's terminal. */
-  static Prompt open(Supplier<String> label, PrintStream err) throws IOException {
-    Charset charset = typedCharset();
-    Terminal terminal =
-        TerminalBuilder.builder()
-            .system(true)
-            .providers("jni,exec")
-            .dumb(true)
-            .encoding(charset)
-            .stdinEncoding(charset)
-            .stdoutEncoding(charset)
-            .build();
-    return new Prompt(terminal, CommandHistory.file(System.getenv(), err), label);
   }
 
   /** In the C locale, which containers often have, the terminal still sends UTF-8. */

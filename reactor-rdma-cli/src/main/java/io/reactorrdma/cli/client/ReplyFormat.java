@@ -1,5 +1,6 @@
 package io.reactorrdma.cli.client;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.reactorrdma.internal.Text;
@@ -7,40 +8,29 @@ import io.reactorrdma.resp.RespValue;
 import java.io.ByteArrayOutputStream;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** valkey-cli's ways to show a reply. */
 enum ReplyFormat {
   /** For scripts: the bytes themselves, a value to a line. */
-  RAW {
-    @Override
-    byte[] format(RespValue reply) {
-      ByteArrayOutputStream out = new ByteArrayOutputStream();
-      writeRaw(reply.plain(), out);
-      out.write('\n');
-      return out.toByteArray();
-    }
-  },
+  RAW,
 
   /** For people: types are shown, and nothing that the server sent can steer the terminal. */
-  TYPED {
-    @Override
-    byte[] format(RespValue reply) {
-      return (typed(reply.plain(), "") + "\n").getBytes(UTF_8);
-    }
-  },
+  TYPED,
 
   /** For programs that read JSON: a reply to a line. */
-  JSON {
-    @Override
-    byte[] format(RespValue reply) {
-      ByteArrayOutputStream out = new ByteArrayOutputStream();
-      JsonReply.write(reply, out);
-      out.write('\n');
-      return out.toByteArray();
-    }
-  };
+  JSON;
 
-  abstract byte[] format(RespValue reply);
+  byte[] format(RespValue reply) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    switch (this) {
+      case RAW -> writeRaw(reply.plain(), out);
+      case TYPED -> out.writeBytes(typed(reply.plain(), "").getBytes(UTF_8));
+      case JSON -> out.writeBytes(JsonReply.of(reply).getBytes(ISO_8859_1));
+    }
+    out.write('\n');
+    return out.toByteArray();
+  }
 
   /** Returns a report, such as INFO's, with its lines kept and other control characters blanked. */
   static String lines(String text) {
@@ -78,18 +68,18 @@ enum ReplyFormat {
     } else if (value instanceof RespValue.Bool bool) {
       return "(" + bool.value() + ")";
     }
-    return label(value) + Text.printable(value.asString());
+    String kind = value.isError() ? "error" : kindOfNumber(value);
+    return (kind == null ? "" : "(" + kind + ") ") + Text.printable(value.asString());
   }
 
-  private static String label(RespValue value) {
+  /** Returns null unless the value is a number. */
+  static @Nullable String kindOfNumber(RespValue value) {
     if (value instanceof RespValue.Int) {
-      return "(integer) ";
+      return "integer";
     } else if (value instanceof RespValue.Real) {
-      return "(double) ";
-    } else if (value instanceof RespValue.BigNumber) {
-      return "(big number) ";
+      return "double";
     }
-    return value.isError() ? "(error) " : "";
+    return value instanceof RespValue.BigNumber ? "big number" : null;
   }
 
   private static String aggregate(RespValue value, String indent) {

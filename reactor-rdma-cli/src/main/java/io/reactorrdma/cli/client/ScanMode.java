@@ -1,13 +1,11 @@
 package io.reactorrdma.cli.client;
 
-import io.reactorrdma.cli.options.ArgumentBytes;
 import io.reactorrdma.resp.RespValue;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** {@code --scan}: lists keys, holding one page of them at a time. Runs on the main thread. */
@@ -31,12 +29,10 @@ record ScanMode(@Nullable String pattern, int count, Duration interval) {
   }
 
   private List<RespValue> page(Conversation server, String cursor) throws IOException {
-    Stream<String> arguments =
-        pattern == null
-            ? Stream.of(cursor, "COUNT", "" + count)
-            : Stream.of(cursor, "MATCH", pattern, "COUNT", "" + count);
     RespValue reply =
-        server.require("SCAN", arguments.map(ArgumentBytes::of).toArray(byte[][]::new));
+        pattern == null
+            ? server.require("SCAN", cursor, "COUNT", "" + count)
+            : server.require("SCAN", cursor, "MATCH", pattern, "COUNT", "" + count);
     if (!(reply.plain() instanceof RespValue.Array page)
         || page.elements().size() != 2
         || !ReplyFormat.isAggregate(page.elements().get(1).plain())) {

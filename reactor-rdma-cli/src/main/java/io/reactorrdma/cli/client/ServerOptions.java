@@ -1,16 +1,14 @@
 package io.reactorrdma.cli.client;
 
 import io.netty.util.NetUtil;
-import io.reactorrdma.cli.options.ArgumentBytes;
-import io.reactorrdma.cli.options.Password;
-import io.reactorrdma.cli.options.PortNumber;
-import io.reactorrdma.cli.options.Usage;
+import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.cli.common.Password;
+import io.reactorrdma.cli.common.PortNumber;
+import io.reactorrdma.cli.common.Usage;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.doctor.Doctor;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.security.cert.CertificateException;
 import java.util.Objects;
 import javax.net.ssl.SSLException;
@@ -18,8 +16,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import reactor.netty.Connection;
-import reactor.netty.tcp.SslProvider;
-import reactor.netty.tcp.TcpClient;
 
 /**
  * Which server {@code cli} connects to, and as whom. Where {@code -u} and another option say the
@@ -47,8 +43,10 @@ final class ServerOptions {
 
   @Mixin final TlsOptions tls = new TlsOptions();
 
-  private byte @Nullable [] user;
-  private byte @Nullable [] uriPassword;
+  @Option(names = "--user", paramLabel = "USER", description = "User to log in as.")
+  @Nullable String user;
+
+  private @Nullable String uriPassword;
   private @Nullable String passwordOption;
 
   @Option(
@@ -57,31 +55,26 @@ final class ServerOptions {
       converter = ValkeyUri.Converter.class,
       description = "The server, as valkey://USER:PASSWORD@HOST:PORT/DB; valkeys:// means TLS.")
   void setUri(ValkeyUri uri) {
-    host = Objects.requireNonNullElse(uri.host, host);
-    port = Objects.requireNonNullElse(uri.port, port);
-    database = Objects.requireNonNullElse(uri.database, database);
-    user = uri.user != null ? uri.user : user;
-    uriPassword = uri.password;
-    tls.impliedByUri = uri.tls;
+    host = Objects.requireNonNullElse(uri.host(), host);
+    port = Objects.requireNonNullElse(uri.port(), port);
+    database = Objects.requireNonNullElse(uri.database(), database);
+    user = uri.user() != null ? uri.user() : user;
+    uriPassword = uri.password();
+    tls.impliedByUri = uri.tls();
   }
 
   @Option(
       names = {"-a", "--pass"},
       paramLabel = "PASSWORD",
-      description = "Password. " + Password.VARIABLE + " sets it too, out of sight of other users.")
+      description = "Password. " + Password.HINT)
   void setPassword(String password) {
     passwordOption = password;
     uriPassword = null;
   }
 
-  @Option(names = "--user", paramLabel = "USER", description = "User to log in as.")
-  void setUser(String name) {
-    user = ArgumentBytes.of(name);
-  }
-
-  void check() {
-    Usage.require(!(rdma && tcp), "Choose one of --rdma and --tcp");
-    tls.check();
+  void check(Usage usage) {
+    usage.atMostOne("--rdma", "--tcp");
+    tls.check(usage);
   }
 
   String address() {
@@ -90,7 +83,7 @@ final class ServerOptions {
 
   /** Connects and logs in. */
   Conversation open() throws IOException {
-    byte[] password = password();
+    String password = uriPassword != null ? uriPassword : Password.from(passwordOption);
     Usage.require(user == null || password != null, "--user needs a password; give it with -a");
     Conversation server =
         new Conversation(
@@ -105,7 +98,7 @@ final class ServerOptions {
         server.require("AUTH", password);
       }
       if (!database.equals("0")) {
-        server.require("SELECT", ArgumentBytes.of(database));
+        server.require("SELECT", database);
       }
       return server;
     } catch (IOException | RuntimeException e) {
@@ -114,26 +107,17 @@ final class ServerOptions {
     }
   }
 
-  private byte @Nullable [] password() {
-    if (uriPassword != null) {
-      return uriPassword;
-    }
-    String password = Password.from(passwordOption);
-    return password == null ? null : ArgumentBytes.of(password);
-  }
-
   private Connection connect() throws IOException {
-    SslProvider secure = tls.provider();
+    InetSocketAddress remote = Usage.address("-h", host, port);
+    RdmaClient client =
+        RdmaClient.create()
+            .mode(tcp ? TransportMode.TCP : TransportMode.RDMA)
+            .remoteAddress(() -> remote);
+    if (tls.isOn()) {
+      client = client.secure(tls.provider());
+    }
     try {
-      InetSocketAddress remote = new InetSocketAddress(InetAddress.getByName(host), port);
-      if (tcp) {
-        TcpClient client = TcpClient.newConnection().remoteAddress(() -> remote);
-        return (secure == null ? client : client.secure(secure)).connectNow();
-      }
-      RdmaClient client = RdmaClient.create().remoteAddress(() -> remote);
-      return (secure == null ? client : client.secure(secure)).connectNow();
-    } catch (UnknownHostException e) {
-      throw new IOException("-h takes the server's IP address or host name", e);
+      return client.connectNow();
     } catch (RuntimeException e) {
       throw new IOException(
           "Cannot connect to %s over %s: %s (%s)"

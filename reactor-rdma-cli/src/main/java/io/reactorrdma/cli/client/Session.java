@@ -3,12 +3,16 @@ package io.reactorrdma.cli.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.reactorrdma.internal.Text;
+import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Runs commands one at a time, and shows their replies. Owned by the main thread. */
 final class Session {
@@ -21,7 +25,16 @@ final class Session {
   private final Duration interval;
   private String database;
   private boolean started;
-  private boolean sawError;
+
+  /** Where commands come from, one to a line. */
+  interface Lines {
+    /**
+     * Returns the words of the next line, none if it is blank, or null at the end of the input.
+     *
+     * @throws RespProtocolException if a quote in the line is not closed
+     */
+    byte @Nullable [][] next() throws IOException;
+  }
 
   Session(
       Conversation server,
@@ -41,26 +54,75 @@ final class Session {
     return Text.printable(word, 32).toLowerCase(Locale.ROOT);
   }
 
-  String database() {
-    return database;
+  /** Tells whether the line is of the form {@code 3 PING}, which repeats its command. */
+  static boolean startsWithCount(byte[][] words) {
+    return words.length > 1 && keyword(words[0]).matches("[1-9][0-9]{0,17}");
   }
 
-  boolean sawError() {
-    return sawError;
+  /** Runs the commands that are typed or piped in, and returns whether to exit with success. */
+  boolean runLines(String address) throws IOException, InterruptedException {
+    CommandLines lines = new CommandLines(streams.in());
+    if (!streams.inIsTerminal()) {
+      return runAll(lines);
+    }
+    Supplier<String> label =
+        () -> address + (database.equals("0") ? "" : "[" + database + "]") + "> ";
+    if (streams.outIsTerminal()) {
+      try (Prompt prompt = new Prompt(label, streams.err())) {
+        runAll(prompt);
+      }
+    } else {
+      // An editor would write its escape sequences into the file or the pipe.
+      runAll(
+          () -> {
+            streams.print(label.get());
+            return lines.next();
+          });
+    }
+    // At a prompt, the person has seen each error and dealt with it.
+    return true;
   }
 
-  /** Runs a command this many times, or for ever if that is negative. */
-  void repeat(long times, byte[][] words) throws IOException, InterruptedException {
+  /** Returns whether every line ran, and got no error. */
+  private boolean runAll(Lines lines) throws IOException, InterruptedException {
+    boolean succeeded = true;
+    for (long number = 1; ; number++) {
+      byte[][] words;
+      try {
+        words = lines.next();
+      } catch (RespProtocolException e) {
+        streams
+            .err()
+            .println(
+                "reactor-rdma: line " + number + " was skipped, as a quote in it is not closed");
+        succeeded = false;
+        continue;
+      }
+      if (words == null || (words.length == 1 && keyword(words[0]).matches("quit|exit"))) {
+        return succeeded;
+      } else if (startsWithCount(words)) {
+        long times = Long.parseLong(keyword(words[0]));
+        succeeded &= repeat(times, Arrays.copyOfRange(words, 1, words.length));
+      } else if (words.length > 0) {
+        succeeded &= repeat(1, words);
+      }
+    }
+  }
+
+  /** Runs a command this many times, or for ever if that is negative. False after any error. */
+  boolean repeat(long times, byte[][] words) throws IOException, InterruptedException {
+    boolean succeeded = true;
     for (long done = 0; times < 0 || done < times; done++) {
       if (started) {
         TimeUnit.NANOSECONDS.sleep(interval.toNanos());
       }
       started = true;
-      run(words);
+      succeeded &= run(words);
     }
+    return succeeded;
   }
 
-  private void run(byte[][] words) throws IOException {
+  private boolean run(byte[][] words) throws IOException {
     String name = keyword(words[0]);
     server.send(words);
     // These are confirmed once for each channel, and in RESP3 by pushes.
@@ -72,12 +134,12 @@ final class Session {
       streams.out().write(show(reply, words));
       replies -= confirmed || !(reply.plain() instanceof RespValue.Push) ? 1 : 0;
     } while (replies > 0 && !reply.isError());
-    sawError |= reply.isError();
     if (name.equals("select") && reply.equals(RespValue.ok()) && words.length == 2) {
       database = Text.printable(words[1], 10);
     } else if (name.equals("reset") && !reply.isError()) {
       database = "0";
     }
+    return !reply.isError();
   }
 
   private byte[] show(RespValue reply, byte[][] words) {

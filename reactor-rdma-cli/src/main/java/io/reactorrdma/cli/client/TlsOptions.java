@@ -2,7 +2,7 @@ package io.reactorrdma.cli.client;
 
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
-import io.reactorrdma.cli.options.Usage;
+import io.reactorrdma.cli.common.Usage;
 import java.io.File;
 import java.io.IOException;
 import javax.net.ssl.SNIHostName;
@@ -43,23 +43,15 @@ final class TlsOptions {
     return flag || impliedByUri;
   }
 
-  void check() {
+  void check(Usage usage) {
     Usage.require(
-        isOn()
-            || (trusted == null
-                && certificate == null
-                && key == null
-                && serverName == null
-                && !insecure),
+        isOn() || !usage.has("--cacert", "--cert", "--key", "--sni", "--insecure"),
         "--cacert, --cert, --key, --sni and --insecure need --tls, or a valkeys:// URI");
     Usage.require((certificate == null) == (key == null), "Give --cert and --key together");
   }
 
-  /** Reads the files, and returns null if TLS is off. */
-  @Nullable SslProvider provider() throws IOException {
-    if (!isOn()) {
-      return null;
-    }
+  /** Reads the files. */
+  SslProvider provider() throws IOException {
     SslContextBuilder context =
         SslContextBuilder.forClient().endpointIdentificationAlgorithm(insecure ? null : "HTTPS");
     if (insecure) {

@@ -1,29 +1,25 @@
 package io.reactorrdma.cli.doctor;
 
-import io.reactorrdma.cli.options.PortNumber;
-import io.reactorrdma.cli.output.Json;
+import io.reactorrdma.cli.common.Json;
+import io.reactorrdma.cli.common.PortNumber;
+import io.reactorrdma.cli.common.Subcommand;
+import io.reactorrdma.cli.common.Usage;
 import io.reactorrdma.cli.perf.PeerCheck;
 import io.reactorrdma.cli.perf.PerfCommand;
 import io.reactorrdma.doctor.Diagnosis;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.util.Objects;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** Says whether real RDMA works on this host, and if not, what to do. Owned by the main thread. */
 @Command(
     name = "doctor",
     description = "Check this host for real RDMA. Exits with 0 only if it is usable.")
-public final class DoctorCommand implements Callable<Integer> {
-  @Spec @Nullable CommandSpec spec;
-
+public final class DoctorCommand extends Subcommand {
   @Option(names = "--json", description = "Print the findings as JSON.")
   boolean json;
 
@@ -38,24 +34,20 @@ public final class DoctorCommand implements Callable<Integer> {
       paramLabel = "N",
       converter = PortNumber.class,
       description = "That server's port. Default: " + PerfCommand.DEFAULT_PORT + ".")
-  @Nullable Integer peerPort;
+  int peerPort = PerfCommand.DEFAULT_PORT;
 
   @Override
-  public Integer call() throws InterruptedException {
-    if (peer == null && peerPort != null) {
-      throw new ParameterException(
-          Objects.requireNonNull(spec).commandLine(), "--peer-port needs --peer, to name the host");
-    }
-    Diagnosis report = Objects.requireNonNull(Doctor.examine(RdmaSettings.defaults()).block());
-    if (peer != null) {
-      report =
-          with(report, PeerCheck.of(peer, peerPort == null ? PerfCommand.DEFAULT_PORT : peerPort));
-    }
-    Objects.requireNonNull(spec)
-        .commandLine()
-        .getOut()
-        .println(json ? Json.of(report) : report.toText());
-    return report.usable() ? 0 : 1;
+  protected void check(Usage usage) {
+    Usage.require(
+        peer != null || !usage.has("--peer-port"), "--peer-port needs --peer, to name the host");
+  }
+
+  @Override
+  protected boolean run() throws InterruptedException {
+    Diagnosis local = Objects.requireNonNull(Doctor.examine(RdmaSettings.defaults()).block());
+    Diagnosis report = peer == null ? local : with(local, PeerCheck.of(peer, peerPort));
+    print(json ? Json.of(report) : report.toText());
+    return report.usable();
   }
 
   private static Diagnosis with(Diagnosis local, Diagnosis.Check peer) {

@@ -2,16 +2,14 @@ package io.reactorrdma.cli.perf;
 
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.util.NetUtil;
-import io.reactorrdma.cli.options.Usage;
+import io.reactorrdma.cli.common.Usage;
 import io.reactorrdma.doctor.Diagnosis.Check;
 import io.reactorrdma.doctor.Diagnosis.Status;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
-import io.reactorrdma.verbs.RegionSpec;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Exceptions;
 
@@ -33,9 +31,9 @@ public final class PeerCheck {
 
   /** Returns the finding, whatever goes wrong. */
   public static Check of(String host, int port) throws InterruptedException {
-    InetSocketAddress server = PerfCommand.address("--peer", host, port);
+    InetSocketAddress server = Usage.address("--peer", host, port);
     Usage.require(
-        !server.getAddress().isLoopbackAddress() && !server.getAddress().isAnyLocalAddress(),
+        !PerfOptions.meansSharedMemory(server),
         "--peer takes the address of another host's RDMA interface; a loopback address means shared memory");
     String name = NetUtil.toSocketAddressString(server);
     try {
@@ -57,24 +55,17 @@ public final class PeerCheck {
 
   private static @Nullable String stream(InetSocketAddress server, int bytes)
       throws InterruptedException {
-    PerfPlan plan =
-        new PerfPlan(
-            PerfOp.STREAM,
-            RegionSpec.Backing.PINNED,
-            true,
-            bytes,
-            1,
-            1,
-            0,
-            MESSAGES,
-            PerfPattern.RANDOM);
-    try (PerfClient client =
-        new PerfClient(plan, PerfSpan.of(MESSAGES), server, null, Duration.ZERO)) {
-      return client.run(1, progress -> {}).failure();
-    }
+    PerfOptions options = new PerfOptions();
+    options.host = server.getAddress().getHostAddress();
+    options.port = server.getPort();
+    options.op = PerfOp.STREAM;
+    options.count = MESSAGES;
+    options.depth = 1;
+    options.verify = true;
+    return PerfClient.run(options, options.plan(bytes), progress -> {}).failure();
   }
 
-  static String fixFor(Throwable failure, InetSocketAddress server) {
+  private static String fixFor(Throwable failure, InetSocketAddress server) {
     String start =
         "On that host, run 'reactor-rdma perf server --bind %s --port %d'"
             .formatted(NetUtil.toAddressString(server.getAddress()), server.getPort());

@@ -1,10 +1,11 @@
 package io.reactorrdma.cli.perf;
 
-import io.reactorrdma.cli.options.Usage;
+import static io.reactorrdma.testing.Machine.PATIENCE;
+
+import io.reactorrdma.cli.common.Usage;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
-import io.reactorrdma.endpoint.MemoryRegion;
 import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RdmaEndpoints;
 import io.reactorrdma.verbs.CmEventType;
@@ -35,57 +36,55 @@ final class PerfClient implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
   private static final long RETRY_MS = 200;
 
-  private final PerfPlan plan;
+  private final PerfOptions options;
+  private final PerfRun run;
   private final InetSocketAddress server;
   private final @Nullable InetSocketAddress source;
-  private final Duration wait;
-  private final PerfTally tally;
   private final List<Mono<Void>> closers = new ArrayList<>();
   private String provider = "";
   private String fabric = "";
 
-  PerfClient(
-      PerfPlan plan,
-      PerfSpan span,
-      InetSocketAddress server,
-      @Nullable InetSocketAddress source,
-      Duration wait) {
-    this.plan = plan;
-    this.tally = new PerfTally(span);
-    this.server = server;
-    this.source = source;
-    this.wait = wait;
+  private PerfClient(PerfOptions options, PerfPlan plan) {
+    this.options = options;
+    this.run = new PerfRun(options, plan);
+    this.server = options.server();
+    this.source = options.source == null ? null : Usage.address("--source", options.source, 0);
   }
 
   /** Throws if it cannot connect. A failure after that is part of the report. */
-  PerfReport run(int connections, Consumer<String> progress) throws InterruptedException {
-    List<PerfLoad> loads = new ArrayList<>();
-    loads.add(firstLoad());
-    while (loads.size() < connections) {
-      loads.add(plan.op() == PerfOp.STREAM ? streamLoad() : verbsLoad());
+  static PerfReport run(PerfOptions options, PerfPlan plan, Consumer<String> progress)
+      throws InterruptedException {
+    try (PerfClient client = new PerfClient(options, plan)) {
+      return client.measure(progress);
     }
-    PerfSpan span = tally.span;
-    long total = span.count() * connections;
+  }
+
+  private PerfReport measure(Consumer<String> progress) throws InterruptedException {
+    List<PerfLoad<?>> loads = new ArrayList<>();
+    loads.add(awaitServer());
+    while (loads.size() < options.connections) {
+      loads.add(connect());
+    }
     String work =
-        span.isTimed() ? "for " + span.duration().toMillis() + " ms" : total + " operations";
+        options.duration != null
+            ? "for " + options.duration.toMillis() + " ms"
+            : run.total() + " operations";
     progress.accept("Connected over %s; running %s".formatted(fabric, work));
-    long startNs = System.nanoTime() + span.warmUp().toNanos();
-    tally.measureFromNs = startNs;
+    run.measureFromNs = System.nanoTime() + options.warmUp.toNanos();
     CompletableFuture<Long> end =
-        Mono.when(loads.stream().map(PerfLoad::run).toList())
-            .then(Mono.fromSupplier(System::nanoTime))
+        Mono.when(loads.stream().map(PerfLoad::start).toList())
+            .then(Mono.fromSupplier(run::measuredNs))
             .toFuture();
-    String error = watch(end, total, progress);
-    long endNs = error == null ? end.join() : System.nanoTime();
+    String error = watch(end, progress);
+    long elapsedNs = error == null ? end.join() : run.measuredNs();
     end.cancel(false);
-    return new PerfReport(
-        plan, connections, provider, fabric, tally, Math.max(1, endNs - startNs), error);
+    return new PerfReport(run, provider, fabric, Math.max(1, elapsedNs) / 1e9, error);
   }
 
   /** Returns why the run failed, or null. */
-  private @Nullable String watch(CompletableFuture<Long> end, long total, Consumer<String> progress)
+  private @Nullable String watch(CompletableFuture<Long> end, Consumer<String> progress)
       throws InterruptedException {
-    long limitSeconds = Math.max(PATIENCE.toSeconds(), wait.toSeconds());
+    long limitSeconds = Math.max(PATIENCE.toSeconds(), options.wait.toSeconds());
     long seen = 0;
     for (long idleSeconds = 0; idleSeconds < limitSeconds; ) {
       try {
@@ -94,35 +93,35 @@ final class PerfClient implements AutoCloseable {
       } catch (ExecutionException e) {
         return Doctor.describe(Objects.requireNonNullElse(e.getCause(), e));
       } catch (TimeoutException stillRunning) {
-        long done = tally.completed();
-        long all = done + tally.unmeasured.sum();
+        long all = run.completed() + run.unmeasured.sum();
         idleSeconds = all == seen ? idleSeconds + 1 : 0;
         seen = all;
-        progress.accept("[%s] %s".formatted(fabric, progress(done, total)));
+        progress.accept("[%s] %s".formatted(fabric, progress()));
       }
     }
     return "Nothing completed for " + limitSeconds + " s; check the server, or raise --wait";
   }
 
-  private String progress(long done, long total) {
-    if (System.nanoTime() - tally.measureFromNs < 0) {
+  private String progress() {
+    long done = run.completed();
+    if (run.measuredNs() < 0) {
       return "warming up";
     }
-    return tally.span.isTimed()
+    return options.duration != null
         ? done + " so far"
-        : "%d of %d (%d%%)".formatted(done, total, done * 100 / total);
+        : "%d of %d (%d%%)".formatted(done, run.total(), done * 100 / run.total());
   }
 
-  private PerfLoad firstLoad() throws InterruptedException {
+  private PerfLoad<?> awaitServer() throws InterruptedException {
     long startNs = System.nanoTime();
     while (true) {
       try {
-        return plan.op() == PerfOp.STREAM ? streamLoad() : verbsLoad();
+        return connect();
       } catch (RuntimeException e) {
         Throwable cause = Exceptions.unwrap(e);
         boolean absent =
             cause instanceof ConnectException && !(cause instanceof ConnectionRejectedException);
-        if (!absent || System.nanoTime() - startNs >= wait.toNanos()) {
+        if (!absent || System.nanoTime() - startNs >= options.wait.toNanos()) {
           throw e;
         }
         close();
@@ -131,48 +130,41 @@ final class PerfClient implements AutoCloseable {
     }
   }
 
-  private PerfLoad verbsLoad() {
+  private PerfLoad<?> connect() {
     long startNs = System.nanoTime();
     RdmaEndpoint endpoint = resolve();
+    if (options.op == PerfOp.STREAM) {
+      return connectStream(endpoint);
+    }
     Usage.require(
-        !plan.op().isSend() || endpoint.supports(DeviceFeature.SEND_WITH_IMMEDIATE),
-        "The "
-            + fabric
-            + " has no send with immediate, which --op "
-            + plan.op()
-            + " needs; use --op stream, write or read");
-    MemoryRegion data = await(endpoint.register(PerfVerbsLoad.dataSpec(plan, endpoint)));
-    MemoryRegion inbox = await(endpoint.register(PerfVerbsLoad.inboxSpec(plan)));
-    long connectNs = System.nanoTime();
-    await(endpoint.connect(plan.toBytes()));
+        !options.op.isSend() || endpoint.supports(DeviceFeature.SEND_WITH_IMMEDIATE),
+        "The %s has no send with immediate, which --op %s needs; use --op stream, write or read"
+            .formatted(fabric, options.op));
+    PerfVerbsLoad load = new PerfVerbsLoad(endpoint, run);
     long addressNs = timeOf(endpoint, CmEventType.ADDRESS_RESOLVED);
-    PerfTally.add(tally.address, addressNs - startNs);
-    PerfTally.add(tally.route, timeOf(endpoint, CmEventType.ROUTE_RESOLVED) - addressNs);
-    PerfTally.add(tally.connect, timeOf(endpoint, CmEventType.ESTABLISHED) - connectNs);
-    return new PerfVerbsLoad(endpoint, data, inbox, plan, tally);
+    run.addStep("address", addressNs - startNs);
+    run.addStep("route", timeOf(endpoint, CmEventType.ROUTE_RESOLVED) - addressNs);
+    run.addStep("connect", timeOf(endpoint, CmEventType.ESTABLISHED) - load.connectNs);
+    return load;
   }
 
-  private PerfLoad streamLoad() {
-    RdmaEndpoint asking = resolve();
-    int port = ByteBuffer.wrap(await(asking.connect(plan.toBytes())).acceptData()).getInt();
+  private PerfStreamLoad connectStream(RdmaEndpoint asking) {
+    int port = ByteBuffer.wrap(await(asking.connect(run.plan.toBytes())).acceptData()).getInt();
     asking.close().block(PATIENCE);
     RdmaClient client =
         RdmaClient.create().remoteAddress(() -> new InetSocketAddress(server.getAddress(), port));
-    InetSocketAddress local = source;
-    if (local != null) {
-      client = client.bindAddress(() -> local);
-    }
     long startNs = System.nanoTime();
-    Connection connection = client.connectNow();
-    PerfTally.add(tally.connect, System.nanoTime() - startNs);
+    Connection connection =
+        (source == null ? client : client.bindAddress(() -> source)).connectNow();
+    // A channel does not show its steps, so its whole set-up counts as one.
+    run.addStep("connect", System.nanoTime() - startNs);
     closers.add(Mono.fromRunnable(connection::dispose).then(connection.onDispose()));
-    return new PerfStreamLoad(connection, plan, tally);
+    return new PerfStreamLoad(connection, run);
   }
 
   private RdmaEndpoint resolve() {
     RdmaEndpoints endpoints =
-        RdmaEndpoints.create()
-            .settings(settings -> settings.withQueueDepth(PerfVerbsLoad.queueDepth(plan)));
+        RdmaEndpoints.create().settings(settings -> settings.withQueueDepth(run.plan.queueDepth()));
     RdmaEndpoint endpoint =
         await((source == null ? endpoints : endpoints.source(source)).resolve(server));
     closers.add(endpoint.close());
@@ -193,7 +185,7 @@ final class PerfClient implements AutoCloseable {
   }
 
   /** Waits for longer than the connect timeout, whose error says more. */
-  private static <T> T await(Mono<T> step) {
+  static <T> T await(Mono<T> step) {
     return step.blockOptional(PATIENCE.multipliedBy(2))
         .orElseThrow(
             () -> new IllegalStateException("The connection closed while it was being set up"));

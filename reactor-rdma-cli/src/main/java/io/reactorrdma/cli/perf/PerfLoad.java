@@ -1,47 +1,51 @@
 package io.reactorrdma.cli.perf;
 
-import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Flux;
+import java.time.Duration;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.util.concurrent.Queues;
 
 /**
  * The operations of one connection, of which it keeps the plan's depth in flight. Owned by its
  * loop.
+ *
+ * @param <T> what the connection is given for an operation
  */
-abstract class PerfLoad {
+abstract class PerfLoad<T> {
   private static final long WARMING_UP = Long.MAX_VALUE;
 
+  final PerfRun run;
   final PerfPlan plan;
-  final PerfTally tally;
+  final Sinks.Many<T> work;
   private final long[] submittedNs;
   private long submitted;
   private long completed;
   private long firstMeasured = WARMING_UP;
   private boolean done;
 
-  PerfLoad(PerfPlan plan, PerfTally tally) {
-    this.plan = plan;
-    this.tally = tally;
+  PerfLoad(PerfRun run) {
+    this.run = run;
+    this.plan = run.plan;
+    this.work =
+        Sinks.unsafe()
+            .many()
+            .unicast()
+            .onBackpressureBuffer(Queues.<T>get(plan.queueDepth()).get());
     this.submittedNs = new long[plan.depth()];
   }
 
-  static Flux<Long> numbers(long count) {
-    return Flux.generate(
-        () -> 0L,
-        (next, sink) -> {
-          sink.next(next);
-          if (next + 1 == count) {
-            sink.complete();
-          }
-          return next + 1;
-        });
-  }
-
   /** Does all the operations. */
-  abstract Mono<Void> run();
+  abstract Mono<Void> start();
 
-  /** Gets an operation's bytes ready, untimed. Returns what submits it, or null if it must wait. */
-  abstract @Nullable Runnable prepare(long number);
+  /** Gets an operation's bytes ready, untimed. Returns false if the operation must wait. */
+  abstract boolean prepare(long number);
+
+  /** Emits the operation that is ready in this slot. */
+  abstract void submit(int slot);
+
+  final void emit(T item) {
+    work.emitNext(item, Sinks.EmitFailureHandler.FAIL_FAST);
+  }
 
   final int slot(long number) {
     return (int) (number % plan.depth());
@@ -61,17 +65,14 @@ abstract class PerfLoad {
   void onDone() {}
 
   final void submitMore() {
-    while (submitted - completed < plan.depth() && hasMore()) {
-      Runnable submit = prepare(submitted);
-      if (submit == null) {
-        return;
-      }
+    while (submitted - completed < plan.depth() && hasMore() && prepare(submitted)) {
       boolean measured = submitted >= firstMeasured;
+      int slot = slot(submitted++);
       long startNs = System.nanoTime();
-      submittedNs[slot(submitted++)] = startNs;
-      submit.run();
+      submittedNs[slot] = startNs;
+      submit(slot);
       if (measured) {
-        PerfTally.add(tally.submit, System.nanoTime() - startNs);
+        PerfRun.add(run.submit, System.nanoTime() - startNs);
       }
     }
     if (!done && completed == submitted && !hasMore()) {
@@ -81,23 +82,22 @@ abstract class PerfLoad {
   }
 
   private boolean hasMore() {
-    PerfSpan span = tally.span;
+    Duration duration = run.options.duration;
     if (firstMeasured == WARMING_UP) {
-      firstMeasured = System.nanoTime() - tally.measureFromNs >= 0 ? submitted : WARMING_UP;
+      firstMeasured = run.measuredNs() >= 0 ? submitted : WARMING_UP;
       return true;
-    } else if (span.isTimed()) {
-      return submitted == firstMeasured
-          || System.nanoTime() - tally.measureFromNs < span.duration().toNanos();
+    } else if (duration != null) {
+      return submitted == firstMeasured || run.measuredNs() < duration.toNanos();
     }
-    return submitted - firstMeasured < span.count();
+    return submitted - firstMeasured < run.options.count;
   }
 
   /** Records that the oldest operation completed at {@code nowNs}, and submits the next. */
   final void complete(long nowNs) {
     if (completed >= firstMeasured) {
-      PerfTally.add(tally.completion, nowNs - submittedNs[slot(completed)]);
+      PerfRun.add(run.completion, nowNs - submittedNs[slot(completed)]);
     } else {
-      tally.unmeasured.increment();
+      run.unmeasured.increment();
     }
     completed++;
     submitMore();

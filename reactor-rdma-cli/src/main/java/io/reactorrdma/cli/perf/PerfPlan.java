@@ -1,11 +1,12 @@
 package io.reactorrdma.cli.perf;
 
-import static io.reactorrdma.cli.options.Usage.require;
+import static io.reactorrdma.cli.common.Usage.require;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.reactorrdma.verbs.RegionSpec.Backing;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 
 /**
@@ -13,36 +14,30 @@ import java.util.List;
  * answers with its region's descriptor, or for a stream with the port of its echo.
  *
  * <pre>
- * "PRF1" | op u8 | backing u8 | verify u8 | size u32 | depth u32 | align u32 | offset u32
- *        | count u64 | the pattern's name, in 18 bytes
+ * "PRF2" | op u8 | backing u8 | verify u8 | size u32 | depth u32 | align u32 | offset u32
+ *        | the pattern's name, in 18 bytes
  * </pre>
  *
- * Memory is a row of slots, one for each operation in flight.
+ * Memory is a row of slots, one for each operation in flight. The client alone knows how long it
+ * will run, and ends its sends with one that has an immediate.
  */
 record PerfPlan(
     PerfOp op,
-    RegionSpec.Backing backing,
+    Backing backing,
     boolean verify,
     long size,
     int depth,
     long align,
     long offset,
-    long count,
     PerfPattern pattern) {
-  /** The count of a run that ends when the client says so: after sends, by one with immediate. */
-  static final long OPEN_ENDED = -1;
-
   static final int MAX_DEPTH = 256;
-  static final long MAX_COUNT = 1L << 40;
-  static final String COUNT_RANGE = "--count must be from 1 to 2^40";
   private static final long MAX_MEMORY = 256 << 20;
-  private static final int MAGIC = 0x50524631;
-  private static final int BYTES = 31 + PerfPattern.MAX_NAME;
+  private static final int MAGIC = 0x50524632;
+  private static final int BYTES = 23 + PerfPattern.MAX_NAME;
 
   PerfPlan {
     require(size >= 1 && size <= MAX_MEMORY, "--size must be from 1 byte to 256MiB");
     require(depth >= 1 && depth <= MAX_DEPTH, "--depth must be from 1 to " + MAX_DEPTH);
-    require(count == OPEN_ENDED || (count >= 1 && count <= MAX_COUNT), COUNT_RANGE);
     require(
         Long.bitCount(align) == 1 && align > 0 && align <= MAX_MEMORY,
         "--align must be a power of two up to 256MiB, such as 64 or 4KiB (4k is 4000)");
@@ -54,7 +49,7 @@ record PerfPlan(
         op != PerfOp.ATOMIC || (size == Long.BYTES && offset % Long.BYTES == 0),
         "An atomic operation needs a --size of 8, and an --offset that is a multiple of 8");
     require(
-        op != PerfOp.STREAM || (backing == RegionSpec.Backing.PINNED && align == 1 && offset == 0),
+        op != PerfOp.STREAM || (backing == Backing.PINNED && align == 1 && offset == 0),
         "A stream owns its memory; drop --align, --offset, --huge and --odp");
   }
 
@@ -62,8 +57,9 @@ record PerfPlan(
     return (size + offset + align - 1) / align * align;
   }
 
-  long mostOperations() {
-    return count == OPEN_ENDED ? MAX_COUNT : count;
+  /** Has room to spare, so that the client's requests are never held back when submitted. */
+  int queueDepth() {
+    return 2 * depth + 2;
   }
 
   int stride() {
@@ -75,8 +71,8 @@ record PerfPlan(
   }
 
   /** Returns where the bytes of a slot begin. */
-  int at(long slot) {
-    return Math.toIntExact(slot * stride() + offset);
+  int at(int slot) {
+    return Math.toIntExact((long) slot * stride() + offset);
   }
 
   RegionSpec region(int slots, Access... access) {
@@ -99,18 +95,12 @@ record PerfPlan(
         .putInt(depth)
         .putInt((int) align)
         .putInt((int) offset)
-        // Only the server of sends counts, so any release can serve the other open-ended plans.
-        .putLong(op.isSend() ? count : mostOperations())
-        .put(pattern.name().getBytes(StandardCharsets.US_ASCII));
+        .put(pattern.name().getBytes(US_ASCII));
     return bytes;
   }
 
-  private static byte code(PerfOp op) {
-    return (byte) List.of(PerfOp.values()).indexOf(op);
-  }
-
-  private static byte code(RegionSpec.Backing backing) {
-    return (byte) List.of(RegionSpec.Backing.values()).indexOf(backing);
+  private static byte code(Enum<?> value) {
+    return (byte) List.of(value.getDeclaringClass().getEnumConstants()).indexOf(value);
   }
 
   static PerfPlan fromBytes(byte[] bytes) {
@@ -119,17 +109,15 @@ record PerfPlan(
         bytes.length >= BYTES && in.getInt() == MAGIC,
         "This is a perf server; connect with 'reactor-rdma perf client' of the same version");
     String pattern =
-        new String(
-            bytes, BYTES - PerfPattern.MAX_NAME, PerfPattern.MAX_NAME, StandardCharsets.US_ASCII);
+        new String(bytes, BYTES - PerfPattern.MAX_NAME, PerfPattern.MAX_NAME, US_ASCII);
     return new PerfPlan(
         pick(PerfOp.values(), in.get()),
-        pick(RegionSpec.Backing.values(), in.get()),
+        pick(Backing.values(), in.get()),
         in.get() != 0,
         in.getInt(),
         in.getInt(),
         in.getInt(),
         in.getInt(),
-        in.getLong(),
         new PerfPattern(pattern.trim()));
   }
 

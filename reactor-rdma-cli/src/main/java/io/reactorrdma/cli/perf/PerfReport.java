@@ -4,55 +4,91 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
-/** The outcome of a run of {@code perf}, for people and as JSON. */
+/** The outcome of a run of {@code perf}: for people, as a row of a sweep's table, and as JSON. */
 record PerfReport(
-    PerfPlan plan,
-    int connections,
-    String provider,
-    String fabric,
-    PerfTally tally,
-    long elapsedNs,
-    @Nullable String error) {
+    PerfRun run, String provider, String fabric, double seconds, @Nullable String error) {
   /** Returns why the run did not succeed, or null if it did. */
   @Nullable String failure() {
-    long mismatches = tally.mismatches.sum();
-    if (error != null) {
-      return error;
-    } else if (mismatches > 0) {
-      return "The data differs in "
-          + mismatches
-          + " operations; check the device, its driver and the link";
-    }
-    return null;
+    long mismatches = run.mismatches.sum();
+    return error != null || mismatches == 0
+        ? error
+        : "The data differs in %d operations; check the device, its driver and the link"
+            .formatted(mismatches);
   }
 
-  private double seconds() {
-    return elapsedNs / 1e9;
+  /** Returns the fields with which every JSON object of {@code perf} begins. */
+  static Map<String, @Nullable Object> outcome(@Nullable String failure) {
+    Map<String, @Nullable Object> json = new LinkedHashMap<>();
+    json.put("ok", failure == null);
+    json.put("error", failure);
+    return json;
   }
 
-  double rate() {
-    return tally.completed() / seconds();
+  Map<String, @Nullable Object> toJson() {
+    Map<String, @Nullable Object> json = outcome(failure());
+    json.put("provider", provider);
+    json.put("fabric", fabric);
+    json.put("op", run.plan.op().toString());
+    json.put("size", run.plan.size());
+    json.put("count", run.options.duration == null ? run.options.count : null);
+    json.put("warmUpOperations", run.unmeasured.sum());
+    json.put("connections", run.options.connections);
+    json.put("depth", run.plan.depth());
+    json.put("verified", run.plan.verify());
+    json.put("completed", run.completed());
+    json.put("mismatches", run.mismatches.sum());
+    json.put("seconds", seconds);
+    json.put("operationsPerSecond", rate());
+    json.put("bytesPerSecond", rate() * run.plan.size());
+    json.put("setupMicros", setUp());
+    json.put("latencyMicros", latencies());
+    return json;
   }
 
-  private Map<String, Histogram> setUp() {
-    Map<String, Histogram> steps = new LinkedHashMap<>();
-    // A channel does not show its steps, so its whole set-up counts as connect.
-    if (plan.op() != PerfOp.STREAM) {
-      steps.put("address", tally.address);
-      steps.put("route", tally.route);
-    }
-    steps.put("connect", tally.connect);
+  String toText() {
+    String total = run.options.duration == null ? " of " + run.total() : "";
+    String verdict =
+        run.plan.verify() ? "verified: " + run.mismatches.sum() + " differ" : "not verified";
+    return title(" of " + run.plan.size() + " bytes")
+        + format("%nCompleted  %d%s in %.3f s, %s", run.completed(), total, seconds, verdict)
+        + format("%nRate       %.0f op/s over %s", rate(), fabric)
+        + format("%nBandwidth  %.2f MiB/s over %s", mibPerSecond(), fabric)
+        + table("Set-up", setUp())
+        + table("Latency", latencies());
+  }
+
+  String toRow(boolean withHeading) {
+    String heading =
+        format("%s%n%10s %12s %12s %12s", title(""), "bytes", "operations", "op/s", "MiB/s")
+            + format(" %10s %10s %10s%n", "p50 us", "p99 us", "max us");
+    Map<String, Double> us = micros(run.completion);
+    return (withHeading ? heading : "")
+        + format(
+            "%10d %12d %12.0f %12.2f", run.plan.size(), run.completed(), rate(), mibPerSecond())
+        + format(" %10.2f %10.2f %10.2f", us.get("p50"), us.get("p99"), us.get("max"));
+  }
+
+  private double rate() {
+    return run.completed() / seconds;
+  }
+
+  private double mibPerSecond() {
+    return rate() * run.plan.size() / (1 << 20);
+  }
+
+  private Map<String, Map<String, Double>> setUp() {
+    Map<String, Map<String, Double>> steps = new LinkedHashMap<>();
+    run.setUp.forEach((name, histogram) -> steps.put(name, micros(histogram)));
     return steps;
   }
 
-  private Map<String, Histogram> latencies() {
-    Map<String, Histogram> kinds = new LinkedHashMap<>();
-    kinds.put("submit", tally.submit);
-    kinds.put("completion", tally.completion);
+  private Map<String, Map<String, Double>> latencies() {
+    Map<String, Map<String, Double>> kinds = new LinkedHashMap<>();
+    kinds.put("submit", micros(run.submit));
+    kinds.put("completion", micros(run.completion));
     return kinds;
   }
 
@@ -67,74 +103,25 @@ record PerfReport(
     return figures;
   }
 
-  Map<String, Object> toJson() {
-    Map<String, Object> json = new LinkedHashMap<>();
-    json.put("ok", failure() == null);
-    Optional.ofNullable(failure()).ifPresent(failure -> json.put("error", failure));
-    json.put("provider", provider);
-    json.put("fabric", fabric);
-    json.put("op", plan.op().toString());
-    json.put("size", plan.size());
-    if (!tally.span.isTimed()) {
-      json.put("count", tally.span.count());
-    }
-    json.put("warmUpOperations", tally.unmeasured.sum());
-    json.put("connections", connections);
-    json.put("depth", plan.depth());
-    json.put("verified", plan.verify());
-    json.put("completed", tally.completed());
-    json.put("mismatches", tally.mismatches.sum());
-    json.put("seconds", seconds());
-    json.put("operationsPerSecond", rate());
-    json.put("bytesPerSecond", rate() * plan.size());
-    json.put("setupMicros", table(setUp()));
-    json.put("latencyMicros", table(latencies()));
-    return json;
+  private String title(String size) {
+    return format("%s%s over %s (%s)", run.plan.op(), size, fabric, provider)
+        + format(": connections %d, depth %d", run.options.connections, run.plan.depth());
   }
 
-  private static Map<String, Map<String, Double>> table(Map<String, Histogram> rows) {
-    Map<String, Map<String, Double>> table = new LinkedHashMap<>();
-    rows.forEach((name, histogram) -> table.put(name, micros(histogram)));
-    return table;
-  }
-
-  String toText() {
+  private String table(String title, Map<String, Map<String, Double>> rows) {
     StringBuilder text =
-        new StringBuilder(
-            String.format(
-                Locale.ROOT,
-                "%s of %d bytes over %s (%s): connections %d, depth %d%n"
-                    + "Completed  %d%s in %.3f s, %s%nRate       %.0f op/s over %s%nBandwidth  %.2f MiB/s over %s%n",
-                plan.op(),
-                plan.size(),
-                fabric,
-                provider,
-                connections,
-                plan.depth(),
-                tally.completed(),
-                tally.span.isTimed() ? "" : " of " + tally.span.count() * connections,
-                seconds(),
-                plan.verify() ? "verified: " + tally.mismatches.sum() + " differ" : "not verified",
-                rate(),
-                fabric,
-                rate() * plan.size() / (1 << 20),
-                fabric));
-    append(text, "Set-up", setUp());
-    append(text, "Latency", latencies());
-    return text.toString().stripTrailing();
+        new StringBuilder(format("%n%n%s over %s, in microseconds%n%12s", title, fabric, ""));
+    micros(run.submit).keySet().forEach(column -> text.append(format(" %10s", column)));
+    rows.forEach(
+        (name, figures) -> {
+          text.append(format("%n  %-10s", name));
+          figures.values().forEach(value -> text.append(format(" %10.1f", value)));
+        });
+    return text.toString();
   }
 
-  private void append(StringBuilder text, String title, Map<String, Histogram> rows) {
-    text.append("%n%s over %s, in microseconds%n%12s".formatted(title, fabric, ""));
-    micros(tally.connect).keySet().forEach(name -> text.append(" %10s".formatted(name)));
-    table(rows)
-        .forEach(
-            (name, figures) -> {
-              text.append("%n  %-10s".formatted(name));
-              figures
-                  .values()
-                  .forEach(value -> text.append(String.format(Locale.ROOT, " %10.1f", value)));
-            });
-    text.append(System.lineSeparator());
+  @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are no dependency.
+  private static String format(String form, @Nullable Object... values) {
+    return String.format(Locale.ROOT, form, values);
   }
 }

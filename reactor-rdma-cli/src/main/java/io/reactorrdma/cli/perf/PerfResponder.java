@@ -7,7 +7,6 @@ import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RemoteRegion;
 import io.reactorrdma.endpoint.WorkRequest;
 import io.reactorrdma.verbs.Access;
-import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Queue;
@@ -18,7 +17,6 @@ import reactor.core.scheduler.Schedulers;
 
 /** The server's side of one connection of {@code perf}. Owned by the endpoint's loop. */
 final class PerfResponder {
-  static final int QUEUE_DEPTH = PerfPlan.MAX_DEPTH;
   private static final int SPARE_RECEIVE_BYTES = 1 << 20;
 
   private final RdmaEndpoint endpoint;
@@ -43,20 +41,17 @@ final class PerfResponder {
 
   /** A send that finds no receive is retried only after a pause, so sends get spare slots. */
   static int slots(PerfPlan plan) {
-    int spare = plan.op().isSend() ? Math.min(QUEUE_DEPTH, SPARE_RECEIVE_BYTES / plan.stride()) : 0;
-    return Math.max(plan.depth(), spare);
+    int spare = Math.min(PerfPlan.MAX_DEPTH, SPARE_RECEIVE_BYTES / plan.stride());
+    return plan.op().isSend() ? Math.max(plan.depth(), spare) : plan.depth();
   }
 
   /** Registers what the plan needs. */
   static Mono<PerfResponder> prepare(RdmaEndpoint endpoint, PerfPlan plan) {
-    RegionSpec spec =
-        plan.op() == PerfOp.ATOMIC
-            ? plan.region(slots(plan), Access.REMOTE_READ, Access.REMOTE_ATOMIC)
-            : plan.region(slots(plan), Access.REMOTE_READ, Access.REMOTE_WRITE);
+    Access change = plan.op() == PerfOp.ATOMIC ? Access.REMOTE_ATOMIC : Access.REMOTE_WRITE;
     // Not every device has windows, so only the operation that needs them asks.
     Access right = plan.op() == PerfOp.SEND_INVALIDATE ? Access.WINDOWS : Access.LOCAL_WRITE;
     return endpoint
-        .register(spec)
+        .register(plan.region(slots(plan), Access.REMOTE_READ, change))
         .zipWhen(
             data -> endpoint.register(RemoteRegion.BYTES, right),
             (data, control) -> new PerfResponder(endpoint, plan, data, control))
@@ -85,11 +80,13 @@ final class PerfResponder {
       return accept;
     }
     int slots = slots(plan);
+    Flux<WorkRequest> receives =
+        Flux.range(0, slots)
+            .repeat()
+            .map(slot -> WorkRequest.receive(data, plan.at(slot), plan.length()));
     Flux<Completion> arrivals =
         endpoint
-            .completions(
-                PerfLoad.numbers(plan.mostOperations())
-                    .map(n -> WorkRequest.receive(data, plan.at(n % slots), plan.length())))
+            .completions(receives)
             .takeWhile(this::isOperation)
             .doOnNext(this::check)
             // So that a slot is posted again only after it has been checked.
@@ -98,9 +95,7 @@ final class PerfResponder {
         plan.op() == PerfOp.SEND
             ? arrivals.then()
             : Flux.<Object>merge(Flux.range(0, plan.depth()), arrivals)
-                .index()
-                .concatMap(
-                    turn -> turn.getT1() < plan.mostOperations() ? offerWindow() : Mono.empty())
+                .concatMap(turn -> offerWindow())
                 .then();
     return Mono.when(work, accept).then(Mono.defer(this::sendVerdict));
   }
@@ -117,7 +112,7 @@ final class PerfResponder {
   }
 
   private boolean isOperation(Completion arrival) {
-    toldOfEnd = plan.count() == PerfPlan.OPEN_ENDED && arrival.immediate().isPresent();
+    toldOfEnd = arrival.immediate().isPresent();
     return !toldOfEnd;
   }
 
@@ -142,9 +137,8 @@ final class PerfResponder {
   }
 
   private Mono<Void> sendVerdict() {
-    if (!toldOfEnd && received < plan.mostOperations()) {
-      String planned = plan.count() == PerfPlan.OPEN_ENDED ? "" : " of " + plan.count();
-      return Mono.error(new IOException("It left after " + received + planned + " sends"));
+    if (!toldOfEnd) {
+      return Mono.error(new IOException("It left after " + received + " sends"));
     }
     int verdict = (int) Math.min(wrong, Integer.MAX_VALUE);
     // A client that has its verdict may disconnect before the send is acknowledged.

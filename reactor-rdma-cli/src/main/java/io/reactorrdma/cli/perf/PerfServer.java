@@ -1,13 +1,16 @@
 package io.reactorrdma.cli.perf;
 
+import static io.reactorrdma.testing.Machine.PATIENCE;
+
 import io.netty.util.NetUtil;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.ConnectRequest;
 import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RdmaEndpoints;
 import io.reactorrdma.endpoint.RdmaListener;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.verbs.RegionSpec.Backing;
 import io.reactorrdma.server.RdmaServer;
-import io.reactorrdma.verbs.RegionSpec;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -22,7 +25,7 @@ import reactor.netty.DisposableServer;
 
 /** Answers clients of {@code perf}, within a budget of memory. Thread-safe. */
 final class PerfServer implements AutoCloseable {
-  private static final int MAX_CONNECTIONS = 4096;
+  static final int MAX_CONNECTIONS = 4096;
   private static final int HUGE_PAGE = 2 << 20;
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
@@ -37,40 +40,23 @@ final class PerfServer implements AutoCloseable {
   PerfServer(InetSocketAddress address, long maxMemory, Consumer<String> log) {
     this.maxMemory = maxMemory;
     this.log = log;
-    listener =
-        Objects.requireNonNull(
-            RdmaEndpoints.create()
-                .settings(
-                    settings ->
-                        settings
-                            .withQueueDepth(PerfResponder.QUEUE_DEPTH)
-                            .withMaxConnections(MAX_CONNECTIONS))
-                .listen(address)
-                .block(PATIENCE));
+    RdmaSettings limits = RdmaSettings.defaults().withMaxConnections(MAX_CONNECTIONS);
+    RdmaEndpoints endpoints =
+        RdmaEndpoints.create().settings(defaults -> limits.withQueueDepth(PerfPlan.MAX_DEPTH));
+    listener = Objects.requireNonNull(endpoints.listen(address).block(PATIENCE));
     try {
       // A channel has a handshake of its own, so streams need a second port.
       echo =
           RdmaServer.create()
               .bindAddress(() -> new InetSocketAddress(address.getAddress(), 0))
-              .settings(
-                  settings ->
-                      settings.withMaxConnections(MAX_CONNECTIONS).withPinnedBudget(maxMemory))
+              .settings(defaults -> limits.withPinnedBudget(maxMemory))
               .handle((in, out) -> out.send(in.receive().retain()))
               .bindNow(PATIENCE);
     } catch (RuntimeException e) {
       listener.close().block(PATIENCE);
       throw e;
     }
-    ended =
-        listener
-            .requests()
-            .flatMap(
-                request ->
-                    Mono.defer(() -> answer(request))
-                        .onErrorResume(failure -> report(request, failure)),
-                MAX_CONNECTIONS)
-            .then()
-            .toFuture();
+    ended = listener.requests().flatMap(this::answerOrReport, MAX_CONNECTIONS).then().toFuture();
   }
 
   RdmaListener listener() {
@@ -82,6 +68,15 @@ final class PerfServer implements AutoCloseable {
    */
   void await() {
     Mono.fromFuture(ended).block();
+  }
+
+  private Mono<Void> answerOrReport(ConnectRequest request) {
+    String client = "Client " + NetUtil.toSocketAddressString(request.remoteAddress()) + ": ";
+    return Mono.defer(() -> answer(request))
+        .onErrorResume(
+            failure ->
+                Mono.<Void>fromRunnable(() -> log.accept(client + Doctor.describe(failure)))
+                    .subscribeOn(Schedulers.boundedElastic()));
   }
 
   private Mono<Void> answer(ConnectRequest request) {
@@ -112,7 +107,7 @@ final class PerfServer implements AutoCloseable {
     if (plan.op() == PerfOp.STREAM) {
       return 0;
     }
-    long rounding = plan.backing() == RegionSpec.Backing.HUGE_PAGES ? HUGE_PAGE : 0;
+    long rounding = plan.backing() == Backing.HUGE_PAGES ? HUGE_PAGE : 0;
     return (long) PerfResponder.slots(plan) * plan.stride() + plan.align() + rounding;
   }
 
@@ -125,13 +120,6 @@ final class PerfServer implements AutoCloseable {
 
   private static Mono<Void> refuse(ConnectRequest request, Exception reason) {
     return request.reject(Doctor.describe(reason)).then(Mono.error(reason));
-  }
-
-  private Mono<Void> report(ConnectRequest request, Throwable failure) {
-    String client = NetUtil.toSocketAddressString(request.remoteAddress());
-    return Mono.<Void>fromRunnable(
-            () -> log.accept("Client " + client + ": " + Doctor.describe(failure)))
-        .subscribeOn(Schedulers.boundedElastic());
   }
 
   @Override

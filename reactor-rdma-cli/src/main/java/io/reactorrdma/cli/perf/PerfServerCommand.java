@@ -1,20 +1,16 @@
 package io.reactorrdma.cli.perf;
 
-import io.netty.util.NetUtil;
-import io.reactorrdma.cli.options.ByteSize;
-import io.reactorrdma.cli.options.PortNumber;
-import io.reactorrdma.cli.options.Usage;
-import io.reactorrdma.endpoint.RdmaListener;
-import io.reactorrdma.verbs.RdmaProvider;
-import java.util.concurrent.Callable;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
+import io.reactorrdma.cli.common.ByteSize;
+import io.reactorrdma.cli.common.PortNumber;
+import io.reactorrdma.cli.common.Subcommand;
+import io.reactorrdma.cli.common.Usage;
+import java.net.InetSocketAddress;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Answers clients of {@code perf} until the process is stopped. Owned by the main thread. */
-@Command(name = "server", sortOptions = false, description = "Wait for perf clients.")
-final class PerfServerCommand implements Callable<Integer> {
+/** Answers clients of {@code perf} until the process is stopped. */
+@Command(name = "server", description = "Wait for perf clients.")
+final class PerfServerCommand extends Subcommand {
   @Option(
       names = "--bind",
       paramLabel = "ADDR",
@@ -36,22 +32,18 @@ final class PerfServerCommand implements Callable<Integer> {
   long maxMemory = 1L << 30;
 
   @Override
-  public Integer call() {
+  protected void check(Usage usage) {
     Usage.require(maxMemory > 0, "--maxmemory must be more than 0");
-    Consumer<String> log = System.err::println;
-    try (PerfServer server =
-        new PerfServer(PerfCommand.address("--bind", host, port), maxMemory, log)) {
-      RdmaListener listener = server.listener();
-      String providers =
-          listener.providers().stream().map(RdmaProvider::name).collect(Collectors.joining("+"));
-      System.out.println(
-          "Ready on "
-              + NetUtil.toSocketAddressString(listener.localAddress())
-              + " ("
-              + providers
-              + ")");
+  }
+
+  @Override
+  protected boolean run() {
+    InetSocketAddress local = Usage.address("--bind", host, port);
+    try (PerfServer server = new PerfServer(local, maxMemory, System.err::println)) {
+      print(
+          "Ready on " + describe(server.listener().localAddress(), server.listener().providers()));
       server.await();
     }
-    return 0;
+    return true;
   }
 }

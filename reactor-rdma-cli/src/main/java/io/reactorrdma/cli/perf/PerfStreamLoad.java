@@ -5,15 +5,12 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.Connection;
-import reactor.util.concurrent.Queues;
 
 /** A load of messages on a byte stream, which the server echoes. Owned by the channel's loop. */
-final class PerfStreamLoad extends PerfLoad {
+final class PerfStreamLoad extends PerfLoad<byte[]> {
   private final Connection connection;
-  private final Sinks.Many<byte[]> messages;
 
   /** The payload of each slot. Without verifying they are all one. */
   private final byte[][] payloads;
@@ -21,21 +18,16 @@ final class PerfStreamLoad extends PerfLoad {
   private int echoed;
   private boolean right = true;
 
-  PerfStreamLoad(Connection connection, PerfPlan plan, PerfTally tally) {
-    super(plan, tally);
+  PerfStreamLoad(Connection connection, PerfRun run) {
+    super(run);
     this.connection = connection;
-    this.messages =
-        Sinks.unsafe()
-            .many()
-            .unicast()
-            .onBackpressureBuffer(Queues.<byte[]>get(plan.depth()).get());
     byte[] first = plan.pattern().fill(0, new byte[plan.length()]);
     this.payloads = new byte[plan.depth()][];
     Arrays.setAll(payloads, slot -> plan.verify() ? first.clone() : first);
   }
 
   @Override
-  Mono<Void> run() {
+  Mono<Void> start() {
     Mono<Void> echoes =
         connection
             .inbound()
@@ -47,19 +39,23 @@ final class PerfStreamLoad extends PerfLoad {
             .then();
     // Sending ends only by failing, as more is sent until the last echo is back.
     Mono<Void> sending =
-        connection.outbound().sendByteArray(messages.asFlux()).then().then(Mono.never());
+        connection.outbound().sendByteArray(work.asFlux()).then().then(Mono.never());
     return Mono.firstWithSignal(
             echoes, sending, Mono.fromRunnable(this::submitMore).then(Mono.<Void>never()))
         .subscribeOn(Schedulers.fromExecutor(connection.channel().eventLoop()));
   }
 
   @Override
-  Runnable prepare(long number) {
-    byte[] payload = payloads[slot(number)];
+  boolean prepare(long number) {
     if (plan.verify()) {
-      plan.pattern().fill(number, payload);
+      plan.pattern().fill(number, payloads[slot(number)]);
     }
-    return () -> messages.emitNext(payload, Sinks.EmitFailureHandler.FAIL_FAST);
+    return true;
+  }
+
+  @Override
+  void submit(int slot) {
+    emit(payloads[slot]);
   }
 
   /** Returns whether all has come back. */
@@ -67,15 +63,13 @@ final class PerfStreamLoad extends PerfLoad {
     while (bytes.isReadable() && !isDone()) {
       int length = Math.min(bytes.readableBytes(), plan.length() - echoed);
       if (plan.verify()) {
-        right &=
-            bytes
-                .nioBuffer(bytes.readerIndex(), length)
-                .equals(ByteBuffer.wrap(payloads[slot(completed())], echoed, length));
+        ByteBuffer sent = ByteBuffer.wrap(payloads[slot(completed())], echoed, length);
+        right &= bytes.nioBuffer(bytes.readerIndex(), length).equals(sent);
       }
       bytes.skipBytes(length);
       echoed += length;
       if (echoed == plan.length()) {
-        tally.check(right);
+        run.check(right);
         right = true;
         echoed = 0;
         complete(System.nanoTime());

@@ -4,9 +4,11 @@ import io.netty.channel.ChannelOption;
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.cli.options.ByteSize;
-import io.reactorrdma.cli.options.Password;
-import io.reactorrdma.cli.options.PortNumber;
+import io.reactorrdma.cli.common.ByteSize;
+import io.reactorrdma.cli.common.Password;
+import io.reactorrdma.cli.common.PortNumber;
+import io.reactorrdma.cli.common.Subcommand;
+import io.reactorrdma.cli.common.Usage;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
@@ -16,18 +18,14 @@ import io.reactorrdma.verbs.RdmaProvider;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import reactor.core.publisher.Mono;
 import reactor.netty.ChannelBindException;
@@ -36,16 +34,15 @@ import reactor.netty.DisposableServer;
 /** Runs the cache until the process is told to stop. Owned by the main thread. */
 @Command(
     name = "serve",
-    sortOptions = false,
     description = "Serve an in-memory cache to Valkey clients, over RDMA and TCP.")
-public final class ServeCommand implements Callable<Integer> {
+public final class ServeCommand extends Subcommand {
   private static final Duration GRACE = Duration.ofSeconds(5);
 
   @Option(
       names = "--bind",
       paramLabel = "ADDR",
       description = "Address to listen on; may be repeated. Default: 127.0.0.1.")
-  List<String> hosts = new ArrayList<>();
+  List<String> hosts = List.of("127.0.0.1");
 
   @Option(
       names = "--port",
@@ -67,10 +64,7 @@ public final class ServeCommand implements Callable<Integer> {
   @Option(
       names = "--requirepass",
       paramLabel = "PASSWORD",
-      description =
-          "Password that clients must give. "
-              + Password.VARIABLE
-              + " sets it too, out of sight of other users.")
+      description = "Password that clients must give. " + Password.HINT)
   @Nullable String requirePass;
 
   @Option(names = "--no-auth", description = "Allow a non-loopback address with no password.")
@@ -90,46 +84,44 @@ public final class ServeCommand implements Callable<Integer> {
           "Evict keys above this size, such as 100mb or 1GiB. Default: a quarter of the heap.")
   long maxMemory;
 
-  @Option(
-      names = "--metrics-port",
-      paramLabel = "N",
-      converter = PortNumber.class,
-      description = "Offer Prometheus metrics over HTTP on this port; 0 picks a free one.")
-  @Nullable Integer metricsPort;
-
-  @Option(
-      names = "--metrics-bind",
-      paramLabel = "ADDR",
-      description = "Address for the metrics, which need no password. Default: 127.0.0.1.")
-  @Nullable String metricsHost;
+  @Mixin final MetricsOptions metrics = new MetricsOptions();
 
   private final List<DisposableServer> servers = new CopyOnWriteArrayList<>();
 
   @Override
-  public Integer call() throws IOException {
+  protected void check(Usage usage) {
+    Usage.require(maxClients >= 1, "--maxclients must be at least 1, not " + maxClients);
+    Usage.require(
+        metrics.port != null || !usage.has("--metrics-bind"),
+        "--metrics-bind needs --metrics-port");
+  }
+
+  @Override
+  protected boolean run() throws IOException {
     String password = Password.from(requirePass);
-    Set<InetAddress> addresses = addresses(password != null);
+    List<InetAddress> addresses =
+        hosts.stream().map(host -> resolve(host, password != null)).distinct().toList();
     if (addresses.stream().allMatch(InetAddress::isLoopbackAddress)) {
       leaveCoresToClients();
     }
     RespHandler handler = handler(password);
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(handler), "shutdown"));
 
+    RdmaServer server = RdmaServer.create().handle(handler);
     List<String> listeners = new ArrayList<>();
     for (InetAddress address : addresses) {
       // With port 0, the first listener's port becomes that of all, so there is one to remember.
       if (!noTcp) {
-        DisposableServer tcp = listenOnTcp(new InetSocketAddress(address, port), handler);
-        port = tcp.port();
-        listeners.add(describe(address, tcp, "tcp"));
+        port = listenOnTcp(server, new InetSocketAddress(address, port)).port();
+        listeners.add(
+            NetUtil.toSocketAddressString(new InetSocketAddress(address, port)) + " (tcp)");
       }
-      InetSocketAddress local =
-          new InetSocketAddress(address, Objects.requireNonNullElse(rdmaPort, port));
       DisposableServer rdma =
-          RdmaServer.create().bindAddress(() -> local).handle(handler).bindNow();
-      servers.add(rdma);
+          listen(
+              server, new InetSocketAddress(address, Objects.requireNonNullElse(rdmaPort, port)));
       rdmaPort = rdma.port();
-      listeners.add(describe(address, rdma, providers(rdma)));
+      List<RdmaProvider> providers = ((RdmaServerSocketChannel) rdma.channel()).providers();
+      listeners.add(describe(new InetSocketAddress(address, rdmaPort), providers));
     }
 
     Throwable missing = RdmaProvider.disni().unavailabilityCause();
@@ -138,27 +130,18 @@ public final class ServeCommand implements Callable<Integer> {
           "Note: real RDMA is unavailable, so RDMA clients must be on this host (shm). "
               + missing.getMessage());
     }
-    System.out.println("Ready on " + String.join(", ", listeners));
-    Mono.when(servers.stream().map(DisposableServer::onDispose).toList()).block();
-    return 0;
+    print("Ready on " + String.join(", ", listeners));
+    allClosed().block();
+    return true;
   }
 
-  private Set<InetAddress> addresses(boolean hasPassword) {
-    Set<InetAddress> addresses = new LinkedHashSet<>();
-    for (String host : hosts.isEmpty() ? List.of("127.0.0.1") : hosts) {
-      InetAddress address = resolve("--bind", host);
-      if (!address.isLoopbackAddress() && !hasPassword && !noAuth) {
-        throw new IllegalArgumentException(
-            "Refusing to serve on "
-                + host
-                + " with no password, as other machines could read and change every key."
-                + " Set --requirepass or "
-                + Password.VARIABLE
-                + ", or pass --no-auth");
-      }
-      addresses.add(address);
-    }
-    return addresses;
+  private InetAddress resolve(String host, boolean hasPassword) {
+    InetAddress address = Usage.address("--bind", host, 0).getAddress();
+    Usage.require(
+        address.isLoopbackAddress() || hasPassword || noAuth,
+        "Refusing to serve on %s with no password, as other machines could read and change every key. Set --requirepass or %s, or pass --no-auth"
+            .formatted(host, Password.VARIABLE));
+    return address;
   }
 
   /** A loop that shares a core with its client cannot spin, and slows that client down. */
@@ -167,19 +150,7 @@ public final class ServeCommand implements Callable<Integer> {
     System.getProperties().putIfAbsent("reactor.rdma.ioWorkerCount", Integer.toString(half));
   }
 
-  private static InetAddress resolve(String option, String host) {
-    try {
-      return InetAddress.getByName(host);
-    } catch (UnknownHostException e) {
-      throw new IllegalArgumentException(
-          option + " takes one IP address or host name of this machine", e);
-    }
-  }
-
   private RespHandler handler(@Nullable String password) throws IOException {
-    if (maxClients < 1) {
-      throw new IllegalArgumentException("--maxclients must be at least 1, not " + maxClients);
-    }
     RespHandler.Builder builder =
         RespHandler.builder()
             .maxClients(maxClients)
@@ -187,58 +158,39 @@ public final class ServeCommand implements Callable<Integer> {
     if (password != null) {
       builder.authenticator(Authenticator.password(password));
     }
-    if (metricsPort != null) {
-      MetricsEndpoint metrics = new MetricsEndpoint();
-      InetAddress address =
-          resolve("--metrics-bind", Objects.requireNonNullElse(metricsHost, "127.0.0.1"));
-      builder.metrics(metrics.registry());
-      System.out.println("Metrics at " + metrics.listen(address, metricsPort));
-    } else if (metricsHost != null) {
-      throw new IllegalArgumentException("--metrics-bind needs --metrics-port");
-    }
+    metrics.offer(builder).ifPresent(url -> print("Metrics at " + url));
     return builder.build();
   }
 
-  private DisposableServer listenOnTcp(InetSocketAddress local, RespHandler handler)
+  private DisposableServer listenOnTcp(RdmaServer server, InetSocketAddress local)
       throws IOException {
     try {
-      DisposableServer server =
-          RdmaServer.create()
+      return listen(
+          server
               .mode(TransportMode.TCP)
               .settings(settings -> settings.withMaxConnections(Integer.MAX_VALUE))
-              .childOption(ChannelOption.SO_KEEPALIVE, true)
-              .bindAddress(() -> local)
-              .handle(handler)
-              .bindNow();
-      servers.add(server);
-      return server;
+              .childOption(ChannelOption.SO_KEEPALIVE, true),
+          local);
     } catch (ChannelBindException e) {
+      String cause = Doctor.describe(Objects.requireNonNullElse(e.getCause(), e));
       throw new IOException(
-          "Cannot listen on TCP "
-              + NetUtil.toSocketAddressString(local)
-              + " ("
-              + Doctor.describe(Objects.requireNonNullElse(e.getCause(), e))
-              + "); choose another --port or --bind, or pass --no-tcp");
+          "Cannot listen on TCP %s (%s); choose another --port or --bind, or pass --no-tcp"
+              .formatted(NetUtil.toSocketAddressString(local), cause));
     }
   }
 
-  private static String providers(DisposableServer server) {
-    return ((RdmaServerSocketChannel) server.channel())
-        .providers().stream().map(RdmaProvider::name).collect(Collectors.joining("+"));
+  private DisposableServer listen(RdmaServer server, InetSocketAddress local) {
+    DisposableServer bound = server.bindAddress(() -> local).bindNow();
+    servers.add(bound);
+    return bound;
   }
 
-  private static String describe(InetAddress address, DisposableServer server, String provider) {
-    return NetUtil.toSocketAddressString(NetUtil.toAddressString(address), server.port())
-        + " ("
-        + provider
-        + ")";
+  private Mono<Void> allClosed() {
+    return Mono.when(servers.stream().map(DisposableServer::onDispose).toList());
   }
 
   private void stop(RespHandler handler) {
     servers.forEach(DisposableServer::dispose);
-    Mono.when(servers.stream().map(DisposableServer::onDispose).toList())
-        .then(handler.shutdown())
-        .timeout(GRACE, Mono.empty())
-        .block();
+    allClosed().then(handler.shutdown()).timeout(GRACE, Mono.empty()).block();
   }
 }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import io.reactorrdma.cli.Invocation;
-import io.reactorrdma.cli.output.Json;
+import io.reactorrdma.cli.common.Json;
 import io.reactorrdma.doctor.Diagnosis;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.RdmaSettings;

@@ -241,11 +241,14 @@ class PerfTest {
     RdmaEndpoint endpoint =
         connect(
             new PerfPlan(
-                PerfOp.SEND, RegionSpec.Backing.PINNED, true, 64, 1, 1, 0, 2, PerfPattern.RANDOM));
+                PerfOp.SEND, RegionSpec.Backing.PINNED, true, 64, 1, 1, 0, PerfPattern.RANDOM));
     MemoryRegion region = endpoint.register(128, Access.LOCAL_WRITE).block(Machine.PATIENCE);
     region.put(0, PerfPattern.RANDOM.fill(0, new byte[64]));
     endpoint
-        .executeAll(Flux.just(WorkRequest.send(region, 0, 64)).repeat(1))
+        .executeAll(
+            Flux.just(WorkRequest.send(region, 0, 64))
+                .repeat(1)
+                .concatWithValues(WorkRequest.sendWithImmediate(region, 0, 1, 0)))
         .block(Machine.PATIENCE);
     Completion verdict =
         endpoint.execute(WorkRequest.receive(region, 64, 64)).block(Machine.PATIENCE);
@@ -264,7 +267,6 @@ class PerfTest {
                 4,
                 1,
                 0,
-                100,
                 PerfPattern.RANDOM))
         .close()
         .block(Machine.PATIENCE);

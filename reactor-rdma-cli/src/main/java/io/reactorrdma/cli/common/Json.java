@@ -1,4 +1,4 @@
-package io.reactorrdma.cli.output;
+package io.reactorrdma.cli.common;
 
 import com.google.gson.GsonBuilder;
 

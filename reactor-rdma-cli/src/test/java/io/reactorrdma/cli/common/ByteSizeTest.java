@@ -1,4 +1,4 @@
-package io.reactorrdma.cli.options;
+package io.reactorrdma.cli.common;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;

@@ -1,4 +1,4 @@
-package io.reactorrdma.cli.options;
+package io.reactorrdma.cli.common;
 
 import java.time.Duration;
 import java.util.Locale;

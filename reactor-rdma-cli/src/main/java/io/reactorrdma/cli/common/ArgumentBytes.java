@@ -1,4 +1,4 @@
-package io.reactorrdma.cli.options;
+package io.reactorrdma.cli.common;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -59,7 +59,8 @@ public final class ArgumentBytes {
     return argument.indexOf(LOST) < 0 && UTF_8.newEncoder().canEncode(argument);
   }
 
-  private static String decode(byte[] bytes) {
+  /** Returns the argument of which these are the bytes. */
+  public static String decode(byte[] bytes) {
     String text = new String(bytes, UTF_8);
     if (Arrays.equals(text.getBytes(UTF_8), bytes)) {
       return text;

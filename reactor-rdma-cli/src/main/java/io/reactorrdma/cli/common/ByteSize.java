@@ -1,4 +1,4 @@
-package io.reactorrdma.cli.options;
+package io.reactorrdma.cli.common;
 
 import java.math.BigDecimal;
 import java.util.Locale;

@@ -1,4 +1,4 @@
-package io.reactorrdma.cli.options;
+package io.reactorrdma.cli.common;
 
 import org.jspecify.annotations.Nullable;
 
@@ -7,6 +7,9 @@ public final class Password {
   /** The environment variable that holds the password when no option gives one. */
   public static final String VARIABLE = "REACTOR_RDMA_PASSWORD";
 
+  /** The end of the help of an option that takes a password. */
+  public static final String HINT = VARIABLE + " sets it too, out of sight of other users.";
+
   private Password() {}
 
   /** Returns the option's password, or else the environment's, or null. Empty means none. */
@@ -14,10 +17,10 @@ public final class Password {
     String password = option != null ? option : System.getenv(VARIABLE);
     if (password == null || password.isEmpty()) {
       return null;
-    } else if (!ArgumentBytes.isText(password)) {
-      throw new IllegalArgumentException(
-          "The password cannot be read as text; use UTF-8, and set LC_ALL=C.UTF-8");
     }
+    Usage.require(
+        ArgumentBytes.isText(password),
+        "The password cannot be read as text; use UTF-8, and set LC_ALL=C.UTF-8");
     return password;
   }
 }

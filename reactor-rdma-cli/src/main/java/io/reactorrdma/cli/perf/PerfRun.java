@@ -1,19 +1,23 @@
 package io.reactorrdma.cli.perf;
 
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import org.HdrHistogram.ConcurrentHistogram;
 import org.HdrHistogram.Histogram;
 
-/** What all the connections of a run have measured. Thread-safe. */
-final class PerfTally {
+/** One plan on all its connections, and what they have measured. Thread-safe. */
+final class PerfRun {
   private static final long LONGEST_NS = TimeUnit.HOURS.toNanos(1);
 
-  final Histogram address = histogram();
-  final Histogram route = histogram();
-  final Histogram connect = histogram();
+  final PerfOptions options;
+  final PerfPlan plan;
   final Histogram submit = histogram();
   final Histogram completion = histogram();
+
+  /** The steps of connecting, in their order. Only the thread that connects uses it. */
+  final Map<String, Histogram> setUp = new LinkedHashMap<>();
 
   /** Operations that completed, but with the wrong bytes, length, key or value. */
   final LongAdder mismatches = new LongAdder();
@@ -21,13 +25,12 @@ final class PerfTally {
   /** Counts the operations of the warm-up. */
   final LongAdder unmeasured = new LongAdder();
 
-  final PerfSpan span;
-
   /** When the warm-up ends. It is set before the loads start. */
   volatile long measureFromNs;
 
-  PerfTally(PerfSpan span) {
-    this.span = span;
+  PerfRun(PerfOptions options, PerfPlan plan) {
+    this.options = options;
+    this.plan = plan;
   }
 
   private static Histogram histogram() {
@@ -38,13 +41,27 @@ final class PerfTally {
     histogram.recordValue(Math.max(0, Math.min(elapsedNs, LONGEST_NS)));
   }
 
+  void addStep(String name, long elapsedNs) {
+    add(setUp.computeIfAbsent(name, first -> histogram()), elapsedNs);
+  }
+
   void check(boolean right) {
     if (!right) {
       mismatches.increment();
     }
   }
 
+  /** Returns the time since the warm-up ended, which is negative until then. */
+  long measuredNs() {
+    return System.nanoTime() - measureFromNs;
+  }
+
   long completed() {
     return completion.getTotalCount();
+  }
+
+  /** Returns the operations to measure on all connections, unless the run has a duration. */
+  long total() {
+    return options.count * options.connections;
   }
 }
