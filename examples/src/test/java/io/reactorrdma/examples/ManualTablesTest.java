@@ -2,6 +2,7 @@ package io.reactorrdma.examples;
 
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -27,13 +28,18 @@ import java.lang.reflect.RecordComponent;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -47,6 +53,11 @@ import reactor.netty.DisposableServer;
 /** The manual's tables of settings, meters and commands say what the code has. */
 class ManualTablesTest {
   private static final String PREFIX = "reactor.rdma.";
+
+  /** A share of the heap, a constant, or a number with or without a unit of time. */
+  private static final Pattern VALUE =
+      Pattern.compile(
+          "1/(?<share>\\d+) of the heap(, at most (?<most>\\d+) (?<size>[MG])iB)?|\\b(?<constant>RESP\\d|RDMA|AUTO|TCP)\\b|(?<number>\\d+(,\\d+)*)( (?<time>m?s)\\b)?");
 
   @Test
   void theSettingsAreThoseOfRdmaSettingsWithTheirDefaults() throws Exception {
@@ -113,6 +124,73 @@ class ManualTablesTest {
     assertThat(Manual.namesUnder("`RdmaChannelOption`", 0))
         .isSubsetOf(
             Arrays.stream(RdmaChannelOption.class.getFields()).map(Field::getName).toList());
+  }
+
+  @Test
+  void theTablesOfOptionsHaveTheBuildersDefaults() throws Exception {
+    RdmaClient transport = RdmaClient.create();
+    assertDefaults("RespClient.Builder", () -> RespClient.builder(transport));
+    assertDefaults("RespHandler.Builder", RespHandler::builder);
+    assertDefaults("RdmaLettuce", RdmaLettuce::create);
+    assertDefaults("RdmaGrpc", RdmaGrpc::create);
+  }
+
+  @Test
+  void aWrongDefaultIsFound() {
+    assertThatThrownBy(
+            () -> assertDefaults("RespHandler.Builder", () -> RespHandler.builder().maxCalls(7)))
+        .isInstanceOf(AssertionError.class)
+        .hasMessageContaining("maxCalls");
+  }
+
+  /** Giving a builder the default that its table shows must change nothing. */
+  private static void assertDefaults(String table, Supplier<Object> builder) throws Exception {
+    for (Row row : Manual.rowsUnder("`" + table + "` | Default")) {
+      Matcher shown = VALUE.matcher(row.cell(1));
+      for (Method setter : settersOfValues(builder.get().getClass(), row.names(0))) {
+        List<Object> arguments = new ArrayList<>();
+        for (Class<?> type : setter.getParameterTypes()) {
+          assertThat(shown.find()).as("%s has a default in %s", setter, row).isTrue();
+          arguments.add(valueOf(shown, type));
+        }
+        assertThat(setter.invoke(builder.get(), arguments.toArray()))
+            .as(setter.getName())
+            .usingRecursiveComparison()
+            .isEqualTo(builder.get());
+      }
+      assertThat(shown.find()).as("A default that is left over in %s", row).isFalse();
+    }
+  }
+
+  private static List<Method> settersOfValues(Class<?> builder, List<String> names) {
+    return Arrays.stream(builder.getMethods())
+        .filter(method -> names.contains(method.getName()))
+        .filter(
+            method ->
+                Arrays.stream(method.getParameterTypes())
+                    .allMatch(
+                        type -> type.isPrimitive() || type.isEnum() || type == Duration.class))
+        .sorted(Comparator.comparing(method -> names.indexOf(method.getName())))
+        .toList();
+  }
+
+  private static Object valueOf(Matcher shown, Class<?> type) throws ReflectiveOperationException {
+    if (type.isEnum()) {
+      return type.getField(shown.group("constant")).get(null);
+    } else if (shown.group("share") != null) {
+      long share = Runtime.getRuntime().maxMemory() / Long.parseLong(shown.group("share"));
+      int shift = "G".equals(shown.group("size")) ? 30 : 20;
+      return shown.group("most") == null
+          ? share
+          : Math.min(share, Long.parseLong(shown.group("most")) << shift);
+    }
+    int number = Integer.parseInt(shown.group("number").replace(",", ""));
+    if (shown.group("time") == null) {
+      return number;
+    }
+    return shown.group("time").equals("ms")
+        ? Duration.ofMillis(number)
+        : Duration.ofSeconds(number);
   }
 
   @Test

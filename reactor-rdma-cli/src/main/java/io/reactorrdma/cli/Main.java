@@ -41,8 +41,7 @@ public final class Main {
     System.exit(commandLine().execute(ArgumentBytes.recover(arguments)));
   }
 
-  /** Returns the parser of all the commands. */
-  public static CommandLine commandLine() {
+  static CommandLine commandLine() {
     CommandLine commandLine =
         new CommandLine(new Main())
             // A value such as @home is data, not the name of a file of options.

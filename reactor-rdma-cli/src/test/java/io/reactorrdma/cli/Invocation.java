@@ -6,9 +6,15 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import picocli.CommandLine;
 
 /** A command that has been run inside the test's JVM. */
 public record Invocation(int status, String out, String err) {
+  /** Returns the parser of all the commands, for a test in another package. */
+  public static CommandLine parser() {
+    return Main.commandLine();
+  }
+
   /** Runs a command line whose words are parted by single spaces. */
   public static Invocation of(String line) {
     StringWriter out = new StringWriter();

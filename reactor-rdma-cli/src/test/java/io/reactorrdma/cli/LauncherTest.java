@@ -11,10 +11,15 @@ import java.time.Duration;
 import java.util.List;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The README's first command, in a fresh copy of the sources on a machine with no C compiler. */
+/**
+ * The README's first command, in a fresh copy of the sources on a machine with no C compiler. It
+ * takes three Maven builds.
+ */
+@Tag("full")
 class LauncherTest {
   private static final Duration BUILD_TIME = Duration.ofMinutes(8);
 

@@ -126,6 +126,15 @@ class ServerAndClientTest {
   }
 
   @Test
+  void aListTurnsItsPartOnOnlyIfItHasAnEntry() {
+    String addresses = "reactor.rdma.client.addresses";
+
+    assertThat(apps.plain(List.of(), addresses + "[0]=127.0.0.1:1").containsBean("respClient"))
+        .isTrue();
+    assertThat(apps.plain(List.of(), addresses + "=").containsBean("respClient")).isFalse();
+  }
+
+  @Test
   void propertiesAndCustomizersReachBothEnds() {
     ConfigurableApplicationContext server =
         apps.plain(

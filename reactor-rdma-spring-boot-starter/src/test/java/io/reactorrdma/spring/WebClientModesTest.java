@@ -145,7 +145,9 @@ class WebClientModesTest {
   interface Reactive {
     @GetExchange("/")
     Mono<String> kind();
+  }
 
+  interface Impatient {
     @GetExchange("/never")
     Mono<String> never();
   }
@@ -161,6 +163,10 @@ class WebClientModesTest {
       types = Reactive.class,
       clientType = ClientType.WEB_CLIENT)
   @ImportHttpServices(group = "outside", types = Outside.class, clientType = ClientType.WEB_CLIENT)
+  @ImportHttpServices(
+      group = "impatient",
+      types = Impatient.class,
+      clientType = ClientType.WEB_CLIENT)
   static class Groups {}
 
   @Test
@@ -170,20 +176,21 @@ class WebClientModesTest {
     var app =
         apps.full(
             List.of(Groups.class),
-            "reactor.rdma.webclient.groups=blocking, reactive",
+            "reactor.rdma.webclient.groups=blocking, reactive, impatient",
             group + "blocking" + url,
             group + "reactive" + url,
             group + "outside" + url,
-            group + "reactive.read-timeout=2s");
+            group + "impatient" + url,
+            group + "impatient.read-timeout=200ms");
 
     assertThat(app.getBean(Blocking.class).kind()).isEqualTo("SHARED_MEMORY");
     assertThat(app.getBean(Reactive.class).kind().block(PATIENCE)).isEqualTo("SHARED_MEMORY");
     assertThat(app.getBean(Outside.class).kind().block(PATIENCE)).isEqualTo("TCP");
-    assertThatThrownBy(() -> app.getBean(Reactive.class).never().block(PATIENCE))
+    assertThatThrownBy(() -> app.getBean(Impatient.class).never().block(PATIENCE))
         .hasStackTraceContaining("ReadTimeoutException");
     assertThatThrownBy(
             () -> apps.full(List.of(Groups.class), "reactor.rdma.webclient.groups=reactiv"))
-        .hasStackTraceContaining("The groups are [blocking, outside, reactive]");
+        .hasStackTraceContaining("The groups are [blocking, impatient, outside, reactive]");
   }
 
   @RestController

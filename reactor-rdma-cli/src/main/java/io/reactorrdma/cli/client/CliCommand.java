@@ -1,10 +1,10 @@
 package io.reactorrdma.cli.client;
 
-import io.reactorrdma.internal.Text;
 import io.reactorrdma.cli.common.ArgumentBytes;
 import io.reactorrdma.cli.common.Subcommand;
 import io.reactorrdma.cli.common.TimeSpan;
 import io.reactorrdma.cli.common.Usage;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespValue;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,9 +1,5 @@
 package io.reactorrdma.cli.client;
 
-import io.reactorrdma.channel.internal.options.HostAndPort;
-import java.io.ByteArrayOutputStream;
-import java.util.HexFormat;
-import java.util.Locale;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.reactorrdma.channel.internal.options.HostAndPort;

@@ -3,9 +3,9 @@ package io.reactorrdma.cli.perf;
 import static io.reactorrdma.cli.common.Usage.require;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.reactorrdma.verbs.RegionSpec.Backing;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.RegionSpec.Backing;
 import java.nio.ByteBuffer;
 import java.util.List;
 

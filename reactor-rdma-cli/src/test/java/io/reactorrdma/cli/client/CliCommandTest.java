@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
@@ -49,25 +50,24 @@ class CliCommandTest {
       ProcessBuilder theirs =
           new ProcessBuilder(Machine.valkey("valkey-cli"), "-p", "" + valkey.port());
       theirs.command().addAll(List.of(options));
-      ProcessBuilder ours =
-          ServerProcess.launcher(List.of(), "cli", "--tcp", "-p", "" + valkey.port());
-      ours.command().addAll(List.of(options));
+      List<String> ours = new ArrayList<>(List.of("--tcp", "-p", "" + valkey.port()));
+      ours.addAll(List.of(options));
       assertThat(run(ours, script, 1).lines())
           .containsExactlyElementsOf(run(theirs, script, 0).lines().toList());
     }
   }
 
   @Test
-  void standardInputMayHaveABomCrlfAndBlankLinesAndABadLineCostsOnlyItself() throws IOException {
+  void standardInputMayHaveABomCrlfAndBlankLinesAndABadLineCostsOnlyItself() {
     String script = "\357\273\277SET lines 1\r\n\r\n  \r\nINCR \"lines\r\nINCR lines";
-    assertThat(run(cli(), script, 1).lines())
+    assertThat(run(options(), script, 1).lines())
         .containsExactly(
             "OK", "reactor-rdma: line 4 was skipped, as a quote in it is not closed", "2");
   }
 
   @Test
   void theLastArgumentMayComeFromStandardInputAndOthersMayLookLikeOptions() throws IOException {
-    assertThat(run(cli("-n", "2", "-x", "MSET", "-p", "@pom.xml", "--x"), "\0\377\r\n", 0))
+    assertThat(run(options("-n", "2", "-x", "MSET", "-p", "@pom.xml", "--x"), "\0\377\r\n", 0))
         .isEqualTo("OK\n");
     assertThat(RawClient.exchange(server, "AUTH sesame\nSELECT 2\nMGET -p --x\nQUIT\n"))
         .contains("$8\r\n@pom.xml\r\n$4\r\n\0\377\r\n\r\n");
@@ -110,14 +110,8 @@ class CliCommandTest {
   }
 
   @Test
-  void aWrongPasswordIsOneLine() throws IOException {
-    assertThat(
-            run(
-                    ServerProcess.launcher(
-                        List.of(), "cli", "-p", "" + server.port(), "-a", "no", "PING"),
-                    "",
-                    1)
-                .lines())
+  void aWrongPasswordIsOneLine() {
+    assertThat(run(List.of("-p", "" + server.port(), "-a", "no", "PING"), "", 1).lines())
         .singleElement()
         .asString()
         .contains("WRONGPASS");
@@ -133,9 +127,12 @@ class CliCommandTest {
         .contains("over RDMA", "--tcp");
   }
 
+  private List<String> options(String... arguments) {
+    return Stream.concat(Stream.of("-p", "" + server.port(), "-a", "sesame"), Stream.of(arguments))
+        .toList();
+  }
+
   private ProcessBuilder cli(String... arguments) {
-    List<String> all = new ArrayList<>(List.of("-p", "" + server.port(), "-a", "sesame"));
-    all.addAll(List.of(arguments));
-    return ServerProcess.launcher(List.of(), "cli", all.toArray(String[]::new));
+    return ServerProcess.launcher(List.of(), "cli", options(arguments).toArray(String[]::new));
   }
 }

@@ -12,10 +12,10 @@ import io.netty.pkitesting.X509Bundle;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.cli.Invocation;
 import io.reactorrdma.cli.ServerProcess;
+import io.reactorrdma.cli.common.ArgumentBytes;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.testing.Machine;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -33,24 +33,32 @@ import reactor.netty.DisposableServer;
 class ValkeyCliHabitsTest {
   @AutoClose private final ServerProcess server = ServerProcess.serve("--requirepass", "s@e/s%");
 
-  private static ProcessBuilder cli(String line) {
-    return ServerProcess.launcher(List.of(), "cli", line.split(" ", -1));
+  private static List<String> cli(String line) {
+    return List.of(line.split(" ", -1));
   }
 
-  private ProcessBuilder inDatabase(int database, String line) {
+  private List<String> inDatabase(int database, String line) {
     return cli(
         "-u valkey://default:s%40e/s%25@localhost:" + server.port() + "/" + database + " " + line);
   }
 
   @Test
-  void aUriNamesTheServerAndACommandCanRepeat() throws IOException {
+  void aUriNamesTheServerAndACommandCanRepeat() {
     assertThat(run(inDatabase(1, "--rdma -r 3 -i 0.01 INCR n"), "", 0)).isEqualTo("1\n2\n3\n");
     assertThat(run(inDatabase(2, "--tcp --json"), "2 INCR n\nHSET h f v\nHGETALL h", 0).lines())
         .containsExactly("1", "2", "1", "{\"f\":\"v\"}");
   }
 
   @Test
-  void aPipeLoadsKeysAndAScanListsThem() throws IOException {
+  void aUrisPasswordKeepsItsPlusAndItsBytes() {
+    ValkeyUri uri = new ValkeyUri.Converter().convert("REDISS://me:a+b@%ff%C3%A9@[::1]:7/3");
+    assertThat(ArgumentBytes.of(uri.password()))
+        .containsExactly('a', '+', 'b', '@', 0xff, 0xc3, 0xa9);
+    assertThat(uri).isEqualTo(new ValkeyUri(true, "me", uri.password(), "::1", 7, "3"));
+  }
+
+  @Test
+  void aPipeLoadsKeysAndAScanListsThem() {
     String commands =
         IntStream.range(0, 50_000).mapToObj(i -> "SET k" + i + " v\r\n").collect(joining());
     assertThat(run(inDatabase(3, "--pipe"), "\357\273\277" + commands + "INCR k1", 1))
@@ -61,13 +69,13 @@ class ValkeyCliHabitsTest {
   }
 
   @Test
-  void aPipeThatEndsInTheMiddleOfACommandGivesUp() throws IOException {
+  void aPipeThatEndsInTheMiddleOfACommandGivesUp() {
     assertThat(run(inDatabase(4, "--pipe --pipe-timeout 0.2"), "*2\r\n$3\r\nGET\r\n$999\r\nk", 1))
         .contains("No replies for 0.2 seconds");
   }
 
   @Test
-  void latencyIsSummedUpForAScript() throws IOException {
+  void latencyIsSummedUpForAScript() {
     assertThat(run(inDatabase(0, "--latency -i 0.1"), "", 0))
         .matches("\\d+ \\d+ \\d+\\.\\d\\d [1-9]\\d*\n");
   }
@@ -119,6 +127,7 @@ class ValkeyCliHabitsTest {
         "--rdma --tcp | Choose one of --rdma and --tcp",
         "--scan PING | Choose one of --scan",
         "-r 2 | -r needs a command",
+        "-x | -x needs a command",
         "--pattern * | need --scan",
         "--cacert ca.pem | need --tls",
         "-u http://host | starts with valkey://",

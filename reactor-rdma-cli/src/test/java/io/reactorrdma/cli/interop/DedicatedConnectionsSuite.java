@@ -16,7 +16,6 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -28,6 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /** Our client's blocking commands and transactions, against Valkey over any transport. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -70,18 +70,20 @@ abstract class DedicatedConnectionsSuite {
 
   @Test
   void popsThatTimedOutTakeNoJob() {
-    AtomicInteger timeouts = new AtomicInteger();
     Queue<String> jobs = new ConcurrentLinkedQueue<>();
     Mono<RespValue> pop = client.call("BRPOP", "jobs", 0);
-    // A reply that meets a cancel on the wire is lost, so the third attempt has no deadline that a
-    // slow machine could reach just as the jobs come.
-    Disposable worker =
-        Mono.defer(() -> pop.timeout(timeouts.get() < 2 ? Duration.ofSeconds(2) : PATIENCE))
-            .doOnError(timeout -> timeouts.incrementAndGet())
-            .retry()
-            .repeat()
-            .subscribe(reply -> jobs.add(reply.asList().get(1).asString()));
-    await().pollDelay(Duration.ofSeconds(5)).atMost(PATIENCE).until(() -> timeouts.get() == 2);
+    for (int attempt = 0; attempt < 2; attempt++) {
+      Sinks.One<String> deadline = Sinks.one();
+      CompletableFuture<RespValue> late = pop.timeout(deadline.asMono()).toFuture();
+      awaitBlockedClients(1);
+      deadline.tryEmitValue("now");
+      assertThat(late)
+          .failsWithin(PATIENCE)
+          .withThrowableThat()
+          .withCauseInstanceOf(TimeoutException.class);
+      awaitBlockedClients(0);
+    }
+    Disposable worker = pop.repeat().subscribe(reply -> jobs.add(reply.asList().get(1).asString()));
     awaitBlockedClients(1);
 
     send("LPUSH jobs a b c d");

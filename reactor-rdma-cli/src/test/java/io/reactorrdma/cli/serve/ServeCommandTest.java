@@ -4,6 +4,7 @@ import static io.reactorrdma.testing.Machine.PATIENCE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.reactorrdma.cli.Invocation;
 import io.reactorrdma.cli.RawClient;
 import io.reactorrdma.cli.ServerProcess;
 import io.reactorrdma.client.RdmaClient;
@@ -152,15 +153,23 @@ class ServeCommandTest {
 
   @ParameterizedTest
   @CsvSource({
-    "1, --bind, 0.0.0.0, --no-auth",
-    "1, --maxmemory, 100tb, -Xmx",
-    "1, --maxclients, 0, at least 1",
-    "1, --metrics-bind, 127.0.0.1, --metrics-port",
-    "2, --maxmemory, lots, 100mb",
-    "2, --port, 70000, 0 to 65535"
+    "--maxclients 0, at least 1",
+    "--metrics-bind 127.0.0.1, --metrics-port",
+    "--maxmemory lots, 100mb",
+    "--port 70000, 0 to 65535"
   })
-  void aBadOptionStopsItWithTheFix(int status, String option, String value, String fix) {
-    assertThat(refusal(status, option, value)).hasSizeLessThan(3).first().asString().contains(fix);
+  void wrongUsageStopsItWithTheFix(String options, String fix) {
+    assertThat(Invocation.of("serve " + options).exitedWith(2).err().lines())
+        .hasSizeLessThan(3)
+        .first()
+        .asString()
+        .contains(fix);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"--bind, 0.0.0.0, --no-auth", "--maxmemory, 100tb, -Xmx"})
+  void aBadOptionStopsItWithTheFix(String option, String value, String fix) {
+    assertThat(refusal(1, option, value)).hasSizeLessThan(3).first().asString().contains(fix);
   }
 
   private static List<String> refusal(int status, String... options) {

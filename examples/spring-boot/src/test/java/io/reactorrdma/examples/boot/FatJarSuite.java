@@ -13,7 +13,6 @@ import io.reactorrdma.testing.Machine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -133,7 +132,7 @@ abstract class FatJarSuite {
   /** An emulated processor needs minutes for this. */
   private static void awaitStart(Child app, String line) {
     await()
-        .pollInterval(Duration.ofSeconds(1))
+        .pollInterval(PATIENCE.dividedBy(300))
         .atMost(PATIENCE.multipliedBy(4))
         .until(() -> app.output().contains(line) || !app.process().isAlive());
     app.awaitLine(line);

@@ -11,6 +11,8 @@ import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.spring.Apps;
 import io.reactorrdma.testing.Child;
 import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.context.ConfigurableApplicationContext;
 import reactor.netty.DisposableServer;
@@ -48,7 +50,7 @@ class ResourcesHolderTest {
       second.close();
       System.out.println("after the last: " + threads());
 
-      for (TransportMode mode : List.of(TransportMode.RDMA, TransportMode.TCP)) {
+      for (TransportMode mode : Stream.of(arguments).map(TransportMode::valueOf).toList()) {
         ConfigurableApplicationContext last = start();
         DisposableServer foreign =
             RdmaServer.create()
@@ -74,8 +76,19 @@ class ResourcesHolderTest {
   }
 
   @Test
-  void theLastContextToCloseEndsTheThreadsUnlessOtherCodeStillUsesThem() {
+  void theLastContextToCloseEndsTheThreads() {
     try (Child program = Child.java(List.of(), Contexts.class)) {
+      assertThat(program.awaitSuccess().lines())
+          .containsSubsequence(
+              "the other context: PONG", "after the last: []", "after a failed start: []");
+    }
+  }
+
+  /** Each close waits its 3 s for the other code's server. */
+  @Tag("full")
+  @Test
+  void theLastContextToCloseEndsTheThreadsUnlessOtherCodeStillUsesThem() {
+    try (Child program = Child.java(List.of(), Contexts.class, "RDMA", "TCP")) {
       assertThat(program.awaitSuccess(PATIENCE.multipliedBy(2)).lines())
           .containsSubsequence(
               "the other context: PONG",
