@@ -1,24 +1,16 @@
 package io.reactorrdma.channel;
 
-import io.netty.channel.AbstractServerChannel;
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.ChannelOutboundHandlerAdapter;
-import io.netty.channel.ChannelPromise;
-import io.netty.channel.EventLoop;
-import io.netty.channel.IoEventLoop;
-import io.netty.channel.socket.ServerSocketChannel;
-import io.netty.channel.socket.ServerSocketChannelConfig;
 import io.reactorrdma.channel.internal.fallback.DualListener;
 import io.reactorrdma.channel.internal.fallback.Sockets;
-import io.reactorrdma.connection.internal.Providers;
-import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.SocketAddress;
-import java.net.SocketException;
-import java.nio.channels.ClosedChannelException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.netty.DisposableChannel;
@@ -32,20 +24,14 @@ import reactor.netty.FutureMono;
  * <p>It takes the options of an {@link RdmaServerSocketChannel} and of a TCP listener. {@link
  * TransportKind#of} tells what carries each accepted channel.
  */
-public final class DualServerSocketChannel extends AbstractServerChannel
-    implements ServerSocketChannel {
-  private final ListenerConfig config = new ListenerConfig(this, this::stopAutoRead);
-  private volatile @Nullable DualListener<DisposableChannel> bound;
-  private volatile boolean open = true;
-  private boolean binding;
+public final class DualServerSocketChannel extends ListeningChannel {
+  private volatile @Nullable DualListener<DisposableChannel> dual;
 
   /** Creates an unbound channel. It needs an epoll or NIO event loop. */
-  public DualServerSocketChannel() {
-    pipeline().addFirst("rdma-bind", new Binder());
-  }
+  public DualServerSocketChannel() {}
 
   private List<Channel> listeners() {
-    DualListener<DisposableChannel> both = bound;
+    DualListener<DisposableChannel> both = dual;
     return both == null
         ? List.of()
         : both.listeners().stream()
@@ -54,53 +40,9 @@ public final class DualServerSocketChannel extends AbstractServerChannel
             .toList();
   }
 
-  TransportKind transport() {
-    return TransportKind.of(
-        listeners().stream()
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new IllegalStateException("The channel has no transport yet: bind it first")));
-  }
-
   @Override
-  public ServerSocketChannelConfig config() {
-    return config;
-  }
-
-  @Override
-  public InetSocketAddress localAddress() {
-    return (InetSocketAddress) super.localAddress();
-  }
-
-  @Override
-  public @Nullable InetSocketAddress remoteAddress() {
-    return null;
-  }
-
-  @Override
-  protected @Nullable SocketAddress localAddress0() {
-    return listeners().stream().findFirst().map(Channel::localAddress).orElse(null);
-  }
-
-  @Override
-  public boolean isOpen() {
-    return open;
-  }
-
-  @Override
-  public boolean isActive() {
-    return open && bound != null;
-  }
-
-  @Override
-  protected boolean isCompatible(EventLoop loop) {
-    return loop instanceof IoEventLoop && (!binding || loop == eventLoop());
-  }
-
-  @Override
-  protected void doBind(SocketAddress localAddress) throws IOException {
-    throw new SocketException("Bind an RDMA server channel through its pipeline");
+  @Nullable TransportKind transport() {
+    return listeners().stream().findFirst().map(TransportKind::of).orElse(null);
   }
 
   @Override
@@ -111,39 +53,39 @@ public final class DualServerSocketChannel extends AbstractServerChannel
     }
   }
 
-  private void stopAutoRead() {
+  @Override
+  void stopAutoRead() {
     listeners().forEach(listener -> listener.config().setAutoRead(false));
   }
 
   @Override
-  protected void doClose() {
-    closeListeners();
+  CompletableFuture<InetSocketAddress> listen(InetSocketAddress address) {
+    return DualListener.bind(
+            address,
+            at -> open(this::newRdmaListener, at),
+            at -> open(() -> Sockets.listenerFor(this, config.socketOptions()), at))
+        .doOnNext(both -> dual = both)
+        .map(both -> (InetSocketAddress) both.listeners().get(0).channel().localAddress())
+        .toFuture();
   }
 
-  private Mono<Void> closeListeners() {
-    open = false;
-    if (bound != null) {
-      bound.stop();
-    }
-    return Mono.when(
-        listeners().stream().map(listener -> FutureMono.from(listener.close())).toList());
+  @Override
+  CompletableFuture<Void> stopListening() {
+    requireNonNull(dual).stop();
+    return Mono.when(listeners().stream().map(Channel::close).map(FutureMono::from).toList())
+        .toFuture();
   }
 
-  private Mono<DisposableChannel> listen(TransportMode transport, InetSocketAddress address) {
+  private Channel newRdmaListener() {
+    RdmaServerSocketChannel listener = new RdmaServerSocketChannel();
+    listener.config.inherit(config);
+    return listener;
+  }
+
+  private Mono<DisposableChannel> open(Supplier<Channel> factory, InetSocketAddress address) {
     return Mono.defer(
         () -> {
-          Channel listener;
-          if (transport == TransportMode.TCP) {
-            listener = Sockets.listenerFor(this);
-          } else {
-            listener = new RdmaServerSocketChannel();
-            listener.config().setOption(RdmaChannelOption.SETTINGS, config.settings());
-            listener
-                .config()
-                .setOption(
-                    RdmaChannelOption.BUDGET_PERCENT,
-                    config.getOption(RdmaChannelOption.BUDGET_PERCENT));
-          }
+          Channel listener = factory.get();
           listener.config().setAutoRead(isActive() && config.isAutoRead());
           listener.pipeline().addLast(new Forwarder());
           return FutureMono.from(eventLoop().register(listener))
@@ -174,51 +116,6 @@ public final class DualServerSocketChannel extends AbstractServerChannel
       if (isActive() && listeners().isEmpty()) {
         close();
       }
-    }
-  }
-
-  /** Makes the pipeline's bind and close wait for both listeners. */
-  private final class Binder extends ChannelOutboundHandlerAdapter {
-    @Override
-    public void bind(ChannelHandlerContext context, SocketAddress address, ChannelPromise promise)
-        throws IOException {
-      if (binding || !open) {
-        throw open ? new SocketException("Already bound") : new ClosedChannelException();
-      }
-      InetSocketAddress checked = Providers.checked(address);
-      binding = true;
-      DualListener.bind(checked, DualServerSocketChannel.this::listen)
-          .subscribe(
-              both -> {
-                bound = both;
-                if (open && promise.trySuccess()) {
-                  pipeline().fireChannelActive();
-                } else {
-                  closeListeners();
-                  promise.tryFailure(new ClosedChannelException());
-                }
-              },
-              failure -> {
-                binding = false;
-                promise.tryFailure(failure);
-              });
-    }
-
-    @Override
-    public void close(ChannelHandlerContext context, ChannelPromise promise) {
-      boolean wasActive = isActive();
-      // So that the port is free by the time the close is reported.
-      closeListeners()
-          .onErrorComplete()
-          .subscribe(
-              null,
-              null,
-              () -> {
-                if (wasActive) {
-                  pipeline().fireChannelInactive();
-                }
-                context.close(promise);
-              });
     }
   }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.netty.resolver.AddressResolverGroup;
-import io.reactorrdma.channel.internal.transport.MemoryWaits;
 import io.reactorrdma.internal.loop.Loops;
 import java.net.SocketAddress;
 import java.time.Duration;
@@ -153,7 +152,7 @@ public final class RdmaConnectionProvider implements ConnectionProvider {
       Channel channel = connection.channel();
       if (state == State.RELEASED
           && channel instanceof RdmaSocketChannel stream
-          && !stream.isOnTcp()
+          && stream.provider() != null
           && pooled.add(channel)) {
         channel.closeFuture().addListener(closed -> pooled.remove(channel));
       }

@@ -7,9 +7,8 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
-import io.reactorrdma.channel.internal.options.TransportOptions;
+import io.reactorrdma.channel.internal.fallback.Fallback;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
-import io.reactorrdma.channel.internal.transport.ResolverSockets;
 import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.connection.internal.polling.DefaultLoops;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -35,13 +34,21 @@ public final class RdmaLoopResources implements LoopResources {
   /** Keeps Reactor Netty from reusing a resolver whose loop a shutdown has ended. */
   private final int shutdownsBefore = LibrarySchedulers.shutdowns();
 
-  private final TransportOptions options;
+  private final RdmaSettings settings;
+  private final TransportMode mode;
+  private final Duration fallbackAfter;
 
   /** Null for the shared loops, which are looked up at each use. */
   private final @Nullable EventLoopGroup loops;
 
-  private RdmaLoopResources(TransportOptions options, @Nullable EventLoopGroup loops) {
-    this.options = options;
+  private RdmaLoopResources(
+      RdmaSettings settings,
+      TransportMode mode,
+      Duration fallbackAfter,
+      @Nullable EventLoopGroup loops) {
+    this.settings = requireNonNull(settings, "settings");
+    this.mode = requireNonNull(mode, "mode");
+    this.fallbackAfter = Fallback.checkDeadline(fallbackAfter);
     this.loops = loops;
   }
 
@@ -52,7 +59,7 @@ public final class RdmaLoopResources implements LoopResources {
 
   /** Returns resources with these settings, on the loops that this library shares. */
   public static RdmaLoopResources create(RdmaSettings settings) {
-    return new RdmaLoopResources(TransportOptions.DEFAULTS.withSettings(settings), null);
+    return new RdmaLoopResources(settings, TransportMode.RDMA, Fallback.DEFAULT_DEADLINE, null);
   }
 
   /**
@@ -61,7 +68,7 @@ public final class RdmaLoopResources implements LoopResources {
    */
   public static RdmaLoopResources create(RdmaSettings settings, EventLoopGroup loops) {
     return new RdmaLoopResources(
-        TransportOptions.DEFAULTS.withSettings(settings), requireNonNull(loops, "loops"));
+        settings, TransportMode.RDMA, Fallback.DEFAULT_DEADLINE, requireNonNull(loops, "loops"));
   }
 
   /**
@@ -70,7 +77,7 @@ public final class RdmaLoopResources implements LoopResources {
    * replaced between two requests once RDMA reaches its server.
    */
   public RdmaLoopResources mode(TransportMode mode) {
-    return new RdmaLoopResources(options.withMode(mode), loops);
+    return new RdmaLoopResources(settings, mode, fallbackAfter, loops);
   }
 
   /**
@@ -80,7 +87,7 @@ public final class RdmaLoopResources implements LoopResources {
    * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
    */
   public RdmaLoopResources fallbackAfter(Duration deadline) {
-    return new RdmaLoopResources(options.withFallbackAfter(deadline), loops);
+    return new RdmaLoopResources(settings, mode, deadline, loops);
   }
 
   /** Returns the loops, which serve clients too. {@code useNative} has no effect. */
@@ -103,7 +110,7 @@ public final class RdmaLoopResources implements LoopResources {
    */
   @Override
   public <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
-    if (options.mode() == TransportMode.TCP) {
+    if (mode == TransportMode.TCP) {
       return DefaultLoopResources.keepLoopsFor(LoopResources.super.onChannel(type, group));
     }
     if (type == DatagramChannel.class) {
@@ -112,15 +119,16 @@ public final class RdmaLoopResources implements LoopResources {
     Channel channel;
     if (isListener(type)) {
       channel =
-          options.mode() == TransportMode.AUTO
+          mode == TransportMode.AUTO
               ? new DualServerSocketChannel()
               : new RdmaServerSocketChannel();
-      channel.config().setOption(RdmaChannelOption.SETTINGS, options.settings());
     } else {
       channel = ResolverSockets.watch(new RdmaSocketChannel());
-      options.applyTo(channel);
+      channel.config().setOption(RdmaChannelOption.MODE, mode);
+      channel.config().setOption(RdmaChannelOption.FALLBACK_AFTER, fallbackAfter);
       channel.config().setOption(RdmaChannelOption.ON_RDMA_AVAILABLE, TransportParts.LEAVE_POOL);
     }
+    channel.config().setOption(RdmaChannelOption.SETTINGS, settings);
     return type.cast(channel);
   }
 
@@ -132,13 +140,11 @@ public final class RdmaLoopResources implements LoopResources {
   @Override
   public <C extends Channel> Class<? extends C> onChannelClass(
       Class<C> type, EventLoopGroup group) {
-    if (options.mode() == TransportMode.TCP) {
+    if (mode == TransportMode.TCP) {
       return LoopResources.super.onChannelClass(type, group);
     }
     Class<? extends Channel> listener =
-        options.mode() == TransportMode.AUTO
-            ? DualServerSocketChannel.class
-            : RdmaServerSocketChannel.class;
+        mode == TransportMode.AUTO ? DualServerSocketChannel.class : RdmaServerSocketChannel.class;
     return (isListener(type) ? listener : RdmaSocketChannel.class).asSubclass(type);
   }
 
@@ -156,13 +162,15 @@ public final class RdmaLoopResources implements LoopResources {
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof RdmaLoopResources that
-        && options.equals(that.options)
+        && settings.equals(that.settings)
+        && mode == that.mode
+        && fallbackAfter.equals(that.fallbackAfter)
         && Objects.equals(loops, that.loops)
         && shutdownsBefore == that.shutdownsBefore;
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(options, loops, shutdownsBefore);
+    return Objects.hash(settings, mode, fallbackAfter, loops, shutdownsBefore);
   }
 }

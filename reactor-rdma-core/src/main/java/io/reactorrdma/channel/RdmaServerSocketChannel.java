@@ -1,26 +1,14 @@
 package io.reactorrdma.channel;
 
-import io.netty.channel.AbstractServerChannel;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelOutboundHandlerAdapter;
-import io.netty.channel.ChannelPromise;
-import io.netty.channel.EventLoop;
-import io.netty.channel.IoEventLoop;
-import io.netty.channel.socket.ServerSocketChannel;
-import io.netty.channel.socket.ServerSocketChannelConfig;
+import static java.util.Objects.requireNonNull;
+
 import io.reactorrdma.channel.internal.bulk.LaneTokens;
 import io.reactorrdma.channel.internal.fallback.DualListener;
 import io.reactorrdma.connection.internal.Acceptor;
 import io.reactorrdma.connection.internal.PendingRequest;
-import io.reactorrdma.connection.internal.Providers;
-import io.reactorrdma.internal.loop.LoopShutdownHook;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaProvider;
-import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.SocketAddress;
-import java.net.SocketException;
-import java.nio.channels.ClosedChannelException;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -31,18 +19,13 @@ import org.jspecify.annotations.Nullable;
  * Accepts {@link RdmaSocketChannel}s, for use wherever Netty takes a {@code ServerSocketChannel}.
  * While it is not reading, requests wait, up to the backlog.
  */
-public final class RdmaServerSocketChannel extends AbstractServerChannel
-    implements ServerSocketChannel {
+public final class RdmaServerSocketChannel extends ListeningChannel {
   private static final int ACCEPTS_PER_TURN = 16;
 
-  private final ListenerConfig config = new ListenerConfig(this, this::autoReadCleared);
   private volatile @Nullable Acceptor acceptor;
-  private volatile boolean open = true;
 
   // The loop's.
   private final ArrayDeque<PendingRequest> waiting = new ArrayDeque<>();
-  private Runnable cancelShutdownHook = () -> {};
-  private @Nullable CompletableFuture<Acceptor> binding;
   private boolean readRequested;
   private boolean acceptScheduled;
 
@@ -50,10 +33,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
    * Creates an unbound channel. It needs an epoll or NIO event loop, and the address to which it is
    * bound picks its providers.
    */
-  public RdmaServerSocketChannel() {
-    // Netty's own bind is synchronous and final, and binding here waits for the control thread.
-    pipeline().addFirst("rdma-bind", new Binder());
-  }
+  public RdmaServerSocketChannel() {}
 
   /** Returns the providers on which this channel listens: none before it is bound. */
   public List<RdmaProvider> providers() {
@@ -62,59 +42,50 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
   }
 
   @Override
-  public ServerSocketChannelConfig config() {
-    return config;
+  @Nullable TransportKind transport() {
+    // On both providers, it counts as RDMA.
+    return providers().stream()
+        .map(TransportKind::over)
+        .reduce((one, other) -> one == other ? one : TransportKind.RDMA)
+        .orElse(null);
   }
 
   @Override
-  public InetSocketAddress localAddress() {
-    return (InetSocketAddress) super.localAddress();
+  CompletableFuture<InetSocketAddress> listen(InetSocketAddress address) {
+    return Acceptor.bind(address, config.settings(), LaneTokens::handlerOf, this::hear)
+        .thenApply(listening -> adopt(listening, address));
   }
 
-  @Override
-  public @Nullable InetSocketAddress remoteAddress() {
-    return null;
-  }
-
-  @Override
-  protected @Nullable SocketAddress localAddress0() {
-    Acceptor current = acceptor;
-    return current == null ? null : current.localAddress();
-  }
-
-  @Override
-  public boolean isOpen() {
-    return open;
-  }
-
-  @Override
-  public boolean isActive() {
-    return open && acceptor != null;
-  }
-
-  @Override
-  protected boolean isCompatible(EventLoop loop) {
-    return loop instanceof IoEventLoop && (binding == null || loop == eventLoop());
-  }
-
-  /** The second half of a bind: the acceptor is already listening. */
-  @Override
-  protected void doBind(SocketAddress localAddress) throws IOException {
-    Acceptor bound = binding == null ? null : binding.getNow(null);
-    if (bound == null) {
-      throw new SocketException("Bind an RDMA server channel through its pipeline");
+  private InetSocketAddress adopt(Acceptor listening, InetSocketAddress wanted) {
+    acceptor = listening;
+    if (wanted.getAddress().isAnyLocalAddress()
+        && config.settings().provider() == null
+        && transport() != TransportKind.RDMA) {
+      attr(DualListener.NO_DEVICE).set(true);
     }
-    acceptor = bound;
-    bound.onLost(
+    listening.onLost(
         cause -> {
           attr(DualListener.LOST).set(true);
           close();
         });
-    bound.onShutdown(() -> Loops.offer(eventLoop(), this::close));
+    listening.onShutdown(() -> Loops.offer(eventLoop(), this::close));
+    return listening.localAddress();
+  }
+
+  @Override
+  CompletableFuture<Void> stopListening() {
+    return requireNonNull(acceptor).close();
+  }
+
+  /** Control thread. */
+  private void hear(PendingRequest request) {
+    if (!Loops.offer(eventLoop(), () -> requested(request))) {
+      request.reject("the server is closing");
+    }
   }
 
   private void requested(PendingRequest request) {
-    if (!open) {
+    if (!isOpen()) {
       request.reject("the server is closing");
       return;
     }
@@ -143,10 +114,8 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
     }
   }
 
-  /**
-   * Any thread: {@code autoRead} was turned off, which withdraws the read that it had asked for.
-   */
-  private void autoReadCleared() {
+  @Override
+  void stopAutoRead() {
     if (isRegistered()) {
       Loops.run(eventLoop(), () -> readRequested = config.isAutoRead());
     }
@@ -168,7 +137,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
   /** A failure here must not keep the burst from completing, which is what asks for the next. */
   private void deliver(PendingRequest request) {
     try {
-      pipeline().fireChannelRead(new RdmaSocketChannel(this, request, config.settings()));
+      pipeline().fireChannelRead(new RdmaSocketChannel(this, request));
     } catch (Throwable e) {
       request.reject("the server failed to take the request");
       pipeline().fireExceptionCaught(e);
@@ -177,66 +146,8 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel
 
   @Override
   protected void doClose() {
-    open = false;
-    cancelShutdownHook.run();
+    super.doClose();
     waiting.forEach(request -> request.reject("the server is closing"));
     waiting.clear();
-    if (binding != null) {
-      binding.thenAccept(Acceptor::close);
-    }
-  }
-
-  /** Makes the pipeline's bind and close wait for the control thread. */
-  private final class Binder extends ChannelOutboundHandlerAdapter {
-    @Override
-    public void bind(ChannelHandlerContext context, SocketAddress address, ChannelPromise promise)
-        throws IOException {
-      if (binding != null || !open) {
-        throw open ? new SocketException("Already bound") : new ClosedChannelException();
-      }
-      EventLoop loop = eventLoop();
-      binding =
-          Acceptor.bind(
-              Providers.checked(address),
-              config.settings(),
-              LaneTokens::handlerOf,
-              request -> {
-                if (!Loops.offer(loop, () -> requested(request))) {
-                  request.reject("the server is closing");
-                }
-              });
-      cancelShutdownHook = LoopShutdownHook.add(loop, () -> unsafe().close(unsafe().voidPromise()));
-      binding.whenComplete(
-          (bound, failure) -> {
-            Runnable finish =
-                () -> {
-                  if (failure == null) {
-                    context.bind(address, promise);
-                  } else {
-                    binding = null;
-                    cancelShutdownHook.run();
-                    promise.tryFailure(failure);
-                  }
-                };
-            if (!Loops.offer(loop, finish)) {
-              // The loop's last tasks run after its shutdown hooks, so ours may have been too late.
-              if (bound != null) {
-                bound.close();
-              }
-              promise.tryFailure(new ClosedChannelException());
-            }
-          });
-    }
-
-    @Override
-    public void close(ChannelHandlerContext context, ChannelPromise promise) {
-      Acceptor current = acceptor;
-      if (current == null) {
-        context.close(promise);
-        return;
-      }
-      // So that the port is free by the time the close is reported.
-      current.close().thenRun(() -> Loops.offer(eventLoop(), () -> context.close(promise)));
-    }
   }
 }

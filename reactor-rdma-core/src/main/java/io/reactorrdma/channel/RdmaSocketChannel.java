@@ -1,10 +1,10 @@
 package io.reactorrdma.channel;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AbstractChannel;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelMetadata;
@@ -14,14 +14,13 @@ import io.netty.channel.DefaultChannelPipeline;
 import io.netty.channel.EventLoop;
 import io.netty.channel.FileRegion;
 import io.netty.channel.IoEventLoop;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
 import io.reactorrdma.channel.internal.ByteStream;
 import io.reactorrdma.channel.internal.Carrier;
-import io.reactorrdma.channel.internal.Carrier.Direction;
-import io.reactorrdma.channel.internal.fallback.AutoDial;
-import io.reactorrdma.channel.internal.fallback.Route;
+import io.reactorrdma.channel.internal.StreamPlan;
 import io.reactorrdma.channel.internal.fallback.TcpStream;
 import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.connection.internal.Providers;
@@ -39,6 +38,7 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
 import java.nio.channels.NotYetConnectedException;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,7 +58,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   private static final Logger log = LoggerFactory.getLogger(RdmaSocketChannel.class);
   private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
 
-  private final StreamConfig config = new StreamConfig(this);
+  final RdmaChannelConfig config =
+      new RdmaChannelConfig(this, new AdaptiveRecvByteBufAllocator(), this::stopAutoRead);
   private final @Nullable PendingRequest request;
   private volatile @Nullable Carrier carrier;
   private volatile @Nullable InetSocketAddress source;
@@ -66,9 +67,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   private volatile boolean connected;
 
   // The loop's.
-  private @Nullable ChannelPromise connecting;
-  private @Nullable InetSocketAddress target;
-  private @Nullable AutoDial auto;
+  private @Nullable Dial dial;
   private @Nullable Runnable finishClose;
   private boolean readRequested;
 
@@ -83,13 +82,10 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     this.request = null;
   }
 
-  RdmaSocketChannel(RdmaServerSocketChannel parent, PendingRequest request, RdmaSettings settings) {
+  RdmaSocketChannel(RdmaServerSocketChannel parent, PendingRequest request) {
     super(parent);
     this.request = request;
-    config.setOption(RdmaChannelOption.SETTINGS, settings);
-    config.setOption(
-        RdmaChannelOption.BUDGET_PERCENT,
-        parent.config().getOption(RdmaChannelOption.BUDGET_PERCENT));
+    config.inherit(parent.config);
   }
 
   /**
@@ -101,9 +97,11 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     return current != null ? current.provider() : request != null ? request.provider() : null;
   }
 
-  boolean isOnTcp() {
-    Carrier current = carrier;
-    return current != null && current.provider() == null;
+  /** Returns what carries this channel, or null before it has begun to connect. */
+  @Nullable TransportKind transport() {
+    boolean begun = carrier != null;
+    RdmaProvider provider = provider();
+    return provider != null ? TransportKind.over(provider) : begun ? TransportKind.TCP : null;
   }
 
   @Override
@@ -164,8 +162,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
   @Override
   protected boolean isCompatible(EventLoop loop) {
-    Carrier current = carrier;
-    return current == null ? loop instanceof IoEventLoop : loop == current.loop();
+    return carrier == null ? loop instanceof IoEventLoop : loop == eventLoop();
   }
 
   @Override
@@ -176,7 +173,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     // A client that has already given up is no error of the server's.
     boolean abandoned = request != null && carrier == null && !request.claim();
     if (request != null && carrier == null && !abandoned) {
-      start(request.provider(), request.remoteAddress(), config.settings()).adopt(request);
+      startRdma(request.provider(), request.remoteAddress(), config.settings()).adopt(request);
     }
     promise.setSuccess();
     if (abandoned) {
@@ -184,11 +181,22 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     }
   }
 
-  private RcConnection start(
-      VerbsProvider provider, InetSocketAddress remote, RdmaSettings settings) {
-    ByteStream started = new ByteStream(this, provider, remote, settings, (StreamUnsafe) unsafe());
+  RcConnection startRdma(VerbsProvider provider, InetSocketAddress remote, RdmaSettings settings) {
+    StreamPlan plan = new StreamPlan(settings, config.getOption(RdmaChannelOption.BUDGET_PERCENT));
+    ByteStream started = new ByteStream(this, provider, remote, plan, (StreamUnsafe) unsafe());
     carrier = started;
-    return started.connection();
+    return started.connection;
+  }
+
+  void startTcp(InetSocketAddress remote) {
+    StreamUnsafe owner = (StreamUnsafe) unsafe();
+    try {
+      TcpStream started = new TcpStream(this, config.socketOptions());
+      carrier = started;
+      started.connect(remote, source, owner);
+    } catch (RuntimeException noSocket) {
+      owner.ended(noSocket);
+    }
   }
 
   @Override
@@ -204,10 +212,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     }
   }
 
-  /**
-   * Any thread: {@code autoRead} was turned off, which withdraws the read that it had asked for.
-   */
-  void autoReadCleared() {
+  /** Any thread: {@code autoRead} was turned off, which withdraws the read that it asked for. */
+  private void stopAutoRead() {
     Carrier current = carrier;
     if (current != null) {
       current.stopAutoRead();
@@ -278,7 +284,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdownInput(ChannelPromise promise) {
-    return halfClose(Direction.INPUT, promise);
+    return halfClose(DuplexChannel::shutdownInput, promise);
   }
 
   /** As {@link #shutdown(ChannelPromise)}. */
@@ -290,7 +296,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdownOutput(ChannelPromise promise) {
-    return halfClose(Direction.OUTPUT, promise);
+    return halfClose(DuplexChannel::shutdownOutput, promise);
   }
 
   /** As {@link #shutdown(ChannelPromise)}. */
@@ -305,15 +311,16 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
    */
   @Override
   public ChannelFuture shutdown(ChannelPromise promise) {
-    return halfClose(Direction.BOTH, promise);
+    return halfClose(DuplexChannel::shutdown, promise);
   }
 
-  private ChannelFuture halfClose(Direction direction, ChannelPromise promise) {
+  private ChannelFuture halfClose(
+      Function<DuplexChannel, ChannelFuture> method, ChannelPromise promise) {
     if (!isActive()) {
       return promise.setFailure(
           open ? new NotYetConnectedException() : new ClosedChannelException());
     }
-    requireNonNull(carrier).shutdown(direction, promise);
+    requireNonNull(carrier).shutdown(method, promise);
     return promise;
   }
 
@@ -342,7 +349,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     return new StreamUnsafe();
   }
 
-  private final class StreamUnsafe extends AbstractUnsafe implements ByteStream.Owner {
+  private final class StreamUnsafe extends AbstractUnsafe implements Carrier.Owner {
     @Override
     public void connect(
         SocketAddress remote, @Nullable SocketAddress local, ChannelPromise promise) {
@@ -358,18 +365,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
         if (eventLoop().isShutdown()) { // Its last tasks run after its shutdown hooks.
           throw new ClosedChannelException();
         }
-        target = Providers.checked(remote);
         source = local == null ? source : Providers.checked(local);
-        connecting = promise;
-        InetSocketAddress rdma =
-            Providers.checked(
-                requireNonNullElse(config.getOption(RdmaChannelOption.RDMA_ADDRESS), target));
-        dial(
-            new Route(
-                rdma,
-                source,
-                config.settings(),
-                config.getOption(RdmaChannelOption.BUDGET_PERCENT)));
+        dial = new Dial(RdmaSocketChannel.this, Providers.checked(remote), source, promise);
+        dial.start();
       } catch (IOException | RuntimeException e) {
         promise.tryFailure(e);
         close(voidPromise());
@@ -383,65 +381,13 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
           });
     }
 
-    private void dial(Route wanted) {
-      TransportMode mode = config.getOption(RdmaChannelOption.MODE);
-      Route route = wanted;
-      if (mode == TransportMode.AUTO) {
-        route = wanted.within(config.getOption(RdmaChannelOption.FALLBACK_AFTER));
-        auto =
-            new AutoDial(
-                RdmaSocketChannel.this,
-                route,
-                config.getOption(RdmaChannelOption.ON_RDMA_AVAILABLE));
-      }
-      if (mode == TransportMode.TCP || (auto != null && !auto.triesRdma())) {
-        dialTcp();
-        return;
-      }
-      RcConnection attempt =
-          start(Providers.of(route.remote(), route.settings()), route.remote(), route.settings());
-      if (auto != null) {
-        auto.onAttempt(attempt);
-      }
-      attempt.resolve(route.source());
-    }
-
-    private void dialTcp() {
-      carrier = null;
-      ChannelFuture connect;
-      try {
-        TcpStream tcp = new TcpStream(RdmaSocketChannel.this);
-        carrier = tcp;
-        connect = tcp.connect(requireNonNull(target), source);
-      } catch (RuntimeException noSocket) {
-        connect = newFailedFuture(noSocket);
-      }
-      connect.addListener(
-          result -> {
-            if (result.isSuccess() && open) {
-              established();
-              return;
-            }
-            Throwable failure = result.isSuccess() ? new ClosedChannelException() : result.cause();
-            if (auto != null) {
-              auto.onTcpFailed(failure);
-            }
-            requireNonNull(connecting).tryFailure(failure);
-            close(voidPromise());
-          });
-    }
-
     @Override
     public void established() {
       connected = true;
-      if (auto != null) {
-        auto.onConnected();
-      }
-      // A connect that another thread has just cancelled is active too: its close will say
-      // inactive.
-      if (connecting != null) {
-        connecting.trySuccess();
-        connecting = null;
+      // A connect that another thread has just cancelled is active too, until its close has run.
+      if (dial != null) {
+        dial.onConnected();
+        dial = null;
       }
       flush0();
       pipeline().fireChannelActive();
@@ -487,13 +433,12 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     }
 
     @Override
-    public void ended(@Nullable IOException cause) {
-      if (auto != null && !connected && auto.onRdmaFailed(cause)) {
-        dialTcp();
-        return;
-      }
-      if (connecting != null) {
-        connecting.tryFailure(cause == null ? new ClosedChannelException() : cause);
+    public void ended(@Nullable Throwable cause) {
+      if (dial != null) {
+        if (dial.fallsBack(cause)) {
+          return;
+        }
+        dial.promise.tryFailure(cause == null ? new ClosedChannelException() : cause);
       } else if (cause != null && isActive()) {
         pipeline().fireExceptionCaught(cause);
       } else if (cause != null && open && !(cause instanceof ConnectException)) {

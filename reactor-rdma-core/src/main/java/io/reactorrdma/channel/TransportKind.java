@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.reactorrdma.verbs.RdmaProvider;
+import org.jspecify.annotations.Nullable;
 
 /** What actually carries a connection, whichever {@link TransportMode} was asked for. */
 public enum TransportKind {
@@ -27,29 +28,22 @@ public enum TransportKind {
   public static TransportKind of(Channel channel) {
     for (Channel at = requireNonNull(channel, "channel"); at != null; at = at.parent()) {
       if (at instanceof RdmaSocketChannel stream) {
-        if (stream.isOnTcp()) {
-          return TCP;
-        }
-        RdmaProvider provider = stream.provider();
-        if (provider == null) {
-          throw new IllegalStateException("The channel has no transport yet: connect it first");
-        }
-        return isShm(provider) ? SHARED_MEMORY : RDMA;
-      }
-      if (at instanceof DualServerSocketChannel both) {
-        return both.transport();
-      }
-      if (at instanceof RdmaServerSocketChannel listener) {
-        if (listener.providers().isEmpty()) {
-          throw new IllegalStateException("The channel has no transport yet: bind it first");
-        }
-        return listener.providers().stream().allMatch(TransportKind::isShm) ? SHARED_MEMORY : RDMA;
+        return known(stream.transport(), "connect");
+      } else if (at instanceof ListeningChannel listener) {
+        return known(listener.transport(), "bind");
       }
     }
     return TCP;
   }
 
-  private static boolean isShm(RdmaProvider provider) {
-    return provider.name().equals(RdmaProvider.shm().name());
+  static TransportKind over(RdmaProvider provider) {
+    return provider.name().equals(RdmaProvider.shm().name()) ? SHARED_MEMORY : RDMA;
+  }
+
+  private static TransportKind known(@Nullable TransportKind kind, String remedy) {
+    if (kind == null) {
+      throw new IllegalStateException("The channel has no transport yet: " + remedy + " it first");
+    }
+    return kind;
   }
 }

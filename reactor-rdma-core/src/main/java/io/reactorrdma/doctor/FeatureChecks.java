@@ -1,6 +1,6 @@
 package io.reactorrdma.doctor;
 
-import io.reactorrdma.channel.internal.StreamLayout;
+import io.reactorrdma.channel.internal.wire.StreamLayout;
 import io.reactorrdma.doctor.Diagnosis.Check;
 import io.reactorrdma.doctor.Diagnosis.DeviceCapabilities;
 import io.reactorrdma.doctor.Diagnosis.Status;

@@ -1,6 +1,6 @@
 package io.reactorrdma.doctor;
 
-import io.reactorrdma.channel.internal.StreamLayout;
+import io.reactorrdma.channel.internal.wire.StreamLayout;
 import io.reactorrdma.connection.internal.budget.PinnedBudget;
 import io.reactorrdma.doctor.Diagnosis.Check;
 import io.reactorrdma.doctor.Diagnosis.Memlock;

@@ -32,7 +32,7 @@ public class FailOnThrow<T> implements CoreSubscriber<T> {
   }
 
   @Override
-  public final void onNext(T value) {
+  public void onNext(T value) {
     try {
       actual.onNext(value);
     } catch (Throwable thrown) {

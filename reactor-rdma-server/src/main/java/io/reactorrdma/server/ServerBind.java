@@ -31,7 +31,8 @@ final class ServerBind {
       return listen(mode == TransportMode.AUTO ? TransportMode.RDMA : mode, address)
           .map(only -> new BoundServer(() -> List.of(only), () -> {}, connections));
     }
-    return DualListener.bind(inet, this::listen)
+    return DualListener.bind(
+            inet, at -> listen(TransportMode.RDMA, at), at -> listen(TransportMode.TCP, at))
         .map(both -> new BoundServer(both::listeners, both::stop, connections))
         .onErrorResume(failure -> connections.drain(0).then(Mono.error(failure)));
   }

@@ -1,9 +1,11 @@
 package io.reactorrdma.channel.internal;
 
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelPromise;
-import io.netty.channel.EventLoop;
+import io.netty.channel.socket.DuplexChannel;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.SocketAddress;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,17 +14,29 @@ import org.jspecify.annotations.Nullable;
  * loop, but any thread may call the methods that only ask.
  */
 public interface Carrier {
-  /** What a half-close ends. */
-  enum Direction {
-    INPUT,
-    OUTPUT,
-    BOTH
+  /** What a carrier tells its channel. */
+  interface Owner {
+    void established();
+
+    /** Returns whether a read has been asked for, and uses that request up. */
+    boolean takeDemand();
+
+    /** Returns whether the user has chosen the sizes of the buffers that are read. */
+    boolean limitsReads();
+
+    /** Changes the count of unsent bytes that decides whether the channel is writable. */
+    void changePendingBytes(long change);
+
+    /**
+     * The connect has failed, or the connection has ended and all is released. Called at most once.
+     *
+     * @param cause null after an orderly close
+     */
+    void ended(@Nullable Throwable cause);
   }
 
   /** Returns null on TCP. */
   @Nullable RdmaProvider provider();
-
-  EventLoop loop();
 
   @Nullable SocketAddress localAddress();
 
@@ -41,7 +55,8 @@ public interface Carrier {
 
   boolean isOutputShutdown();
 
-  void shutdown(Direction direction, ChannelPromise promise);
+  /** Applies one of the {@code shutdown} methods to the socket, if there is one. */
+  void shutdown(Function<DuplexChannel, ChannelFuture> method, ChannelPromise promise);
 
   /**
    * Begins a close that first sends what has been flushed, unless {@code abort}. Returns true if

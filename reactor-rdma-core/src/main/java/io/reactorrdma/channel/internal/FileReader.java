@@ -1,11 +1,9 @@
 package io.reactorrdma.channel.internal;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.FileRegion;
 import io.netty.util.ReferenceCountUtil;
-import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.internal.loop.Loops;
@@ -28,22 +26,16 @@ final class FileReader {
   private static final long RETRY_MS = 1;
 
   private final FileRegion file;
-  private final ByteBufAllocator allocator;
-  private final RcConnection connection;
-  private final Runnable resume;
+  private final ByteStream stream;
   private final ArrayDeque<ByteBuf> ready = new ArrayDeque<>(MOST_BUFFERS);
   private long unread;
   private boolean reading;
   private boolean closed;
   private @Nullable Throwable failure;
 
-  /** {@code resume} runs on the loop when a read has ended. */
-  FileReader(
-      FileRegion file, ByteBufAllocator allocator, RcConnection connection, Runnable resume) {
+  FileReader(FileRegion file, ByteStream stream) {
     this.file = file;
-    this.allocator = allocator;
-    this.connection = connection;
-    this.resume = resume;
+    this.stream = stream;
     this.unread = file.count() - file.transferred();
   }
 
@@ -76,7 +68,7 @@ final class FileReader {
     ByteBuf buffer = Unpooled.EMPTY_BUFFER;
     Throwable thrown = null;
     try {
-      buffer = allocator.directBuffer(length, length);
+      buffer = stream.channel.alloc().directBuffer(length, length);
       Sink sink = new Sink(buffer);
       // A region that encrypts or frames may write more or fewer bytes than it counts.
       while (buffer.isWritable()
@@ -92,7 +84,7 @@ final class FileReader {
     }
     ByteBuf filled = buffer;
     Throwable outcome = thrown;
-    if (!Loops.offer(connection.loop(), () -> finishRead(filled, outcome))) {
+    if (!Loops.offer(stream.connection.loop(), () -> finishRead(filled, outcome))) {
       filled.release();
     }
   }
@@ -105,9 +97,9 @@ final class FileReader {
     reading = false;
     failure = thrown;
     unread = file.count() - file.transferred();
-    connection.tally().add(Count.BYTES_COPIED_OUT, buffer.readableBytes());
+    stream.connection.tally().add(Count.BYTES_COPIED_OUT, buffer.readableBytes());
     ready.add(buffer);
-    connection.guard(resume);
+    stream.connection.guard(stream::flush);
   }
 
   void close() {
@@ -116,13 +108,7 @@ final class FileReader {
     ready.clear();
   }
 
-  private static final class Sink implements WritableByteChannel {
-    private final ByteBuf target;
-
-    Sink(ByteBuf target) {
-      this.target = target;
-    }
-
+  private record Sink(ByteBuf target) implements WritableByteChannel {
     @Override
     public int write(ByteBuffer source) {
       int length = Math.min(source.remaining(), target.writableBytes());

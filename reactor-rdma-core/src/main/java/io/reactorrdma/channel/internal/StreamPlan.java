@@ -1,5 +1,6 @@
 package io.reactorrdma.channel.internal;
 
+import io.reactorrdma.channel.internal.wire.StreamLayout;
 import io.reactorrdma.connection.internal.ConnectionPlan;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -7,7 +8,7 @@ import io.reactorrdma.verbs.internal.Capabilities;
 import java.net.ConnectException;
 
 /** What a channel's connection is made of. */
-record StreamPlan(RdmaSettings settings, int budgetPercent) implements ConnectionPlan {
+public record StreamPlan(RdmaSettings settings, int budgetPercent) implements ConnectionPlan {
   @Override
   public ConnectException rejection(String message, byte[] privateData) {
     return new ConnectionRejectedException(message, privateData);

@@ -9,9 +9,13 @@ import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.RecvByteBufAllocator;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
+import io.reactorrdma.channel.internal.wire.ReceiveWindow;
+import io.reactorrdma.channel.internal.wire.StreamProtocol;
+import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.pool.PoolAllocator;
 import io.reactorrdma.internal.counters.Count;
-import io.reactorrdma.internal.counters.Counters;
+import io.reactorrdma.internal.loop.Loops;
+import io.reactorrdma.verbs.RdmaException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,27 +28,23 @@ final class StreamReader {
   private static final int MOST_MESSAGES = 16;
 
   private final Channel channel;
+  private final RcConnection connection;
+  private final Carrier.Owner owner;
   private final StreamProtocol protocol;
   private final ReceiveWindow inbound;
-  private final ByteBuf window;
   private final @Nullable BulkLane lane;
-  private final Counters.Tally tally;
-  private final ByteStream.Owner owner;
+  private final Runnable read = this::read;
   private boolean reading;
+  private boolean discarding;
+  private boolean closed;
 
-  StreamReader(
-      Channel channel,
-      StreamProtocol protocol,
-      ByteBuf window,
-      Counters.Tally tally,
-      ByteStream.Owner owner) {
-    this.channel = channel;
+  StreamReader(ByteStream stream, StreamProtocol protocol, @Nullable BulkLane lane) {
+    this.channel = stream.channel;
+    this.connection = stream.connection;
+    this.owner = stream.owner;
     this.protocol = protocol;
     this.inbound = protocol.inbound;
-    this.window = window;
-    this.lane = protocol.lane();
-    this.tally = tally;
-    this.owner = owner;
+    this.lane = lane;
   }
 
   boolean hasUnread() {
@@ -62,8 +62,40 @@ final class StreamReader {
     return lane != null && lane.isNext(inbound.delivered());
   }
 
+  /** Reads, but not from inside the caller, who may be half-way through handling the last read. */
+  void readLater() {
+    if (hasUnread()) {
+      Loops.offer(connection.loop(), read);
+    }
+  }
+
+  /** Delivers what has been asked for. */
+  void read() {
+    if (closed) {
+      return;
+    }
+    try {
+      if (discarding) {
+        discard();
+      } else {
+        deliver(false);
+      }
+    } catch (Throwable e) {
+      connection.end(new RdmaException("Cannot read from " + protocol.peer() + ": " + e, e));
+    }
+  }
+
+  /** As with a socket on epoll, what arrived before the end is delivered whatever the demand. */
+  void readRest() {
+    try {
+      deliver(true);
+    } catch (Throwable e) {
+      channel.pipeline().fireExceptionCaught(e);
+    }
+  }
+
   /** Reads while there is demand, or all that is left if {@code last}. Calls never nest. */
-  void read(boolean last) {
+  private void deliver(boolean last) {
     if (reading) {
       return;
     }
@@ -116,26 +148,35 @@ final class StreamReader {
     ByteBuf buffer = sizes.allocate(allocator);
     int bytes = Math.min(buffer.writableBytes(), readable);
     sizes.attemptedBytesRead(buffer.writableBytes());
-    int beforeWrap = Math.min(bytes, inbound.length() - inbound.readOffset());
-    buffer.writeBytes(window, inbound.readOffset(), beforeWrap);
-    if (beforeWrap < bytes) {
-      buffer.writeBytes(window, 0, bytes - beforeWrap);
-    }
-    inbound.deliver(bytes);
-    tally.add(Count.BYTES_COPIED_IN, bytes);
+    inbound.copyOut(protocol.memory.window, buffer, bytes);
+    connection.tally().add(Count.BYTES_COPIED_IN, bytes);
     sizes.lastBytesRead(bytes);
     sizes.incMessagesRead(1);
     return buffer;
   }
 
-  /** Drops what could be read. */
-  void discard() {
+  /** Two channels that close together must not each wait for the other's credit. */
+  void discardFromNowOn() {
+    discarding = true;
+  }
+
+  private void discard() {
     while (hasUnread()) {
       if (isLargeNext()) {
-        requireNonNull(lane).skip();
+        requireNonNull(lane)
+            .read(Integer.MAX_VALUE, PoolAllocator.forCopies(channel.alloc()))
+            .release();
       } else {
         inbound.deliver(windowBytes());
       }
+    }
+  }
+
+  /** Drops what is unread, since the stream's memory is about to go. */
+  void close() {
+    closed = true;
+    if (lane != null) {
+      lane.discard();
     }
   }
 }

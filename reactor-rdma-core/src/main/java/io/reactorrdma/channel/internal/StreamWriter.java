@@ -1,14 +1,13 @@
 package io.reactorrdma.channel.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.FileRegion;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
 import io.reactorrdma.channel.internal.bulk.Run;
+import io.reactorrdma.channel.internal.wire.StreamProtocol;
 import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -21,17 +20,12 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
   /** The most messages that are looked at for one run. */
   private static final int MOST_PARTS = 1024;
 
-  private final Channel channel;
+  private final ByteStream stream;
   private final RcConnection connection;
   private final StreamProtocol protocol;
   private final ChannelOutboundBuffer queue;
   private final @Nullable BulkLane lane;
-  private final ByteStream.Owner owner;
-  private final Runnable resume;
-
-  /** Made at the first large write. */
-  private @Nullable Run run;
-
+  private final Run run = new Run();
   private @Nullable FileReader file;
 
   /** How many bytes the stream has taken. */
@@ -54,48 +48,42 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
   private int gap;
 
   private boolean writing;
-  private boolean wrote;
 
-  /** {@code resume} is called on the loop when a file has been read. */
-  StreamWriter(
-      Channel channel,
-      ChannelOutboundBuffer queue,
-      RcConnection connection,
-      StreamProtocol protocol,
-      ByteStream.Owner owner,
-      Runnable resume) {
-    this.channel = channel;
-    this.queue = queue;
-    this.connection = connection;
+  StreamWriter(ByteStream stream, StreamProtocol protocol, @Nullable BulkLane lane) {
+    this.stream = stream;
+    this.connection = stream.connection;
     this.protocol = protocol;
-    this.lane = protocol.lane();
-    this.owner = owner;
-    this.resume = resume;
+    this.queue = stream.channel.unsafe().outboundBuffer();
+    this.lane = lane;
   }
 
   boolean isEmpty() {
     return queue.isEmpty();
   }
 
-  /** Returns whether any bytes were sent since the last call. */
-  boolean takeWrote() {
-    boolean was = wrote;
-    wrote = false;
-    return was;
-  }
-
-  /** Sends what credit and slots allow; the rest waits in the queue, which governs writability. */
-  void flush() throws Exception {
+  /**
+   * Sends what credit and slots allow, and returns whether anything has moved. The rest waits in
+   * the queue, which governs writability.
+   */
+  boolean flush() {
     if (writing) {
-      return; // Called by a write's listener. The loop below will find what it added.
+      return false; // Called by a write's listener. The loop below will find what it added.
     }
     writing = true;
+    boolean moved = false;
     try {
-      while (!queue.isEmpty() && connection.isEstablished() && writeSome()) {}
+      while (!queue.isEmpty() && connection.isEstablished() && writeSome()) {
+        moved = true;
+      }
       protocol.post();
+    } catch (Throwable e) {
+      // Part of a message may have gone, so the stream cannot go on.
+      connection.end(e instanceof IOException io ? io : new RdmaException("Cannot write: " + e, e));
+      queue.remove(e);
     } finally {
       writing = false;
     }
+    return moved;
   }
 
   /** Returns whether anything has moved. Listeners run only after the post. */
@@ -113,18 +101,15 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
     skip = ahead;
     try {
       queue.forEachFlushedMessage(this);
-      if (run != null && run.bytes() > 0) {
-        run.dropTail(requireNonNull(lane).leastPart());
-        writeRun(run, lane);
+      if (lane != null && run.bytes() > 0) {
+        run.dropTail(lane.leastPart());
+        writeRun(lane);
       }
     } finally {
-      if (run != null) {
-        run.clear();
-      }
+      run.clear();
       protocol.post();
     }
     ahead += position - before;
-    wrote |= position > before;
     return removeFinished() || position > before;
   }
 
@@ -138,7 +123,6 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
     int written = protocol.write(message, message.readerIndex(), length);
     protocol.post();
     position += written;
-    wrote |= written > 0;
     queue.removeBytes(written);
     return written > 0 || length == 0;
   }
@@ -155,23 +139,15 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
     if (length == 0) {
       return true;
     }
-    if (lane == null
-        || (length < lane.leastPart() && !runGoesOn && (run == null || run.bytes() == 0))) {
+    if (lane == null || (length < lane.leastPart() && !runGoesOn && run.bytes() == 0)) {
       return copy(buffer, index, length);
     }
     // Small messages between large ones, such as the headers of frames, stay in the run.
-    gap = length < lane.leastPart() && run().bytes() > 0 ? gap + length : 0;
-    run().add(buffer, index, length);
+    gap = length < lane.leastPart() && run.bytes() > 0 ? gap + length : 0;
+    run.add(buffer, index, length);
     return gap < lane.leastPart()
-        && run().parts() < MOST_PARTS
-        && (gap > 0 || run().bytes() < lane.usefulRun());
-  }
-
-  private Run run() {
-    if (run == null) {
-      run = new Run();
-    }
-    return run;
+        && run.parts() < MOST_PARTS
+        && (gap > 0 || run.bytes() < lane.usefulRun());
   }
 
   /** Returns whether the window has taken all of it. */
@@ -181,21 +157,21 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
     return written == length;
   }
 
-  private void writeRun(Run bytes, BulkLane to) {
-    boolean large = runGoesOn || bytes.bytes() >= to.leastRun();
+  private void writeRun(BulkLane to) {
+    boolean large = runGoesOn || run.bytes() >= to.leastRun();
     if (large) {
       protocol.post();
-      long sent = to.send(bytes, position);
+      long sent = to.send(run, position);
       if (sent != BulkLane.USE_WINDOW) {
         position += sent;
-        runGoesOn = sent > 0 ? bytes.bytes() > 0 : runGoesOn;
+        runGoesOn = sent > 0 ? run.bytes() > 0 : runGoesOn;
         return;
       }
     }
     runGoesOn = false;
     long before = position;
     for (Run.Part part;
-        (part = bytes.poll()) != null && copy(part.buffer(), part.index(), part.length()); ) {}
+        (part = run.poll()) != null && copy(part.buffer(), part.index(), part.length()); ) {}
     to.noteCopied(large ? position - before : 0);
   }
 
@@ -220,14 +196,13 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
       queue.remove();
       any = true;
     }
-    wrote |= any;
     discount(ahead);
     return any;
   }
 
   private void discount(long bytes) {
     if (bytes != discounted) {
-      owner.changePendingBytes(discounted - bytes);
+      stream.owner.changePendingBytes(discounted - bytes);
       discounted = bytes;
     }
   }
@@ -235,7 +210,7 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
   /** A file is begun only at the front of the queue, when all before it has been finished. */
   private boolean writeFile(FileRegion region) throws IOException {
     if (file == null) {
-      file = new FileReader(region, channel.alloc(), connection, resume);
+      file = new FileReader(region, stream);
     }
     ByteBuf buffer = file.next();
     if (buffer == null) {
@@ -251,20 +226,24 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
       if (lane == null) {
         copy(buffer, buffer.readerIndex(), buffer.readableBytes());
       } else {
-        run().add(buffer, buffer.readerIndex(), buffer.readableBytes());
-        writeRun(run(), lane);
+        run.add(buffer, buffer.readerIndex(), buffer.readableBytes());
+        writeRun(lane);
       }
     } finally {
-      run().clear();
+      run.clear();
       protocol.post();
     }
     int written = (int) (position - before);
     buffer.skipBytes(written);
-    wrote |= written > 0;
     if (written > 0) {
       queue.progress(written);
     }
     return written > 0;
+  }
+
+  /** Fails the writes that a close could not send. */
+  void failUnsent(IOException cause) {
+    while (queue.remove(cause)) {}
   }
 
   /** The stream has ended. */

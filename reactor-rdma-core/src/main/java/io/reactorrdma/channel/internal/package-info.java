@@ -1,4 +1,4 @@
-/** Valkey Over RDMA, the wire protocol of a channel. Internal. */
+/** Carries a Netty channel's bytes on an RDMA connection, from its set-up to its end. Internal. */
 @NullMarked
 package io.reactorrdma.channel.internal;
 

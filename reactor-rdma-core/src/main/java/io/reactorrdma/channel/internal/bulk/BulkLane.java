@@ -4,12 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
-import io.netty.util.NetUtil;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,13 +26,17 @@ public final class BulkLane {
     /** There may be more to read or to write. */
     void resume();
 
+    /** There may be more to write. */
+    void flush();
+
     /** {@link #isDrained} or {@link #isClosed} may have become true. */
     void onLaneEnding();
   }
 
-  private final RcConnection first;
-  private final RdmaSettings settings;
-  private final ControlPath path;
+  final RcConnection first;
+  final RdmaSettings settings;
+  final boolean server;
+  final ControlPath path;
   private final Owner owner;
   private final LaneOpener opener;
   private final int blockBytes;
@@ -43,20 +44,18 @@ public final class BulkLane {
   /** Set once credit has passed either way. From then on the stream cannot do without the lane. */
   private @Nullable LaneConnection used;
 
-  private boolean drained;
   private boolean closing;
   private long copiedBytes;
-  private long position;
-  private long silentNs;
 
   public BulkLane(
       RcConnection first, RdmaSettings settings, boolean server, ControlPath path, Owner owner) {
     this.first = first;
     this.settings = settings;
+    this.server = server;
     this.path = path;
     this.owner = owner;
     this.blockBytes = first.device().blockBytes();
-    this.opener = new LaneOpener(first, settings, server, path, new LaneEvents());
+    this.opener = new LaneOpener(this);
   }
 
   /** Returns whether a connection that is ready may agree to a lane. */
@@ -78,17 +77,13 @@ public final class BulkLane {
 
   /** Returns how long a run is worth gathering now. */
   public long usefulRun() {
-    LaneSender sender = sender();
-    return leastRun() + (sender == null ? 0 : sender.creditBytes());
+    LaneConnection lane = openLane();
+    return leastRun() + (lane == null ? 0 : lane.sender().creditBytes());
   }
 
-  private @Nullable LaneSender sender() {
+  private @Nullable LaneConnection openLane() {
     LaneConnection lane = opener.lane;
-    return lane == null || !lane.isOpen() ? null : lane.sender;
-  }
-
-  private @Nullable LaneReceiver receiver() {
-    return used == null ? null : used.receiver;
+    return lane != null && lane.isOpen() ? lane : null;
   }
 
   /**
@@ -98,38 +93,15 @@ public final class BulkLane {
    *     or {@link #USE_WINDOW}
    */
   public long send(Run run, long start) {
-    LaneSender sender = sender();
-    if (sender == null) {
-      // A lane costs as much to open as a connection, so a little copying comes first.
-      if (copiedBytes + run.bytes() >= blockBytes) {
-        opener.want();
-      }
-      return USE_WINDOW;
+    LaneConnection lane = openLane();
+    if (lane != null) {
+      return lane.sender().send(run, start, closing);
     }
-    if (!sender.hasCredit()) {
-      if (!sender.isStarved() && path.canSend(false)) {
-        tell(starve(sender), 0);
-      }
-      return sender.isDeclined() || closing ? USE_WINDOW : 0;
+    // A lane costs as much to open as a connection, so a little copying comes first.
+    if (copiedBytes + run.bytes() >= blockBytes) {
+      opener.want();
     }
-    if (!path.canSend(true)) {
-      return 0;
-    }
-    long before = run.bytes();
-    int messages = sender.prepare(run, start);
-    if (messages == 0) {
-      return sender.awaitsCompletion() ? 0 : USE_WINDOW;
-    }
-    position = start + before - run.bytes();
-    tell(run.bytes() > 0 && !sender.hasCredit() ? starve(sender) : 0, messages);
-    sender.post();
-    return before - run.bytes();
-  }
-
-  private int starve(LaneSender sender) {
-    sender.starve();
-    path.noteStall(true);
-    return LaneMessage.STARVED;
+    return USE_WINDOW;
   }
 
   /** Notes bytes that took the window, though they were worth the lane. */
@@ -137,21 +109,22 @@ public final class BulkLane {
     copiedBytes += bytes;
   }
 
-  private void tell(int flags, int sent) {
+  /** Sends a control message, which also carries whatever the receiver owes the peer. */
+  void tell(int flags, int sent) {
     LaneConnection lane = requireNonNull(opener.lane);
-    LaneMessage message = requireNonNull(lane.receiver).takeNews(flags, sent);
+    LaneMessage message = lane.receiver().takeNews(flags, sent);
     used = message.credit() > 0 ? lane : used;
-    requireNonNull(opener.mailbox).send(message);
+    opener.send(message);
   }
 
   /** Returns the position of the first byte that the device may still read, or the largest long. */
   public long heldFrom() {
-    return used == null ? Long.MAX_VALUE : requireNonNull(used.sender).heldFrom();
+    return used == null ? Long.MAX_VALUE : used.sender().heldFrom();
   }
 
   /** Returns whether the peer may still lack a message that was sent. */
   public boolean holdsData() {
-    return used != null && requireNonNull(used.sender).holdsData();
+    return used != null && used.sender().holdsData();
   }
 
   /**
@@ -162,7 +135,7 @@ public final class BulkLane {
   public @Nullable String onMessage(LaneMessage message, long place) {
     opener.onMessage(message);
     LaneConnection lane = used != null ? used : opener.lane;
-    if (lane == null || lane.receiver == null || (drained && used == null)) {
+    if (lane == null || lane.receiver == null || (lane.drained && used == null)) {
       // Credit may be for a lane that has just failed here. The peer's end of it will notice.
       return message.sent() == 0 ? null : "it announced large messages with no bulk lane open";
     }
@@ -173,16 +146,10 @@ public final class BulkLane {
     if (lane.sender == null) {
       return null; // The client has yet to hear that the lane is open.
     }
-    if (!lane.sender.onCredit(message.credit()) || !lane.sender.onArrived(message.arrived())) {
+    if (!lane.sender.onMessage(message)) {
       return "it gave too much credit for large messages, or confirmed more than were sent";
     }
-    if (message.credit() > 0) {
-      used = lane;
-      path.noteStall(false);
-    } else if (message.has(LaneMessage.DECLINE)) {
-      lane.sender.onDeclined();
-      path.noteStall(false);
-    }
+    used = message.credit() > 0 ? lane : used;
     return null;
   }
 
@@ -196,64 +163,43 @@ public final class BulkLane {
 
   private void postWhatIsDue() {
     opener.advance();
-    LaneConnection lane = opener.lane;
-    if (lane == null || !lane.isOpen()) {
+    LaneConnection lane = openLane();
+    if (lane == null) {
       return;
     }
-    LaneReceiver receiver = requireNonNull(lane.receiver);
-    LaneSender sender = requireNonNull(lane.sender);
-    receiver.refill();
+    lane.receiver().refill();
     if (!lane.isOpen()) {
       return; // The post has failed, so the peer must get no credit for those blocks.
     }
-    if (sender.isIdle() && !closing && path.canSend(true)) {
-      tell(LaneMessage.IDLE, sender.prepareEmpty(position));
-      sender.post();
-    } else if (receiver.hasNews() && path.canSend(false)) {
+    if (lane.sender().isIdle() && !closing && path.canSend(true)) {
+      lane.sender().useUpCredit();
+    } else if (lane.receiver().hasNews() && path.canSend(false)) {
       tell(0, 0);
     }
   }
 
   /** Returns how many bytes of the window precede the next large message, or the largest long. */
   public long nextPlace() {
-    LaneReceiver receiver = receiver();
-    return receiver == null ? Long.MAX_VALUE : receiver.nextPlace();
+    return used == null ? Long.MAX_VALUE : used.receiver().nextPlace();
   }
 
   /** Returns whether a large message has arrived, and follows this many bytes of the window. */
   public boolean isNext(long place) {
-    return nextPlace() == place && requireNonNull(receiver()).hasArrival();
+    return nextPlace() == place && requireNonNull(used).receiver().hasArrival();
   }
 
   /** Returns the next message, or its next {@code most} bytes. The caller releases the buffer. */
   public ByteBuf read(int most, ByteBufAllocator forCopies) {
-    return requireNonNull(receiver()).read(most, forCopies);
+    return requireNonNull(used).receiver().read(most, forCopies);
   }
 
-  /** Drops the next message. */
-  public void skip() {
-    requireNonNull(receiver()).skip();
-  }
-
-  /** Lets one tick of the keepalive timer pass, and returns whether there may be more to send. */
-  public boolean onTick(long tickNs) {
+  /** Lets one tick of the keepalive timer pass. */
+  public void onTick(long tickNs) {
     opener.onTick(tickNs);
-    LaneSender sender = sender();
-    if (sender == null) {
-      return true;
+    LaneConnection lane = openLane();
+    if (lane == null || lane.onTick(tickNs)) {
+      owner.flush();
     }
-    LaneConnection lane = requireNonNull(opener.lane);
-    boolean awaiting = sender.awaitsCompletion() || requireNonNull(lane.receiver).isMissingAny();
-    silentNs = lane.takeProgress() || !awaiting ? 0 : silentNs + tickNs;
-    Duration limit = settings.deadPeerTimeout();
-    if (!limit.isZero() && silentNs > limit.toNanos()) {
-      first.end(
-          new RdmaException(
-              "A large message to or from %s has made no progress for %d ms. The peer or the link is down, or it has stalled for longer than deadPeerTimeout allows"
-                  .formatted(
-                      NetUtil.toSocketAddressString(first.remoteAddress()), limit.toMillis())));
-    }
-    return sender.onTick(tickNs) || sender.isIdle();
   }
 
   /** The channel is closing, so bytes that have no credit take the window. */
@@ -271,7 +217,7 @@ public final class BulkLane {
 
   /** Returns whether nothing more can arrive. */
   public boolean isDrained() {
-    return opener.lane == null || drained;
+    return opener.lane == null || opener.lane.drained;
   }
 
   /** Returns whether the device touches no more of the lane's memory. */
@@ -281,41 +227,33 @@ public final class BulkLane {
 
   /** Drops what is unread. */
   public void discard() {
-    LaneReceiver receiver = receiver();
-    if (receiver != null) {
-      receiver.discard();
+    if (used != null) {
+      used.receiver().discard();
     }
   }
 
-  private final class LaneEvents implements LaneConnection.Owner {
-    @Override
-    public void resume() {
-      first.guard(owner::resume);
-    }
+  /** Something has arrived on the lane, completed, or become possible. */
+  void resume() {
+    first.guard(owner::resume);
+  }
 
-    @Override
-    public void onLaneDrained(@Nullable IOException cause) {
-      drained = true;
-      if (used != null) {
-        first.end(cause);
-      } else {
-        LaneReceiver receiver = requireNonNull(opener.lane).receiver;
-        if (receiver != null) {
-          receiver.discard();
-        }
-        if (cause != null) {
-          opener.complain(cause);
-        }
-        first.later(owner::resume);
+  void onDrained(LaneConnection lane, @Nullable IOException cause) {
+    if (used != null) {
+      first.end(cause);
+    } else {
+      if (lane.receiver != null) {
+        lane.receiver.discard();
       }
-      owner.onLaneEnding();
+      if (cause != null) {
+        opener.complain(cause);
+      }
+      first.later(owner::resume);
     }
+    owner.onLaneEnding();
+  }
 
-    @Override
-    public void onLaneClosed() {
-      opener.lane = null;
-      drained = false;
-      owner.onLaneEnding();
-    }
+  void onClosed() {
+    opener.lane = null;
+    owner.onLaneEnding();
   }
 }

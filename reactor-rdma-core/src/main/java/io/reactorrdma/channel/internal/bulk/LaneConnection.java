@@ -2,12 +2,12 @@ package io.reactorrdma.channel.internal.bulk;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.util.NetUtil;
 import io.reactorrdma.connection.internal.ConnectionListener;
 import io.reactorrdma.connection.internal.ConnectionPlan;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.pool.BufferPool;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
-import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
@@ -17,33 +17,24 @@ import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Piece;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The queue pair of a bulk lane, from its set-up to its end. Owned by the loop, but for its plan.
  */
 final class LaneConnection implements ConnectionListener, ConnectionPlan {
-  /** What it tells, on the loop. */
-  interface Owner {
-    /** Something has arrived, completed, or become possible. */
-    void resume();
-
-    void onLaneDrained(@Nullable IOException cause);
-
-    void onLaneClosed();
-  }
-
   final RcConnection connection;
-  private final RdmaSettings settings;
-  private final Device device;
+  private final BulkLane bulk;
   private final long token;
-  private final boolean server;
-  private final Owner owner;
   private final int depth;
 
   // The control thread reads these only after the loop has finished with the queue pair.
   @Nullable LaneSender sender;
   @Nullable LaneReceiver receiver;
+
+  /** Whether nothing more can arrive. */
+  boolean drained;
 
   private volatile @Nullable BufferPool pool;
 
@@ -55,15 +46,13 @@ final class LaneConnection implements ConnectionListener, ConnectionPlan {
 
   private boolean sendsGreeting;
   private boolean progressed;
+  private long silentNs;
 
-  LaneConnection(
-      RcConnection first, RdmaSettings settings, long token, boolean server, Owner owner) {
-    this.settings = settings;
-    this.device = first.device();
+  LaneConnection(BulkLane bulk, long token) {
+    RcConnection first = bulk.first;
+    Capabilities can = first.capabilities();
+    this.bulk = bulk;
     this.token = token;
-    this.server = server;
-    this.owner = owner;
-    Capabilities can = device.capabilities();
     this.depth =
         Math.min(LaneReceiver.MOST_BLOCKS, Math.min(can.maxDepth(), can.maxCompletions() / 2));
     this.connection =
@@ -71,7 +60,7 @@ final class LaneConnection implements ConnectionListener, ConnectionPlan {
             first.loop(),
             first.provider(),
             first.remoteAddress(),
-            settings.withQueueDepth(depth),
+            bulk.settings.withQueueDepth(depth),
             this,
             this);
   }
@@ -98,7 +87,7 @@ final class LaneConnection implements ConnectionListener, ConnectionPlan {
 
   @Override
   public Membership join(Device on) throws IOException {
-    BufferPool joined = BufferPool.join(connection.provider(), on, settings);
+    BufferPool joined = BufferPool.join(connection.provider(), on, bulk.settings);
     pool = joined;
     return new Membership(
         joined.domain,
@@ -116,10 +105,10 @@ final class LaneConnection implements ConnectionListener, ConnectionPlan {
   @Override
   public void onReady() {
     receiver = new LaneReceiver(connection, requireNonNull(pool));
-    awaitsGreeting = server && connection.capabilities().runsOverTcp();
+    awaitsGreeting = bulk.server && connection.capabilities().runsOverTcp();
     if (awaitsGreeting && !receiver.postExtra()) {
       connection.end(new RdmaException("the buffer pool has no block to spare"));
-    } else if (!server || meet(connection.requestData())) {
+    } else if (!bulk.server || meet(connection.requestData())) {
       connection.handshake(new LaneHello(token, pool.blockBytes).encode());
     }
   }
@@ -134,32 +123,50 @@ final class LaneConnection implements ConnectionListener, ConnectionPlan {
     BufferPool blocks = requireNonNull(pool);
     sender =
         new LaneSender(
-            connection, blocks, Math.min(blocks.blockBytes, peer.blockBytes()), depth - 1);
+            bulk, connection, blocks, Math.min(blocks.blockBytes, peer.blockBytes()), depth - 1);
     return true;
   }
 
   @Override
   public void onEstablished(CmEvent event) {
-    if (!server && !meet(event.privateData())) {
+    if (!bulk.server && !meet(event.privateData())) {
       return;
     }
-    if (!server && connection.capabilities().runsOverTcp()) {
+    if (!bulk.server && connection.capabilities().runsOverTcp()) {
       sendsGreeting = true;
       connection.poster().addSend(Opcode.SEND, 0, true);
       connection.poster().postSends();
     }
-    owner.resume();
+    bulk.resume();
   }
 
   boolean isOpen() {
     return connection.isEstablished() && !awaitsGreeting;
   }
 
-  /** Returns whether anything has completed since the last call. */
-  boolean takeProgress() {
-    boolean was = progressed;
+  LaneSender sender() {
+    return requireNonNull(sender);
+  }
+
+  LaneReceiver receiver() {
+    return requireNonNull(receiver);
+  }
+
+  /** Ends the stream if a message is overdue, and returns whether there may be more to send. */
+  boolean onTick(long tickNs) {
+    boolean awaiting = sender().awaitsCompletion() || receiver().isMissingAny();
+    silentNs = progressed || !awaiting ? 0 : silentNs + tickNs;
     progressed = false;
-    return was;
+    Duration limit = bulk.settings.deadPeerTimeout();
+    if (!limit.isZero() && silentNs > limit.toNanos()) {
+      bulk.first.end(
+          new RdmaException(
+              "A large message to or from %s has made no progress for %d ms. The peer or the link is down, or it has stalled for longer than deadPeerTimeout allows"
+                  .formatted(
+                      NetUtil.toSocketAddressString(connection.remoteAddress()),
+                      limit.toMillis())));
+    }
+    return sender().onTick(tickNs);
   }
 
   // What failed or was flushed stays where it is, and is freed with the queue pair.
@@ -169,7 +176,7 @@ final class LaneConnection implements ConnectionListener, ConnectionPlan {
     if (status == CompletionStatus.SUCCESS) {
       progressed = true;
       if (!sendsGreeting) {
-        requireNonNull(sender).onSent();
+        sender().onSent();
       }
       sendsGreeting = false;
     }
@@ -184,11 +191,11 @@ final class LaneConnection implements ConnectionListener, ConnectionPlan {
     progressed = true;
     if (awaitsGreeting) {
       awaitsGreeting = false;
-      requireNonNull(receiver).onExtraArrived();
+      receiver().onExtraArrived();
     } else {
       // Only a send fills the block. Any other length would show what the block held before.
       boolean filled = arrival.isSend() && length >= 0 && length <= requireNonNull(pool).blockBytes;
-      requireNonNull(receiver).onArrival(filled ? length : 0);
+      receiver().onArrival(filled ? length : 0);
       if (!filled) {
         connection.end(
             new RdmaException(
@@ -199,16 +206,17 @@ final class LaneConnection implements ConnectionListener, ConnectionPlan {
 
   @Override
   public void afterCompletions() {
-    owner.resume();
+    bulk.resume();
   }
 
   @Override
   public void onDrained(@Nullable IOException cause) {
-    owner.onLaneDrained(cause);
+    drained = true;
+    bulk.onDrained(this, cause);
   }
 
   @Override
   public void onClosed(@Nullable IOException cause) {
-    owner.onLaneClosed();
+    bulk.onClosed();
   }
 }

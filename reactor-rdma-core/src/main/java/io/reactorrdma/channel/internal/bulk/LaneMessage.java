@@ -1,7 +1,6 @@
 package io.reactorrdma.channel.internal.bulk;
 
 import io.netty.buffer.ByteBuf;
-import java.nio.ByteBuffer;
 
 /**
  * The control message that runs a bulk lane. It travels on the stream's first queue pair, so it has
@@ -46,9 +45,9 @@ public record LaneMessage(int flags, int sent, int credit, int arrived, long tok
         in.getLong(at + 24));
   }
 
-  void put(ByteBuffer out, int at) {
-    out.putShort(at, (short) OPCODE).putShort(at + 2, (short) flags).putInt(at + 4, sent);
-    out.putInt(at + 8, credit).putInt(at + 12, arrived).putLong(at + 24, token);
+  void put(ByteBuf out, int at) {
+    out.setShort(at, OPCODE).setShort(at + 2, flags).setInt(at + 4, sent);
+    out.setInt(at + 8, credit).setInt(at + 12, arrived).setLong(at + 24, token);
   }
 
   boolean has(int flag) {

@@ -2,12 +2,15 @@ package io.reactorrdma.channel.internal.bulk;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.util.NetUtil;
 import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.budget.Lease;
-import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.loop.Loops;
+import io.reactorrdma.verbs.RegionSpec;
+import io.reactorrdma.verbs.internal.Region;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -31,34 +34,30 @@ final class LaneOpener {
   private static final Logger log = LoggerFactory.getLogger(LaneOpener.class);
   private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(10);
 
-  /** Set before the peer can have a lane to talk about. */
-  @Nullable LaneMailbox mailbox;
-
   /** Set from the start of a lane's set-up until its queue pair is destroyed. */
   @Nullable LaneConnection lane;
 
+  private final BulkLane bulk;
   private final RcConnection first;
-  private final RdmaSettings settings;
   private final boolean server;
-  private final ControlPath path;
-  private final LaneConnection.Owner owner;
+
+  /**
+   * Has a place for the control message of each send that can be in flight. Set before the peer can
+   * have a lane to talk about.
+   */
+  private @Nullable Region mailbox;
+
+  private ByteBuf mailboxMemory = Unpooled.EMPTY_BUFFER;
   private boolean wanted;
   private boolean preparing;
   private boolean complained;
   private long token;
   private long pauseNs;
 
-  LaneOpener(
-      RcConnection first,
-      RdmaSettings settings,
-      boolean server,
-      ControlPath path,
-      LaneConnection.Owner owner) {
-    this.first = first;
-    this.settings = settings;
-    this.server = server;
-    this.path = path;
-    this.owner = owner;
+  LaneOpener(BulkLane bulk) {
+    this.bulk = bulk;
+    this.first = bulk.first;
+    this.server = bulk.server;
   }
 
   /** Returns whether there is no lane, and nobody has asked for one. */
@@ -86,14 +85,22 @@ final class LaneOpener {
     if (mailbox == null) {
       prepare();
     } else if (invited) {
-      lane = new LaneConnection(first, settings, token, false, owner);
+      lane = new LaneConnection(bulk, token);
       pause();
       lane.connection.resolve(
           new InetSocketAddress(requireNonNull(first.localAddress()).getAddress(), 0));
-    } else if (path.canSend(false)) {
-      mailbox.send(new LaneMessage(server ? LaneMessage.OFFER : LaneMessage.WANT, 0, 0, 0, token));
+    } else if (bulk.path.canSend(false)) {
+      send(new LaneMessage(server ? LaneMessage.OFFER : LaneMessage.WANT, 0, 0, 0, token));
       pause();
     }
+  }
+
+  /** Sends a control message. The path must have said that it can. */
+  void send(LaneMessage message) {
+    int places = mailboxMemory.capacity() / LaneMessage.BYTES;
+    int at = (bulk.path.nextTag() & (places - 1)) * LaneMessage.BYTES;
+    message.put(mailboxMemory, at);
+    bulk.path.send(requireNonNull(mailbox), at, message.sent() > 0);
   }
 
   private void pause() {
@@ -104,11 +111,12 @@ final class LaneOpener {
 
   private void prepare() {
     preparing = true;
+    long places = 2L * Integer.highestOneBit(bulk.settings.queueDepth() - 1);
     CompletableFuture<Long> drawn =
         server ? first.provider().submit(LaneTokens::draw) : CompletableFuture.completedFuture(0L);
     first
         .registrar()
-        .allocate(LaneMailbox.specFor(settings.queueDepth()))
+        .allocate(RegionSpec.of(places * LaneMessage.BYTES))
         .thenAcceptBoth(drawn, (lease, own) -> first.later(() -> prepared(lease, own)))
         .exceptionally(
             failure -> {
@@ -127,7 +135,8 @@ final class LaneOpener {
     if (first.isEnding()) {
       return;
     }
-    mailbox = new LaneMailbox(path, lease.region());
+    mailbox = lease.region();
+    mailboxMemory = Unpooled.wrappedBuffer(mailbox.memory());
     if (server) {
       token = ownToken;
       LaneTokens.issue(
@@ -150,7 +159,7 @@ final class LaneOpener {
       request.reject("the connection has no use for a bulk lane");
     } else if (request.claim()) {
       wanted = false;
-      lane = new LaneConnection(first, settings, token, true, owner);
+      lane = new LaneConnection(bulk, token);
       lane.connection.adopt(request);
     }
   }

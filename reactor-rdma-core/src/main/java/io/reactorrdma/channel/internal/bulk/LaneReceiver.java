@@ -228,17 +228,6 @@ final class LaneReceiver {
     return buffer;
   }
 
-  /** Drops the next message. */
-  void skip() {
-    if (rest == null) {
-      arrived.remove().block().release();
-    } else {
-      rest.release();
-      rest = null;
-    }
-    places.remove();
-  }
-
   /** Drops all that is unread, once no more can arrive. */
   void discard() {
     ReferenceCountUtil.release(rest);

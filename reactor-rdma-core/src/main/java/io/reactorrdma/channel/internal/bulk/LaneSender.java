@@ -17,6 +17,7 @@ final class LaneSender {
    */
   private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(1);
 
+  private final BulkLane bulk;
   private final RcConnection lane;
   private final BufferPool pool;
   private final Outgoing.Limits limits;
@@ -29,48 +30,44 @@ final class LaneSender {
   private int credit;
   private int staging;
   private long unacknowledged;
+
+  /** The position in the stream after the last byte that the lane has taken. */
+  private long position;
+
+  /** Whether the peer has been told that there is more to send, since it last gave credit. */
   private boolean starved;
+
+  /** Whether bytes should take the window, rather than wait for credit. */
   private boolean declined;
+
   private long quietNs;
 
-  LaneSender(RcConnection lane, BufferPool pool, int messageBytes, int depth) {
+  LaneSender(BulkLane bulk, RcConnection lane, BufferPool pool, int messageBytes, int depth) {
+    this.bulk = bulk;
     this.lane = lane;
     this.pool = pool;
     this.limits = new Outgoing.Limits(messageBytes, lane.pieces(), lane.poster().readsAnyMemory());
     this.depth = depth;
   }
 
-  /** Takes credit, which is unsigned, and returns false if it is more than a peer may give. */
-  boolean onCredit(int blocks) {
-    if (Integer.toUnsignedLong(blocks) > LaneReceiver.MOST_BLOCKS - credit) {
+  /** Takes the peer's news, and returns false if it gives or confirms more than it may. */
+  boolean onMessage(LaneMessage message) {
+    unacknowledged -= Integer.toUnsignedLong(message.arrived());
+    if (unacknowledged < 0
+        || Integer.toUnsignedLong(message.credit()) > LaneReceiver.MOST_BLOCKS - credit) {
       return false;
     }
-    if (blocks > 0) {
-      credit += blocks;
+    if (message.credit() > 0) {
+      credit += message.credit();
       starved = false;
       declined = false;
       quietNs = 0;
+      bulk.path.noteStall(false);
+    } else if (message.has(LaneMessage.DECLINE)) {
+      declined = true;
+      bulk.path.noteStall(false);
     }
     return true;
-  }
-
-  /** Takes a count of arrivals, and returns false if that many had not been sent. */
-  boolean onArrived(int messages) {
-    unacknowledged -= Integer.toUnsignedLong(messages);
-    return unacknowledged >= 0;
-  }
-
-  void onDeclined() {
-    declined = true;
-  }
-
-  /** Returns whether bytes should take the window, rather than wait for credit. */
-  boolean isDeclined() {
-    return declined;
-  }
-
-  boolean hasCredit() {
-    return credit > 0;
   }
 
   /** Returns how many bytes the credit is good for. */
@@ -78,21 +75,36 @@ final class LaneSender {
     return (long) credit * limits.bytes();
   }
 
-  /**
-   * Returns whether the peer has been told that there is more to send, since it last gave credit.
-   */
-  boolean isStarved() {
-    return starved;
+  /** As {@link BulkLane#send}. A stream that is closing does not wait for credit. */
+  long send(Run run, long start, boolean closing) {
+    if (credit == 0) {
+      if (!starved && bulk.path.canSend(false)) {
+        bulk.tell(starve(), 0);
+      }
+      return declined || closing ? BulkLane.USE_WINDOW : 0;
+    }
+    if (!bulk.path.canSend(true)) {
+      return 0;
+    }
+    long end = start + run.bytes();
+    prepare(run, end);
+    if (unposted.isEmpty()) {
+      return awaitsCompletion() ? 0 : BulkLane.USE_WINDOW;
+    }
+    position = end - run.bytes();
+    post(run.bytes() > 0 && credit == 0 ? starve() : 0);
+    return position - start;
   }
 
-  void starve() {
+  private int starve() {
     starved = true;
     quietNs = 0;
+    bulk.path.noteStall(true);
+    return LaneMessage.STARVED;
   }
 
-  /** Makes messages from the front of the run, and returns how many. Then call {@link #post}. */
-  int prepare(Run run, long position) {
-    long end = position + run.bytes();
+  /** Makes messages from the front of a run that ends at this position. */
+  private void prepare(Run run, long end) {
     while (run.bytes() > 0 && credit > 0 && inFlight.size() < depth) {
       Outgoing message = new Outgoing(end - run.bytes());
       try {
@@ -106,23 +118,19 @@ final class LaneSender {
       }
       add(message);
     }
-    return unposted.size();
   }
 
-  /**
-   * Returns whether the credit has lain unused for so long that the peer should have its blocks
-   * back.
-   */
+  /** Returns whether the credit has lain unused so long that the peer should have it back. */
   boolean isIdle() {
     return credit > 0 && quietNs >= PATIENCE_NS && inFlight.isEmpty();
   }
 
-  /** A posted receive cannot be taken back, so this makes empty messages to use them up. */
-  int prepareEmpty(long position) {
+  /** A posted receive cannot be taken back, so this sends empty messages to use them up. */
+  void useUpCredit() {
     while (credit > 0 && inFlight.size() < depth) {
       add(new Outgoing(position));
     }
-    return unposted.size();
+    post(LaneMessage.IDLE);
   }
 
   private void add(Outgoing message) {
@@ -135,7 +143,9 @@ final class LaneSender {
     unposted.add(message);
   }
 
-  void post() {
+  /** Posts the marker, and then its messages. */
+  private void post(int flags) {
+    bulk.tell(flags, unposted.size());
     for (Outgoing message : unposted) {
       Work work = lane.poster().addSend(Opcode.SEND, 0, true);
       if (message.length() > 0) {
@@ -166,12 +176,12 @@ final class LaneSender {
     return awaitsCompletion() || (unacknowledged > 0 && lane.capabilities().runsOverTcp());
   }
 
-  /** Returns whether that has ended a wait for credit. */
+  /** Returns whether that has ended a wait for credit, or left the credit idle. */
   boolean onTick(long tickNs) {
     quietNs += tickNs;
     boolean givesUp = starved && !declined && quietNs >= PATIENCE_NS;
     declined |= givesUp;
-    return givesUp;
+    return givesUp || isIdle();
   }
 
   /** Control thread, once the queue pair is destroyed. */

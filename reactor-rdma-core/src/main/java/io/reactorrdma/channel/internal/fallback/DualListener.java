@@ -1,18 +1,19 @@
 package io.reactorrdma.channel.internal.fallback;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.netty.util.AttributeKey;
 import io.netty.util.NetUtil;
-import io.reactorrdma.channel.RdmaChannelOption;
-import io.reactorrdma.channel.TransportKind;
-import io.reactorrdma.channel.TransportMode;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,47 +32,51 @@ public final class DualListener<L extends DisposableChannel> {
    */
   public static final AttributeKey<Boolean> LOST = AttributeKey.valueOf(DualListener.class, "LOST");
 
+  /** Set on an RDMA listener that should serve every address, but has only shared memory. */
+  public static final AttributeKey<Boolean> NO_DEVICE =
+      AttributeKey.valueOf(DualListener.class, "NO_DEVICE");
+
   private static final Logger log = LoggerFactory.getLogger("io.reactorrdma.fallback");
   private static final int COMMON_PORT_ATTEMPTS = 16;
   private static final long RETRY_SECONDS = 2;
 
-  /** Opens one listener. */
-  public interface Opener<L> {
-    /** The transport is RDMA or TCP. A listener that nobody takes must be closed. */
-    Mono<L> listen(TransportMode transport, InetSocketAddress address);
-  }
+  private final Function<InetSocketAddress, Mono<L>> openRdma;
+  private final Function<InetSocketAddress, Mono<L>> openTcp;
 
-  private final Opener<L> opener;
-  private final L tcp;
-  private final InetSocketAddress address;
+  /** Its port may be 0 until there is a listener on TCP. */
+  private volatile InetSocketAddress address;
+
+  private volatile @Nullable L tcp;
   private volatile @Nullable L rdma;
   private volatile boolean stopped;
 
-  private DualListener(Opener<L> opener, InetSocketAddress wanted, L tcp) {
-    this.opener = opener;
-    this.tcp = tcp;
-    this.address = new InetSocketAddress(wanted.getAddress(), portOf(tcp));
+  private DualListener(
+      InetSocketAddress address,
+      Function<InetSocketAddress, Mono<L>> openRdma,
+      Function<InetSocketAddress, Mono<L>> openTcp) {
+    this.address = address;
+    this.openRdma = openRdma;
+    this.openTcp = openTcp;
   }
 
-  private static int portOf(DisposableChannel listener) {
-    return ((InetSocketAddress) listener.channel().localAddress()).getPort();
-  }
-
-  /** Listens on both. A port in use on either transport is an error. */
+  /**
+   * Listens on both. A port in use on either transport is an error. Each function opens one
+   * listener, which it must close if nobody takes it.
+   */
   public static <L extends DisposableChannel> Mono<DualListener<L>> bind(
-      InetSocketAddress address, Opener<L> opener) {
-    return bind(address, opener, address.getPort() == 0 ? COMMON_PORT_ATTEMPTS : 1);
+      InetSocketAddress address,
+      Function<InetSocketAddress, Mono<L>> openRdma,
+      Function<InetSocketAddress, Mono<L>> openTcp) {
+    int attempts = address.getPort() == 0 ? COMMON_PORT_ATTEMPTS : 1;
+    return Mono.defer(() -> new DualListener<>(address, openRdma, openTcp).bind(attempts));
   }
 
   /** RDMA comes first, so that no client falls back to a server that is starting. */
-  private static <L extends DisposableChannel> Mono<DualListener<L>> bind(
-      InetSocketAddress address, Opener<L> opener, int attempts) {
-    return opener
-        .listen(TransportMode.RDMA, address)
-        .map(rdma -> addTcp(rdma, address, opener, attempts))
-        .onErrorResume(
-            DualListener::meansNoRdma,
-            failure -> Mono.just(tcpAlone(reason(failure), address, opener)))
+  private Mono<DualListener<L>> bind(int attempts) {
+    return openRdma
+        .apply(address)
+        .map(first -> addTcp(first, attempts))
+        .onErrorResume(DualListener::meansNoRdma, failure -> Mono.just(tcpAlone(reason(failure))))
         .flatMap(rest -> rest);
   }
 
@@ -86,51 +91,57 @@ public final class DualListener<L extends DisposableChannel> {
     return reason(failure) instanceof IOException cause && !(cause instanceof BindException);
   }
 
-  private static <L extends DisposableChannel> Mono<DualListener<L>> tcpAlone(
-      Throwable why, InetSocketAddress address, Opener<L> opener) {
-    return opener
-        .listen(TransportMode.TCP, address)
-        .map(
-            tcp -> {
-              DualListener<L> both = new DualListener<>(opener, address, tcp);
-              both.fallBack(String.valueOf(why.getMessage()));
-              both.listenAgainLater();
-              return both;
+  private Mono<DualListener<L>> tcpAlone(Throwable why) {
+    return listenOnTcp(address)
+        .doOnNext(
+            both -> {
+              fallBack(String.valueOf(why.getMessage()));
+              listenAgainLater();
             });
   }
 
-  private static <L extends DisposableChannel> Mono<DualListener<L>> addTcp(
-      L rdma, InetSocketAddress address, Opener<L> opener, int attempts) {
-    // A subscriber may cancel after it has its server, as Flux.next does.
-    AtomicBoolean settled = new AtomicBoolean();
-    int port = portOf(rdma);
-    return opener
-        .listen(TransportMode.TCP, new InetSocketAddress(address.getAddress(), port))
-        .doOnNext(tcp -> settled.set(true))
+  private Mono<DualListener<L>> addTcp(L first, int attempts) {
+    return listenOnTcp(withPortOf(first))
         .doOnCancel(
             () -> {
-              if (!settled.get()) {
-                rdma.dispose();
+              // A subscriber may cancel after it has its server, as Flux.next does.
+              if (tcp == null) {
+                first.dispose();
               }
             })
-        .map(tcp -> new DualListener<>(opener, address, tcp).watch(rdma))
+        .doOnNext(both -> watch(first))
         .onErrorResume(
             failure -> {
-              rdma.dispose();
+              first.dispose();
               // The free port that RDMA chose may be in use on TCP.
-              return rdma.onDispose()
-                  .then(attempts > 1 ? bind(address, opener, attempts - 1) : Mono.error(failure));
+              return first
+                  .onDispose()
+                  .then(attempts > 1 ? bind(attempts - 1) : Mono.error(failure));
             });
   }
 
-  private DualListener<L> watch(L listener) {
+  private Mono<DualListener<L>> listenOnTcp(InetSocketAddress at) {
+    return openTcp
+        .apply(at)
+        .map(
+            listener -> {
+              tcp = listener;
+              address = withPortOf(listener);
+              return this;
+            });
+  }
+
+  private InetSocketAddress withPortOf(L listener) {
+    int port = ((InetSocketAddress) listener.channel().localAddress()).getPort();
+    return new InetSocketAddress(address.getAddress(), port);
+  }
+
+  private void watch(L listener) {
     rdma = listener;
     Channel channel = listener.channel();
     if (stopped) {
       listener.dispose();
-    } else if (address.getAddress().isAnyLocalAddress()
-        && channel.config().getOption(RdmaChannelOption.SETTINGS).provider() == null
-        && TransportKind.of(channel) != TransportKind.RDMA) {
+    } else if (channel.hasAttr(NO_DEVICE)) {
       fallBack("there is no usable RDMA device, and shared memory serves only this host");
     }
     channel
@@ -144,11 +155,10 @@ public final class DualListener<L extends DisposableChannel> {
                 }
               }
             });
-    return this;
   }
 
   private void listenAgainLater() {
-    EventLoop loop = tcp.channel().eventLoop();
+    EventLoop loop = requireNonNull(tcp).channel().eventLoop();
     if (isWanted() && !loop.isShuttingDown()) {
       loop.schedule(this::listenAgain, RETRY_SECONDS, TimeUnit.SECONDS);
     }
@@ -156,8 +166,8 @@ public final class DualListener<L extends DisposableChannel> {
 
   private void listenAgain() {
     if (isWanted()) {
-      opener
-          .listen(TransportMode.RDMA, address)
+      openRdma
+          .apply(address)
           .subscribe(
               listener -> {
                 log.info(
@@ -169,7 +179,7 @@ public final class DualListener<L extends DisposableChannel> {
   }
 
   private boolean isWanted() {
-    return !stopped && tcp.channel().isOpen();
+    return !stopped && requireNonNull(tcp).channel().isOpen();
   }
 
   private void fallBack(String why) {
@@ -179,8 +189,7 @@ public final class DualListener<L extends DisposableChannel> {
 
   /** Returns the listeners, with the RDMA one first if there is one. Either may have closed. */
   public List<L> listeners() {
-    L current = rdma;
-    return current == null ? List.of(tcp) : List.of(current, tcp);
+    return Stream.of(rdma, tcp).filter(Objects::nonNull).toList();
   }
 
   /**

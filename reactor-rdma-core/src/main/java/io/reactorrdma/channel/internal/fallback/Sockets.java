@@ -19,20 +19,26 @@ import java.util.function.Supplier;
 public final class Sockets {
   private Sockets() {}
 
-  static SocketChannel streamFor(Channel owner) {
-    return like(owner, SocketChannel.class, EpollSocketChannel::new, NioSocketChannel::new);
+  static SocketChannel streamFor(Channel owner, Map<ChannelOption<?>, Object> options) {
+    return like(
+        owner, options, SocketChannel.class, EpollSocketChannel::new, NioSocketChannel::new);
   }
 
-  public static ServerSocketChannel listenerFor(Channel owner) {
+  public static Channel listenerFor(Channel owner, Map<ChannelOption<?>, Object> options) {
     return like(
         owner,
+        options,
         ServerSocketChannel.class,
         EpollServerSocketChannel::new,
         NioServerSocketChannel::new);
   }
 
   private static <C extends Channel> C like(
-      Channel owner, Class<C> type, Supplier<C> epoll, Supplier<C> nio) {
+      Channel owner,
+      Map<ChannelOption<?>, Object> options,
+      Class<C> type,
+      Supplier<C> epoll,
+      Supplier<C> nio) {
     IoEventLoop loop = (IoEventLoop) owner.eventLoop();
     C socket;
     if (loop.isCompatible(NioIoHandle.class)) {
@@ -43,14 +49,8 @@ public final class Sockets {
       // Not for every loop, since Reactor Netty first loads each native transport that it finds.
       socket = DefaultLoopResources.INSTANCE.onChannel(type, loop);
     }
-    socket.config().setOptions(((SocketOptions) owner.config()).socketOptions());
+    socket.config().setOptions(options);
     socket.config().setAllocator(owner.alloc());
     return DefaultLoopResources.keepLoopsFor(socket);
-  }
-
-  /** The configuration of a channel that can use a socket. */
-  public interface SocketOptions {
-    /** Returns the options that the user has set, and that only a socket acts on. */
-    Map<ChannelOption<?>, Object> socketOptions();
   }
 }

@@ -5,10 +5,11 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
-import io.netty.channel.EventLoop;
 import io.netty.channel.FileRegion;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.Future;
@@ -18,6 +19,8 @@ import io.reactorrdma.channel.internal.Carrier;
 import io.reactorrdma.channel.internal.transport.TcpConnections;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.SocketAddress;
+import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,10 +38,10 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
 
   private boolean flushing;
 
-  public TcpStream(Channel channel) {
+  public TcpStream(Channel channel, Map<ChannelOption<?>, Object> socketOptions) {
     this.channel = channel;
     this.queue = channel.unsafe().outboundBuffer();
-    this.socket = Sockets.streamFor(channel);
+    this.socket = Sockets.streamFor(channel, socketOptions);
     socket
         .config()
         .setAutoRead(false)
@@ -48,19 +51,23 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
     TcpConnections.watch(socket);
   }
 
-  public ChannelFuture connect(SocketAddress remote, @Nullable SocketAddress local) {
+  /** Connects, and tells the owner how that has gone. */
+  public void connect(SocketAddress remote, @Nullable SocketAddress local, Owner owner) {
     ChannelFuture registered = channel.eventLoop().register(socket);
-    return registered.cause() != null ? registered : socket.connect(remote, local);
+    ChannelFuture connect = registered.cause() != null ? registered : socket.connect(remote, local);
+    connect.addListener(
+        result -> {
+          if (result.isSuccess() && channel.isOpen()) {
+            owner.established();
+          } else {
+            owner.ended(result.cause());
+          }
+        });
   }
 
   @Override
   public @Nullable RdmaProvider provider() {
     return null;
-  }
-
-  @Override
-  public EventLoop loop() {
-    return socket.eventLoop();
   }
 
   @Override
@@ -84,14 +91,8 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
   }
 
   @Override
-  public void shutdown(Direction direction, ChannelPromise promise) {
-    PromiseNotifier.cascade(
-        switch (direction) {
-          case INPUT -> socket.shutdownInput();
-          case OUTPUT -> socket.shutdownOutput();
-          case BOTH -> socket.shutdown();
-        },
-        promise);
+  public void shutdown(Function<DuplexChannel, ChannelFuture> method, ChannelPromise promise) {
+    PromiseNotifier.cascade(method.apply(socket), promise);
   }
 
   @Override

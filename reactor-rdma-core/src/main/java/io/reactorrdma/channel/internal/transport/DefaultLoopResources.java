@@ -5,7 +5,8 @@ import io.netty.channel.ChannelFactory;
 import io.netty.channel.EventLoopGroup;
 import io.netty.resolver.AddressResolverGroup;
 import io.reactorrdma.connection.internal.polling.DefaultLoops;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import reactor.netty.resources.LoopResources;
 import reactor.netty.transport.NameResolverProvider;
 
@@ -15,21 +16,22 @@ import reactor.netty.transport.NameResolverProvider;
 public final class DefaultLoopResources implements LoopResources {
   public static final LoopResources INSTANCE = new DefaultLoopResources();
 
-  private static @Nullable EventLoopGroup resolversLoops;
-  private static @Nullable AddressResolverGroup<?> resolver;
+  /** Each goes when its loops have ended, so that a shutdown leaves neither behind. */
+  private static final Map<EventLoopGroup, AddressResolverGroup<?>> RESOLVERS =
+      new ConcurrentHashMap<>();
 
   private DefaultLoopResources() {}
 
   /**
    * Returns the DNS resolver. A resolver stays on one loop, so each new group gets a new resolver.
    */
-  public static synchronized AddressResolverGroup<?> resolver() {
-    EventLoopGroup loops = DefaultLoops.group();
-    if (resolver == null || !loops.equals(resolversLoops)) {
-      resolver = NameResolverProvider.builder().build().newNameResolverGroup(INSTANCE, true);
-      resolversLoops = loops;
-    }
-    return resolver;
+  public static AddressResolverGroup<?> resolver() {
+    return RESOLVERS.computeIfAbsent(
+        DefaultLoops.group(),
+        loops -> {
+          loops.terminationFuture().addListener(ended -> RESOLVERS.remove(loops));
+          return NameResolverProvider.builder().build().newNameResolverGroup(INSTANCE, true);
+        });
   }
 
   /** Makes ordinary sockets for a group, even where the loops in use would make RDMA channels. */

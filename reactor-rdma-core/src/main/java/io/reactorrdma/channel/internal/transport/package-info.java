@@ -1,4 +1,4 @@
-/** What RdmaServer and RdmaClient share. Internal. */
+/** What RdmaServer, RdmaClient and RdmaLoopResources give to Reactor Netty. Internal. */
 @NullMarked
 package io.reactorrdma.channel.internal.transport;
 

@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

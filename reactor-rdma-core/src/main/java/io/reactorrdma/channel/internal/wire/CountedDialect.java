@@ -1,27 +1,32 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
 
-import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way of two of our own ends on iWARP, with no immediates and no retries. Each message spends a
- * {@linkplain ReceiveCredits credit}, the window slides from the start, and Progress carries all
- * news.
+ * The way of two of our own ends on iWARP, with no immediates and no retries. The window slides
+ * from the start, and Progress carries all news.
+ *
+ * <p>A message that finds no receive would end the connection, so each spends one credit, and
+ * Progress gives back those of the receives that its sender has posted again. The last credit is
+ * spent only on a message that gives back half of the sender's receives. So an end that has no
+ * credit has always just given the other enough to answer, and no exchange of credits alone can go
+ * on for ever.
  */
 final class CountedDialect extends Dialect {
-  private final ReceiveCredits credits;
+  /** With fewer receives, that rule would leave no credit for data. */
+  static final int FEWEST_RECEIVES = 4;
 
-  CountedDialect(
-      RcConnection connection,
-      StreamMemory memory,
-      ReceiveWindow inbound,
-      StreamSends sends,
-      ReceiveCredits credits) {
-    super(connection, memory, inbound, sends);
-    this.credits = credits;
+  private final int peerReceives;
+  private int credit;
+  private int owed;
+
+  CountedDialect(StreamProtocol stream, int peerReceives) {
+    super(stream);
+    this.peerReceives = peerReceives;
+    this.credit = peerReceives;
   }
 
   @Override
@@ -36,9 +41,11 @@ final class CountedDialect extends Dialect {
     }
     int written = ControlMessage.written(memory.own, at);
     int renewed = ControlMessage.renewed(memory.own, at);
-    if (!credits.take(ControlMessage.receives(memory.own, at))) {
+    int receives = ControlMessage.receives(memory.own, at);
+    if (Integer.toUnsignedLong(receives) > peerReceives - credit) {
       return "it gave back credit for receives that had not been used";
     }
+    credit += receives;
     if (!inbound.receive(written)) {
       return "it wrote past the window, which had " + inbound.credit() + " bytes left";
     }
@@ -48,13 +55,13 @@ final class CountedDialect extends Dialect {
 
   @Override
   void onReposted(int receives) {
-    credits.reposted(receives);
+    owed += receives;
   }
 
   @Override
-  void addWrite(PendingWrite pending) {
-    unannounced += pending.length();
-    sends.addWrite(Opcode.WRITE, pending);
+  void addWrite() {
+    unannounced += sends.gathered();
+    sends.addWrite(Opcode.WRITE);
     addProgress();
   }
 
@@ -71,11 +78,13 @@ final class CountedDialect extends Dialect {
 
   private void addProgress() {
     boolean news = unannounced > 0 || inbound.needsRenewal();
+    boolean mustGiveBack = credit > 0 && 2 * owed >= memory.layout.receives;
     if (inbound.isGranted()
         && ledger.hasControlSlot()
-        && ((news && credits.allowsMessage()) || credits.mustGiveBack())) {
+        && ((news && allowsMessage()) || mustGiveBack)) {
       int at = memory.layout.messageOffset(ledger.nextTag());
-      ControlMessage.putProgress(memory.own, at, unannounced, inbound.renew(), credits.giveBack());
+      ControlMessage.putProgress(memory.own, at, unannounced, inbound.renew(), owed);
+      owed = 0;
       unprobed |= unannounced > 0;
       unannounced = 0;
       addMessage(memory.ownRegion, at, false);
@@ -99,12 +108,12 @@ final class CountedDialect extends Dialect {
 
   @Override
   boolean allowsMessage() {
-    return credits.allowsMessage();
+    return credit > 1;
   }
 
   @Override
   void addMessage(Region region, int at, boolean mustSignal) {
-    credits.spend();
+    credit--;
     super.addMessage(region, at, mustSignal);
   }
 }

@@ -1,9 +1,14 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
 
-import io.reactorrdma.connection.internal.RcConnection;
+import io.netty.util.concurrent.Future;
 import io.reactorrdma.internal.counters.Count;
+import io.reactorrdma.verbs.DeviceFeature;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Capabilities;
+import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Work;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,19 +17,38 @@ import org.jspecify.annotations.Nullable;
  * immediate renews it.
  */
 final class ValkeyDialect extends Dialect {
+  /** News that is due may lack a send slot, and then its timer must not spin. */
+  private static final long LEAST_TIMER_NS = TimeUnit.MILLISECONDS.toNanos(1);
+
+  private final StreamProtocol stream;
   private final boolean sliding;
   private @Nullable WritePacer pacer;
 
-  ValkeyDialect(
-      RcConnection connection,
-      StreamMemory memory,
-      ReceiveWindow inbound,
-      StreamSends sends,
-      boolean sliding,
-      boolean paced) {
-    super(connection, memory, inbound, sends);
+  /** Set while the pacer keeps news from the peer. */
+  private @Nullable Future<?> timer;
+
+  /**
+   * @param paced whether the peer may be a Valkey server, which needs a {@link WritePacer}
+   */
+  ValkeyDialect(StreamProtocol stream, boolean sliding, boolean paced) {
+    super(stream);
+    this.stream = stream;
     this.sliding = sliding;
     this.pacer = paced ? new WritePacer() : null;
+  }
+
+  /** Throws an error, short enough to be a rejection's reason, if the device cannot speak it. */
+  static void requireImmediates(Capabilities device, byte[] peerData) throws RdmaException {
+    if (device.has(DeviceFeature.WRITE_WITH_IMMEDIATE)) {
+      return;
+    }
+    int version = Hello.versionOf(peerData);
+    throw new RdmaException(
+        version == 0 || version == CmId.WIRE_VERSION
+            ? "The device %s has no write with immediate, which Valkey Over RDMA needs. Use TCP, or a current reactor-rdma at both ends"
+                .formatted(device.device())
+            : "The device %s has no write with immediate, so its wire version %d cannot talk to version %d. Use TCP, or one release at both ends"
+                .formatted(device.device(), CmId.WIRE_VERSION, version));
   }
 
   @Override
@@ -53,12 +77,12 @@ final class ValkeyDialect extends Dialect {
   }
 
   @Override
-  void addWrite(PendingWrite pending) {
-    unannounced += pending.length();
-    if (pending.length() == sends.window.credit() || announcementWaitNs() == 0) {
-      announceWith(sends.addWrite(Opcode.WRITE_WITH_IMMEDIATE, pending));
+  void addWrite() {
+    unannounced += sends.gathered();
+    if (sends.gathered() == sends.outbound.credit() || announcementWaitNs() == 0) {
+      announceWith(sends.addWrite(Opcode.WRITE_WITH_IMMEDIATE));
     } else {
-      sends.addWrite(Opcode.WRITE, pending);
+      sends.addWrite(Opcode.WRITE);
     }
   }
 
@@ -88,6 +112,15 @@ final class ValkeyDialect extends Dialect {
       confirmNext();
       announceWith(sends.addSignalled(Opcode.WRITE_WITH_IMMEDIATE));
     }
+    if (pacer != null && unannounced > 0 && timer == null) {
+      long waitNs = Math.max(LEAST_TIMER_NS, announcementWaitNs());
+      timer = connection.loop().schedule(this::announceLate, waitNs, TimeUnit.NANOSECONDS);
+    }
+  }
+
+  private void announceLate() {
+    timer = null;
+    connection.guard(stream::post);
   }
 
   @Override
@@ -105,20 +138,18 @@ final class ValkeyDialect extends Dialect {
     confirmingTag = ledger.nextTag();
   }
 
-  @Override
-  boolean isHoldingBack() {
-    return pacer != null && unannounced > 0;
-  }
-
-  @Override
-  long announcementWaitNs() {
-    return pacer == null || !pacer.isPacing() || unannounced == 0 || sends.window.credit() == 0
+  /** Returns how long the peer must go untold of what has been written. */
+  private long announcementWaitNs() {
+    return pacer == null || !pacer.isPacing() || unannounced == 0 || sends.outbound.credit() == 0
         ? 0
-        : pacer.waitNs(unannounced, sends.window.length(), connection.loop().ticker().nanoTime());
+        : pacer.waitNs(unannounced, sends.outbound.length(), connection.loop().ticker().nanoTime());
   }
 
   @Override
   void hurry() {
     pacer = null;
+    if (timer != null) {
+      timer.cancel(false);
+    }
   }
 }

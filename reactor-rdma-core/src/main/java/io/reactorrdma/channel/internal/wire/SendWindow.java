@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
 
 /** The arithmetic of the peer's window: where the next byte goes, and how many may follow. */
 final class SendWindow {

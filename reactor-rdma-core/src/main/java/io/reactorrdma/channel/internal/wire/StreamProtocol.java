@@ -1,13 +1,18 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.util.NetUtil;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
 import io.reactorrdma.channel.internal.bulk.ControlPath;
 import io.reactorrdma.channel.internal.bulk.LaneMessage;
 import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.connection.internal.keepalive.KeepaliveTimer;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.verbs.RdmaException;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
@@ -16,21 +21,22 @@ import org.jspecify.annotations.Nullable;
  * into writes. It holds what the two {@link Dialect}s share, and runs no user code. Owned by the
  * connection's loop.
  */
-final class StreamProtocol implements ControlPath {
-  /** Keeps a write under every device's largest message, and lets the peer start on a long one. */
-  private static final int MAX_WRITE = 64 * 1024;
-
+public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender {
   private static final int MAX_UNANSWERED = 16;
 
-  final ReceiveWindow inbound;
-  private final RcConnection connection;
-  private final StreamMemory memory;
-  private final StreamSends sends;
+  /** For how many ticks of the keepalive timer a write counts as recent. */
+  private static final int RECENT_TICKS = 2;
+
+  public final StreamMemory memory;
+  public final ReceiveWindow inbound;
+  final RcConnection connection;
+  final StreamSends sends;
+  private final RdmaSettings settings;
   private final SendArea area;
   private final SendWindow outbound;
   private final SendLedger ledger;
-  private final PendingWrite pending;
-  private final ReceiveSlots receives;
+  private final KeepaliveTimer keepalive;
+  private final @Nullable Hello hello;
   private final boolean server;
 
   /** On iWARP, a server may send only once its client has. */
@@ -45,87 +51,117 @@ final class StreamProtocol implements ControlPath {
   /** The send that reads the area's {@link SendArea#MESSAGE}, or -1. */
   private int messageTag = -1;
 
+  private int usedReceives;
+  private int nextReceive;
+  private int recentTicksLeft;
+  private long ungrantedNs;
   private boolean probeWanted;
-  private boolean usesEnd;
+  private boolean extended;
   private boolean peerEnded;
+
+  /** How the peer has broken the protocol. Nothing after that is believed. */
   private @Nullable String violation;
 
-  StreamProtocol(
+  /** Posts the first receives. */
+  public StreamProtocol(
       RcConnection connection, StreamMemory memory, RdmaSettings settings, boolean server) {
     this.connection = connection;
     this.memory = memory;
+    this.settings = settings;
     this.server = server;
     this.speaksSecond = server && connection.capabilities().runsOverTcp();
-    this.receives = new ReceiveSlots(connection, memory);
     this.inbound = new ReceiveWindow(memory.layout.windowBytes, memory.layout.firstPartBytes);
-    this.area = memory.sendArea;
-    this.sends = new StreamSends(connection, area, settings.queueDepth());
-    this.outbound = sends.window;
+    this.sends = new StreamSends(connection, memory, settings.queueDepth());
+    this.area = sends.area;
+    this.outbound = sends.outbound;
     this.ledger = sends.ledger;
-    this.pending = new PendingWrite(connection, memory, outbound, ledger);
+    this.keepalive = new KeepaliveTimer(connection, settings, this);
+    this.hello = Hello.offer(connection, settings, memory.layout);
     // A server's first message can overtake the event that carries its hello.
-    this.dialect = new ValkeyDialect(connection, memory, inbound, sends, false, false);
+    this.dialect = new ValkeyDialect(this, false, false);
+    this.usedReceives = memory.layout.receives;
+    repostReceives();
   }
 
-  SendArea sendArea() {
-    return area;
+  /** Returns the private data of a connect, or of an accept once the ends have agreed. */
+  public byte[] privateData() {
+    return hello == null || (server && !extended) ? new byte[0] : hello.encode();
   }
 
-  /** Takes what the ends have agreed, after the first receives are posted and before any send. */
-  void follow(Agreement agreement, @Nullable BulkLane agreedLane) {
-    ReceiveCredits credits = agreement.credits();
-    dialect =
-        credits != null
-            ? new CountedDialect(connection, memory, inbound, sends, credits)
-            : new ValkeyDialect(
-                connection, memory, inbound, sends, agreement.sliding(), agreement.paced());
-    usesEnd = agreement.extended();
-    lane = agreedLane;
-  }
-
-  @Nullable BulkLane lane() {
+  /**
+   * Settles what the ends speak, before any send. Two that exchange {@link Hello}s of the same
+   * version use each extension that both allow. Any other pair keeps to Valkey's plain protocol.
+   *
+   * @return the bulk lane, if one may be opened
+   * @throws RdmaException if the two ends cannot talk
+   */
+  public @Nullable BulkLane agree(byte[] peerData, BulkLane.Owner owner) throws RdmaException {
+    Capabilities device = connection.capabilities();
+    Hello peer = Hello.decode(peerData);
+    if (hello == null || peer == null) {
+      ValkeyDialect.requireImmediates(device, peerData);
+      boolean mayBeValkey = !server && device.transport() != Capabilities.Transport.SHARED_MEMORY;
+      dialect = new ValkeyDialect(this, false, mayBeValkey);
+      return null;
+    }
+    if (hello.counted() && peer.counted()) {
+      dialect = new CountedDialect(this, peer.receives());
+    } else {
+      ValkeyDialect.requireImmediates(device, peerData);
+      dialect = new ValkeyDialect(this, hello.sliding() && peer.sliding(), false);
+    }
+    extended = true;
+    if (hello.lane() && peer.lane()) {
+      lane = new BulkLane(connection, settings, server, this, owner);
+    }
     return lane;
   }
 
-  /** Returns whether a completion is due. */
-  boolean awaitsCompletion() {
-    return ledger.awaitsCompletion();
-  }
-
-  /** Returns whether something was sent that only a probe would confirm. */
-  boolean needsProbe() {
-    return ledger.hasUnsignalled() || dialect.unprobed;
+  /** The connection is established. */
+  public void start() {
+    post();
+    keepalive.start();
   }
 
   /** Returns whether the peer may still lack any written byte, or the news of it. */
-  boolean holdsData() {
+  public boolean holdsData() {
     return ledger.holdsData()
         || dialect.unannounced > 0
         || dialect.unprobed
         || dialect.confirmingTag >= 0;
   }
 
-  boolean knowsPeerWindow() {
-    return outbound.isKnown();
+  /** Returns whether the last bytes were written just now, and have had no answer. */
+  public boolean awaitsReader() {
+    return recentTicksLeft > 0;
   }
 
   /** Returns whether both ends announce an orderly close, so that any other end is a reset. */
-  boolean usesEnd() {
-    return usesEnd;
+  public boolean usesEnd() {
+    return extended;
   }
 
   /** Returns whether the peer has announced its close, after all its bytes. */
-  boolean peerEnded() {
+  public boolean peerEnded() {
     return peerEnded;
   }
 
-  /** Returns how the peer has broken the protocol, or null. Nothing after that is believed. */
-  @Nullable String violation() {
-    return violation;
+  /** Returns how the peer has broken the protocol, or null. */
+  public @Nullable RdmaException violation() {
+    return violation == null
+        ? null
+        : new RdmaException(peer() + " broke the Valkey Over RDMA protocol: " + violation);
   }
 
-  void onReceive(int slot, Opcode arrival, int length, int immediate) {
-    receives.onUsed();
+  /** Returns the peer's address, for messages. */
+  public String peer() {
+    return NetUtil.toSocketAddressString(connection.remoteAddress());
+  }
+
+  public void onReceive(int slot, Opcode arrival, int length, int immediate) {
+    usedReceives++;
+    keepalive.heard();
+    recentTicksLeft = arrival == Opcode.WRITE_WITH_IMMEDIATE ? 0 : recentTicksLeft;
     if (violation != null) {
       return;
     }
@@ -140,7 +176,7 @@ final class StreamProtocol implements ControlPath {
     }
   }
 
-  void onOversizedMessage() {
+  public void onOversizedMessage() {
     if (violation == null) {
       violation = "malformed control message: it has more than 32 bytes";
     }
@@ -153,7 +189,7 @@ final class StreamProtocol implements ControlPath {
       violation = lane.onMessage(LaneMessage.read(in, at), inbound.received());
       return;
     }
-    if (opcode == ControlMessage.END && usesEnd) {
+    if (opcode == ControlMessage.END && extended) {
       peerEnded = true;
       return;
     }
@@ -182,66 +218,93 @@ final class StreamProtocol implements ControlPath {
         ControlMessage.address(in, at), ControlMessage.length(in, at), ControlMessage.key(in, at));
     ledger.peerWindowIs(outbound.length());
     connection.poster().expect(outbound.key());
-    sends.stall.end();
+    sends.noteStall(false);
   }
 
-  /** Posts used receives again. This never waits for demand, which only the window answers to. */
-  void repostReceives() {
-    dialect.onReposted(receives.repost());
-  }
-
-  /** Returns how many more bytes can join the write being gathered. */
-  int writable() {
-    int room =
-        (int) Math.min(outbound.credit(), Math.min(ledger.room(), MAX_WRITE)) - pending.length();
-    if (outbound.credit() == 0 && outbound.isKnown()) {
-      sends.stall.begin();
+  /**
+   * Posts used receives again, a batch at a time. This never waits for demand, which only the
+   * window answers to. With a shared receive queue the stream has none.
+   */
+  public void repostReceives() {
+    int slots = memory.layout.receives;
+    if (usedReceives < memory.layout.repostBatch || slots == 0 || connection.isEnding()) {
+      return;
     }
-    return room > 0 && connection.isEstablished() && area.acquire() ? room : 0;
+    dialect.onReposted(usedReceives);
+    for (; usedReceives > 0; usedReceives--) {
+      int at = StreamLayout.receiveOffset(nextReceive);
+      connection.poster().addReceive(nextReceive, memory.ownRegion, at, ControlMessage.SIZE);
+      nextReceive = nextReceive + 1 == slots ? 0 : nextReceive + 1;
+    }
+    connection.poster().postReceives();
   }
 
   /** Copies as much as credit, slots and staging allow, and returns how much. Then call post. */
-  int write(ByteBuf source, int index, int length) {
+  public int write(ByteBuf source, int index, int length) {
     int written = 0;
-    for (int room; written < length && (room = writable()) > 0; ) {
+    for (int room; written < length && (room = sends.writable()) > 0; ) {
       int bytes = Math.min(room, length - written);
-      pending.add(source, index + written, bytes);
+      sends.gather(source, index + written, bytes);
+      recentTicksLeft = RECENT_TICKS;
       written += bytes;
       if (bytes == room) {
-        dialect.addWrite(pending);
+        dialect.addWrite();
       }
     }
     return written;
   }
 
-  /** Returns how long the peer must go untold of what has been written. Then call {@link #post}. */
-  long announcementWaitNs() {
-    return dialect.announcementWaitNs();
-  }
-
-  /** Returns whether the pacer has kept any news from the peer. */
-  boolean isHoldingBack() {
-    return dialect.isHoldingBack();
-  }
-
   /** Holds nothing back from now on, as a close needs. */
-  void hurry() {
+  public void hurry() {
     dialect.hurry();
     if (lane != null) {
       lane.hurry();
     }
   }
 
+  @Override
+  public boolean onTick(long tickNs) {
+    recentTicksLeft = Math.max(0, recentTicksLeft - 1);
+    if (!outbound.isKnown()) {
+      awaitFirstGrant(tickNs);
+    } else if (lane != null) {
+      lane.onTick(tickNs);
+    }
+    return outbound.isKnown();
+  }
+
+  private void awaitFirstGrant(long tickNs) {
+    ungrantedNs += tickNs;
+    Duration limit = settings.connectTimeout();
+    if (!limit.isZero() && ungrantedNs > limit.toNanos()) {
+      connection.end(
+          new RdmaException(
+              "%s has offered no window after %d ms. Does it speak Valkey Over RDMA?"
+                  .formatted(peer(), limit.toMillis())));
+    }
+  }
+
+  @Override
+  public boolean awaitsCompletion() {
+    return ledger.awaitsCompletion();
+  }
+
+  @Override
+  public boolean hasUnsignalled() {
+    return ledger.hasUnsignalled() || dialect.unprobed;
+  }
+
   /** Posts what will confirm that the peer is there, and has all that was sent. */
-  void probe() {
+  @Override
+  public void probe() {
     probeWanted = true;
     post();
   }
 
   /** Posts, in one call, what was written and any control message that is due. */
-  void post() {
-    if (pending.length() > 0) {
-      dialect.addWrite(pending);
+  public void post() {
+    if (sends.gathered() > 0) {
+      dialect.addWrite();
     }
     if (connection.isEstablished() && (outbound.isKnown() || !speaksSecond)) {
       dialect.addNews();
@@ -263,7 +326,7 @@ final class StreamProtocol implements ControlPath {
     return connection.isEstablished()
         && outbound.isKnown()
         && inbound.isGranted()
-        && pending.length() == 0
+        && sends.gathered() == 0
         && (!marker || dialect.unannounced == 0)
         && ledger.hasControlSlot()
         && dialect.allowsMessage();
@@ -283,11 +346,7 @@ final class StreamProtocol implements ControlPath {
 
   @Override
   public void noteStall(boolean stalled) {
-    if (stalled) {
-      sends.stall.begin();
-    } else {
-      sends.stall.end();
-    }
+    sends.noteStall(stalled);
   }
 
   private void addAnswer() {
@@ -304,7 +363,7 @@ final class StreamProtocol implements ControlPath {
   }
 
   /** Announces the close, after all that has been written. Returns false if that has to wait. */
-  boolean sendEnd() {
+  public boolean sendEnd() {
     if (!canSend(true) || messageTag >= 0 || !area.acquire()) {
       return false;
     }
@@ -317,20 +376,23 @@ final class StreamProtocol implements ControlPath {
     return true;
   }
 
-  /** Stops waiting for credit and for the pool: the stream has ended. */
-  void stopWaiting() {
-    sends.stall.end();
+  /** Stops the timers, and the waits for credit and for staging memory: the stream has ended. */
+  public void stop() {
+    keepalive.stop();
+    dialect.hurry();
+    sends.noteStall(false);
     area.stopWaiting();
   }
 
   /** Returns a borrowed area to the pool, if nothing is in flight. */
-  void endTurnIfIdle() {
+  public void endTurnIfIdle() {
     if (ledger.isEmpty() && area.release()) {
       ledger.rewind();
     }
   }
 
-  void onSent(int tag) {
+  public void onSent(int tag) {
+    keepalive.confirmed();
     ledger.complete(tag);
     endTurnIfIdle();
     if (messageTag >= 0 && !ledger.isInFlight(messageTag)) {

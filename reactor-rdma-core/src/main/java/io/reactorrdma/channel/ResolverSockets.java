@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal.transport;
+package io.reactorrdma.channel;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -6,8 +6,6 @@ import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.DatagramChannel;
 import io.netty.resolver.dns.DnsNameResolver;
-import io.reactorrdma.channel.RdmaChannelOption;
-import io.reactorrdma.channel.TransportMode;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -16,17 +14,17 @@ import org.jspecify.annotations.Nullable;
  * the very arguments that a client uses, so only the attribute that Netty's resolver sets before
  * the bind or the connect tells the two apart. Owned by the channel's event loop.
  */
-public final class ResolverSockets extends ChannelOutboundHandlerAdapter {
+final class ResolverSockets extends ChannelOutboundHandlerAdapter {
   private ResolverSockets() {}
 
   /** Puts a stream on TCP if it carries DNS, and fails a datagram channel unless it does. */
-  public static <C extends Channel> C watch(C channel) {
+  static <C extends Channel> C watch(C channel) {
     channel.pipeline().addFirst(new ResolverSockets());
     return channel;
   }
 
   /** Returns the error for a kind of channel that has no counterpart on RDMA. */
-  public static IllegalArgumentException refusal(Class<?> type) {
+  static IllegalArgumentException refusal(Class<?> type) {
     return new IllegalArgumentException(
         "RDMA cannot stand in for a %s. Run UDP, HTTP/3 and Unix domain sockets on other LoopResources"
             .formatted(type.getSimpleName()));

@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal.transport;
+package io.reactorrdma.channel;
 
 import static java.util.Objects.requireNonNull;
 
@@ -27,7 +27,7 @@ import reactor.util.retry.Retry;
  * The callers of one pool who wait for pinned memory, in a line for each server. Thread-safe. No
  * caller's code runs under its lock.
  */
-public final class MemoryWaits {
+final class MemoryWaits {
   private static final Logger log = LoggerFactory.getLogger(MemoryWaits.class);
   private static final long FIRST_PAUSE_MS = 20;
   private static final long LONGEST_PAUSE_MS = 500;
@@ -55,14 +55,14 @@ public final class MemoryWaits {
   private long warnedNs = System.nanoTime() - WARNING_PAUSE_NS;
 
   /** {@code freeOwnMemory} runs now and then while callers wait for this process's budget. */
-  public MemoryWaits(Duration longestWait, int mostWaiters, Runnable freeOwnMemory) {
+  MemoryWaits(Duration longestWait, int mostWaiters, Runnable freeOwnMemory) {
     this.longestWait = longestWait;
     this.mostWaiters = mostWaiters;
     this.freeOwnMemory = freeOwnMemory;
   }
 
   /** Subscribes to {@code acquire} when it is the caller's turn, and again after each shortage. */
-  public <T> Mono<T> around(SocketAddress server, Mono<T> acquire) {
+  <T> Mono<T> around(SocketAddress server, Mono<T> acquire) {
     long sinceNs = System.nanoTime();
     Mono<T> patient =
         acquire.retryWhen(
@@ -143,7 +143,7 @@ public final class MemoryWaits {
   }
 
   /** Gives the first caller its turn. */
-  public void admitOne(SocketAddress server) {
+  void admitOne(SocketAddress server) {
     Line line = lines.get(server);
     if (line == null) {
       return;
@@ -195,7 +195,7 @@ public final class MemoryWaits {
   }
 
   /** Fails all who wait. */
-  public void failAll() {
+  void failAll() {
     List<Waiter> all = new ArrayList<>();
     synchronized (this) {
       for (Line line : lines.values()) {

@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
 
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.verbs.internal.Opcode;
@@ -26,11 +26,11 @@ abstract sealed class Dialect permits ValkeyDialect, CountedDialect {
   /** The send whose completion will show that the peer has heard of all before it, or -1. */
   int confirmingTag = -1;
 
-  Dialect(RcConnection connection, StreamMemory memory, ReceiveWindow inbound, StreamSends sends) {
-    this.connection = connection;
-    this.memory = memory;
-    this.inbound = inbound;
-    this.sends = sends;
+  Dialect(StreamProtocol stream) {
+    this.connection = stream.connection;
+    this.memory = stream.memory;
+    this.inbound = stream.inbound;
+    this.sends = stream.sends;
     this.ledger = sends.ledger;
   }
 
@@ -48,7 +48,7 @@ abstract sealed class Dialect permits ValkeyDialect, CountedDialect {
   void onReposted(int receives) {}
 
   /** Adds the write that has been gathered, and tells the peer of it if that may be done now. */
-  abstract void addWrite(PendingWrite pending);
+  abstract void addWrite();
 
   /** Adds whatever credit and news of written bytes are due. */
   abstract void addNews();
@@ -66,16 +66,6 @@ abstract sealed class Dialect permits ValkeyDialect, CountedDialect {
 
   void addMessage(Region region, int at, boolean mustSignal) {
     sends.add(Opcode.SEND, 0, mustSignal).local(region, at, ControlMessage.SIZE);
-  }
-
-  /** Returns whether any news is kept from the peer until a time has passed. */
-  boolean isHoldingBack() {
-    return false;
-  }
-
-  /** Returns how long the peer must go untold of what has been written. */
-  long announcementWaitNs() {
-    return 0;
   }
 
   /** Holds nothing back from now on. */

@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
 
 import static java.util.Objects.requireNonNull;
 
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * | grant | an answer or End | staging ring |
  * </pre>
  */
-final class SendArea {
+public final class SendArea {
   static final int GRANT = 0;
   static final int MESSAGE = ControlMessage.SIZE;
   static final int RING = 2 * ControlMessage.SIZE;
@@ -71,7 +71,7 @@ final class SendArea {
   }
 
   /** Gives a borrowed segment back, and returns whether there was one. Nothing may be in flight. */
-  boolean release() {
+  public boolean release() {
     Integer held = segment;
     if (pool == null || held == null) {
       return false;

@@ -1,4 +1,4 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
 
 import io.reactorrdma.connection.internal.budget.QueueMemory;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -44,6 +44,9 @@ public final class StreamLayout {
 
   final int receives;
 
+  /** How many used receives are posted again together. */
+  final int repostBatch;
+
   /** Whether the device cannot rely on RNR retries and immediates, as Valkey's protocol does. */
   final boolean mayCount;
 
@@ -55,6 +58,7 @@ public final class StreamLayout {
     this.firstPartBytes = shm && windowBytes > 4 * FIRST_PART ? FIRST_PART : windowBytes;
     this.stagesOnHeap = shm && receives > 0;
     this.receives = receives;
+    this.repostBatch = Math.max(1, Math.min(REPOST_BATCH, receives / 8));
     this.mayCount = mayCount(device);
     this.sendDepth = settings.queueDepth();
   }
@@ -69,7 +73,7 @@ public final class StreamLayout {
   }
 
   /** Returns how many receives of its own a stream has. */
-  static int receivesOn(RdmaSettings settings, Capabilities device, boolean scarce) {
+  public static int receivesOn(RdmaSettings settings, Capabilities device, boolean scarce) {
     if (settings.sharedPool() != 0 && allowsSharedMode(device)) {
       return 0;
     }
@@ -99,11 +103,6 @@ public final class StreamLayout {
         pages.pinned(layout.windowSpec()) + (receives == 0 ? 0 : pages.pinned(layout.ownSpec())),
         QueueMemory.ofQueuePair(device, sends, receives, QueueMemory.inlineBytes(scarce), 1)
             + QueueMemory.ofCompletionQueue(device, sends + receives));
-  }
-
-  /** Returns how many used receives are posted again together. */
-  int repostBatch() {
-    return Math.max(1, Math.min(REPOST_BATCH, receives / 8));
   }
 
   RegionSpec windowSpec() {

@@ -1,7 +1,15 @@
-package io.reactorrdma.channel.internal.fallback;
+package io.reactorrdma.channel;
 
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoop;
+import io.netty.util.NetUtil;
+import io.reactorrdma.channel.internal.fallback.Fallback;
+import io.reactorrdma.endpoint.RdmaSettings;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -24,12 +32,23 @@ final class Peer {
   private static final long LONGEST_PAUSE_NS = TimeUnit.SECONDS.toNanos(5);
   private static final long SILENCE_LASTS_NS = TimeUnit.MINUTES.toNanos(10);
 
+  /**
+   * Everything that decides whether an RDMA connection can be made.
+   *
+   * @param settings with mode AUTO's deadline as their connect timeout
+   */
+  record Route(
+      InetSocketAddress remote,
+      @Nullable InetSocketAddress source,
+      RdmaSettings settings,
+      int budgetPercent) {}
+
   /** In order of use. A peer that is dropped goes on working for the channels that it has. */
   private static final Map<Route, Peer> KNOWN = new LinkedHashMap<>(16, 0.75f, true);
 
   private final Route route;
-  private final Set<AutoDial> dialling = new HashSet<>();
-  private final Set<AutoDial> movable = new HashSet<>();
+  private final Set<Dial> dialling = new HashSet<>();
+  private final Set<Dial> movable = new HashSet<>();
 
   /** The last failure that cost a wait, unless RDMA has answered since. */
   private @Nullable IOException silence;
@@ -53,7 +72,7 @@ final class Peer {
   }
 
   /** Returns why the channel should not try RDMA, or null. */
-  synchronized @Nullable IOException join(AutoDial dial) {
+  synchronized @Nullable IOException join(Dial dial) {
     if (System.nanoTime() - lastTriedNs > SILENCE_LASTS_NS) {
       silence = null;
     }
@@ -61,7 +80,7 @@ final class Peer {
     return silence;
   }
 
-  synchronized void leave(AutoDial dial) {
+  synchronized void leave(Dial dial) {
     dialling.remove(dial);
     movable.remove(dial);
   }
@@ -80,12 +99,12 @@ final class Peer {
     silence = null;
   }
 
-  synchronized void onRdma(AutoDial dial) {
+  synchronized void onRdma(Dial dial) {
     dialling.remove(dial);
     silence = null;
   }
 
-  synchronized void onTcp(AutoDial dial, boolean canMove) {
+  synchronized void onTcp(Dial dial, boolean canMove) {
     dialling.remove(dial);
     if (canMove) {
       movable.add(dial);
@@ -116,10 +135,19 @@ final class Peer {
 
   private void probe(EventLoop loop) {
     if (isWanted()) {
-      route.probe(loop).addListener(result -> onProbed(result.cause()));
+      connectAndClose(loop).addListener(result -> onProbed(result.cause()));
     } else {
       goOn();
     }
+  }
+
+  private ChannelFuture connectAndClose(EventLoop loop) {
+    Channel probe = new RdmaSocketChannel();
+    probe.config().setOption(RdmaChannelOption.SETTINGS, route.settings());
+    probe.config().setOption(RdmaChannelOption.BUDGET_PERCENT, route.budgetPercent());
+    probe.pipeline().addLast(new Unused());
+    ChannelFuture registered = loop.register(probe);
+    return registered.cause() != null ? registered : probe.connect(route.remote(), route.source());
   }
 
   private synchronized boolean isWanted() {
@@ -128,10 +156,12 @@ final class Peer {
 
   private synchronized void onProbed(@Nullable Throwable failure) {
     if (failure == null) {
-      log.info("RDMA reaches {} now, so new connections use it", route.peer());
+      log.info(
+          "RDMA reaches {} now, so new connections use it",
+          NetUtil.toSocketAddressString(route.remote()));
       silence = null;
       pauseNs = FIRST_PAUSE_NS;
-      movable.forEach(AutoDial::retire);
+      movable.forEach(Dial::retire);
       movable.clear();
     } else {
       pauseNs = Math.min(2 * pauseNs, LONGEST_PAUSE_NS);
@@ -146,9 +176,21 @@ final class Peer {
   private synchronized void goOn() {
     probing = false;
     movable.stream()
-        .map(AutoDial::loop)
+        .map(Dial::loop)
         .filter(loop -> !loop.isShuttingDown())
         .findAny()
         .ifPresent(this::probeLater);
+  }
+
+  private static final class Unused extends ChannelInboundHandlerAdapter {
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+      context.close();
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+      context.close();
+    }
   }
 }

@@ -1,12 +1,16 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.budget.Lease;
 import io.reactorrdma.connection.internal.queue.SharedGroup;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Region;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,16 +19,19 @@ import org.slf4j.LoggerFactory;
  * A stream's two regions, as {@link StreamLayout} lays them out. The peer may reach the window's
  * and no other. In shared mode the second is the group's.
  */
-final class StreamMemory {
+public final class StreamMemory {
   private static final Logger log = LoggerFactory.getLogger(StreamMemory.class);
 
+  /** Names of devices. */
+  private static final Set<String> WARNED_OF = ConcurrentHashMap.newKeySet();
+
+  public final Lease windowLease;
+  public final ByteBuf window;
+  public final SendArea sendArea;
   final StreamLayout layout;
-  final Lease windowLease;
   final Region windowRegion;
   final Region ownRegion;
-  final ByteBuf window;
   final ByteBuf own;
-  final SendArea sendArea;
 
   private StreamMemory(
       StreamLayout layout, Lease windowLease, Region ownRegion, SendArea sendArea) {
@@ -53,8 +60,13 @@ final class StreamMemory {
    * Allocates, off the loop, and then calls {@code next} on it. A failure ends the connection. In
    * shared mode, {@code onTurn} is called whenever a wait for the pool is over.
    */
-  static void allocate(
-      RcConnection connection, StreamLayout layout, Runnable onTurn, Consumer<StreamMemory> next) {
+  public static void allocate(
+      RcConnection connection,
+      RdmaSettings settings,
+      Runnable onTurn,
+      Consumer<StreamMemory> next) {
+    Capabilities device = connection.capabilities();
+    StreamLayout layout = new StreamLayout(settings, device, connection.receives());
     CompletableFuture<Lease> window =
         connection.registrar().allocateInSteps(layout.windowSpec(), layout.firstPartBytes);
     SharedGroup group = connection.sharedGroup();
@@ -66,6 +78,11 @@ final class StreamMemory {
                   new StreamMemory(
                       layout, first, group.region(), new SendArea(group.pool(), onTurn))));
       return;
+    }
+    if (settings.sharedPool() != 0 && WARNED_OF.add(device.device())) {
+      log.warn(
+          "The device {} cannot share receives among connections, so despite sharedPool each has its own, and its own staging memory",
+          device.device());
     }
     CompletableFuture<Lease> own =
         connection.registrar().allocateInSteps(layout.ownSpec(), layout.ownBytesInUse());

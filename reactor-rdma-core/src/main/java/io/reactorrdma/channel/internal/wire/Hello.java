@@ -1,6 +1,9 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
 
 import io.reactorrdma.channel.internal.bulk.BulkLane;
+import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.CmId;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The first six bytes keep their meaning in every version. The zero is where version 1 reads its
  * flags, whatever the sender's version.
  *
- * @param counted whether the sender's device needs {@linkplain ReceiveCredits counted receives}
+ * @param counted whether the sender's device needs {@linkplain CountedDialect counted receives}
  * @param lane whether the sender would use a {@link BulkLane}
  * @param sliding whether the sender can renew its window with immediates
  * @param receives how many receives the sender has posted
@@ -29,6 +32,18 @@ record Hello(boolean counted, boolean lane, boolean sliding, int receives) {
   private static final byte COUNTED = 1;
   private static final byte LANE = 2;
   private static final byte SLIDING = 4;
+
+  /** Returns this end's hello, or null if it keeps to Valkey's protocol with every peer. */
+  static @Nullable Hello offer(
+      RcConnection connection, RdmaSettings settings, StreamLayout layout) {
+    boolean lane = BulkLane.isPossible(connection, settings);
+    boolean sliding =
+        settings.slidingWindow()
+            && connection.capabilities().has(DeviceFeature.SEND_WITH_IMMEDIATE);
+    return layout.mayCount || settings.slidingWindow()
+        ? new Hello(layout.mayCount, lane, sliding, layout.receives)
+        : null;
+  }
 
   /** Returns the wire version that the private data names, or 0 if it is not a hello. */
   static int versionOf(byte[] privateData) {
@@ -45,7 +60,7 @@ record Hello(boolean counted, boolean lane, boolean sliding, int receives) {
     int receives = ByteBuffer.wrap(privateData).getChar(6);
     byte flags = privateData[8];
     return new Hello(
-        (flags & COUNTED) != 0 && receives >= ReceiveCredits.FEWEST,
+        (flags & COUNTED) != 0 && receives >= CountedDialect.FEWEST_RECEIVES,
         (flags & LANE) != 0,
         (flags & SLIDING) != 0,
         receives);

@@ -1,4 +1,6 @@
-package io.reactorrdma.channel.internal;
+package io.reactorrdma.channel.internal.wire;
+
+import io.netty.buffer.ByteBuf;
 
 /**
  * The arithmetic of the window that the peer writes to. It fills from its start to its last byte,
@@ -8,7 +10,7 @@ package io.reactorrdma.channel.internal;
  * <p>A window may start with only its first part usable. The rest is granted as soon as that part
  * has been filled, so the peer can still write a whole window before any of it is delivered.
  */
-final class ReceiveWindow {
+public final class ReceiveWindow {
   private int length;
   private int usable;
   private int lastGrant;
@@ -57,7 +59,7 @@ final class ReceiveWindow {
     return true;
   }
 
-  int readable() {
+  public int readable() {
     return (int) (received - delivered);
   }
 
@@ -66,15 +68,21 @@ final class ReceiveWindow {
     return received;
   }
 
-  long delivered() {
+  public long delivered() {
     return delivered;
   }
 
-  int readOffset() {
-    return readOffset;
+  /** Copies the next bytes out of the ring's memory, and counts them as delivered. */
+  public void copyOut(ByteBuf memory, ByteBuf target, int bytes) {
+    int beforeWrap = Math.min(bytes, length - readOffset);
+    target.writeBytes(memory, readOffset, beforeWrap);
+    if (beforeWrap < bytes) {
+      target.writeBytes(memory, 0, bytes - beforeWrap);
+    }
+    deliver(bytes);
   }
 
-  void deliver(int bytes) {
+  public void deliver(int bytes) {
     delivered += bytes;
     readOffset += readOffset + bytes < length ? bytes : bytes - length;
   }
