@@ -65,16 +65,9 @@ DISNI(void, postRecv, jlong qp, jlong requests) {
   throw_if(env, ibv_post_recv(pointer(qp), pointer(requests), &refused), "ibv_post_recv");
 }
 
-/* Each event is acknowledged as it is taken: a miscount in Java would hang ibv_destroy_cq. */
 DISNI(jint, getCqEvent, jlong handle, jint timeout_ms) {
   struct ibv_comp_channel *channel = pointer(handle);
-  struct ibv_cq *cq;
-  void *context;
-  if (!await_readable(channel->fd, timeout_ms) || ibv_get_cq_event(channel, &cq, &context) != 0) {
-    return -1;
-  }
-  ibv_ack_cq_events(cq, 1);
-  return 0;
+  return await_readable(channel->fd, timeout_ms) && take_completion_event(channel) ? 0 : -1;
 }
 
 DISNI(jint, ackCqEvent, jlong cq UNUSED, jint count UNUSED) { return 0; }

@@ -1,33 +1,6 @@
 /* What a device can do: what it says, and what only trying shows. Native.java documents each call. */
 #include "support.h"
 
-EXTENSION(jint, queryDevice, jlong handle, jintArray out) {
-  struct ibv_context *context = pointer(handle);
-  struct ibv_device_attr_ex extended;
-  int error = ibv_query_device_ex(context, NULL, &extended);
-  if (error) {
-    return -error;
-  }
-  const struct ibv_device_attr *device = &extended.orig_attr;
-  jint fields[] = {device->max_cqe,
-                   device->max_qp_wr,
-                   context->num_comp_vectors,
-                   device->max_qp_rd_atom,
-                   device->max_qp_init_rd_atom,
-                   device->phys_port_cnt,
-                   (extended.odp_caps.general_caps & IBV_ODP_SUPPORT) != 0,
-                   context->device->transport_type,
-                   (jint)device->vendor_id,
-                   device->max_sge,
-                   device->max_sge_rd,
-                   device->atomic_cap != IBV_ATOMIC_NONE,
-                   device->max_srq > 0,
-                   (device->device_cap_flags & IBV_DEVICE_MEM_MGT_EXTENSIONS) != 0,
-                   device->max_pd};
-  (*env)->SetIntArrayRegion(env, out, 0, sizeof fields / sizeof *fields, fields);
-  return 0;
-}
-
 /* Returns the inline size that a queue pair is granted when it asks for this one, or -1. */
 static int try_inline(struct ibv_pd *pd, struct ibv_cq *cq, int bytes) {
   struct ibv_qp_init_attr attributes = {
@@ -84,15 +57,39 @@ static int makes_windows(struct ibv_pd *pd) {
   return window ? ibv_dealloc_mw(window) == 0 : was_only_short();
 }
 
-EXTENSION(jint, probeDevice, jlong context, jint wanted_inline, jboolean claims_shared_queues,
-          jintArray out) {
-  struct ibv_pd *pd = ibv_alloc_pd(pointer(context));
-  if (!pd) {
+EXTENSION(jint, queryDevice, jlong handle, jint wanted_inline, jintArray out) {
+  struct ibv_context *context = pointer(handle);
+  struct ibv_device_attr_ex extended;
+  int error = ibv_query_device_ex(context, NULL, &extended);
+  if (error) {
+    return -error;
+  }
+  /* Nothing is tried on a device that is of no use. */
+  struct ibv_pd *pd = NULL;
+  if (has_connections(context->device) && !(pd = ibv_alloc_pd(context))) {
     return negated_errno();
   }
-  jint fields[] = {largest_inline(pd, wanted_inline),
-                   claims_shared_queues && makes_shared_queues(pd), makes_windows(pd)};
-  ibv_dealloc_pd(pd);
+  const struct ibv_device_attr *device = &extended.orig_attr;
+  jint fields[] = {device->max_cqe,
+                   device->max_qp_wr,
+                   context->num_comp_vectors,
+                   device->max_qp_rd_atom,
+                   device->max_qp_init_rd_atom,
+                   device->phys_port_cnt,
+                   (extended.odp_caps.general_caps & IBV_ODP_SUPPORT) != 0,
+                   context->device->transport_type,
+                   (jint)device->vendor_id,
+                   device->max_sge,
+                   device->max_sge_rd,
+                   device->atomic_cap != IBV_ATOMIC_NONE,
+                   (device->device_cap_flags & IBV_DEVICE_MEM_MGT_EXTENSIONS) != 0,
+                   device->max_pd,
+                   pd ? largest_inline(pd, wanted_inline) : 0,
+                   pd && device->max_srq > 0 && makes_shared_queues(pd),
+                   pd && makes_windows(pd)};
+  if (pd) {
+    ibv_dealloc_pd(pd);
+  }
   (*env)->SetIntArrayRegion(env, out, 0, sizeof fields / sizeof *fields, fields);
   return 0;
 }

@@ -11,9 +11,6 @@ union address {
 };
 
 static struct sockaddr *read_address(JNIEnv *env, jbyteArray source, union address *address) {
-  if (!source) {
-    return NULL;
-  }
   (*env)->GetByteArrayRegion(env, source, 0, sizeof address->bytes, address->bytes);
   return &address->any;
 }

@@ -1,4 +1,4 @@
-/* Posting and polling, a batch to a call. Native.java gives the layout of the records. */
+/* Posting and polling, a batch to a call. Records.java gives the layout of the records. */
 #include "support.h"
 
 #include <arpa/inet.h>
@@ -181,3 +181,11 @@ EXTENSION(jint, poll, jlong cq, jlong out) {
 }
 
 EXTENSION(jint, arm, jlong cq) { return -ibv_req_notify_cq(pointer(cq), 0); }
+
+EXTENSION(jint, completionDescriptor, jlong channel) {
+  return non_blocking(((struct ibv_comp_channel *)pointer(channel))->fd);
+}
+
+EXTENSION(jboolean, takeCompletionEvent, jlong channel) {
+  return take_completion_event(pointer(channel));
+}

@@ -1,4 +1,4 @@
-/* Devices and their queues. Native.java documents each call. */
+/* What devices there are, and what they report by themselves. Native.java documents each call. */
 #include "support.h"
 
 #include <fcntl.h>
@@ -11,9 +11,7 @@ EXTENSION(jstring, deviceNames, jboolean connected) {
   size_t length = 0;
   struct ibv_device **devices = ibv_get_device_list(NULL);
   for (struct ibv_device **each = devices; each && *each; each++) {
-    enum ibv_transport_type type = (*each)->transport_type;
-    if ((type == IBV_TRANSPORT_IB || type == IBV_TRANSPORT_IWARP) == connected &&
-        length + IBV_SYSFS_NAME_MAX + 2 < sizeof names) {
+    if (has_connections(*each) == connected && length + IBV_SYSFS_NAME_MAX + 2 < sizeof names) {
       length += sprintf(names + length, "%s%s", length ? ", " : "", ibv_get_device_name(*each));
     }
   }
@@ -23,26 +21,69 @@ EXTENSION(jstring, deviceNames, jboolean connected) {
   return (*env)->NewStringUTF(env, names);
 }
 
-EXTENSION(jint, completionDescriptor, jlong channel) {
-  return non_blocking(((struct ibv_comp_channel *)pointer(channel))->fd);
-}
+EXTENSION(jlong, listDevices) { return handle_or_errno(ibv_get_device_list(NULL)); }
 
-EXTENSION(jboolean, takeCompletionEvent, jlong channel) {
-  struct ibv_cq *cq;
-  void *context;
-  if (ibv_get_cq_event(pointer(channel), &cq, &context) != 0) {
-    return JNI_FALSE;
+EXTENSION(void, freeDevices, jlong list) { ibv_free_device_list(pointer(list)); }
+
+EXTENSION(jlong, listSharedContexts) { return handle_of(rdma_get_devices(NULL)); }
+
+EXTENSION(void, freeSharedContexts, jlong list) { rdma_free_devices(pointer(list)); }
+
+EXTENSION(jlongArray, entries, jlong handle) {
+  void **list = pointer(handle);
+  jsize count = 0;
+  while (list[count]) {
+    count++;
   }
-  ibv_ack_cq_events(cq, 1);
-  return JNI_TRUE;
+  jlongArray entries = (*env)->NewLongArray(env, count);
+  for (jsize i = 0; i < count && !(*env)->ExceptionCheck(env); i++) {
+    jlong entry = handle_of(list[i]);
+    (*env)->SetLongArrayRegion(env, entries, i, 1, &entry);
+  }
+  return entries;
 }
 
-EXTENSION(jlong, createSharedQueue, jlong pd, jint depth) {
-  struct ibv_srq_init_attr attributes = {.attr = {.max_wr = depth, .max_sge = 1}};
-  return handle_or_errno(ibv_create_srq(pointer(pd), &attributes));
+EXTENSION(jlong, deviceOf, jlong context) {
+  return handle_of(((struct ibv_context *)pointer(context))->device);
 }
 
-EXTENSION(jint, destroySharedQueue, jlong srq) { return -ibv_destroy_srq(pointer(srq)); }
+EXTENSION(jlong, openContext, jlong device) { return handle_or_errno(ibv_open_device(pointer(device))); }
+
+EXTENSION(jint, closeContext, jlong context) { return status_of(ibv_close_device(pointer(context))); }
+
+EXTENSION(jstring, deviceName, jlong device) {
+  return (*env)->NewStringUTF(env, ibv_get_device_name(pointer(device)));
+}
+
+EXTENSION(jstring, queryPort, jlong context, jint number, jintArray out) {
+  struct ibv_port_attr port;
+  if (ibv_query_port(pointer(context), number, &port) != 0) {
+    return NULL;
+  }
+  jint fields[] = {128 << port.active_mtu, port.link_layer == IBV_LINK_LAYER_ETHERNET};
+  (*env)->SetIntArrayRegion(env, out, 0, sizeof fields / sizeof *fields, fields);
+  return (*env)->ExceptionCheck(env) ? NULL : (*env)->NewStringUTF(env, ibv_port_state_str(port.state));
+}
+
+EXTENSION(jint, asyncDescriptor, jlong context) {
+  return non_blocking(((struct ibv_context *)pointer(context))->async_fd);
+}
+
+EXTENSION(jint, nextAsyncEvent, jlong context, jlongArray element_out) {
+  struct ibv_async_event event;
+  if (ibv_get_async_event(pointer(context), &event) != 0) {
+    return negated_errno();
+  }
+  int of_port = event.event_type == IBV_EVENT_PORT_ACTIVE || event.event_type == IBV_EVENT_PORT_ERR;
+  jlong element = of_port ? event.element.port_num : handle_of(event.element.qp);
+  ibv_ack_async_event(&event);
+  (*env)->SetLongArrayRegion(env, element_out, 0, 1, &element);
+  return event.event_type;
+}
+
+EXTENSION(jstring, asyncEventText, jint type) {
+  return (*env)->NewStringUTF(env, ibv_event_type_str((enum ibv_event_type)type));
+}
 
 EXTENSION(jlong, descriptorsOf, jlong handle) {
   const struct ibv_context *context = pointer(handle);

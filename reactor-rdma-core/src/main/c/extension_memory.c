@@ -151,7 +151,7 @@ EXTENSION(jlong, registerMemory, jlong pd, jlong address, jlong length, jint acc
   if (!mr) {
     return negated_errno();
   }
-  jint keys[] = {(jint)mr->lkey, (jint)mr->rkey, (jint)mr->handle};
+  jint keys[] = {(jint)mr->lkey, (jint)mr->rkey};
   (*env)->SetIntArrayRegion(env, keys_out, 0, sizeof keys / sizeof *keys, keys);
   return handle_of(mr);
 }

@@ -23,7 +23,7 @@ static int move_to_init(jlong id, struct ibv_qp *qp) {
 }
 
 EXTENSION(jlong, createQueuePair, jlong id, jlong pd, jlong cq, jlong srq, jint send_depth,
-          jint receive_depth, jint max_inline, jint pieces, jintArray inline_out) {
+          jint receive_depth, jint max_inline, jint pieces, jintArray granted_out) {
   struct ibv_qp_init_attr attributes = {
       .send_cq = pointer(cq),
       .recv_cq = pointer(cq),
@@ -44,8 +44,8 @@ EXTENSION(jlong, createQueuePair, jlong id, jlong pd, jlong cq, jlong srq, jint 
     ibv_destroy_qp(qp);
     return error;
   }
-  jint granted = granted_inline(&attributes, max_inline);
-  (*env)->SetIntArrayRegion(env, inline_out, 0, 1, &granted);
+  jint granted[] = {(jint)qp->qp_num, granted_inline(&attributes, max_inline)};
+  (*env)->SetIntArrayRegion(env, granted_out, 0, 2, granted);
   return handle_of(qp);
 }
 
@@ -94,11 +94,16 @@ EXTENSION(jint, queryQueuePair, jlong qp, jintArray out) {
   return 0;
 }
 
-EXTENSION(jint, queuePairNumber, jlong qp) { return (jint)((struct ibv_qp *)pointer(qp))->qp_num; }
-
 EXTENSION(jint, failQueuePair, jlong qp) {
   struct ibv_qp_attr attributes = {.qp_state = IBV_QPS_ERR};
   return -ibv_modify_qp(pointer(qp), &attributes, IBV_QP_STATE);
 }
 
 EXTENSION(jint, destroyQueuePair, jlong qp) { return -ibv_destroy_qp(pointer(qp)); }
+
+EXTENSION(jlong, createSharedQueue, jlong pd, jint depth) {
+  struct ibv_srq_init_attr attributes = {.attr = {.max_wr = depth, .max_sge = 1}};
+  return handle_or_errno(ibv_create_srq(pointer(pd), &attributes));
+}
+
+EXTENSION(jint, destroySharedQueue, jlong srq) { return -ibv_destroy_srq(pointer(srq)); }

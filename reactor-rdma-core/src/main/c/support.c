@@ -33,6 +33,16 @@ int await_readable(int descriptor, int timeout_ms) {
   return ready > 0 && (watch.revents & POLLIN);
 }
 
+int take_completion_event(struct ibv_comp_channel *channel) {
+  struct ibv_cq *cq;
+  void *context;
+  if (ibv_get_cq_event(channel, &cq, &context) != 0) {
+    return 0;
+  }
+  ibv_ack_cq_events(cq, 1);
+  return 1;
+}
+
 int non_blocking(int descriptor) {
   int flags = fcntl(descriptor, F_GETFL);
   if (flags < 0 || fcntl(descriptor, F_SETFL, flags | O_NONBLOCK) < 0) {

@@ -37,6 +37,11 @@ static inline jlong handle_or_errno(const void *address) {
   return address ? handle_of(address) : negated_errno();
 }
 
+/* Whether it has reliable connected queue pairs. */
+static inline int has_connections(const struct ibv_device *device) {
+  return device->transport_type == IBV_TRANSPORT_IB || device->transport_type == IBV_TRANSPORT_IWARP;
+}
+
 /* After ibv_create_qp, which writes back what it has granted. */
 static inline int granted_inline(const struct ibv_qp_init_attr *created, int asked) {
   return created->cap.max_inline_data < (uint32_t)asked ? (int)created->cap.max_inline_data : asked;
@@ -56,6 +61,12 @@ jlong handle_or_throw(JNIEnv *env, const void *address, const char *call);
 
 /* Waits until the descriptor is readable, and returns whether it is. Negative means no limit. */
 int await_readable(int descriptor, int timeout_ms);
+
+/*
+ * Takes an event from a completion channel, and returns whether there was one. It acknowledges the
+ * event at once: a miscount in Java would hang ibv_destroy_cq.
+ */
+int take_completion_event(struct ibv_comp_channel *channel);
 
 /* Returns the descriptor, made non-blocking, or -errno. */
 int non_blocking(int descriptor);

@@ -35,8 +35,8 @@ public final class Doctor {
   /**
    * Runs every check, for connections with these settings. For each active port that includes a
    * self-test, which listens on a free port at the device's own address, connects to it, and checks
-   * the bytes of a write, a read, a send and a stream of several windows. Shared memory needs no
-   * device, so the settings' provider is ignored.
+   * the bytes of a write, a read, a send and a stream that fills the receive ring several times.
+   * Shared memory needs no device, so the settings' provider is ignored.
    *
    * <p>Each subscription examines the host again, on a thread of the library's that may block, and
    * signals there. What is wrong with the host is reported in the diagnosis, and not as an error.

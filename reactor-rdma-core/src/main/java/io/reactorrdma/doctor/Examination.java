@@ -45,13 +45,11 @@ final class Examination {
     List<Capabilities> devices =
         ports.stream().filter(port -> port.number() == 1).map(Port::capabilities).toList();
     devices.forEach(device -> checks.addAll(FeatureChecks.of(device)));
-    MemlockCheck memlock =
-        new MemlockCheck(
-            missing == null
-                ? Objects.requireNonNull(Doctor.onControl(VerbsProvider::pinLimit).block(PATIENCE))
-                : MemlockCheck.softLimit(Sysfs.read(Path.of("/proc/self/limits"))),
-            settings,
-            devices);
+    long limit =
+        missing == null
+            ? ask(VerbsProvider::pinLimit)
+            : MemlockCheck.softLimit(Sysfs.read(Path.of("/proc/self/limits")));
+    MemlockCheck memlock = new MemlockCheck(limit, settings, devices);
     checks.add(memlock.check());
     List<DevicePort> facts = new ArrayList<>();
     boolean usable = false;
@@ -86,13 +84,15 @@ final class Examination {
   }
 
   static Check unavailable(Throwable cause) {
-    return cause instanceof RdmaUnavailableException known
-        ? new Check("devices", Status.FAIL, known.problem(), known.fix())
-        : new Check(
-            "devices",
-            Status.FAIL,
-            Doctor.describe(cause),
-            "Use a Linux host with rdma-core and an RDMA device");
+    if (cause instanceof RdmaUnavailableException known) {
+      return new Check("devices", Status.FAIL, known.problem(), known.fix());
+    }
+    String fix = "Use a Linux host with rdma-core and an RDMA device";
+    return new Check("devices", Status.FAIL, Doctor.describe(cause), fix);
+  }
+
+  private static <T> T ask(Doctor.Verb<T> verb) {
+    return Objects.requireNonNull(Doctor.onControl(verb).block(PATIENCE));
   }
 
   private void checkJvm() {
@@ -117,16 +117,10 @@ final class Examination {
   private List<Port> ports() {
     String fix = "Check the rights on /dev/infiniband, and that ibverbs-providers is installed";
     try {
-      List<Port> ports =
-          Objects.requireNonNull(Doctor.onControl(VerbsProvider::ports).block(PATIENCE));
-      for (IOException fault :
-          Objects.requireNonNull(Doctor.onControl(VerbsProvider::deviceFaults).block(PATIENCE))) {
-        checks.add(
-            new Check(
-                "devices",
-                Status.WARN,
-                Doctor.describe(fault),
-                "Until it is repaired, use the addresses of other devices"));
+      List<Port> ports = ask(VerbsProvider::ports);
+      for (IOException fault : ask(VerbsProvider::deviceFaults)) {
+        String avoid = "Until it is repaired, use the addresses of other devices";
+        checks.add(new Check("devices", Status.WARN, Doctor.describe(fault), avoid));
       }
       if (ports.isEmpty()) {
         fail("devices", "No device could be opened", fix);

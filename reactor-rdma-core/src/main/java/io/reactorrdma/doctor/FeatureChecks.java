@@ -8,6 +8,7 @@ import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.Capabilities;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Says what a device can do, and what follows from each thing that it cannot. */
@@ -38,35 +39,26 @@ final class FeatureChecks {
               "Use another device's address, or TCP"));
     }
     List<Check> checks = new ArrayList<>();
+    Consumer<String> note = detail -> checks.add(new Check("features", Status.INFO, detail, null));
     for (DeviceFeature feature : DeviceFeature.values()) {
-      if (!device.has(feature)) {
-        checks.add(
-            feature == DeviceFeature.WRITE_WITH_IMMEDIATE
-                ? new Check(
-                    "features",
-                    Status.WARN,
-                    name + " has no " + consequence(feature),
-                    "Use TCP to reach Valkey, and a current reactor-rdma at both ends of RDMA")
-                : new Check(
-                    "features", Status.INFO, name + " has no " + consequence(feature), null));
+      if (device.has(feature)) {
+        continue;
+      }
+      String detail = name + " has no " + consequence(feature);
+      if (feature == DeviceFeature.WRITE_WITH_IMMEDIATE) {
+        String fix = "Use TCP to reach Valkey, and a current reactor-rdma at both ends of RDMA";
+        checks.add(new Check("features", Status.WARN, detail, fix));
+      } else {
+        note.accept(detail);
       }
     }
     if (!StreamLayout.allowsSharedMode(device)) {
-      checks.add(
-          new Check(
-              "features",
-              Status.INFO,
-              "On " + name + ", each channel has its own receives even if sharedPool is set",
-              null));
+      note.accept("On " + name + ", each channel has its own receives even if sharedPool is set");
     }
     if (device.maxDomains() < FEW_DOMAINS) {
-      checks.add(
-          new Check(
-              "features",
-              Status.INFO,
-              "%s has %d protection domains, so all processes together can hold about that many connections on it"
-                  .formatted(name, device.maxDomains()),
-              null));
+      note.accept(
+          "%s has %d protection domains, so all processes together can hold about that many connections on it"
+              .formatted(name, device.maxDomains()));
     }
     return checks;
   }

@@ -23,7 +23,6 @@ final class MemlockCheck {
 
   private final long memlockBytes;
   private final long allowedBytes;
-  private final long channelBytes;
   private final StreamLayout.Pinned channel;
   private final boolean byDefault;
 
@@ -33,8 +32,7 @@ final class MemlockCheck {
     this.memlockBytes = memlockBytes;
     this.allowedBytes = budget == 0 ? memlockBytes : Math.min(budget, memlockBytes);
     this.channel = costliest(settings, devices);
-    this.channelBytes = channel.total();
-    this.byDefault = channelBytes == costliest(RdmaSettings.defaults(), devices).total();
+    this.byDefault = channel.total() == costliest(RdmaSettings.defaults(), devices).total();
   }
 
   private StreamLayout.Pinned costliest(RdmaSettings settings, List<Capabilities> devices) {
@@ -57,14 +55,14 @@ final class MemlockCheck {
   Memlock figures() {
     return new Memlock(
         memlockBytes == UNLIMITED ? null : memlockBytes,
-        allowedBytes == UNLIMITED ? null : allowedBytes / channelBytes);
+        allowedBytes == UNLIMITED ? null : allowedBytes / channel.total());
   }
 
   Check check() {
     if (allowedBytes == UNLIMITED) {
       return new Check("memlock", Status.OK, "No limit applies to this process", null);
     }
-    long connections = allowedBytes / channelBytes;
+    long connections = allowedBytes / channel.total();
     boolean byBudget = allowedBytes < memlockBytes;
     String detail =
         "%s%d KiB allows at most %d connections with %s settings, at %d KiB each"
@@ -73,7 +71,7 @@ final class MemlockCheck {
                 allowedBytes / 1024,
                 connections,
                 byDefault && !byBudget ? "default" : "these",
-                channelBytes / 1024);
+                channel.total() / 1024);
     if (channel.queueBytes() > 0) {
       detail +=
           " (%d of buffers, and about %d of the card's queues)"

@@ -4,10 +4,9 @@ import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler.Sharable;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInitializer;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
@@ -24,8 +23,8 @@ import reactor.netty.FutureMono;
 
 /**
  * Has an address of this host echo a stream to itself. The messages have sizes on both sides of
- * every inline limit that a card is known to have, and together fill several windows. Blocks the
- * calling thread.
+ * every inline limit that a card is known to have, and together fill the receive ring several
+ * times. Blocks the calling thread.
  */
 final class StreamSelfTest {
   private static final int[] SIZES = {
@@ -37,7 +36,7 @@ final class StreamSelfTest {
 
   /** Throws if the stream fails. */
   static void run(InetAddress address, RdmaSettings given, Duration patience) {
-    // A larger window would never be used up.
+    // A larger receive ring would never be used up.
     RdmaSettings settings =
         given.withWindowMemory(
             Math.min(given.windowMemory(), RdmaSettings.defaults().windowMemory()));
@@ -47,13 +46,7 @@ final class StreamSelfTest {
             .group(DefaultLoops.group())
             .channel(RdmaServerSocketChannel.class)
             .option(RdmaChannelOption.SETTINGS, settings)
-            .childHandler(
-                new ChannelInitializer<>() {
-                  @Override
-                  protected void initChannel(Channel child) {
-                    child.pipeline().addLast(new Echo(checker.echoed));
-                  }
-                })
+            .childHandler(new Echo(checker.echoed))
             .bind(address, 0);
     try {
       FutureMono.from(bound).block(patience);
@@ -75,6 +68,7 @@ final class StreamSelfTest {
     }
   }
 
+  @Sharable
   private static final class Echo extends SimpleChannelInboundHandler<ByteBuf> {
     private final CompletableFuture<Void> echoed;
 

@@ -15,7 +15,7 @@ public enum Meters {
   BYTES_COPIED("bytes.copied", "Bytes that channels copied on their way to or from the device"),
   WORK_REQUESTS("work.requests", "Work requests posted to connections' own queues"),
   COMPLETIONS("completions", "Completions polled"),
-  CREDIT_STALLS("credit.stalls", "Times that a sender found its peer's window full"),
+  CREDIT_STALLS("credit.stalls", "Times that a sender found its peer's receive ring full"),
   CREDIT_STALL_TIME("credit.stall.time", "The time of the credit stalls that have ended"),
   POOL_WAITS("pool.waits", "Times that a sender queued for the shared send pool"),
   PINNED("pinned", "Registered memory"),

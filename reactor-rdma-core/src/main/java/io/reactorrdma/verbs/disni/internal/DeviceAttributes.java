@@ -4,15 +4,22 @@ import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Capabilities.Transport;
-import java.util.EnumSet;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * All that is known of one device. It comes from the device's attributes, from trying, and last,
  * for what the verbs can tell in neither way, from the vendor's number. No other class knows
- * vendors. Immutable.
+ * vendors.
  */
-final class DeviceAttributes {
+record DeviceAttributes(
+    Capabilities capabilities,
+    int maxReadsIn,
+    int maxReadsOut,
+    int ports,
+    int leastAckTimeoutCode) {
   // The fields of Native.queryDevice.
   private static final int MAX_COMPLETIONS = 0;
   private static final int MAX_DEPTH = 1;
@@ -26,15 +33,12 @@ final class DeviceAttributes {
   private static final int MAX_SGE = 9;
   private static final int MAX_READ_SGE = 10;
   private static final int ATOMICS = 11;
-  private static final int SHARED_QUEUES = 12;
-  private static final int INVALIDATION = 13;
-  private static final int MAX_DOMAINS = 14;
-  private static final int FIELDS = 15;
-
-  // Those of Native.probeDevice.
-  private static final int GRANTED_INLINE = 0;
-  private static final int MAKES_SHARED_QUEUES = 1;
-  private static final int MAKES_WINDOWS = 2;
+  private static final int INVALIDATION = 12;
+  private static final int MAX_DOMAINS = 13;
+  private static final int GRANTED_INLINE = 14;
+  private static final int MAKES_SHARED_QUEUES = 15;
+  private static final int MAKES_WINDOWS = 16;
+  private static final int FIELDS = 17;
 
   private static final int IBV_TRANSPORT_IB = 0;
   private static final int IBV_TRANSPORT_IWARP = 1;
@@ -51,43 +55,30 @@ final class DeviceAttributes {
    */
   private static final int SOFT_ROCE_LEAST_ACK_TIMEOUT_CODE = 18;
 
-  final Capabilities capabilities;
-  final int maxReadsIn;
-  final int maxReadsOut;
-  final int ports;
-  final int leastAckTimeoutCode;
-
   /** Control thread. */
-  DeviceAttributes(long context) throws RdmaException {
+  static DeviceAttributes of(long context, String name) throws RdmaException {
     int[] said = new int[FIELDS];
-    String name = Native.deviceName(Native.deviceOf(context));
-    Errors.checkDevice(Native.queryDevice(context, said), "query", name);
+    Errors.checkDevice(
+        Native.queryDevice(context, Capabilities.WANTED_INLINE, said), "query", name);
     Transport transport = transport(context, said[TRANSPORT]);
-    int[] tried = new int[3];
-    if (transport != Transport.OTHER) {
-      Errors.checkDevice(
-          Native.probeDevice(context, Capabilities.WANTED_INLINE, said[SHARED_QUEUES] != 0, tried),
-          "try",
-          name);
-    }
     int vendor = said[VENDOR];
-    this.maxReadsIn = said[MAX_READS_IN];
-    this.maxReadsOut = said[MAX_READS_OUT];
-    this.ports = said[PORTS];
-    this.leastAckTimeoutCode = vendor == SOFT_ROCE ? SOFT_ROCE_LEAST_ACK_TIMEOUT_CODE : 0;
-    this.capabilities =
+    return new DeviceAttributes(
         new Capabilities(
             name,
             transport,
-            transport == Transport.OTHER ? Set.of() : features(transport, said, tried),
-            tried[GRANTED_INLINE],
+            transport == Transport.OTHER ? Set.of() : features(transport, said),
+            said[GRANTED_INLINE],
             said[MAX_SGE],
             said[MAX_READ_SGE],
             said[MAX_DEPTH],
             said[MAX_COMPLETIONS],
             said[MAX_DOMAINS],
             said[VECTORS],
-            /* pinsQueues= */ vendor != SOFT_ROCE && vendor != SOFT_IWARP);
+            /* pinsQueues= */ vendor != SOFT_ROCE && vendor != SOFT_IWARP),
+        said[MAX_READS_IN],
+        said[MAX_READS_OUT],
+        said[PORTS],
+        vendor == SOFT_ROCE ? SOFT_ROCE_LEAST_ACK_TIMEOUT_CODE : 0);
   }
 
   private static Transport transport(long context, int type) {
@@ -99,7 +90,7 @@ final class DeviceAttributes {
     return port[1] == 0 ? Transport.INFINIBAND : Transport.ROCE;
   }
 
-  private static Set<DeviceFeature> features(Transport transport, int[] said, int[] tried) {
+  private static Set<DeviceFeature> features(Transport transport, int[] said) {
     int vendor = said[VENDOR];
     // InfiniBand's transport, which RoCE shares, requires these of every device. On iWARP the
     // immediates are an extension, which no attribute announces.
@@ -107,24 +98,19 @@ final class DeviceAttributes {
     // Microsoft's MANA makes windows, but refuses the requests that bind and invalidate them.
     // On older kernels it gives no vendor, and does not claim invalidation either.
     boolean binds = vendor != MICROSOFT && said[INVALIDATION] != 0;
-    Set<DeviceFeature> features = EnumSet.noneOf(DeviceFeature.class);
-    for (DeviceFeature feature : DeviceFeature.values()) {
-      boolean has =
-          switch (feature) {
-            case WRITE_WITH_IMMEDIATE -> ib || vendor == INTEL || vendor == ALIBABA;
-            case SEND_WITH_IMMEDIATE -> ib || vendor == ALIBABA;
-            case SEND_WITH_INVALIDATE -> binds;
-            case ATOMICS -> said[ATOMICS] != 0;
-            case WINDOWS -> binds && tried[MAKES_WINDOWS] != 0;
-            case SHARED_RECEIVE_QUEUE -> tried[MAKES_SHARED_QUEUES] != 0;
-            case ON_DEMAND_PAGING -> said[ON_DEMAND_PAGING] != 0;
-            case RNR_RETRY -> ib;
-            case READ_WITH_LOCAL_RIGHTS -> ib || vendor == SOFT_IWARP || vendor == ALIBABA;
-          };
-      if (has) {
-        features.add(feature);
-      }
-    }
-    return features;
+    Predicate<DeviceFeature> has =
+        feature ->
+            switch (feature) {
+              case WRITE_WITH_IMMEDIATE -> ib || vendor == INTEL || vendor == ALIBABA;
+              case SEND_WITH_IMMEDIATE -> ib || vendor == ALIBABA;
+              case SEND_WITH_INVALIDATE -> binds;
+              case ATOMICS -> said[ATOMICS] != 0;
+              case WINDOWS -> binds && said[MAKES_WINDOWS] != 0;
+              case SHARED_RECEIVE_QUEUE -> said[MAKES_SHARED_QUEUES] != 0;
+              case ON_DEMAND_PAGING -> said[ON_DEMAND_PAGING] != 0;
+              case RNR_RETRY -> ib;
+              case READ_WITH_LOCAL_RIGHTS -> ib || vendor == SOFT_IWARP || vendor == ALIBABA;
+            };
+    return Stream.of(DeviceFeature.values()).filter(has).collect(Collectors.toSet());
   }
 }

@@ -1,7 +1,5 @@
 package io.reactorrdma.verbs.disni.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -23,14 +21,13 @@ import org.slf4j.LoggerFactory;
  */
 final class DeviceList {
   private static final Logger log = LoggerFactory.getLogger(DeviceList.class);
-  private static final int MAX_DEVICES = 4096;
   private static final long CHECK_SECONDS = 2;
 
   private final DisniProvider provider;
 
-  // By their ibv_device, which an open context keeps valid.
-  private final Map<Long, DisniDevice> present = new HashMap<>();
-  private final Map<Long, DisniDevice> removed = new HashMap<>();
+  /** By their {@code ibv_device}, which an open context keeps valid. */
+  private final Map<Long, DisniDevice> devices = new HashMap<>();
+
   private @Nullable Future<?> check;
 
   DeviceList(DisniProvider provider) {
@@ -46,44 +43,37 @@ final class DeviceList {
 
   /** Returns every device that can be opened, and tells {@code faults} why any other cannot. */
   List<DisniDevice> openAll(Consumer<IOException> faults) throws IOException {
-    List<DisniDevice> devices = new ArrayList<>();
-    forEachListed(
-        handle -> {
-          try {
-            devices.add(open(handle));
-          } catch (IOException e) {
-            faults.accept(e);
-          }
-        });
-    return devices;
+    List<DisniDevice> opened = new ArrayList<>();
+    long list = Errors.check(Native.listDevices(), "list the RDMA devices");
+    try {
+      for (long handle : Native.entries(list)) {
+        try {
+          opened.add(open(handle));
+        } catch (IOException e) {
+          faults.accept(e);
+        }
+      }
+    } finally {
+      Native.freeDevices(list);
+    }
+    return opened;
   }
 
   private DisniDevice open(long handle) throws IOException {
-    if (removed.containsKey(handle)) {
+    DisniDevice device = devices.get(handle);
+    if (device == null) {
+      device = new DisniDevice(provider, handle);
+      devices.put(handle, device);
+      checkLater();
+    } else if (device.isRemoved()) {
       throw new RdmaException(
           "The RDMA device " + Native.deviceName(handle) + " has been removed, or has failed");
-    }
-    DisniDevice device = present.get(handle);
-    if (device == null) {
-      device = DisniDevice.open(provider, handle);
-      present.put(handle, device);
-      checkLater();
     }
     return device;
   }
 
-  private static void forEachListed(Consumer<Long> action) throws RdmaException {
-    long[] handles = new long[MAX_DEVICES];
-    long list = Errors.check(Native.listDevices(handles), "list the RDMA devices");
-    try {
-      Arrays.stream(handles).takeWhile(handle -> handle != 0).forEach(action::accept);
-    } finally {
-      Native.freeDevices(list);
-    }
-  }
-
   private void checkLater() {
-    if (check == null && !(present.isEmpty() && removed.isEmpty())) {
+    if (check == null && !devices.isEmpty()) {
       Runnable task =
           () -> {
             check = null;
@@ -94,22 +84,40 @@ final class DeviceList {
     }
   }
 
+  /** Takes the news that the device of this context has been removed, or has failed. */
+  void removed(long context) {
+    DisniDevice device = devices.get(Native.deviceOf(context));
+    if (device != null) {
+      device.markRemoved();
+    }
+    releaseRemoved();
+  }
+
+  /** Lets go of removed devices once nothing of ours is left on them. */
+  void releaseRemoved() {
+    if (devices.values().stream().anyMatch(device -> device.isRemoved() && !device.isInUse())) {
+      lookForRemovals();
+    }
+  }
+
   /**
    * The removal of a software device tells only the connections and listeners on it. So a device
-   * that has none must be looked for. One that has failed but is still listed stays retired.
+   * that has none must be looked for. One that has failed but is still listed stays here, unused.
    */
   private void lookForRemovals() {
-    List<Long> listed = new ArrayList<>();
-    try {
-      forEachListed(listed::add);
-    } catch (RdmaException e) {
-      log.debug("Cannot look for removed devices now", e);
+    long list = Native.listDevices();
+    if (list < 0) {
+      log.debug("Cannot look for removed devices now: {}", Native.errorText((int) -list));
       return;
     }
-    idleAndGone(present, listed).forEach(this::retire);
-    List<Long> gone = idleAndGone(removed, listed);
-    for (long handle : gone) {
-      DisniDevice device = requireNonNull(removed.remove(handle));
+    List<Long> listed = Arrays.stream(Native.entries(list)).boxed().toList();
+    Native.freeDevices(list);
+    Map<Long, DisniDevice> gone = new HashMap<>(devices);
+    gone.keySet().removeAll(listed);
+    gone.values().removeIf(DisniDevice::isInUse);
+    devices.keySet().removeAll(gone.keySet());
+    for (DisniDevice device : gone.values()) {
+      device.markRemoved();
       if (listed.isEmpty()) {
         // librdmacm does not notice that the last device has gone, and would hold it for ever.
         device.abandonSharedContext();
@@ -121,24 +129,16 @@ final class DeviceList {
     }
   }
 
-  private static List<Long> idleAndGone(Map<Long, DisniDevice> devices, List<Long> listed) {
-    return devices.entrySet().stream()
-        .filter(entry -> !entry.getValue().isInUse() && !listed.contains(entry.getKey()))
-        .map(Map.Entry::getKey)
-        .toList();
-  }
-
   /** The one call that makes librdmacm close a removed device opens all others, so watch those. */
   private void updateLibrdmacm() {
-    long[] contexts = new long[MAX_DEVICES];
-    long list = Native.listSharedContexts(contexts);
+    long list = Native.listSharedContexts();
     if (list == 0) {
       return;
     }
     try {
-      for (int i = 0; i < MAX_DEVICES && contexts[i] != 0; i++) {
+      for (long context : Native.entries(list)) {
         try {
-          get(contexts[i]);
+          get(context);
         } catch (IOException e) {
           log.debug("Cannot watch a device", e);
         }
@@ -155,30 +155,7 @@ final class DeviceList {
       check.cancel(false);
       check = null;
     }
-    for (Map<Long, DisniDevice> devices : List.of(present, removed)) {
-      devices.values().forEach(DisniDevice::close);
-      devices.clear();
-    }
-  }
-
-  /** Takes the news that the device of this context has been removed, or has failed. */
-  void removed(long context) {
-    retire(Native.deviceOf(context));
-    releaseRemoved();
-  }
-
-  private void retire(long handle) {
-    DisniDevice device = present.remove(handle);
-    if (device != null) {
-      removed.put(handle, device);
-      device.events.removed();
-    }
-  }
-
-  /** Lets go of removed devices once nothing of ours is left on them. */
-  void releaseRemoved() {
-    if (removed.values().stream().anyMatch(device -> !device.isInUse())) {
-      lookForRemovals();
-    }
+    devices.values().forEach(DisniDevice::close);
+    devices.clear();
   }
 }

@@ -34,8 +34,10 @@ public final class DisniCalls implements DisniVerbs {
     }
 
     @Override
-    public void disconnect() throws IOException {
+    public int disconnect() throws IOException {
+      // Its result is dropped: it fails only when there is no connection to end.
       id.disconnect();
+      return 0;
     }
 
     @Override
@@ -83,7 +85,8 @@ public final class DisniCalls implements DisniVerbs {
   }
 
   @Override
-  public void deregister(long region) throws IOException {
+  public int deregister(long region) throws IOException {
     new NatIbvMr(region, null, 0, 0, 0, 0, 0, 0).deregMr().execute().free();
+    return 0;
   }
 }

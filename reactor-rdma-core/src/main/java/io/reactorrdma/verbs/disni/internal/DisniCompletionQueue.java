@@ -7,54 +7,48 @@ import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.internal.loop.DescriptorWatch;
 import io.reactorrdma.internal.loop.IoHandlers;
 import io.reactorrdma.internal.loop.Loops;
-import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CompletionQueue;
 import io.reactorrdma.verbs.internal.CompletionSink;
-import io.reactorrdma.verbs.internal.Opcode;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** An {@code ibv_cq} with a completion channel of its own. Its state belongs to its I/O loop. */
 final class DisniCompletionQueue implements CompletionQueue {
-  private static final Opcode[] OPCODES = Opcode.values();
+  final long handle;
 
   /** Where this queue's queue pairs lay out what they post. They share a loop, so one will do. */
-  final Records postRecords;
+  final Records posted = Records.forPosting();
 
-  private final Records polled;
+  private final Records polled = Records.forPolling();
   private final DisniProvider provider;
   private final EventLoop loop;
   private final DisniVerbs.Handle channel;
   private final int descriptor;
   private final DisniVerbs.Handle queue;
-  private final long handle;
 
   private @Nullable DescriptorWatch watch;
   private @Nullable Runnable onEvent;
   private boolean armed;
   private Counters.@Nullable Tally tally;
 
-  DisniCompletionQueue(
-      DisniProvider provider,
-      EventLoop loop,
-      DisniVerbs.Handle channel,
-      int descriptor,
-      DisniVerbs.Handle queue,
-      Records postRecords,
-      Records polled) {
-    this.postRecords = postRecords;
-    this.polled = polled;
-    this.provider = provider;
+  DisniCompletionQueue(DisniDevice device, EventLoop loop, int entries, int vector)
+      throws IOException {
+    this.provider = device.provider;
     this.loop = loop;
-    this.channel = channel;
-    this.descriptor = descriptor;
-    this.queue = queue;
+    // The records have come first: if there is no memory for them, nothing is left to destroy.
+    this.channel = NativeLibrary.verbs().createCompletionChannel(device.context);
+    try {
+      this.descriptor =
+          (int) Errors.check(Native.completionDescriptor(channel.address()), "watch completions");
+      this.queue =
+          NativeLibrary.verbs().createCompletionQueue(device.context, channel, entries, vector);
+    } catch (IOException e) {
+      Errors.release("a completion channel", channel::destroy);
+      throw new RdmaException(e.getMessage() + Errors.memlockAdvice(), e);
+    }
     this.handle = queue.address();
     provider.tracker().opened(ResourceTracker.Kind.COMPLETION_QUEUE);
-  }
-
-  long handle() {
-    return handle;
   }
 
   /** I/O loop: counts a call on this queue or on one of its queue pairs. */
@@ -108,40 +102,12 @@ final class DisniCompletionQueue implements CompletionQueue {
 
   @Override
   public int poll(CompletionSink sink) throws IOException {
-    int count =
-        (int) Errors.check(Native.poll(handle, polled.address), "poll the completion queue");
+    int count = polled.poll(handle);
     if (count > 0) {
       countNativeCall();
-    }
-    for (int at = 0; at < count * Native.COMPLETION_WORDS; at += Native.COMPLETION_WORDS) {
-      long outcome = polled.get(at + 1);
-      long payload = polled.get(at + 2);
-      sink.onCompletion(
-          polled.get(at),
-          status((int) outcome >>> 8),
-          OPCODES[(int) outcome & 0xff],
-          (int) (payload >>> 32),
-          (int) payload,
-          (int) (outcome >>> 32));
+      polled.report(count, sink);
     }
     return count;
-  }
-
-  /** Translates {@code enum ibv_wc_status}. */
-  private static CompletionStatus status(int code) {
-    return switch (code) {
-      case 0 -> CompletionStatus.SUCCESS;
-      case 1 -> CompletionStatus.LOCAL_LENGTH_ERROR;
-      case 2 -> CompletionStatus.LOCAL_OPERATION_ERROR;
-      case 4, 8 -> CompletionStatus.LOCAL_PROTECTION_ERROR;
-      case 5 -> CompletionStatus.FLUSHED;
-      case 9 -> CompletionStatus.REMOTE_INVALID_REQUEST;
-      case 10 -> CompletionStatus.REMOTE_ACCESS_ERROR;
-      case 11 -> CompletionStatus.REMOTE_OPERATION_ERROR;
-      case 12 -> CompletionStatus.RETRY_EXCEEDED;
-      case 13 -> CompletionStatus.RNR_RETRY_EXCEEDED;
-      default -> CompletionStatus.DEVICE_ERROR;
-    };
   }
 
   @Override

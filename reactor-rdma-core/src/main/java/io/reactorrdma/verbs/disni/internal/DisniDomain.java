@@ -10,7 +10,6 @@ import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.disni.internal.DisniRegion.Backing;
-import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.Region;
 import io.reactorrdma.verbs.internal.Segments;
@@ -23,7 +22,6 @@ import java.util.Set;
 
 /** An {@code ibv_pd}. Owned by the control thread, but any thread may allocate a region. */
 final class DisniDomain implements ProtectionDomain {
-
   private static final int ACCESS_ON_DEMAND = 1 << 6;
   private static final int ACCESS_RELAXED_ORDERING = 1 << 20;
   private static final int ACCESS_REMOTE =
@@ -32,16 +30,40 @@ final class DisniDomain implements ProtectionDomain {
   /** Its list of a region's pages must fit in the largest block that the kernel allocates. */
   private static final long SOFT_ROCE_MOST = 1L << 30;
 
-  private record Mapped(long address, long bytes) {}
+  /** An {@code ibv_mw} of type 2, with what its bind will need. */
+  record MemoryWindow(ResourceTracker tracker, long handle, int remoteKey, int accessFlags)
+      implements Window {
+    @Override
+    public void close() {
+      tracker.closed(ResourceTracker.Kind.WINDOW);
+      Errors.release("a memory window", () -> Native.destroyWindow(handle));
+    }
+  }
+
+  /** An {@code ibv_srq}. */
+  record SharedQueue(ResourceTracker tracker, long handle, Records posted)
+      implements SharedReceiveQueue {
+    @Override
+    public void post(WorkBatch batch) throws IOException {
+      posted.postReceives(handle, true, batch);
+    }
+
+    @Override
+    public void close() {
+      tracker.closed(ResourceTracker.Kind.SHARED_RECEIVE_QUEUE);
+      Errors.release("a shared receive queue", () -> Native.destroySharedQueue(handle));
+    }
+  }
+
+  final DisniDevice device;
 
   private final ResourceTracker tracker;
-  private final DisniDevice device;
   private final DisniVerbs.Handle domain;
   private volatile boolean relaxed;
 
-  DisniDomain(ResourceTracker tracker, DisniDevice device, DisniVerbs.Handle domain) {
-    this.tracker = tracker;
+  DisniDomain(DisniDevice device, DisniVerbs.Handle domain) {
     this.device = device;
+    this.tracker = device.provider.tracker();
     this.domain = domain;
     tracker.opened(ResourceTracker.Kind.DOMAIN);
   }
@@ -65,21 +87,21 @@ final class DisniDomain implements ProtectionDomain {
     }
     boolean huge = spec.backing() == RegionSpec.Backing.HUGE_PAGES;
     long size = huge ? Pages.HOST.mapped(spec) : spec.size();
-    Mapped mapped = map(spec, size, huge);
-    long address = mapped.address;
-    try {
-      if (Pages.isOnDaxFileSystem(spec)) {
-        checkDaxFile(spec);
-        flags |= ACCESS_ON_DEMAND;
+    Path file = spec.file();
+    Backing backing =
+        file == null
+            ? mapZeros(spec, size, huge)
+            : mapFile(file, size, spec.alignment(), Native.PERSISTENT);
+    if (Pages.isOnDaxFileSystem(spec)) {
+      if (!device.capabilities().has(DeviceFeature.ON_DEMAND_PAGING)) {
+        backing.free(false);
+        throw new RdmaException(
+            "Cannot register %s as persistent memory: Linux will not pin a file of a DAX file system, and the device %s has no on-demand paging. Use a DAX device, such as /dev/dax0.0"
+                .formatted(file, device.capabilities().device()));
       }
-      return pin(
-          new Backing(address, mapped.bytes, Segments.map(spec.size(), wrapperAt(address)), true),
-          size,
-          flags);
-    } catch (IOException e) {
-      Native.unmapMemory(address, mapped.bytes);
-      throw e;
+      flags |= ACCESS_ON_DEMAND;
     }
+    return pin(backing, size, flags);
   }
 
   @Override
@@ -91,47 +113,38 @@ final class DisniDomain implements ProtectionDomain {
   @Override
   public Region map(Path file, long size, Set<Access> access) throws IOException {
     if (access.contains(Access.LOCAL_WRITE)) {
-      return mapAndPin(file, size, access, Native.SHARED_WRITABLE);
+      return pin(mapFile(file, size, 1, Native.SHARED_WRITABLE), size, flags(access));
     }
     try {
-      return mapAndPin(file, size, access, Native.SHARED_READABLE);
+      return pin(mapFile(file, size, 1, Native.SHARED_READABLE), size, flags(access));
     } catch (UnpinnableException e) {
       // Before 6.2, Linux pins only pages that it could write, so it needs private copies.
-      return mapAndPin(file, size, access, Native.PRIVATE_READABLE);
+      return pin(mapFile(file, size, 1, Native.PRIVATE_READABLE), size, flags(access));
     }
   }
 
-  private Region mapAndPin(Path file, long size, Set<Access> access, int how) throws IOException {
-    Mapped mapped = mapFile(file, size, 1, how, "map " + file);
-    long address = mapped.address;
+  /** Registers memory, or else frees it. */
+  private Region pin(Backing backing, long size, int flags) throws IOException {
     try {
-      Segments bytes = Segments.mapFile(size, wrapperAt(address), how == Native.SHARED_WRITABLE);
-      return pin(new Backing(address, mapped.bytes, bytes, false), size, flags(access));
+      ProcessLimit.MAPPINGS.require(1);
+      int[] keys = new int[2];
+      int ordering = relaxed && (flags & ACCESS_REMOTE) == 0 ? ACCESS_RELAXED_ORDERING : 0;
+      long region =
+          Native.registerMemory(handle(), backing.address(), size, flags | ordering, keys);
+      if (region == -Errors.EFAULT) {
+        throw new UnpinnableException(size);
+      }
+      if (region == -Errors.ENOMEM && size > SOFT_ROCE_MOST) {
+        throw new RdmaException(
+            "Cannot pin %d bytes: the host or its driver has no room for them. Soft-RoCE on a recent Linux takes memory only in parts of at most 1 GiB%s"
+                .formatted(size, Errors.memlockAdvice()));
+      }
+      Errors.checkPinning(region, "pin " + size + " bytes");
+      return new DisniRegion(tracker, region, backing, keys[0], keys[1]);
     } catch (IOException e) {
-      Native.unmapMemory(address, mapped.bytes);
+      backing.free(false);
       throw e;
     }
-  }
-
-  private static Segments.Mapper wrapperAt(long address) {
-    return (offset, length) -> Native.wrapMemory(address + offset, length);
-  }
-
-  private Region pin(Backing backing, long size, int flags) throws IOException {
-    ProcessLimit.MAPPINGS.require(1);
-    int[] keys = new int[3];
-    int ordering = relaxed && (flags & ACCESS_REMOTE) == 0 ? ACCESS_RELAXED_ORDERING : 0;
-    long region = Native.registerMemory(handle(), backing.address(), size, flags | ordering, keys);
-    if (region == -Errors.EFAULT) {
-      throw new UnpinnableException(size);
-    }
-    if (region == -Errors.ENOMEM && size > SOFT_ROCE_MOST) {
-      throw new RdmaException(
-          "Cannot pin %d bytes: the host or its driver has no room for them. Soft-RoCE on a recent Linux takes memory only in parts of at most 1 GiB%s"
-              .formatted(size, Errors.memlockAdvice()));
-    }
-    Errors.checkPinning(region, "pin " + size + " bytes");
-    return new DisniRegion(tracker, region, backing, keys[0], keys[1]);
   }
 
   private static final class UnpinnableException extends RdmaException {
@@ -144,40 +157,31 @@ final class DisniDomain implements ProtectionDomain {
     }
   }
 
-  private static Mapped mapFile(Path file, long size, int alignment, int how, String action)
-      throws RdmaException {
-    long[] bytes = new long[1];
-    long address = Native.mapFile((file + "\0").getBytes(UTF_8), size, alignment, how, bytes);
-    return new Mapped(Errors.check(address, action), bytes[0]);
+  private static Backing mapZeros(RegionSpec spec, long size, boolean huge) throws IOException {
+    int alignment = Math.max(spec.alignment(), huge ? Pages.HOST.hugeSize() : 1);
+    String kind = huge ? " of huge pages (reserve them with 'sysctl vm.nr_hugepages=N')" : "";
+    long address =
+        Errors.check(Native.mapMemory(size, alignment, huge), "allocate " + size + " bytes" + kind);
+    return new Backing(address, size, Segments.map(spec.size(), wrapperAt(address)), true);
   }
 
-  private void checkDaxFile(RegionSpec spec) throws RdmaException {
-    Capabilities capabilities = device.capabilities();
-    if (!capabilities.has(DeviceFeature.ON_DEMAND_PAGING)) {
-      throw new RdmaException(
-          "Cannot register %s as persistent memory: Linux will not pin a file of a DAX file system, and the device %s has no on-demand paging. Use a DAX device, such as /dev/dax0.0"
-              .formatted(spec.file(), capabilities.device()));
-    }
-  }
-
-  private static Mapped map(RegionSpec spec, long size, boolean huge) throws RdmaException {
-    Path file = spec.file();
-    if (file != null) {
-      return mapFile(
-          file,
-          size,
-          spec.alignment(),
-          Native.PERSISTENT,
+  private static Backing mapFile(Path file, long size, int alignment, int how) throws IOException {
+    long[] mapped = new long[1];
+    long address = Native.mapFile((file + "\0").getBytes(UTF_8), size, alignment, how, mapped);
+    if (how == Native.PERSISTENT) {
+      Errors.check(
+          address,
           "map %s as persistent memory, which needs a DAX device, or a file of %d bytes or more on a DAX file system"
               .formatted(file, size));
+      return new Backing(address, mapped[0], Segments.map(size, wrapperAt(address)), true);
     }
-    int alignment = Math.max(spec.alignment(), huge ? Pages.HOST.hugeSize() : 1);
-    String action =
-        "allocate "
-            + size
-            + " bytes"
-            + (huge ? " of huge pages (reserve them with 'sysctl vm.nr_hugepages=N')" : "");
-    return new Mapped(Errors.check(Native.mapMemory(size, alignment, huge), action), size);
+    Errors.check(address, "map " + file);
+    Segments bytes = Segments.mapFile(size, wrapperAt(address), how == Native.SHARED_WRITABLE);
+    return new Backing(address, mapped[0], bytes, false);
+  }
+
+  private static Segments.Mapper wrapperAt(long address) {
+    return (offset, length) -> Native.wrapMemory(address + offset, length);
   }
 
   /** Translates to {@code enum ibv_access_flags}. */
@@ -202,16 +206,19 @@ final class DisniDomain implements ProtectionDomain {
     device.capabilities().require(DeviceFeature.WINDOWS);
     int[] key = new int[1];
     long window = Errors.check(Native.createWindow(handle(), key), "create a memory window");
-    return new DisniWindow(tracker, window, key[0], flags(access));
+    tracker.opened(ResourceTracker.Kind.WINDOW);
+    return new MemoryWindow(tracker, window, key[0], flags(access));
   }
 
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(int depth) throws IOException {
-    return new DisniSharedQueue(
-        tracker,
-        new Records(WorkBatch.CAPACITY * Native.RECEIVE_WORDS),
+    // This comes first: if there is no memory for it, nothing is left to destroy.
+    Records posted = Records.forPosting();
+    long queue =
         Errors.checkPinning(
-            Native.createSharedQueue(handle(), depth), "create a shared receive queue"));
+            Native.createSharedQueue(handle(), depth), "create a shared receive queue");
+    tracker.opened(ResourceTracker.Kind.SHARED_RECEIVE_QUEUE);
+    return new SharedQueue(tracker, queue, posted);
   }
 
   @Override

@@ -14,6 +14,8 @@ import io.reactorrdma.verbs.internal.QueuePairSpec;
 import io.reactorrdma.verbs.internal.SharedReceiveQueue;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +23,10 @@ import org.jspecify.annotations.Nullable;
 /** An {@code rdma_cm_id}. Owned by the control thread. */
 final class DisniId implements CmId {
   private static final int MAX_READS_IN_FLIGHT = 16;
-  private static final int EIO = 5;
+  private static final int MAX_DISCONNECTING = 1024;
+
+  /** Long enough for Linux to send a disconnect twice more. */
+  private static final int DISCONNECT_SECONDS = 10;
 
   private final DisniProvider provider;
   private final DisniVerbs.Id id;
@@ -32,7 +37,10 @@ final class DisniId implements CmId {
   private @Nullable DisniQueuePair queuePair;
   private int readsIn = MAX_READS_IN_FLIGHT;
   private int readsOut = MAX_READS_IN_FLIGHT;
+
+  /** Whether it is established, and neither end's disconnect has been seen to arrive. */
   private boolean connected;
+
   private boolean holdsChosenPort;
 
   DisniId(DisniProvider provider, DisniVerbs.Handle channel, long handle) throws IOException {
@@ -103,14 +111,9 @@ final class DisniId implements CmId {
             CmEventType.REJECTED, data.length == 0 ? REJECTED_NO_LISTENER : REJECTED_BY_PEER, data);
   }
 
-  /** Returns whether it is established, and neither end's disconnect has been seen to arrive. */
-  boolean isConnected() {
-    return connected;
-  }
-
   /** Does what librdmacm would do with a response if the queue pair were its own. */
   private CmEvent establish(CmEvent response) {
-    int status = queuePair == null ? -EIO : queuePair.makeReady(handle, readsIn, readsOut);
+    int status = queuePair == null ? -Errors.EIO : queuePair.makeReady(readsIn, readsOut);
     if (status == 0) {
       status = Native.establish(handle);
     }
@@ -152,7 +155,7 @@ final class DisniId implements CmId {
     if (context == 0) {
       throw new RdmaException("The connection has no RDMA device: its address is not resolved");
     }
-    return provider.device(context);
+    return provider.devices.get(context);
   }
 
   @Override
@@ -162,25 +165,19 @@ final class DisniId implements CmId {
       @Nullable SharedReceiveQueue shared,
       QueuePairSpec spec)
       throws IOException {
-    DisniDevice device = device();
-    device.checkDepth(Math.max(spec.sendDepth(), spec.receiveDepth()));
-    limitReads(device.attributes.maxReadsIn, device.attributes.maxReadsOut);
+    DeviceAttributes attributes = device().attributes;
+    limitReads(attributes.maxReadsIn(), attributes.maxReadsOut());
+    long sharedQueue = shared == null ? 0 : ((DisniDomain.SharedQueue) shared).handle();
     queuePair =
         new DisniQueuePair(
-            provider.tracker(),
-            device,
-            handle,
-            (DisniDomain) domain,
-            (DisniCompletionQueue) queue,
-            (DisniSharedQueue) shared,
-            spec);
+            (DisniDomain) domain, handle, (DisniCompletionQueue) queue, sharedQueue, spec);
     return queuePair;
   }
 
   @Override
   public void connect(byte[] privateData) throws IOException {
     // Software iWARP makes its TCP connection inside this call, where a card sends an event.
-    int result = offer(false, privateData);
+    int result = requireNonNull(queuePair).offer(false, readsIn, readsOut, privateData);
     if (result == -Errors.ECONNREFUSED) {
       happened(new CmEvent(CmEventType.REJECTED, result, new byte[0]));
     } else if (result == -Errors.ETIMEDOUT || result == -Errors.EHOSTUNREACH) {
@@ -192,23 +189,9 @@ final class DisniId implements CmId {
 
   @Override
   public void accept(byte[] privateData) throws IOException {
-    Errors.check(
-        requireNonNull(queuePair).makeReady(handle, readsIn, readsOut), "start the queue pair");
-    Errors.check(offer(true, privateData), "accept");
-  }
-
-  private int offer(boolean accept, byte[] privateData) {
     DisniQueuePair own = requireNonNull(queuePair);
-    QueuePairSpec spec = own.spec();
-    return Native.offer(
-        handle,
-        accept,
-        own.handle(),
-        readsIn,
-        readsOut,
-        spec.retryCount(),
-        spec.rnrRetryCount(),
-        privateData);
+    Errors.check(own.makeReady(readsIn, readsOut), "start the queue pair");
+    Errors.check(own.offer(true, readsIn, readsOut, privateData), "accept");
   }
 
   @Override
@@ -220,13 +203,7 @@ final class DisniId implements CmId {
 
   @Override
   public void disconnect() {
-    // Its result is dropped: it fails only when there is no connection to end.
-    Errors.release(
-        "a connection",
-        () -> {
-          id.disconnect();
-          return 0;
-        });
+    Errors.release("a connection", id::disconnect);
   }
 
   @Override
@@ -245,17 +222,33 @@ final class DisniId implements CmId {
     return SocketAddresses.decode(bytes);
   }
 
+  /**
+   * Linux stops repeating a disconnect once the identifier is destroyed, and a peer that missed it
+   * would take an orderly close for a death. So a connected identifier waits for the peer's answer.
+   */
   @Override
   public void close() {
     // A port that the user chose may be wanted again at once.
-    if (connected && !holdsChosenPort) {
-      provider.disconnecting.add(this);
-    } else {
+    if (!connected || holdsChosenPort || provider.disconnecting.size() == MAX_DISCONNECTING) {
       destroy();
+      return;
     }
+    provider.disconnecting.put(
+        this, provider.control().schedule(this::destroy, DISCONNECT_SECONDS, TimeUnit.SECONDS));
+    disconnect();
+    handler =
+        event -> {
+          if (!connected) {
+            destroy();
+          }
+        };
   }
 
   void destroy() {
+    Future<?> deadline = provider.disconnecting.remove(this);
+    if (deadline != null) {
+      deadline.cancel(false);
+    }
     provider.forget(handle);
     Errors.release("an RDMA identifier", id::destroy);
   }

@@ -28,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -42,7 +43,6 @@ import reactor.core.publisher.Mono;
 
 /** The provider for real RDMA. Internal. Its state belongs to its control thread. */
 public final class DisniProvider extends AbstractProvider {
-
   private static final Logger log = LoggerFactory.getLogger(DisniProvider.class);
 
   private static final CmEventType[] EVENT_TYPES = CmEventType.values();
@@ -52,12 +52,27 @@ public final class DisniProvider extends AbstractProvider {
 
   private static final Pattern PINNED = Pattern.compile("(?m)^VmPin:\\s*(\\d+) kB");
 
-  private final Executor registrar = newRegistrar();
-  // DiSNI's channel has such a map too, but never forgets an identifier, so ours are kept out of
-  // it.
-  private final Map<Long, DisniId> ids = new HashMap<>();
+  // Its queue holds one task for each large region that the budget has admitted. The thread ends
+  // so soon that a shutdown need not know of it.
+  private final Executor registrar =
+      new ThreadPoolExecutor(
+          0,
+          1,
+          100,
+          TimeUnit.MILLISECONDS,
+          new LinkedTransferQueue<>(),
+          task -> LibraryThreads.adopt(new Thread(task, "reactor-rdma-disni-pin")));
+
   final DeviceList devices = new DeviceList(this);
-  final DisconnectingIds disconnecting = new DisconnectingIds(this::control);
+
+  /**
+   * DiSNI's channel has such a map too, but never forgets an identifier, so ours stay out of it.
+   */
+  private final Map<Long, DisniId> ids = new HashMap<>();
+
+  /** Closed identifiers whose peers have yet to answer the disconnect, with their deadlines. */
+  final Map<DisniId, Future<?>> disconnecting = new HashMap<>();
+
   private DisniVerbs.@Nullable Handle events;
   private @Nullable DescriptorWatch eventWatch;
 
@@ -92,7 +107,7 @@ public final class DisniProvider extends AbstractProvider {
 
   @Override
   protected void release() {
-    disconnecting.destroyAll();
+    List.copyOf(disconnecting.keySet()).forEach(DisniId::destroy);
     if (events != null) {
       requireNonNull(eventWatch).close();
       Errors.release("the event channel", events::destroy);
@@ -103,8 +118,7 @@ public final class DisniProvider extends AbstractProvider {
 
   @Override
   public DisniId newId() throws IOException {
-    DisniVerbs.Handle channel = events();
-    return adopt(Errors.check(Native.createId(channel.address()), "create an RDMA identifier"));
+    return adopt(Errors.check(Native.createId(events().address()), "create an RDMA identifier"));
   }
 
   @Override
@@ -135,22 +149,6 @@ public final class DisniProvider extends AbstractProvider {
   @Override
   public @Nullable Executor executorFor(long bytes) {
     return bytes < LARGE_REGION_BYTES ? null : registrar;
-  }
-
-  private static Executor newRegistrar() {
-    // Its queue holds one task for each large region that the budget has admitted. The thread ends
-    // so soon that a shutdown need not know of it.
-    return new ThreadPoolExecutor(
-        0,
-        1,
-        100,
-        TimeUnit.MILLISECONDS,
-        new LinkedTransferQueue<>(),
-        task -> LibraryThreads.adopt(new Thread(task, "reactor-rdma-disni-pin")));
-  }
-
-  DisniDevice device(long context) throws IOException {
-    return devices.get(context);
   }
 
   private List<DisniDevice> openDevices() throws IOException {
@@ -231,11 +229,16 @@ public final class DisniProvider extends AbstractProvider {
             e);
       }
       long handle = channel.address();
-      int descriptor = (int) Errors.check(Native.eventDescriptor(handle), "watch RDMA events");
-      eventWatch = DescriptorWatch.start(control(), descriptor, () -> takeEvent(handle));
+      eventWatch = watch(Native.eventDescriptor(handle), "RDMA events", () -> takeEvent(handle));
       events = channel;
     }
     return events;
+  }
+
+  /** Has the control thread watch the descriptor that a native call returned. */
+  DescriptorWatch watch(int result, String what, Runnable onReadable) throws RdmaException {
+    return DescriptorWatch.start(
+        control(), (int) Errors.check(result, "watch " + what), onReadable);
   }
 
   /** Takes one event; epoll calls again while there are more, with other work in between. */

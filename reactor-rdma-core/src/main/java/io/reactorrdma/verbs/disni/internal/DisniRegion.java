@@ -14,7 +14,22 @@ final class DisniRegion implements Region {
    * @param mappedBytes what to unmap in the end, or 0 if the memory is the user's
    * @param stable whether no other party can take the pages away, as by cutting a file short
    */
-  record Backing(long address, long mappedBytes, Segments bytes, boolean stable) {}
+  record Backing(long address, long mappedBytes, Segments bytes, boolean stable) {
+    /**
+     * Frees the pages if they are ours. If kept, their addresses last while a buffer leads to them.
+     */
+    void free(boolean kept) {
+      // Copies, since the action that waits for the buffers to go must not lead to them.
+      long start = address;
+      long length = mappedBytes;
+      if (length > 0 && kept) {
+        Native.blankMemory(start, length);
+        Unreachable.then(bytes.roots(), () -> Native.unmapMemory(start, length));
+      } else if (length > 0) {
+        Native.unmapMemory(start, length);
+      }
+    }
+  }
 
   private final ResourceTracker tracker;
   private final long handle;
@@ -70,24 +85,9 @@ final class DisniRegion implements Region {
   public Runnable deregister() {
     ProcessLimit.MAPPINGS.add(-1);
     tracker.closed(ResourceTracker.Kind.REGION);
-    // If this fails the device may still use the pages, so they stay mapped.
-    Runnable[] free = {() -> {}};
-    Errors.release(
-        "registered memory",
-        () -> {
-          NativeLibrary.verbs().deregister(handle);
-          free[0] = () -> unmap(backing.address, backing.mappedBytes);
-          return 0;
-        });
-    return free[0];
-  }
-
-  private void unmap(long address, long length) {
-    if (length > 0 && kept) {
-      Native.blankMemory(address, length);
-      Unreachable.then(backing.bytes.roots(), () -> Native.unmapMemory(address, length));
-    } else if (length > 0) {
-      Native.unmapMemory(address, length);
-    }
+    boolean released =
+        Errors.release("registered memory", () -> NativeLibrary.verbs().deregister(handle));
+    // Otherwise the device may still use the pages, so they stay mapped.
+    return released ? () -> backing.free(kept) : () -> {};
   }
 }

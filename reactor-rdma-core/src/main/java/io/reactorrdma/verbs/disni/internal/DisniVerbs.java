@@ -5,7 +5,7 @@ import java.io.IOException;
 /**
  * The verbs that the provider has DiSNI carry out, on native handles. It names none of DiSNI's
  * types, since the provider's copy of DiSNI is in a class loader of its own. For the control
- * thread.
+ * thread. Each call that ends something returns 0 or an error number.
  */
 public interface DisniVerbs {
   /** Something that DiSNI has made. */
@@ -13,16 +13,14 @@ public interface DisniVerbs {
     /** Returns the native pointer. */
     long address();
 
-    /** Destroys it, and returns 0 or an error number. */
     int destroy() throws Exception;
   }
 
   /** An {@code rdma_cm_id}. */
   interface Id {
-
     void resolveRoute(int timeoutMs) throws IOException;
 
-    void disconnect() throws IOException;
+    int disconnect() throws IOException;
 
     int destroy() throws IOException;
   }
@@ -39,5 +37,5 @@ public interface DisniVerbs {
   Handle createCompletionQueue(long context, Handle channel, int entries, int vector)
       throws IOException;
 
-  void deregister(long region) throws IOException;
+  int deregister(long region) throws IOException;
 }

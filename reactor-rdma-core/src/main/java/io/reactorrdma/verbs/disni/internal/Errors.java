@@ -16,6 +16,7 @@ final class Errors {
   private static final Logger log = LoggerFactory.getLogger(Errors.class);
 
   static final int EPERM = 1;
+  static final int EIO = 5;
   static final int EAGAIN = 11;
   static final int ENOMEM = 12;
   static final int EFAULT = 14;
@@ -76,22 +77,26 @@ final class Errors {
     }
     if (result == -ENODEV || result == -EADDRNOTAVAIL) {
       throw new RdmaException(
-          "No RDMA device has the address "
-              + name
-              + ". Use the address of an interface that 'rdma link' lists");
+          "No RDMA device has the address %s. Use the address of an interface that 'rdma link' lists"
+              .formatted(name));
     }
     check(result, "bind to " + name);
   }
 
-  /** Runs a step of teardown. A failure is only logged, so that the later steps still run. */
-  static void release(String what, Callable<Integer> step) {
+  /**
+   * Runs a step of teardown, and returns whether it worked. A failure is only logged, so that the
+   * later steps still run.
+   */
+  static boolean release(String what, Callable<Integer> step) {
     try {
       int result = step.call();
       if (result != 0) {
         log.warn(describe(-Math.abs(result), "release " + what));
       }
+      return result == 0;
     } catch (Exception e) {
       log.warn("Cannot release {}", what, e);
+      return false;
     }
   }
 

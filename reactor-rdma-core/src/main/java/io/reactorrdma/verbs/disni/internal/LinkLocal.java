@@ -8,8 +8,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.util.Collections;
-import java.util.List;
-import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -25,9 +23,7 @@ final class LinkLocal {
   /** Returns a local address, with a scope if it needs one. */
   static InetSocketAddress toBind(DisniProvider provider, InetSocketAddress local)
       throws IOException {
-    return lacksScope(local)
-        ? onTheOnly(links(provider, local.getAddress()::equals), local)
-        : local;
+    return lacksScope(local) ? onTheOnlyLink(provider, local.getAddress()::equals, local) : local;
   }
 
   /** Returns a peer's address, with a scope if it needs one. */
@@ -40,7 +36,7 @@ final class LinkLocal {
     if (source != null && source.getAddress() instanceof Inet6Address ip && ip.getScopeId() != 0) {
       return scoped(remote, ip.getScopeId());
     }
-    return onTheOnly(links(provider, address -> true), remote);
+    return onTheOnlyLink(provider, address -> true, remote);
   }
 
   private static boolean lacksScope(InetSocketAddress address) {
@@ -49,10 +45,11 @@ final class LinkLocal {
         && ip.getScopeId() == 0;
   }
 
-  /** Returns, by name, the index of each interface where a device has such a link-local address. */
-  private static Map<String, Integer> links(DisniProvider provider, Predicate<InetAddress> wanted)
+  /** Scopes an address to the one interface on which a device has a wanted link-local address. */
+  private static InetSocketAddress onTheOnlyLink(
+      DisniProvider provider, Predicate<InetAddress> wanted, InetSocketAddress address)
       throws IOException {
-    Map<String, Integer> links = new TreeMap<>();
+    TreeMap<String, Integer> links = new TreeMap<>();
     for (NetworkInterface link : Collections.list(NetworkInterface.getNetworkInterfaces())) {
       for (InetAddress ip : Collections.list(link.getInetAddresses())) {
         if (ip instanceof Inet6Address
@@ -63,36 +60,30 @@ final class LinkLocal {
         }
       }
     }
-    return links;
-  }
-
-  private static boolean hasDevice(DisniProvider provider, InetAddress scoped) throws IOException {
-    DisniId probe = provider.newId();
-    try {
-      probe.bind(new InetSocketAddress(scoped, 0));
-      return true;
-    } catch (IOException none) {
-      return false;
-    } finally {
-      probe.close();
-    }
-  }
-
-  private static InetSocketAddress onTheOnly(Map<String, Integer> links, InetSocketAddress address)
-      throws IOException {
     String ip = NetUtil.toAddressString(address.getAddress());
-    List<String> names = List.copyOf(links.keySet());
-    if (names.isEmpty()) {
+    if (links.isEmpty()) {
       throw new RdmaException(
           "No RDMA device serves the link-local address %s. Use an address on an interface that 'rdma link' lists"
               .formatted(ip));
     }
-    if (names.size() > 1) {
+    if (links.size() > 1) {
       throw new RdmaException(
           "The link-local address %s could be on any of %s. Name one, as in %s%%%s. Reactor Netty's host() drops that name, so give its bindAddress() or remoteAddress() an InetSocketAddress"
-              .formatted(ip, names, ip, names.get(0)));
+              .formatted(ip, links.keySet(), ip, links.firstKey()));
     }
-    return scoped(address, links.values().iterator().next());
+    return scoped(address, links.firstEntry().getValue());
+  }
+
+  private static boolean hasDevice(DisniProvider provider, InetAddress scoped) throws IOException {
+    DisniId trial = provider.newId();
+    try {
+      trial.bind(new InetSocketAddress(scoped, 0));
+      return true;
+    } catch (IOException none) {
+      return false;
+    } finally {
+      trial.close();
+    }
   }
 
   private static InetSocketAddress scoped(InetSocketAddress address, int scope) throws IOException {

@@ -5,6 +5,7 @@ import io.reactorrdma.verbs.RdmaUnavailableException;
 import io.reactorrdma.verbs.RdmaUnavailableException.Reason;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -56,52 +57,42 @@ final class LoadFailures {
   /** The dynamic linker says what went wrong only in words, so those are what this goes by. */
   static RdmaUnavailableException notLinked(String name, UnsatisfiedLinkError failure) {
     String message = String.valueOf(failure.getMessage());
-    String problem = "Cannot load " + name + " (" + message + ")";
+    BiFunction<Reason, String, RdmaUnavailableException> advise =
+        (reason, fix) ->
+            new RdmaUnavailableException(
+                reason, "Cannot load " + name + " (" + message + ")", fix, failure);
     Matcher version = MISSING_VERSION.matcher(message);
     if (version.find()) {
       return version.group(1).equals("GLIBC")
-          ? new RdmaUnavailableException(
+          ? advise.apply(
               Reason.PLATFORM,
-              problem,
               "This host's glibc is older than %s. Use a jar built with 'mvn -Prelease', which needs glibc 2.28, and the host's own rdma-core"
-                  .formatted(version.group(2)),
-              failure)
-          : new RdmaUnavailableException(
-              Reason.RDMA_CORE, problem, "Upgrade rdma-core to version 23 or later", failure);
+                  .formatted(version.group(2)))
+          : advise.apply(Reason.RDMA_CORE, "Upgrade rdma-core to version 23 or later");
     }
     if (message.contains("Error loading shared library") || message.contains("Error relocating")) {
-      return new RdmaUnavailableException(
+      return advise.apply(
           Reason.PLATFORM,
-          problem,
-          "This host's C library is musl, as on Alpine. Use an image with glibc, such as Debian's",
-          failure);
+          "This host's C library is musl, as on Alpine. Use an image with glibc, such as Debian's");
     }
-    if (message.contains("libibverbs")
-        || message.contains("librdmacm")
-        || message.contains("libnl")) {
-      return new RdmaUnavailableException(
+    if (Stream.of("libibverbs", "librdmacm", "libnl").anyMatch(message::contains)) {
+      return advise.apply(
           Reason.RDMA_CORE,
-          problem,
-          "Install rdma-core's libraries (on Debian: libibverbs1 librdmacm1 ibverbs-providers; on RHEL: libibverbs librdmacm)",
-          failure);
+          "Install rdma-core's libraries (on Debian: libibverbs1 librdmacm1 ibverbs-providers; on RHEL: libibverbs librdmacm)");
     }
     RdmaUnavailableException folder = NativeFolder.ours().fault(failure);
     if (folder != null) {
       return folder;
     }
     if (message.contains("failed to map segment") || message.contains("Permission denied")) {
-      return new RdmaUnavailableException(
+      return advise.apply(
           Reason.FOLDER,
-          problem,
           "A policy such as SELinux or fapolicyd may forbid libraries in %s. Name a folder that it allows with -D%s=FOLDER"
-              .formatted(NativeFolder.ours().path(), NativeFolder.ours().property()),
-          failure);
+              .formatted(NativeFolder.ours().path(), NativeFolder.ours().property()));
     }
-    return new RdmaUnavailableException(
+    return advise.apply(
         Reason.PACKAGING,
-        problem,
-        "The file is damaged. Check that no build step filters META-INF/native/reactor-rdma as text",
-        failure);
+        "The file is damaged. Check that no build step filters META-INF/native/reactor-rdma as text");
   }
 
   static RdmaUnavailableException accessDenied(IllegalCallerException failure) {

@@ -9,17 +9,6 @@ import org.jspecify.annotations.Nullable;
  * number. Addresses are {@link SocketAddresses} bytes.
  */
 final class Native {
-  static final int SEND_WORDS = 8;
-  static final int RECEIVE_WORDS = 3;
-  static final int COMPLETION_WORDS = 3;
-
-  static final int PIECE_WORDS = 2;
-
-  /**
-   * As a record's length: its address is the index of a list of pieces, and its key their count.
-   */
-  static final int LISTED = -1;
-
   // Ways to map a file.
   static final int PERSISTENT = 0;
   static final int SHARED_WRITABLE = 1;
@@ -50,18 +39,21 @@ final class Native {
    */
   static native String deviceNames(boolean connected);
 
-  /** Fills in the devices, opening none, and returns a list that keeps their handles valid. */
-  static native long listDevices(long[] devices);
+  /** Returns a list of the devices, opening none. It keeps their handles valid. */
+  static native long listDevices();
 
   static native void freeDevices(long list);
 
   /**
-   * Has librdmacm close the devices that have gone and open all others. Fills in its contexts, and
-   * returns a list, or 0, that keeps them valid.
+   * Has librdmacm close the devices that have gone and open all others. Returns a list of its
+   * contexts, which keeps them valid, or 0.
    */
-  static native long listSharedContexts(long[] contexts);
+  static native long listSharedContexts();
 
   static native void freeSharedContexts(long list);
+
+  /** Returns the handles in either kind of list. */
+  static native long[] entries(long list);
 
   static native long deviceOf(long context);
 
@@ -100,17 +92,11 @@ final class Native {
 
   static native int destroySharedQueue(long queue);
 
-  static native int queuePairNumber(long queuePair);
-
-  /** Fills in what the device says of itself, in the order of {@link DeviceAttributes}. */
-  static native int queryDevice(long context, int[] fields);
-
   /**
-   * Makes and destroys some objects, and fills in: the largest inline size up to {@code
-   * wantedInline}, whether shared receive queues can be made, and whether windows can.
+   * Fills in what the device says of itself, and what making and destroying a few objects shows, in
+   * the order of {@link DeviceAttributes}. No inline size over {@code wantedInline} is tried.
    */
-  static native int probeDevice(
-      long context, int wantedInline, boolean claimsSharedQueues, int[] fields);
+  static native int queryDevice(long context, int wantedInline, int[] fields);
 
   /** Makes the event channel non-blocking, and returns its descriptor. */
   static native int eventDescriptor(long channel);
@@ -156,7 +142,7 @@ final class Native {
 
   static native int reject(long id, byte[] privateData);
 
-  /** Creates a queue pair in the INIT state, and fills in the inline size that it was granted. */
+  /** Creates a queue pair in the INIT state, and fills in its number and its inline size. */
   static native long createQueuePair(
       long id,
       long domain,
@@ -166,7 +152,7 @@ final class Native {
       int receiveDepth,
       int maxInline,
       int pieces,
-      int[] grantedInline);
+      int[] granted);
 
   /** Moves a queue pair from INIT to ready-to-send. */
   static native int makeReady(
@@ -205,7 +191,7 @@ final class Native {
 
   static native ByteBuffer wrapMemory(long address, int length);
 
-  /** Registers memory, and fills in the local key, the remote key and the kernel's handle. */
+  /** Registers memory, and fills in the local key and the remote key. */
   static native long registerMemory(long domain, long address, long length, int access, int[] keys);
 
   /** Makes the completion channel non-blocking, and returns its descriptor. */
@@ -214,24 +200,12 @@ final class Native {
   /** Takes and acknowledges one event, and returns whether there was one. */
   static native boolean takeCompletionEvent(long channel);
 
-  /**
-   * Posts the {@link Records} at an address. They have these words, where {@code a:b} is a high and
-   * a low half. The immediate is in host order; it goes on the wire big-endian.
-   *
-   * <pre>id | address | length:localKey | opcode:flags | remoteAddress | remoteKey:immediate
-   * | operand, or a bind's window | swap, or a bind's region</pre>
-   *
-   * A {@link #LISTED} piece, later in the same memory, is {@code address | length:localKey}.
-   */
+  /** Posts the {@link Records} at an address. */
   static native int postSends(long queuePair, long records, int count);
 
-  /** Posts records made of the first three words of a send's. */
   static native int postReceives(long queue, boolean shared, long records, int count);
 
-  /**
-   * Returns how many records {@code id | queuePair:(status * 256 + arrival) | length:immediate} it
-   * filled in.
-   */
+  /** Returns how many {@link Records} it filled in. */
   static native int poll(long queue, long records);
 
   static native int arm(long queue);
