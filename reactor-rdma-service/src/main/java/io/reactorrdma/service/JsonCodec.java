@@ -1,8 +1,14 @@
 package io.reactorrdma.service;
 
+import io.reactorrdma.service.internal.form.Decoding;
+import io.reactorrdma.service.internal.form.Forms;
+import io.reactorrdma.service.internal.form.Use;
+import io.reactorrdma.service.internal.form.Word;
 import io.reactorrdma.service.internal.json.JsonForms;
 import java.io.IOException;
 import java.lang.reflect.Type;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -18,7 +24,9 @@ import tools.jackson.databind.json.JsonMapper;
  * quotes, as one types it at a prompt.
  */
 public final class JsonCodec implements RespCodec {
-  private final RespCodec forms;
+  private final JsonForms forms;
+  private final Map<Type, Word> written = new ConcurrentHashMap<>();
+  private final Map<Type, Word> read = new ConcurrentHashMap<>();
 
   private JsonCodec(JsonMapper mapper) {
     forms = new JsonForms(mapper);
@@ -34,26 +42,36 @@ public final class JsonCodec implements RespCodec {
     return new JsonCodec(mapper);
   }
 
-  /** Returns the codec behind this one, which can also examine types. */
-  RespCodec forms() {
-    return forms;
+  /** Returns this codec as services use it, so that it examines each type at the start. */
+  Forms.Codec examining() {
+    return new Forms.Codec(JsonForms::supports, forms::wordOf, true);
   }
 
   /** Takes every type but publishers, buffers, and those of the JDK that are not data. */
   @Override
   public boolean supports(Type type) {
-    return forms.supports(type);
+    return JsonForms.supports(type);
   }
 
   /** Returns the value's JSON in UTF-8, as a typed peer gets it. */
   @Override
   public byte[] encode(Object value, Type type) throws IOException {
-    return forms.encode(value, type);
+    try {
+      Word word = written.computeIfAbsent(type, each -> forms.wordOf(each, Use.WRITE));
+      return word.writer().write(value, true);
+    } catch (IllegalArgumentException e) {
+      throw new IOException(e.getMessage(), e);
+    }
   }
 
   /** Reads JSON, or else a bare word as a JSON string. */
   @Override
   public @Nullable Object decode(byte[] bytes, Type type) throws IOException {
-    return forms.decode(bytes, type);
+    try (Decoding decoding = new Decoding(true)) {
+      Word word = read.computeIfAbsent(type, each -> forms.wordOf(each, Use.READ));
+      return word.reader().read(bytes, decoding);
+    } catch (IllegalArgumentException | Decoding.Exceeded e) {
+      throw new IOException(e.getMessage(), e);
+    }
   }
 }

@@ -5,15 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
-import io.reactorrdma.service.internal.BeanValidation;
-import io.reactorrdma.service.internal.BlockingCalls;
-import io.reactorrdma.service.internal.MethodRoute;
-import io.reactorrdma.service.internal.ServedMethod;
-import io.reactorrdma.service.internal.form.Forms;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
-import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
@@ -24,39 +20,43 @@ import reactor.core.publisher.Mono;
  * RespHandler.Builder.include}.
  */
 public final class MethodCommand implements CommandSet {
-  private final ServedMethod served;
-  private final Forms forms;
-  private final BlockingCalls blockingCalls;
-  private final @Nullable BeanValidation validation;
-  private Object validated;
-  private Map<Integer, Class<?>[]> groups = Map.of();
-  private int maxReplyElements;
-  private String limitName = "maxReplyElements";
+  final RespServices services;
+  final String command;
+  final Method method;
+  final Class<?> owner;
+  final Object target;
+  final List<MethodRoute.ErrorMapping> errorMappings;
+  Method invocable;
+  Object validated;
+  Map<Integer, Class<?>[]> groups = Map.of();
+  boolean blocking;
+  boolean concurrent;
+  int maxReplyElements;
+  String limitName = "maxReplyElements";
 
   MethodCommand(
-      ServedMethod served,
-      Object target,
-      Forms forms,
-      BlockingCalls blockingCalls,
-      @Nullable BeanValidation validation,
-      int maxReplyElements) {
-    this.served = served;
-    this.validated = target;
-    this.forms = forms;
-    this.blockingCalls = blockingCalls;
-    this.validation = validation;
-    this.maxReplyElements = maxReplyElements;
+      RespServices services, String command, Method method, Class<?> owner, Object target) {
+    this.services = services;
+    this.command = command;
+    this.method = method;
+    this.owner = owner;
+    this.target = target;
+    errorMappings = new ArrayList<>(services.errorMappings);
+    invocable = method;
+    validated = target;
+    blocking = services.blocking.test(method);
+    maxReplyElements = services.maxReplyElements;
   }
 
   /** Says whether the method may block, as {@link RespServices#blocking} does. */
   public MethodCommand blocking(boolean mayBlock) {
-    served.blocking(mayBlock);
+    blocking = mayBlock;
     return this;
   }
 
   /** Says whether a stock client's commands may overlap; see {@code Builder.concurrent}. */
   public MethodCommand concurrent(boolean mayOverlap) {
-    served.concurrent(mayOverlap);
+    concurrent = mayOverlap;
     return this;
   }
 
@@ -67,7 +67,7 @@ public final class MethodCommand implements CommandSet {
    * @param behind the object behind the proxy, whose class has the constraints to validate
    */
   public MethodCommand proxied(Method method, Object behind) {
-    served.invoking(method);
+    invocable = requireNonNull(method, "method");
     validated = requireNonNull(behind, "behind");
     return this;
   }
@@ -84,7 +84,7 @@ public final class MethodCommand implements CommandSet {
    * has failed never becomes a success.
    */
   public MethodCommand onError(BiFunction<Request, Throwable, Mono<? extends Throwable>> handler) {
-    served.mapErrors(requireNonNull(handler, "handler")::apply);
+    errorMappings.add(requireNonNull(handler, "handler")::apply);
     return this;
   }
 
@@ -98,11 +98,6 @@ public final class MethodCommand implements CommandSet {
   /** Adds the route, or throws an {@link IllegalArgumentException} if a type cannot travel. */
   @Override
   public void addTo(RespHandler.Builder builder) {
-    if (validation != null) {
-      validation.applyTo(served, validated, groups);
-    }
-    new MethodRoute(
-            served, forms, blockingCalls, new MethodRoute.ReplyLimit(maxReplyElements, limitName))
-        .addTo(builder);
+    new MethodRoute(this).addTo(builder);
   }
 }

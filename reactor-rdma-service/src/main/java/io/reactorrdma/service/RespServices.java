@@ -5,22 +5,21 @@ import static java.util.Objects.requireNonNull;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.server.resp.CommandSet;
-import io.reactorrdma.service.internal.BeanValidation;
-import io.reactorrdma.service.internal.BlockingCalls;
-import io.reactorrdma.service.internal.Interfaces;
-import io.reactorrdma.service.internal.ServedMethod;
-import io.reactorrdma.service.internal.ServiceProxy;
 import io.reactorrdma.service.internal.form.Forms;
+import io.reactorrdma.service.internal.form.Shape;
+import io.reactorrdma.service.internal.form.Types;
+import io.reactorrdma.service.internal.form.Word;
 import jakarta.validation.Validator;
 import java.lang.reflect.Method;
+import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -40,14 +39,15 @@ import reactor.core.publisher.Mono;
  * RespException} reaches the caller as it is, and any other error as one that hides its message.
  */
 public final class RespServices {
-  private List<RespCodec> codecs = List.of();
+  // No field changes once a copy has been returned.
+  List<Forms.Codec> codecs = List.of();
+  Predicate<Method> blocking = method -> false;
+  @Nullable BeanValidation validation;
+  List<MethodRoute.ErrorMapping> errorMappings = List.of();
+  int maxReplyElements = 65_536;
+  BlockingCalls blockingCalls;
   private Function<Method, @Nullable String> names =
       method -> method.isDefault() ? null : method.getName().toUpperCase(Locale.ROOT);
-  private Predicate<Method> blocking = method -> false;
-  private @Nullable BeanValidation validation;
-  private List<UnaryOperator<Throwable>> errorMappings = List.of();
-  private int maxReplyElements = 65_536;
-  private BlockingCalls blockingCalls;
 
   private RespServices(BlockingCalls blockingCalls) {
     this.blockingCalls = blockingCalls;
@@ -60,12 +60,20 @@ public final class RespServices {
 
   /** Adds a codec. The first that supports a type gets it, so add JSON last. */
   public RespServices codec(RespCodec codec) {
-    RespServices copy = copy();
-    copy.codecs =
-        append(
-            codecs,
-            codec instanceof JsonCodec json ? json.forms() : requireNonNull(codec, "codec"));
-    return copy;
+    requireNonNull(codec, "codec");
+    Forms.Codec added =
+        codec instanceof JsonCodec json
+            ? json.examining()
+            : new Forms.Codec(codec::supports, (type, use) -> wordOf(codec, type), false);
+    return with(copy -> copy.codecs = append(codecs, added));
+  }
+
+  /** Of a user's codec, a peer can compare only the type's name. */
+  private static Word wordOf(RespCodec codec, Type type) {
+    return Word.of(
+        Shape.of(Types.name(type) + " from a codec"),
+        (value, typed) -> codec.encode(value, type),
+        (word, decoding) -> codec.decode(word, type));
   }
 
   /**
@@ -73,9 +81,7 @@ public final class RespServices {
    * method to run at the caller.
    */
   public RespServices commandNames(Function<Method, @Nullable String> names) {
-    RespServices copy = copy();
-    copy.names = requireNonNull(names, "names");
-    return copy;
+    return with(copy -> copy.names = requireNonNull(names, "names"));
   }
 
   /**
@@ -83,9 +89,7 @@ public final class RespServices {
    * interrupted if it is cancelled. All others run on an event loop.
    */
   public RespServices blocking(Predicate<Method> mayBlock) {
-    RespServices copy = copy();
-    copy.blocking = requireNonNull(mayBlock, "mayBlock");
-    return copy;
+    return with(copy -> copy.blocking = requireNonNull(mayBlock, "mayBlock"));
   }
 
   /**
@@ -97,30 +101,24 @@ public final class RespServices {
    * @throws IllegalArgumentException if the count is not positive
    */
   public RespServices maxBlockingCalls(int count) {
-    RespServices copy = copy();
-    copy.blockingCalls = new BlockingCalls(positive("maxBlockingCalls", count));
-    return copy;
+    return with(
+        copy -> copy.blockingCalls = new BlockingCalls(positive("maxBlockingCalls", count)));
   }
 
   /** Checks the Bean Validation constraints on a served method's parameters before each call. */
   public RespServices validator(Validator validator) {
-    RespServices copy = copy();
-    copy.validation = new BeanValidation(validator);
-    return copy;
+    return with(copy -> copy.validation = new BeanValidation(validator));
   }
 
   /** Gives callers an error of your own for one type of exception. The first match counts. */
   public <E extends Throwable> RespServices onError(
       Class<E> type, Function<? super E, RespException> toError) {
-    RespServices copy = copy();
-    copy.errorMappings =
-        append(
-            errorMappings,
-            error ->
-                type.isInstance(error) && !(error instanceof RespException)
-                    ? toError.apply(type.cast(error))
-                    : error);
-    return copy;
+    MethodRoute.ErrorMapping mapping =
+        (request, error) ->
+            type.isInstance(error) && !(error instanceof RespException)
+                ? Mono.justOrEmpty(toError.apply(type.cast(error)))
+                : Mono.empty();
+    return with(copy -> copy.errorMappings = append(errorMappings, mapping));
   }
 
   /**
@@ -130,9 +128,7 @@ public final class RespServices {
    * @throws IllegalArgumentException if the count is not positive
    */
   public RespServices maxReplyElements(int count) {
-    RespServices copy = copy();
-    copy.maxReplyElements = positive("maxReplyElements", count);
-    return copy;
+    return with(copy -> copy.maxReplyElements = positive("maxReplyElements", count));
   }
 
   static int positive(String setting, int count) {
@@ -175,13 +171,7 @@ public final class RespServices {
    * @param target the object to call the method on
    */
   public MethodCommand serve(String command, Method method, Class<?> owner, Object target) {
-    ServedMethod served =
-        new ServedMethod(command, method, owner, target).blocking(blocking.test(method));
-    for (UnaryOperator<Throwable> mapping : errorMappings) {
-      served.mapErrors((request, error) -> Mono.justOrEmpty(mapping.apply(error)));
-    }
-    return new MethodCommand(
-        served, target, new Forms(codecs), blockingCalls, validation, maxReplyElements);
+    return new MethodCommand(this, command, method, owner, target);
   }
 
   /**
@@ -201,7 +191,7 @@ public final class RespServices {
     return List.copyOf(longer);
   }
 
-  private RespServices copy() {
+  private RespServices with(Consumer<RespServices> change) {
     RespServices copy = new RespServices(blockingCalls);
     copy.codecs = codecs;
     copy.names = names;
@@ -209,6 +199,7 @@ public final class RespServices {
     copy.validation = validation;
     copy.errorMappings = errorMappings;
     copy.maxReplyElements = maxReplyElements;
+    change.accept(copy);
     return copy;
   }
 }

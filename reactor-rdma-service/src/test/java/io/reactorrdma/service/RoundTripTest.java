@@ -16,6 +16,7 @@ import io.reactorrdma.service.Samples.Box;
 import io.reactorrdma.service.Samples.Entry;
 import io.reactorrdma.service.Samples.Outcome;
 import io.reactorrdma.service.Samples.Unit;
+import io.reactorrdma.service.internal.form.Decoding;
 import io.reactorrdma.service.internal.form.Form;
 import io.reactorrdma.service.internal.form.Forms;
 import io.reactorrdma.service.internal.form.Use;
@@ -78,20 +79,20 @@ class RoundTripTest {
   }
 
   private static List<String> failures(JsonCodec codec, int firstSeed) {
-    Forms forms = new Forms(List.of(codec.forms()));
+    Forms forms = new Forms(List.of(codec.examining()));
     List<String> failures = new ArrayList<>();
     for (int seed = firstSeed; seed < firstSeed + SEEDS; seed++) {
       Samples samples = new Samples(seed);
       Type type = samples.type(seed % 4);
       Object sent = null;
-      try {
+      try (Decoding decoding = new Decoding(true)) {
         Word word = forms.word(type, Use.BOTH);
         Form reply = forms.reply(type, Use.BOTH);
         for (int i = 0; i < 8; i++) {
           sent = samples.value(type);
-          assertThat(comparable(word.fromWord(word.toWord(sent, true), true)))
+          assertThat(comparable(word.reader().read(word.writer().write(sent, true), decoding)))
               .isEqualTo(comparable(sent));
-          assertThat(comparable(reply.fromReply(reply.toReply(sent, true))))
+          assertThat(comparable(reply.reader().read(reply.replier().write(sent, true), decoding)))
               .isEqualTo(comparable(sent));
         }
       } catch (IOException | RuntimeException | AssertionError e) {

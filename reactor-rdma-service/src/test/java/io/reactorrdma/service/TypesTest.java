@@ -24,9 +24,11 @@ import java.sql.Timestamp;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Date;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -307,6 +309,33 @@ class TypesTest {
         .isEqualTo(Map.of("shape", Map.of("x", 1, "y", 2)));
     assertThat(call("UNTYPED", "{\"n\":{\"@reactor:Long\":\"3\"},\"s\":\"x\"}").asMap())
         .isEqualTo(Map.of("n", RespValue.integer(3), "s", RespValue.bulk("x")));
+  }
+
+  static final class Attributes extends HashMap<String, Object> {
+    private static final long serialVersionUID = 1L;
+  }
+
+  static final class Beans extends ArrayList<Bean> {
+    private static final long serialVersionUID = 1L;
+  }
+
+  record Owned(Attributes attributes, Beans beans) {}
+
+  interface Owner {
+    Owned owned(Owned value);
+  }
+
+  @Test
+  void aCollectionOfTheUsersOwnClassKeepsItsElementsAsTheJdksDo() {
+    Owner owner = echoing(Owner.class, Ends.SERVICES);
+    Owned sent = new Owned(new Attributes(), new Beans());
+    sent.attributes.putAll(Map.of("count", 3L, "at", Instant.EPOCH));
+
+    assertThat(owner.owned(sent)).isEqualTo(sent);
+    sent.beans.add(new LargerBean());
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> owner.owned(sent))
+        .withMessageContaining("LargerBean would not arrive as one");
   }
 
   static class Trap {

@@ -2,7 +2,6 @@ package io.reactorrdma.service.internal.form;
 
 import io.reactorrdma.resp.RespValue;
 import java.io.IOException;
-import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
@@ -23,8 +22,13 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.LinkedBlockingDeque;
 import org.jspecify.annotations.Nullable;
 
-/** An array, a collection or a map, as RESP's own array or map. Immutable. */
-final class ContainerForm extends Form {
+/** An array, a collection or a map, as RESP's own array or map. */
+final class ContainerForm {
+  /** Makes an empty container. */
+  private interface Maker {
+    Object make() throws ReflectiveOperationException;
+  }
+
   /** What an interface becomes: the first of these that implements it. */
   private static final List<Class<?>> USUAL =
       List.of(
@@ -38,127 +42,87 @@ final class ContainerForm extends Form {
           ConcurrentHashMap.class,
           ConcurrentSkipListMap.class);
 
-  private final Class<?> type;
-  private final boolean sorted;
-  private final boolean holdsObjects;
+  private ContainerForm() {}
 
-  /** The class of the elements, or of a map's keys. */
-  private final Class<?> first;
-
-  /** The form of the elements, or those of a map's keys and values. */
-  private final List<Form> parts;
-
-  private final @Nullable Constructor<?> constructor;
-
-  ContainerForm(Type declared, List<Form> parts, Use use) {
-    super(
+  /** Takes the form of the elements, or those of a map's keys and values. */
+  static Form of(Type declared, List<Form> parts, Use use) {
+    Class<?> type = Types.raw(declared);
+    Maker maker = use.reads() && !type.isArray() ? makerOf(declared) : ArrayList::new;
+    boolean sorted = Containers.isSorted(type);
+    Shape outer =
         parts.size() == 2
-            ? Shape.of(Shape.MAP)
-                .with(Shape.KEY, parts.get(0).shape())
-                .with(Shape.ELEMENT, parts.get(1).shape())
-            : Shape.of(Types.is(declared, Set.class) ? Shape.SET : Shape.LIST)
-                .with(Shape.ELEMENT, parts.get(0).shape()));
-    this.type = Types.raw(declared);
-    this.sorted = isSorted(type);
-    this.first = Types.raw(Types.elements(declared).get(0));
-    this.parts = parts;
-    this.holdsObjects = shape().kinds().containsValue(Object.class.getSimpleName());
-    this.constructor = constructorOf(type);
-    boolean ofEnum = (type == EnumSet.class || type == EnumMap.class) && first.isEnum();
-    requireSortable(type, first, use);
-    if (use.reads() && constructor == null && !ofEnum && !type.isArray()) {
-      throw new IllegalArgumentException(
-          "A caller cannot make a " + declared.getTypeName() + ". Declare a List, a Set or a Map");
-    }
+            ? Shape.of(Shape.MAP).with(Shape.KEY, parts.get(0).shape())
+            : Shape.of(Types.is(type, Set.class) ? Shape.SET : Shape.LIST);
+    return Form.of(
+        outer.with(Shape.ELEMENT, parts.get(parts.size() - 1).shape()),
+        (value, typed) -> {
+          if (typed && sorted) {
+            Containers.requireNaturalOrder(value);
+          }
+          return write(value, parts, typed);
+        },
+        (reply, decoding) -> {
+          try {
+            Object all = fill(maker.make(), reply, parts, decoding);
+            return type.isArray() ? Containers.toArray(type, (List<?>) all) : all;
+          } catch (ReflectiveOperationException e) {
+            throw new IOException("cannot make a " + type.getName(), e);
+          }
+        });
   }
 
   /** Only the JDK's classes will do, since another may have more state than its elements. */
-  private static @Nullable Constructor<?> constructorOf(Class<?> type) {
+  @SuppressWarnings("unchecked") // It is used only if it is an enum.
+  private static <E extends Enum<E>> Maker makerOf(Type declared) {
+    Class<?> type = Types.raw(declared);
+    Class<E> first = (Class<E>) Types.raw(Types.elements(declared).get(0));
+    if (first.isEnum() && (type == EnumSet.class || type == EnumMap.class)) {
+      return () -> type == EnumSet.class ? EnumSet.noneOf(first) : new EnumMap<E, Object>(first);
+    }
     Class<?> made =
         Modifier.isAbstract(type.getModifiers())
             ? USUAL.stream().filter(type::isAssignableFrom).findFirst().orElse(type)
             : type;
-    try {
-      return Types.isJdks(made) ? made.getConstructor() : null;
-    } catch (NoSuchMethodException e) {
-      return null;
-    }
-  }
-
-  @Override
-  public long heapBytes(RespValue reply, boolean alone) {
-    long bytes = 0;
-    if (holdsObjects && !reply.isNil() && !OptionalForm.isNone(reply)) {
-      List<RespValue> flat = reply.asList();
-      for (int i = 0; i < flat.size(); i++) {
-        bytes += parts.get(i % parts.size()).heapBytes(flat.get(i), false);
+    for (Constructor<?> constructor : made.getConstructors()) {
+      if (Types.isJdks(made) && constructor.getParameterCount() == 0) {
+        return constructor::newInstance;
       }
     }
-    return bytes;
+    throw new IllegalArgumentException(
+        "A caller cannot make a " + declared.getTypeName() + ". " + Containers.ADVICE);
   }
 
-  @Override
-  protected RespValue write(Object value, boolean typed) {
-    if (typed && sorted) {
-      requireNaturalOrder(value);
-    }
-    Form element = parts.get(0);
+  private static RespValue write(Object value, List<Form> parts, boolean typed) throws IOException {
+    Form.Replier first = parts.get(0).replier();
     if (parts.size() == 2) {
       List<Map.Entry<RespValue, RespValue>> entries = new ArrayList<>();
-      ((Map<?, ?>) value)
-          .forEach(
-              (key, content) ->
-                  entries.add(
-                      Map.entry(
-                          element.toReply(key, typed), parts.get(1).toReply(content, typed))));
+      for (Map.Entry<?, ?> entry : ((Map<?, ?>) value).entrySet()) {
+        RespValue key = first.write(entry.getKey(), typed);
+        entries.add(Map.entry(key, parts.get(1).replier().write(entry.getValue(), typed)));
+      }
       return new RespValue.MapValue(entries);
     }
     List<RespValue> replies = new ArrayList<>();
-    if (value instanceof Collection<?> elements) {
-      elements.forEach(each -> replies.add(element.toReply(each, typed)));
-    } else {
-      for (int i = 0; i < Array.getLength(value); i++) {
-        replies.add(element.toReply(Array.get(value, i), typed));
-      }
+    for (Object element : Containers.elements(value)) {
+      replies.add(first.write(element, typed));
     }
     return new RespValue.Array(replies);
   }
 
-  @Override
+  /** Puts a reply's elements in a new collection or, given two forms, in a new map. */
   @SuppressWarnings("unchecked") // The container is new, and takes any element.
-  protected Object read(RespValue reply) throws IOException {
+  static Object fill(Object all, RespValue reply, List<Form> parts, Decoding decoding)
+      throws IOException {
     List<RespValue> flat = reply.asList();
-    Form element = parts.get(0);
-    if (type.isArray()) {
-      Object array = Array.newInstance(type.getComponentType(), flat.size());
-      for (int i = 0; i < flat.size(); i++) {
-        Array.set(array, i, element.fromReply(flat.get(i)));
-      }
-      return array;
-    }
-    Object all = create();
     for (int i = 0; i < flat.size(); i += parts.size()) {
-      Object each = element.fromReply(flat.get(i));
+      Object first = parts.get(0).reader().read(flat.get(i), decoding);
       if (parts.size() == 2) {
         ((Map<@Nullable Object, @Nullable Object>) all)
-            .put(each, parts.get(1).fromReply(flat.get(i + 1)));
+            .put(first, parts.get(1).reader().read(flat.get(i + 1), decoding));
       } else {
-        ((Collection<@Nullable Object>) all).add(each);
+        ((Collection<@Nullable Object>) all).add(first);
       }
     }
     return all;
-  }
-
-  @SuppressWarnings("unchecked") // The constructor has seen that it is an enum.
-  private <E extends Enum<E>> Object create() throws IOException {
-    if (constructor == null) {
-      Class<E> constants = (Class<E>) first;
-      return type == EnumSet.class ? EnumSet.noneOf(constants) : new EnumMap<E, Object>(constants);
-    }
-    try {
-      return constructor.newInstance();
-    } catch (ReflectiveOperationException e) {
-      throw new IOException("cannot make a " + type.getName(), e);
-    }
   }
 }

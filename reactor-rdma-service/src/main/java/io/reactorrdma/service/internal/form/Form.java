@@ -2,97 +2,72 @@ package io.reactorrdma.service.internal.form;
 
 import io.reactorrdma.resp.RespValue;
 import java.io.IOException;
-import java.util.Comparator;
-import java.util.PriorityQueue;
-import java.util.SortedMap;
-import java.util.SortedSet;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How the values of one declared type travel as replies. {@link Forms} chooses it, once, when the
  * application starts. Immutable.
- *
- * <p>A <b>typed</b> caller is one of our own proxies. It must get an equal value, and so is told
- * things that a stock client is spared. A value that would not arrive equal is refused with an
- * {@link IllegalArgumentException}.
  */
-public abstract class Form {
-  private final Shape shape;
-
-  protected Form(Shape shape) {
-    this.shape = shape;
+public record Form(Shape shape, Replier replier, Reader<RespValue> reader) {
+  /**
+   * Gives a value as it travels. A <b>typed</b> peer is one of our own proxies or routes. It must
+   * get an equal value, and so is told things that a stock client is spared. A value that would not
+   * arrive equal is refused, with an {@link IOException} or an {@link IllegalArgumentException}.
+   */
+  public interface Writer<T> {
+    T write(Object value, boolean typed) throws IOException;
   }
 
-  public final Shape shape() {
-    return shape;
-  }
-
-  /** Returns the reply for a value. */
-  public RespValue toReply(@Nullable Object value, boolean typed) {
-    return value == null ? RespValue.nil() : write(value, typed);
-  }
-
-  /** Returns the value of a reply, or throws if the reply has another type. */
-  public @Nullable Object fromReply(RespValue reply) throws IOException {
-    return reply.isNil() || OptionalForm.isNone(reply) ? null : read(reply);
+  /** A {@link Writer} of replies, which takes null too. */
+  public interface Replier {
+    RespValue write(@Nullable Object value, boolean typed) throws IOException;
   }
 
   /**
-   * Returns how much of the {@link HeapBudget} a reply's value needs; 0 if about its own size.
-   *
-   * @param alone false for one of many parts, whose guesses would add up
+   * Gives the value of what a peer sent. It may throw any exception, whose message is the reason.
    */
-  public long heapBytes(RespValue reply, boolean alone) {
-    return 0;
+  public interface Reader<T> {
+    @Nullable Object read(T sent, Decoding decoding) throws IOException;
   }
 
-  /** Reads a whole reply within the budget, or throws {@link HeapBudget.Exceeded}. */
-  public final @Nullable Object fromWholeReply(RespValue reply) throws IOException {
-    long held = heapBytes(reply, true);
-    HeapBudget.take(held);
-    try {
-      return fromReply(reply);
-    } finally {
-      HeapBudget.release(held);
-    }
+  /** Tells a typed caller that there is not even an empty Optional, as after an empty Mono. */
+  private static final RespValue NONE = RespValue.simple("reactor.none");
+
+  /** No result, which is the reply OK. */
+  static final Form VOID =
+      new Form(Shape.NOTHING, (value, typed) -> RespValue.ok(), (reply, decoding) -> null);
+
+  /** Returns a form in which null is the null reply, which neither function sees. */
+  static Form of(Shape shape, Writer<RespValue> writer, Reader<RespValue> reader) {
+    return new Form(
+        shape,
+        (value, typed) -> value == null ? RespValue.nil() : writer.write(value, typed),
+        (reply, decoding) ->
+            reply.isNil() || NONE.equals(reply) ? null : reader.read(reply, decoding));
   }
 
-  protected abstract RespValue write(Object value, boolean typed);
-
-  protected abstract @Nullable Object read(RespValue reply) throws IOException;
-
-  /** Refuses a collection or a map whose order lies in a comparator, which is code. */
-  public static void requireNaturalOrder(Object container) {
-    Comparator<?> order = null;
-    if (container instanceof SortedSet<?> set) {
-      order = set.comparator();
-    } else if (container instanceof SortedMap<?, ?> map) {
-      order = map.comparator();
-    } else if (container instanceof PriorityQueue<?> queue) {
-      order = queue.comparator();
-    }
-    if (order != null && !order.equals(Comparator.naturalOrder())) {
-      throw new IllegalArgumentException(
-          "a comparator cannot travel. Declare a List, a Set or a Map, which keeps its order");
-    }
+  /** Returns the form of a kind of {@link RespValue}, which is its own reply. */
+  static Form raw(Class<?> type) {
+    return new Form(
+        Shape.ANY,
+        (value, typed) -> value == null ? RespValue.nil() : (RespValue) value,
+        (reply, decoding) -> reply.isNil() && !type.isInstance(reply) ? null : type.cast(reply));
   }
 
-  /** Refuses a sorted container whose elements or keys have no order of their own. */
-  public static void requireSortable(Class<?> container, Class<?> element, Use use) {
-    if (use == Use.BOTH
-        && isSorted(container)
-        && element != Object.class
-        && !Types.is(element, Comparable.class)) {
-      throw new IllegalArgumentException(
-          "A %s of %s needs a comparator, which cannot travel. Declare a List, a Set or a Map"
-              .formatted(container.getSimpleName(), element.getTypeName()));
-    }
-  }
-
-  /** Tells whether the receiver of a type sorts what it is sent. */
-  public static boolean isSorted(Class<?> type) {
-    return SortedSet.class.isAssignableFrom(type)
-        || SortedMap.class.isAssignableFrom(type)
-        || PriorityQueue.class.isAssignableFrom(type);
+  /** Returns the form of an Optional of this one's type, which is its content or the null reply. */
+  Form optional() {
+    return new Form(
+        shape,
+        (value, typed) -> {
+          if (value == null) {
+            return typed ? NONE : RespValue.nil();
+          }
+          return replier.write(((Optional<?>) value).orElse(null), typed);
+        },
+        (reply, decoding) ->
+            NONE.equals(reply)
+                ? null
+                : Optional.ofNullable(reply.isNil() ? null : reader.read(reply, decoding)));
   }
 }

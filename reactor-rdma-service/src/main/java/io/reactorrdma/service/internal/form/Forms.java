@@ -1,11 +1,11 @@
 package io.reactorrdma.service.internal.form;
 
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.service.RespCodec;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
 
 /**
  * Chooses each type's form, from the whole declared type. Immutable.
@@ -21,34 +21,36 @@ import org.jspecify.annotations.Nullable;
  * travel.
  */
 public final class Forms {
+  /** A codec, which examines each type that it is given before any value travels. */
+  public record Codec(
+      Predicate<Type> supports, BiFunction<Type, Use, Word> words, boolean isJson) {}
+
   private static final int RESP = -1;
 
-  private final List<RespCodec> codecs;
+  private final List<Codec> codecs;
 
   /** Takes the codecs in order. */
-  public Forms(List<RespCodec> codecs) {
-    this.codecs = List.copyOf(codecs);
+  public Forms(List<Codec> codecs) {
+    this.codecs = codecs;
   }
 
   /** Returns the form of an argument. */
   public Word word(Type type, Use use) {
-    Word plain = plain(type, use);
-    if (plain != null) {
-      return plain;
+    Word scalar = Scalars.of(type, use);
+    if (scalar != null) {
+      return scalar;
     }
     int rank = codecRank(type);
     if (rank == codecs.size()) {
       throw refusal(type);
     }
-    return codecs.get(rank) instanceof FormCodec examining
-        ? examining.formOf(type, use)
-        : new CodecForm(codecs.get(rank), type);
+    return codecs.get(rank).words.apply(type, use);
   }
 
   /** Tells whether a last list or array takes one word for each element. */
   public boolean takesWords(Type list) {
     Type element = Types.elements(list).get(0);
-    return plain(element, Use.BOTH) != null || codecRank(element) < codecRank(list);
+    return Scalars.of(element, Use.BOTH) != null || codecRank(element) < codecRank(list);
   }
 
   /** Returns the form of a result, or of a stream's elements. */
@@ -56,43 +58,27 @@ public final class Forms {
     Class<?> raw = Types.raw(type);
     List<Type> elements = Types.elements(type);
     if (raw == Void.class) {
-      return new VoidForm();
+      return Form.VOID;
     } else if (Types.is(type, RespValue.class)) {
-      return new RawForm(raw);
+      return Form.raw(raw);
     } else if (raw == Object.class) {
       boolean coded = use.reads() || codecRank(type) < codecs.size();
-      return new ObjectForm(this, coded ? word(type, use) : null);
-    } else if (raw == Optional.class) {
-      requireFlat(Types.raw(elements.get(0)), use);
-      return new OptionalForm(reply(elements.get(0), use));
-    } else if (plain(type, use) == null && !elements.isEmpty() && rank(type) < codecRank(type)) {
-      return new ContainerForm(type, elements.stream().map(each -> reply(each, use)).toList(), use);
+      return new ObjectForm(this, coded ? word(type, use) : null).form;
+    } else if (elements.isEmpty()
+        || Scalars.of(type, use) != null
+        || (raw != Optional.class && rank(type) >= codecRank(type))) {
+      return word(type, use).form();
     }
-    return word(type, use);
-  }
-
-  /** Refuses the content of an Optional if it can be empty too. */
-  public static void requireFlat(Class<?> content, Use use) {
-    if (use == Use.BOTH && content.getName().startsWith(Optional.class.getName())) {
-      throw new IllegalArgumentException(
-          "An Optional in an Optional has two ways to be empty, and only one can travel. Use one"
-              + " Optional, or a record");
-    }
-  }
-
-  private static @Nullable Word plain(Type type, Use use) {
-    Class<?> raw = Types.raw(type);
-    if (raw.isEnum() || (!use.reads() && Types.is(raw, Enum.class))) {
-      return new EnumForm(raw);
-    }
-    return !use.reads() && Types.is(raw, CharSequence.class) ? Scalar.TEXT : Scalar.of(raw);
+    Containers.requireCanHold(raw, Types.raw(elements.get(0)), use);
+    List<Form> parts = elements.stream().map(each -> reply(each, use)).toList();
+    return raw == Optional.class ? parts.get(0).optional() : ContainerForm.of(type, parts, use);
   }
 
   /** Returns the place of the last codec that a reply's values need, or else {@link #RESP}. */
   private int rank(Type type) {
     if (Types.raw(type) == Object.class
         || Types.is(type, RespValue.class)
-        || plain(type, Use.WRITE) != null) {
+        || Scalars.isScalar(Types.raw(type))) {
       return RESP;
     }
     int own = codecRank(type);
@@ -101,7 +87,7 @@ public final class Forms {
 
   private int codecRank(Type type) {
     int rank = 0;
-    while (rank < codecs.size() && !codecs.get(rank).supports(type)) {
+    while (rank < codecs.size() && !codecs.get(rank).supports.test(type)) {
       rank++;
     }
     return rank;
@@ -117,7 +103,7 @@ public final class Forms {
     String advice;
     if (List.of(Byte.class, Character.class, Number.class).contains(raw)) {
       advice = "could mean either text or a number. Use a String, a byte[], an int or a BigDecimal";
-    } else if (codecs.stream().anyMatch(FormCodec.class::isInstance)) {
+    } else if (codecs.stream().anyMatch(Codec::isJson)) {
       advice = "is not data that JSON can carry. Use a type that is, or give it a RespCodec";
     } else {
       advice =

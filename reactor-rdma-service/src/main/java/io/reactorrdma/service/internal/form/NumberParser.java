@@ -5,10 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.reactorrdma.internal.Numbers;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.util.Locale;
 import java.util.function.Function;
-import java.util.function.ToDoubleFunction;
-import java.util.regex.Matcher;
+import java.util.function.LongFunction;
 import java.util.regex.Pattern;
 
 /**
@@ -17,14 +15,11 @@ import java.util.regex.Pattern;
  */
 public final class NumberParser {
   private static final String NOT_AN_INTEGER = "value is not an integer or out of range";
-  private static final String NOT_A_FLOAT = "value is not a valid float";
 
   /** Parsing a big number takes quadratic time, on an event loop. */
   private static final int MAX_BYTES = 1024;
 
-  /** Java's own parsers also take spaces, NaN, hexadecimal and a suffix such as the f of 1f. */
-  private static final Pattern DECIMAL =
-      Pattern.compile("[+-]?+([0-9]++(?:\\.[0-9]*+)?+|\\.[0-9]++)(?:[eE][+-]?+[0-9]++)?+");
+  private static final Pattern NOT_ZERO = Pattern.compile("[+-]?+[0.]*+[1-9]");
 
   private NumberParser() {}
 
@@ -36,27 +31,21 @@ public final class NumberParser {
     }
   }
 
-  static int toInt(long value) {
-    if (value != (int) value) {
+  static <T extends Number> T narrow(long value, LongFunction<T> cast) {
+    T narrowed = cast.apply(value);
+    if (narrowed.longValue() != value) {
       throw new IllegalArgumentException(NOT_AN_INTEGER);
     }
-    return (int) value;
+    return narrowed;
   }
 
-  static short toShort(long value) {
-    if (value != (short) value) {
-      throw new IllegalArgumentException(NOT_AN_INTEGER);
-    }
-    return (short) value;
-  }
-
-  static double toDouble(byte[] word) {
-    return parse(word, text -> floatingPoint(text, Double::parseDouble), NOT_A_FLOAT);
-  }
-
-  /** Parses straight to a float, since rounding to a double first can pick the wrong neighbour. */
-  static float toFloat(byte[] word) {
-    return parse(word, text -> floatingPoint(text, Float::parseFloat), NOT_A_FLOAT).floatValue();
+  /**
+   * As in Valkey, infinity must be asked for by name, and a stock client cannot send NaN.
+   *
+   * @param parser the type's own, since rounding to a double first can pick the wrong float
+   */
+  static Number toReal(byte[] word, Function<String, Number> parser, boolean typed) {
+    return parse(word, text -> real(text, parser, typed), "value is not a valid float");
   }
 
   public static BigInteger toBigInteger(byte[] word) {
@@ -78,22 +67,18 @@ public final class NumberParser {
     }
   }
 
-  /** As in Valkey, infinity must be asked for by name. */
-  private static double floatingPoint(String text, ToDoubleFunction<String> parser) {
-    Matcher decimal = DECIMAL.matcher(text);
-    if (!decimal.matches()) {
-      return switch (text.toLowerCase(Locale.ROOT)) {
-        case "inf", "+inf" -> Double.POSITIVE_INFINITY;
-        case "-inf" -> Double.NEGATIVE_INFINITY;
-        default -> throw new NumberFormatException();
-      };
-    }
-    double value = parser.applyAsDouble(text);
-    boolean underflowed = value == 0 && decimal.group(1).chars().anyMatch(digit -> digit > '0');
-    if (underflowed || Double.isInfinite(value)) {
+  private static Number real(String text, Function<String, Number> parser, boolean mayBeNaN) {
+    // Java's own parsers also take spaces, hexadecimal and a suffix such as the f of 1f.
+    boolean decimal = Numbers.isDecimal(text);
+    Number number = parser.apply(decimal ? text : Double.toString(Numbers.parseDouble(text)));
+    double value = number.doubleValue();
+    boolean underflowed = value == 0 && NOT_ZERO.matcher(text).lookingAt();
+    if (underflowed
+        || (decimal && Double.isInfinite(value))
+        || (Double.isNaN(value) && !mayBeNaN)) {
       throw new NumberFormatException();
     }
-    return value;
+    return number;
   }
 
   /** A short text such as 1e999999999 would otherwise take gigabytes as soon as it is used. */

@@ -14,34 +14,33 @@ import org.jspecify.annotations.Nullable;
  * typed caller could not tell those apart, so it gets all but text and longs from the codec of
  * Object, behind a mark. Thread-safe.
  */
-final class ObjectForm extends Form {
+final class ObjectForm {
   private static final RespValue MARK = RespValue.simple("reactor.object");
+
+  final Form form = Form.of(Shape.of(Object.class), this::write, this::read);
 
   private final Forms forms;
   private final @Nullable Word coded;
   private final Map<Class<?>, Form> byClass = new ConcurrentHashMap<>();
 
+  /** Takes the codec's word, or null to refuse a value only when it needs one. */
   ObjectForm(Forms forms, @Nullable Word coded) {
-    super(Shape.of(Object.class.getSimpleName()));
     this.forms = forms;
     this.coded = coded;
   }
 
-  @Override
-  protected RespValue write(Object value, boolean typed) {
+  private RespValue write(Object value, boolean typed) throws IOException {
     if (typed && !(value instanceof String || value instanceof Long)) {
-      return RespValue.array(MARK, coded().toReply(value, true));
+      return RespValue.array(MARK, coded().replier().write(value, true));
     } else if (value.getClass() == Object.class) {
       throw new IllegalArgumentException("a plain Object is not data");
     }
-    return byClass
-        .computeIfAbsent(value.getClass(), type -> forms.reply(type, Use.WRITE))
-        .toReply(value, false);
+    Form own = byClass.computeIfAbsent(value.getClass(), type -> forms.reply(type, Use.WRITE));
+    return own.replier().write(value, false);
   }
 
   /** Any other server's reply becomes the nearest of Java's own values. */
-  @Override
-  protected @Nullable Object read(RespValue reply) throws IOException {
+  private @Nullable Object read(RespValue reply, Decoding decoding) throws IOException {
     RespValue plain = reply.plain();
     if (plain instanceof RespValue.Int) {
       return plain.asLong();
@@ -49,38 +48,18 @@ final class ObjectForm extends Form {
       return plain.asDouble();
     } else if (plain instanceof RespValue.Bool truth) {
       return truth.value();
-    } else if (plain instanceof RespValue.MapValue map) {
-      Map<@Nullable Object, @Nullable Object> entries = new LinkedHashMap<>();
-      for (Map.Entry<RespValue, RespValue> entry : map.entries()) {
-        entries.put(fromReply(entry.getKey()), fromReply(entry.getValue()));
-      }
-      return entries;
+    } else if (plain instanceof RespValue.MapValue) {
+      return ContainerForm.fill(new LinkedHashMap<>(), plain, List.of(form, form), decoding);
     } else if (!(plain instanceof RespValue.Array || plain instanceof RespValue.SetValue)) {
-      return Scalar.TEXT.read(plain);
+      return Utf8.decode(plain.asBytes());
     }
     List<RespValue> replies = plain.asList();
-    if (isMarked(plain)) {
-      return coded().fromReply(replies.get(1));
-    }
-    List<@Nullable Object> elements = new ArrayList<>(replies.size());
-    for (RespValue each : replies) {
-      elements.add(fromReply(each));
-    }
-    return elements;
+    return replies.size() == 2 && MARK.equals(replies.get(0))
+        ? coded().reader().read(replies.get(1), decoding)
+        : ContainerForm.fill(new ArrayList<>(), plain, List.of(form), decoding);
   }
 
-  @Override
-  public long heapBytes(RespValue reply, boolean alone) {
-    return isMarked(reply) ? coded().heapBytes(reply.asList().get(1), alone) : 0;
-  }
-
-  private static boolean isMarked(RespValue reply) {
-    return reply instanceof RespValue.Array array
-        && array.elements().size() == 2
-        && MARK.equals(array.elements().get(0));
-  }
-
-  private Word coded() {
-    return coded == null ? forms.word(Object.class, Use.BOTH) : coded;
+  private Form coded() {
+    return (coded == null ? forms.word(Object.class, Use.BOTH) : coded).form();
   }
 }

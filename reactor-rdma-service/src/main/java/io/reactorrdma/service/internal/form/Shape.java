@@ -40,6 +40,10 @@ public record Shape(Map<String, String> kinds) {
     return new Shape(Map.of("", kind));
   }
 
+  static Shape of(Class<?> type) {
+    return of(type.getSimpleName());
+  }
+
   /** Returns the shape of a list, a stream or a command's last words. */
   public static Shape listOf(Shape element) {
     return of(LIST).with(ELEMENT, element);

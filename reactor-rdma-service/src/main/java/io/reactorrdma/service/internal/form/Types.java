@@ -34,6 +34,11 @@ public final class Types {
     return type.getName().startsWith("java.");
   }
 
+  /** Tells whether a class is Optional, or one of its kin for primitives. */
+  public static boolean isOptional(Class<?> type) {
+    return type.getName().startsWith(Optional.class.getName());
+  }
+
   /** Returns a type argument of a supertype, such as a list's element; Object if it is unknown. */
   public static Type argument(Type type, Class<?> supertype, int index) {
     Type found = GenericTypeReflector.getTypeParameter(type, supertype.getTypeParameters()[index]);
@@ -98,7 +103,7 @@ public final class Types {
   }
 
   /** Returns the type variables in a type: a method's own, and those that no owner has bound. */
-  public static Stream<Type> variables(Type type) {
+  public static Stream<TypeVariable<?>> variables(Type type) {
     if (type instanceof ParameterizedType generic) {
       return Stream.of(generic.getActualTypeArguments()).flatMap(Types::variables);
     } else if (type instanceof WildcardType wildcard) {
@@ -108,7 +113,7 @@ public final class Types {
     } else if (type instanceof CaptureType captured) {
       return Stream.of(captured.getTypeVariable());
     }
-    return type instanceof TypeVariable<?> ? Stream.of(type) : Stream.empty();
+    return type instanceof TypeVariable<?> variable ? Stream.of(variable) : Stream.empty();
   }
 
   /** Returns a type as its author wrote it, such as {@code List<Quote>}. */

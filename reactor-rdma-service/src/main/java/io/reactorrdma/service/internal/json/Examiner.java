@@ -1,11 +1,11 @@
 package io.reactorrdma.service.internal.json;
 
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import io.reactorrdma.service.internal.form.Form;
-import io.reactorrdma.service.internal.form.Forms;
+import io.reactorrdma.service.internal.form.Containers;
 import io.reactorrdma.service.internal.form.Shape;
 import io.reactorrdma.service.internal.form.Types;
 import io.reactorrdma.service.internal.form.Use;
+import java.io.OutputStream;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.net.URI;
@@ -21,6 +21,8 @@ import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
 import tools.jackson.databind.BeanProperty;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.JavaType;
@@ -28,18 +30,20 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.ValueSerializer;
+import tools.jackson.databind.annotation.JsonDeserialize;
+import tools.jackson.databind.annotation.JsonSerialize;
 import tools.jackson.databind.annotation.JsonTypeIdResolver;
 import tools.jackson.databind.deser.AbstractDeserializer;
 import tools.jackson.databind.deser.ValueInstantiator;
 import tools.jackson.databind.deser.bean.BeanDeserializerBase;
 import tools.jackson.databind.introspect.AnnotatedClass;
-import tools.jackson.databind.introspect.AnnotatedMember;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.jsontype.NamedType;
 import tools.jackson.databind.ser.AnyGetterWriter;
 import tools.jackson.databind.ser.bean.BeanSerializerBase;
 import tools.jackson.databind.ser.impl.UnknownSerializer;
 import tools.jackson.databind.ser.jdk.JDKKeySerializers;
+import tools.jackson.databind.ser.std.StdContainerSerializer;
 
 /**
  * Asks Jackson how it would write and read one type, and refuses the type if its values would not
@@ -55,12 +59,28 @@ final class Examiner {
   private final SerializationContext writing;
   private final Use use;
 
-  Examiner(
-      JsonMapper mapper, DeserializationContext reading, SerializationContext writing, Use use) {
+  Examiner(JsonMapper mapper, Use use) {
     this.mapper = mapper;
-    this.reading = reading;
-    this.writing = writing;
     this.use = use;
+    try (JsonParser parser = mapper.createParser("");
+        JsonGenerator generator = mapper.createGenerator(OutputStream.nullOutputStream())) {
+      reading = (DeserializationContext) parser.objectReadContext();
+      writing = (SerializationContext) generator.objectWriteContext();
+    }
+  }
+
+  /** Tells whether a property's author has chosen its JSON, and so answers for it. */
+  static boolean isCustomized(BeanProperty property) {
+    return property.getAnnotation(JsonSerialize.class) != null
+        || property.getAnnotation(JsonDeserialize.class) != null
+        || property.getAnnotation(JsonTypeInfo.class) != null;
+  }
+
+  /** Returns the type of a container's elements, or of a map's values. */
+  static JavaType contentOf(JavaType type) {
+    return type.isContainerType() || type.isReferenceType()
+        ? type.getContentType()
+        : type.containedTypeOrUnknown(type.hasRawClass(Map.Entry.class) ? 1 : 0);
   }
 
   /** Throws an {@link IllegalArgumentException} or Jackson's own if the type cannot travel. */
@@ -83,7 +103,7 @@ final class Examiner {
     ValueDeserializer<?> reader =
         use.reads() ? reading.findContextualValueDeserializer(type, null) : null;
     if (type.isReferenceType()) {
-      Forms.requireFlat(type.getContentType().getRawClass(), use);
+      Containers.requireCanHold(Optional.class, type.getContentType().getRawClass(), use);
       Node content = examine(type.getContentType());
       return new Node(content.kind, content.parts, content.prices.and(Prices.OPTIONAL));
     } else if (type.isContainerType() || raw == Iterable.class || raw == Map.Entry.class) {
@@ -96,15 +116,10 @@ final class Examiner {
     ValueSerializer<?> writer = use.writes() ? writing.findValueSerializer(type) : null;
     boolean readAsBean =
         reader instanceof BeanDeserializerBase || reader instanceof AbstractDeserializer;
-    boolean writtenAsBean =
-        writer instanceof BeanSerializerBase || writer instanceof UnknownSerializer;
     if (Types.isJdks(raw)) {
-      if (use.reads()
-          ? readAsBean
-          : writtenAsBean && !JdkTypes.mayStandAlone(raw) && loss == null) {
-        throw JdkTypes.mayStandAlone(raw)
-            ? refusal(raw, "is abstract. Declare the value's own class")
-            : notData(raw);
+      boolean data = JdkTypes.mayStandAlone(raw);
+      if (use.reads() ? readAsBean : writesProperties(writer) && !data && loss == null) {
+        throw data ? refusal(raw, "is abstract. Declare the value's own class") : notData(raw);
       }
       return leaf(raw, type.isPrimitive() ? Prices.FREE : Prices.scalar(sizeOf(raw)));
     }
@@ -120,13 +135,10 @@ final class Examiner {
 
   private Node container(JavaType type) {
     Class<?> raw = type.getRawClass();
-    JavaType content =
-        type.isContainerType()
-            ? type.getContentType()
-            : type.containedTypeOrUnknown(raw == Iterable.class ? 0 : 1);
+    JavaType content = contentOf(type);
     JavaType key = raw == Map.Entry.class ? type.containedTypeOrUnknown(0) : type.getKeyType();
+    Containers.requireCanHold(raw, (key == null ? content : key).getRawClass(), use);
     if (use == Use.BOTH) {
-      Form.requireSortable(raw, (key == null ? content : key).getRawClass(), use);
       BeanFields.requireNoneBesideElements(raw);
     }
     Map<String, JavaType> parts = new TreeMap<>(Map.of(Shape.ELEMENT, content));
@@ -221,7 +233,7 @@ final class Examiner {
     } else if (reader != null) {
       return new Node(raw.getSimpleName(), parts, prices.and(Prices.UNTYPED));
     }
-    if (writer instanceof BeanSerializerBase || writer instanceof UnknownSerializer) {
+    if (writer != null && writesProperties(writer)) {
       writer.properties().forEachRemaining(property -> written.put(property.getName(), property));
       written.values().removeIf(AnyGetterWriter.class::isInstance);
     } else if (writer != null) {
@@ -245,9 +257,7 @@ final class Examiner {
       return false;
     } else if (maker.canCreateUsingDefault() || maker.canCreateFromObjectWith()) {
       return true;
-    } else if (!maker.canInstantiate()
-        || writer instanceof BeanSerializerBase
-        || writer instanceof UnknownSerializer) {
+    } else if (!maker.canInstantiate() || writesProperties(writer)) {
       boolean inner = raw.isMemberClass() && !Modifier.isStatic(raw.getModifiers());
       throw refusal(
           raw,
@@ -262,14 +272,29 @@ final class Examiner {
   /** Returns Void for a property that is not to be examined. */
   private JavaType typeOf(BeanProperty property) {
     JsonTypeInfo info = property.getAnnotation(JsonTypeInfo.class);
-    AnnotatedMember member = property.getMember();
     if (info != null && use.reads() && namesAClass(info.use())) {
-      throw namesAClass(member.getDeclaringClass());
+      throw namesAClass(property.getMember().getDeclaringClass());
     }
-    return JsonTypes.isCustomized(property) ? mapper.constructType(Void.class) : property.getType();
+    return isCustomized(property) ? mapper.constructType(Void.class) : property.getType();
   }
 
-  /** See {@link JsonTypes#classesOf}. */
+  /**
+   * Tells whether a type is written as a plain Optional, list or map would be, so that a copy will
+   * do.
+   */
+  boolean isOnlyItsElements(JavaType type) {
+    Class<?> raw = type.getRawClass();
+    if (!type.isContainerType() || Types.elements(raw).isEmpty()) {
+      return Types.isOptional(raw) || raw == Iterable.class;
+    }
+    return raw.isArray()
+        || Types.isJdks(raw)
+        || (typeIdOf(type) == JsonTypeInfo.Id.NONE
+            && !writing.introspectClassAnnotations(type).hasAnnotation(JsonSerialize.class)
+            && writing.findValueSerializer(type) instanceof StdContainerSerializer);
+  }
+
+  /** Returns the classes that a type's values can arrive as, or null if that needs no check. */
   @Nullable Set<Class<?>> classesOf(JavaType type) {
     Class<?> raw = type.getRawClass();
     if (Types.isJdks(raw) || raw.isEnum()) {
@@ -326,6 +351,10 @@ final class Examiner {
             !type.isTypeOrSuperTypeOf(each)
                 || (Modifier.isAbstract(each.getModifiers()) && !each.isEnum()));
     return classes;
+  }
+
+  private static boolean writesProperties(@Nullable ValueSerializer<?> writer) {
+    return writer instanceof BeanSerializerBase || writer instanceof UnknownSerializer;
   }
 
   private static boolean isJacksons(@Nullable Object handler) {

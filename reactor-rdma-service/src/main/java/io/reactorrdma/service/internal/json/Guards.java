@@ -1,62 +1,61 @@
 package io.reactorrdma.service.internal.json;
 
-import io.reactorrdma.service.internal.form.Form;
+import io.reactorrdma.service.internal.form.Containers;
 import io.reactorrdma.service.internal.form.Types;
+import io.reactorrdma.service.internal.form.Use;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.JavaType;
+import tools.jackson.databind.PropertyName;
+import tools.jackson.databind.SerializationConfig;
+import tools.jackson.databind.SerializationContext;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.ser.BeanPropertyWriter;
+import tools.jackson.databind.ser.ValueSerializerModifier;
 import tools.jackson.databind.type.TypeFactory;
 
 /**
  * Looks after the types of which only some values survive JSON. A guard refuses such a value before
  * it is sent, or {@linkplain Tags tags} it. Most types need none. A guard goes through containers,
- * and stops at a bean, whose {@linkplain GuardedProperty properties} have their own. Immutable.
+ * and stops at a bean, whose properties are given their own here. Immutable.
  */
-final class Guards {
+@SuppressWarnings("serial") // The mapper that holds it is never serialized.
+final class Guards extends ValueSerializerModifier {
   /**
    * The guard of one declared type.
    *
-   * @param copies whether the action returns a copy to be written, or only checks
-   * @param written the type of what the action returns
+   * @param copy the type of the copy that the action makes, or null if it only checks
+   * @param action returns what to write, or throws an {@link IllegalArgumentException}
    */
-  record Guard(boolean copies, JavaType written, UnaryOperator<@Nullable Object> action) {
-    /** Returns what to write, or throws an {@link IllegalArgumentException}. */
-    @Nullable Object apply(@Nullable Object value) {
-      return action.apply(value);
-    }
-  }
+  record Guard(@Nullable JavaType copy, UnaryOperator<@Nullable Object> action) {}
 
-  private final JsonTypes types;
-  private final TypeFactory factory;
+  private final JsonMapper mapper;
 
-  Guards(JsonTypes types, TypeFactory factory) {
-    this.types = types;
-    this.factory = factory;
+  Guards(JsonMapper mapper) {
+    this.mapper = mapper;
   }
 
   /** Returns null if Jackson can be given any value of the type as it is. */
   @Nullable Guard of(JavaType type) {
     Class<?> raw = type.getRawClass();
     if (raw == Object.class || raw == Number.class) {
-      return new Guard(true, factory.constructType(Object.class), Tags::wrap);
-    } else if (raw.getName().startsWith(Optional.class.getName())) {
-      return ofOptional(type);
-    } else if (Types.isJdks(raw) && type.isMapLikeType()) {
-      return ofMap(type);
-    } else if (raw.isArray() || (Types.isJdks(raw) && type.isCollectionLikeType())) {
-      return ofSequence(type, type.getContentType());
-    } else if (raw == Iterable.class) {
-      return ofSequence(type, type.containedTypeOrUnknown(0));
+      return new Guard(mapper.constructType(Object.class), Tags::wrap);
     }
-    Set<Class<?>> known = types.classesOf(type);
-    return known == null ? null : new Guard(false, type, value -> requireKnown(value, raw, known));
+    Examiner examiner = new Examiner(mapper, Use.WRITE);
+    if (examiner.isOnlyItsElements(type)) {
+      return ofContainer(type);
+    }
+    Set<Class<?>> known = type.isFinal() ? null : examiner.classesOf(type);
+    return known == null ? null : new Guard(null, value -> requireKnown(value, raw, known));
   }
 
   private static @Nullable Object requireKnown(
@@ -76,81 +75,118 @@ final class Guards {
     return value;
   }
 
-  private Guard ofOptional(JavaType type) {
-    Guard content = type.hasRawClass(Optional.class) ? of(type.getContentType()) : null;
-    return new Guard(
-        content != null && content.copies,
-        content == null ? type : factory.constructReferenceType(Optional.class, content.written),
-        value -> {
-          if (value == null) {
-            throw new IllegalArgumentException("a null Optional would arrive as an empty one");
-          }
-          return content == null ? value : ((Optional<?>) value).map(content::apply);
-        });
-  }
-
-  private @Nullable Guard ofSequence(JavaType type, JavaType elementType) {
-    Guard found = of(elementType);
-    boolean sorted = Form.isSorted(type.getRawClass());
+  private @Nullable Guard ofContainer(JavaType type) {
+    JavaType content = Examiner.contentOf(type);
+    Guard inner = of(content);
+    Consumer<@Nullable Object> check = checkOf(type);
     // In an array, though not in a list, Jackson drops the type arguments of a subtype.
-    boolean erased = type.isArrayType() && elementType.hasGenericTypes() && !elementType.isFinal();
-    if (found == null && !sorted && !erased) {
+    boolean erased = type.isArrayType() && content.hasGenericTypes() && !content.isFinal();
+    if (inner == null && check == null && !erased) {
       return null;
     }
-    Guard element = found == null ? new Guard(false, elementType, value -> value) : found;
-    boolean copies = element.copies || erased;
+    JavaType copied = inner != null && inner.copy != null ? inner.copy : erased ? content : null;
+    UnaryOperator<@Nullable Object> each = inner == null ? element -> element : inner.action;
     return new Guard(
-        copies,
-        copies ? factory.constructCollectionType(List.class, element.written) : type,
+        copied == null ? null : typeOfCopy(type, copied),
         value -> {
-          if (value == null) {
-            return null;
-          } else if (sorted) {
-            Form.requireNaturalOrder(value);
+          if (check != null) {
+            check.accept(value);
           }
-          List<@Nullable Object> copy = new ArrayList<>();
-          for (Object each :
-              value instanceof Object[] array ? Arrays.asList(array) : (Iterable<?>) value) {
-            Object guarded = element.apply(each);
-            if (copies) {
-              copy.add(guarded);
-            }
+          if (value != null && copied != null) {
+            return copy(value, type, each);
+          } else if (value != null && inner != null) {
+            Containers.elements(value).forEach(each::apply);
           }
-          return copies ? copy : value;
+          return value;
         });
   }
 
-  private @Nullable Guard ofMap(JavaType type) {
-    Guard content = of(type.getContentType());
-    boolean sorted = Form.isSorted(type.getRawClass());
-    boolean anyKey = type.getKeyType().isJavaLangObject();
-    if (content == null && !sorted && !anyKey) {
+  /** Returns the check of a container itself, apart from its elements, or null if it needs none. */
+  private static @Nullable Consumer<@Nullable Object> checkOf(JavaType type) {
+    boolean optional = Types.isOptional(type.getRawClass());
+    boolean sorted = Containers.isSorted(type.getRawClass());
+    boolean anyKey = type.isMapLikeType() && type.getKeyType().isJavaLangObject();
+    if (!optional && !sorted && !anyKey) {
       return null;
     }
-    boolean copies = content != null && content.copies;
-    return new Guard(
-        copies,
-        content != null && copies
-            ? factory.constructMapType(Map.class, type.getKeyType(), content.written)
-            : type,
-        value -> {
-          if (value == null) {
-            return null;
-          } else if (sorted) {
-            Form.requireNaturalOrder(value);
-          }
-          Map<Object, @Nullable Object> copy = new LinkedHashMap<>();
-          for (Map.Entry<?, ?> entry : ((Map<?, ?>) value).entrySet()) {
-            if (anyKey && !(entry.getKey() instanceof String)) {
-              throw new IllegalArgumentException(
-                  "a key that is declared as Object would arrive as text. Declare its class");
-            }
-            Object guarded = content == null ? null : content.apply(entry.getValue());
-            if (copies) {
-              copy.put(entry.getKey(), guarded);
-            }
-          }
-          return copies ? copy : value;
+    return value -> {
+      if (optional && value == null) {
+        throw new IllegalArgumentException("a null Optional would arrive as an empty one");
+      } else if (anyKey
+          && value instanceof Map<?, ?> map
+          && !map.keySet().stream().allMatch(String.class::isInstance)) {
+        throw new IllegalArgumentException(
+            "a key that is declared as Object would arrive as text. Declare its class");
+      } else if (sorted && value != null) {
+        Containers.requireNaturalOrder(value);
+      }
+    };
+  }
+
+  private JavaType typeOfCopy(JavaType type, JavaType content) {
+    TypeFactory factory = mapper.getTypeFactory();
+    if (type.isMapLikeType()) {
+      return factory.constructMapType(Map.class, type.getKeyType(), content);
+    }
+    return type.isReferenceType()
+        ? factory.constructReferenceType(Optional.class, content)
+        : factory.constructCollectionType(List.class, content);
+  }
+
+  private static Object copy(
+      Object container, JavaType type, UnaryOperator<@Nullable Object> each) {
+    if (type.isReferenceType()) {
+      return ((Optional<?>) container).map(each);
+    } else if (type.isMapLikeType()) {
+      Map<Object, @Nullable Object> entries = new LinkedHashMap<>();
+      ((Map<?, ?>) container).forEach((key, value) -> entries.put(key, each.apply(value)));
+      return entries;
+    }
+    List<@Nullable Object> elements = new ArrayList<>();
+    Containers.elements(container).forEach(element -> elements.add(each.apply(element)));
+    return elements;
+  }
+
+  @Override
+  public List<BeanPropertyWriter> changeProperties(
+      SerializationConfig config, BeanDescription.Supplier bean, List<BeanPropertyWriter> all) {
+    all.replaceAll(
+        usual -> {
+          boolean ordinary =
+              usual.getClass() == BeanPropertyWriter.class && !Examiner.isCustomized(usual);
+          Guard guard = ordinary ? of(usual.getType()) : null;
+          return guard == null ? usual : new GuardedProperty(usual, usual.getFullName(), guard);
         });
+    return all;
+  }
+
+  private static final class GuardedProperty extends BeanPropertyWriter {
+    private final Guard guard;
+
+    GuardedProperty(BeanPropertyWriter usual, PropertyName name, Guard guard) {
+      super(usual, name);
+      this.guard = guard;
+    }
+
+    @Override
+    protected BeanPropertyWriter _new(PropertyName name) {
+      return new GuardedProperty(this, name, guard);
+    }
+
+    @Override
+    public void serializeAsProperty(Object bean, JsonGenerator json, SerializationContext context)
+        throws Exception {
+      Object guarded = guard.action.apply(get(bean));
+      if (guarded == null || guard.copy == null) {
+        super.serializeAsProperty(bean, json, context);
+        return;
+      }
+      json.writeName(getSerializedName());
+      if (guard.copy.isJavaLangObject()) {
+        context.writeValue(json, guarded);
+      } else {
+        context.findPrimaryPropertySerializer(guard.copy, this).serialize(guarded, json, context);
+      }
+    }
   }
 }

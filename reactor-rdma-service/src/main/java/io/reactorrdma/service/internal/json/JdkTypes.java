@@ -1,9 +1,8 @@
 package io.reactorrdma.service.internal.json;
 
 import io.netty.buffer.ByteBuf;
+import io.reactorrdma.service.internal.form.Scalars;
 import io.reactorrdma.service.internal.form.Types;
-import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.net.URI;
 import java.time.ZoneId;
 import java.time.temporal.TemporalAccessor;
@@ -13,10 +12,6 @@ import java.util.Date;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalDouble;
-import java.util.OptionalInt;
-import java.util.OptionalLong;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -24,30 +19,17 @@ import org.reactivestreams.Publisher;
 /** What is known of particular classes, which Jackson does not tell. */
 final class JdkTypes {
   /**
-   * The JDK's types that may be a whole argument or result. Others, such as a thread or a file, are
-   * a mistake, and a lone byte or char could mean either text or a number.
+   * The JDK's types, besides scalars and Optionals, that may be a whole argument or result. Others,
+   * such as a thread or a file, are a mistake, and a lone byte or char could mean either text or a
+   * number.
    */
   private static final List<Class<?>> DATA =
       List.of(
-          Boolean.class,
-          CharSequence.class,
           Currency.class,
           Date.class,
-          Enum.class,
           Iterable.class,
           Locale.class,
           Map.class,
-          Long.class,
-          Integer.class,
-          Short.class,
-          Double.class,
-          Float.class,
-          BigInteger.class,
-          BigDecimal.class,
-          Optional.class,
-          OptionalDouble.class,
-          OptionalInt.class,
-          OptionalLong.class,
           TemporalAccessor.class,
           TemporalAmount.class,
           URI.class,
@@ -73,6 +55,8 @@ final class JdkTypes {
     return !isActive(type)
         && (!Types.isJdks(type)
             || type == Object.class
+            || Types.isOptional(type)
+            || Scalars.isScalar(type)
             || DATA.stream().anyMatch(kind -> kind.isAssignableFrom(type)));
   }
 

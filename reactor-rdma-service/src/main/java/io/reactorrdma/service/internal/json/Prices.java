@@ -2,7 +2,7 @@ package io.reactorrdma.service.internal.json;
 
 import static java.lang.Math.max;
 
-import io.reactorrdma.service.internal.form.HeapBudget;
+import io.reactorrdma.service.internal.form.Decoding;
 
 /**
  * The most heap, in bytes, that each kind of JSON token can take when it is read as one declared
@@ -28,9 +28,6 @@ record Prices(int object, int entry, int array, int element, int string, int num
   static final Prices OPTIONAL = new Prices(0, 0, 0, 28, 0, 0, 0);
   static final Prices SUBTYPES = new Prices(0, 0, 0, 0, 48, 24, 6);
   static final Prices UNTYPED = MAP.and(LIST).and(scalar(48));
-
-  /** The value of a document this short takes no more than the call around it. */
-  private static final int FREE_BYTES = 128;
 
   private static final int MAX_DEPTH = 500;
 
@@ -59,19 +56,21 @@ record Prices(int object, int entry, int array, int element, int string, int num
         max(level, other.level));
   }
 
-  /** Returns a document's cost. While the heap has room, a bound from its length saves a pass. */
-  long of(byte[] json) {
-    if (json.length <= FREE_BYTES) {
-      return 0;
-    }
+  /** Reserves a document's cost. While the heap has room, a bound from its length saves a pass. */
+  void reserve(byte[] json, Decoding decoding) {
     // No value has fewer than two bytes, with its comma or its closing bracket.
     long dearest = (long) max(max(object, array), max(string + entry, number)) + element;
-    long perByte = dearest / 2 + CHARACTER + PARSED_CHARACTER + (long) level * MAX_DEPTH;
-    return HeapBudget.canSpare(json.length * perByte) ? json.length * perByte : count(json);
+    long perByte =
+        dearest / 2
+            + CHARACTER
+            + PARSED_CHARACTER
+            + (long) level * Math.min(json.length, MAX_DEPTH);
+    long bound = json.length * perByte;
+    decoding.reserve(decoding.canSpare(bound) ? bound : count(json));
   }
 
   /** It need not be valid: Jackson stops at the first error, and has then built no more. */
-  long count(byte[] json) {
+  private long count(byte[] json) {
     long total = 0;
     long lastString = 0;
     long longestString = 0;

@@ -2,6 +2,7 @@ package io.reactorrdma.service.internal.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.reactorrdma.service.internal.form.Containers;
 import io.reactorrdma.service.internal.form.NumberParser;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -22,7 +23,6 @@ import java.time.YearMonth;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collection;
 import java.util.Currency;
@@ -45,13 +45,11 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
-import tools.jackson.databind.JacksonModule;
 import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.deser.std.DelegatingDeserializer;
-import tools.jackson.databind.module.SimpleModule;
 
 /**
  * Keeps the class of a value that is declared only as Object or Number, where JSON would lose it.
@@ -138,14 +136,10 @@ final class Tags {
     Tag tag = BY_CLASS.get(value instanceof ZoneId ? ZoneId.class : value.getClass());
     if (tag != null) {
       return Map.of(tag.name, tag.text.apply(value));
-    } else if (value instanceof Set<?> set) {
-      return Map.of(SET, wrapAll(set, depth));
-    } else if (value instanceof Collection<?> elements) {
-      return wrapAll(elements, depth);
-    } else if (value instanceof Object[] array) {
-      return wrapAll(Arrays.asList(array), depth);
-    } else if (value instanceof Optional<?> optional) {
-      return Map.of(OPTIONAL, wrapAll(optional.stream().toList(), depth));
+    } else if (value instanceof Set<?> || value instanceof Optional<?>) {
+      return Map.of(value instanceof Set<?> ? SET : OPTIONAL, wrapAll(value, depth));
+    } else if (value instanceof Collection<?> || value instanceof Object[]) {
+      return wrapAll(value, depth);
     }
     if (value.getClass() == Object.class || !JdkTypes.mayStandAlone(value.getClass())) {
       throw new IllegalArgumentException(
@@ -168,9 +162,9 @@ final class Tags {
     return copy;
   }
 
-  private static List<@Nullable Object> wrapAll(Collection<?> elements, int depth) {
-    List<@Nullable Object> copy = new ArrayList<>(elements.size());
-    for (Object element : elements) {
+  private static List<@Nullable Object> wrapAll(Object container, int depth) {
+    List<@Nullable Object> copy = new ArrayList<>();
+    for (Object element : Containers.elements(container)) {
       copy.add(wrap(element, depth + 1));
     }
     return copy;
@@ -210,11 +204,6 @@ final class Tags {
     throw new IllegalArgumentException("it has a tag that is unknown or malformed");
   }
 
-  /** Returns the module that reads tags. */
-  static JacksonModule module() {
-    return new SimpleModule(Tags.class.getName()).setDeserializerModifier(new Modifier());
-  }
-
   /** Writes any value with its tags. */
   static final class Writer extends ValueSerializer<Object> {
     @Override
@@ -223,7 +212,8 @@ final class Tags {
     }
   }
 
-  private static final class Modifier extends ValueDeserializerModifier {
+  /** Has tags read wherever Object or Number is declared. */
+  static final class Modifier extends ValueDeserializerModifier {
     private static final long serialVersionUID = 1L;
 
     @Override

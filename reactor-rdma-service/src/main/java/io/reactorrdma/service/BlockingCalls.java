@@ -1,4 +1,4 @@
-package io.reactorrdma.service.internal;
+package io.reactorrdma.service;
 
 import io.reactorrdma.internal.DeadlineScope;
 import io.reactorrdma.resp.Deadline;
@@ -10,7 +10,6 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
-import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
@@ -20,7 +19,7 @@ import reactor.core.scheduler.Schedulers;
  * another. Reactor's bounded elastic scheduler cannot do that: it queues a task behind a busy
  * thread. Idle threads end by themselves, so there is nothing to close. Thread-safe.
  */
-public final class BlockingCalls {
+final class BlockingCalls {
   /** Reactor's own switch, which Spring Boot sets from {@code spring.threads.virtual.enabled}. */
   private static final String VIRTUAL = "reactor.schedulers.defaultBoundedElasticOnVirtualThreads";
 
@@ -34,7 +33,7 @@ public final class BlockingCalls {
   private final Scheduler threads;
 
   /** Takes the most calls that may run at once, or null for the default. */
-  public BlockingCalls(@Nullable Integer maxCalls) {
+  BlockingCalls(@Nullable Integer maxCalls) {
     boolean virtual = Boolean.getBoolean(VIRTUAL) && Runtime.version().feature() >= 21;
     this.maxCalls = maxCalls != null ? maxCalls : virtual ? VIRTUAL_CALLS : PLATFORM_CALLS;
     threads =
@@ -49,14 +48,21 @@ public final class BlockingCalls {
    */
   <T> Flux<T> run(Flux<T> handler) {
     return Flux.deferContextual(
-        context ->
-            busyThreads.get() >= maxCalls
-                ? Flux.error(
-                    new RespException(
-                        "BUSY the call was not run, as %d blocking calls are running; raise maxBlockingCalls"
-                            .formatted(maxCalls)))
-                : handler.subscribeOn(
-                    Deadline.from(context).<Scheduler>map(WithDeadline::new).orElse(threads)));
+        context -> {
+          if (busyThreads.get() >= maxCalls) {
+            return Flux.error(
+                new RespException(
+                    "BUSY the call was not run, as %d blocking calls are running; raise maxBlockingCalls"
+                        .formatted(maxCalls)));
+          }
+          Deadline deadline = Deadline.from(context).orElse(null);
+          if (deadline == null) {
+            return handler.subscribeOn(threads);
+          }
+          // Both run in the pool's tasks, and the pool closes the scopes after each task.
+          Runnable lend = () -> DeadlineScope.open(deadline::addTo);
+          return handler.doFirst(lend).doOnRequest(count -> lend.run()).subscribeOn(threads);
+        });
   }
 
   private static ThreadFactory platformThreads() {
@@ -99,50 +105,10 @@ public final class BlockingCalls {
 
     @Override
     protected void afterExecute(Runnable task, @Nullable Throwable thrown) {
+      for (DeadlineScope scope; (scope = DeadlineScope.current()) != null; ) {
+        scope.close();
+      }
       busyThreads.decrementAndGet();
-    }
-  }
-
-  /** The threads as one call sees them. */
-  private final class WithDeadline implements Scheduler {
-    private final Deadline deadline;
-
-    WithDeadline(Deadline deadline) {
-      this.deadline = deadline;
-    }
-
-    @Override
-    public Disposable schedule(Runnable task) {
-      return threads.schedule(scoped(task));
-    }
-
-    @Override
-    public Worker createWorker() {
-      Worker worker = threads.createWorker();
-      return new Worker() {
-        @Override
-        public Disposable schedule(Runnable task) {
-          return worker.schedule(scoped(task));
-        }
-
-        @Override
-        public void dispose() {
-          worker.dispose();
-        }
-
-        @Override
-        public boolean isDisposed() {
-          return worker.isDisposed();
-        }
-      };
-    }
-
-    private Runnable scoped(Runnable task) {
-      return () -> {
-        try (DeadlineScope unused = DeadlineScope.open(deadline::addTo)) {
-          task.run();
-        }
-      };
     }
   }
 }

@@ -1,4 +1,4 @@
-package io.reactorrdma.service.internal;
+package io.reactorrdma.service;
 
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.service.internal.form.Forms;
@@ -12,7 +12,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the methods of an interface into service calls. Immutable once created. */
-public final class ServiceProxy implements InvocationHandler {
+final class ServiceProxy implements InvocationHandler {
   private static final Object[] NO_ARGUMENTS = {};
 
   private final Class<?> type;
@@ -23,7 +23,7 @@ public final class ServiceProxy implements InvocationHandler {
   }
 
   /** Returns a client, or throws an {@link IllegalArgumentException} that names a bad method. */
-  public static <T> T create(
+  static <T> T create(
       Class<T> type, RespClient client, Forms forms, Function<Method, @Nullable String> names) {
     ServiceProxy handler = new ServiceProxy(type);
     Interfaces.forEachCommand(
@@ -58,9 +58,5 @@ public final class ServiceProxy implements InvocationHandler {
       case "hashCode" -> System.identityHashCode(proxy);
       default -> "RESP client of " + type.getName();
     };
-  }
-
-  static String reserved(String command) {
-    return command + " is a command of the connection itself. Give this one another name";
   }
 }

@@ -1,5 +1,6 @@
-package io.reactorrdma.service.internal;
+package io.reactorrdma.service;
 
+import io.leangen.geantyref.GenericTypeReflector;
 import io.reactorrdma.service.internal.form.Types;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -13,9 +14,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the commands of an interface. */
-public final class Interfaces {
+final class Interfaces {
   /** Takes one command. */
-  public interface Visitor {
+  interface Visitor {
     /**
      * Throws an {@link IllegalArgumentException} to refuse it.
      *
@@ -27,7 +28,7 @@ public final class Interfaces {
   private Interfaces() {}
 
   /** Visits the methods of an interface that are commands, and names one that is refused. */
-  public static void forEachCommand(
+  static void forEachCommand(
       Class<?> type, Function<Method, @Nullable String> names, Visitor visitor) {
     if (!type.isInterface()) {
       throw new IllegalArgumentException(type.getName() + " is not an interface");
@@ -59,9 +60,7 @@ public final class Interfaces {
   private static List<?> key(Method method, Class<?> owner) {
     return List.of(
         method.getName(),
-        Types.parameters(method, owner).stream()
-            .map(type -> type instanceof Class<?> ? type : Types.raw(type))
-            .toList());
+        Types.parameters(method, owner).stream().map(GenericTypeReflector::erase).toList());
   }
 
   private static boolean overrides(Method method, Method other, Class<?> owner) {

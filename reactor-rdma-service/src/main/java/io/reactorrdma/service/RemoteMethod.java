@@ -1,4 +1,4 @@
-package io.reactorrdma.service.internal;
+package io.reactorrdma.service;
 
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.client.resp.internal.QuickReply;
@@ -6,8 +6,8 @@ import io.reactorrdma.internal.DeadlineScope;
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.service.internal.form.Decoding;
 import io.reactorrdma.service.internal.form.Forms;
-import io.reactorrdma.service.internal.form.HeapBudget;
 import io.reactorrdma.service.internal.form.Types;
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -15,17 +15,21 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoOperator;
+import reactor.core.publisher.Operators;
 import reactor.core.scheduler.Schedulers;
 
 /** Makes the service calls of one method of a client. Immutable. */
 final class RemoteMethod {
   private final RespClient client;
   private final Method method;
+  private final ServiceMethod travelling;
   private final String name;
-  private final MethodParameters parameters;
   private final Result result;
   private final Class<?> returned;
   private final boolean needsValue;
@@ -39,11 +43,9 @@ final class RemoteMethod {
   RemoteMethod(RespClient client, String command, Method method, Class<?> owner, Forms forms) {
     this.client = client;
     this.method = method;
-    String[] names = command.split(" ", 2);
-    name = names[0];
-    ServiceMethod travelling = ServiceMethod.of(command, method, method, owner, forms);
-    parameters = travelling.parameters();
-    result = travelling.result();
+    travelling = new ServiceMethod(command, method, method, owner, forms);
+    name = travelling.name;
+    result = travelling.result;
     returned = Types.raw(Types.result(method, owner));
     needsValue =
         result.kind() == Result.Kind.STREAM
@@ -57,10 +59,9 @@ final class RemoteMethod {
     }
     try {
       // The client checks the name now, and sends nothing without a subscriber.
-      Mono<RespValue> unused =
-          client.request(name, Arrays.copyOfRange(names, 1, names.length, Object[].class));
+      Mono<RespValue> unused = client.request(name, travelling.subcommand);
     } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException(ServiceProxy.reserved(command), e);
+      throw travelling.reservedName();
     }
     String text = travelling.signature().text();
     String fingerprint = Signature.fingerprint(text);
@@ -70,7 +71,7 @@ final class RemoteMethod {
   }
 
   @Nullable Object call(Object[] arguments) throws Throwable {
-    Object[] words = parameters.write(arguments);
+    Object[] words = travelling.write(arguments);
     // A blocking handler may chain calls, of which the later ones start on an event loop.
     DeadlineScope scope = DeadlineScope.current();
     if (result.kind() == Result.Kind.STREAM) {
@@ -86,14 +87,7 @@ final class RemoteMethod {
         QuickReply.through(
             client.request(brief, name, words),
             first -> {
-              Mono<Object> read =
-                  first
-                      .onErrorResume(
-                          error ->
-                              asksForWhole(error)
-                                  ? client.request(whole, name, words)
-                                  : Mono.error(error))
-                      .mapNotNull(this::read);
+              Mono<Object> read = new Reply(first, words);
               return scope == null ? read : read.contextWrite(scope::addTo);
             });
     return switch (result.kind()) {
@@ -125,13 +119,13 @@ final class RemoteMethod {
   }
 
   private @Nullable Object read(RespValue reply) {
-    try {
-      Object value = result.form().fromWholeReply(reply);
+    try (Decoding decoding = new Decoding(true)) {
+      Object value = result.form().reader().read(reply, decoding);
       if (value == null && needsValue) {
         throw new IOException("it is null");
       }
       return value;
-    } catch (HeapBudget.Exceeded e) {
+    } catch (Decoding.Exceeded e) {
       throw new IllegalStateException(name + " has run, but its result " + e.getMessage(), e);
     } catch (IOException | RuntimeException e) {
       throw new IllegalStateException(
@@ -139,6 +133,84 @@ final class RemoteMethod {
               .formatted(
                   name, Types.name(result.value()), Text.printable(String.valueOf(e.getMessage()))),
           e);
+    }
+  }
+
+  /**
+   * The value of a single call. One subscriber reads the reply and, in the rare case that the
+   * server asks for it, sends the whole signature, so that the usual call pays for no second
+   * operator.
+   */
+  private final class Reply extends MonoOperator<RespValue, Object> {
+    private final Object[] words;
+
+    Reply(Mono<RespValue> first, Object[] words) {
+      super(first);
+      this.words = words;
+    }
+
+    @Override
+    public void subscribe(CoreSubscriber<? super Object> subscriber) {
+      Attempts attempts = new Attempts(subscriber, words);
+      subscriber.onSubscribe(attempts);
+      source.subscribe(attempts);
+    }
+  }
+
+  private final class Attempts extends Operators.MonoSubscriber<RespValue, Object> {
+    private final Object[] words;
+    private volatile Subscription current = Operators.emptySubscription();
+    private boolean sentWhole;
+
+    Attempts(CoreSubscriber<? super Object> subscriber, Object[] words) {
+      super(subscriber);
+      this.words = words;
+    }
+
+    @Override
+    public void onSubscribe(Subscription attempt) {
+      current = attempt;
+      if (isCancelled()) {
+        attempt.cancel();
+      } else {
+        attempt.request(1);
+      }
+    }
+
+    @Override
+    public void onNext(RespValue reply) {
+      Object decoded;
+      try {
+        decoded = read(reply);
+      } catch (Throwable error) {
+        actual.onError(error);
+        return;
+      }
+      if (decoded == null) {
+        actual.onComplete();
+      } else {
+        complete(decoded);
+      }
+    }
+
+    /** A request always has a reply or an error, and either ends the call. */
+    @Override
+    public void onComplete() {}
+
+    @Override
+    public void onError(Throwable error) {
+      if (sentWhole || !asksForWhole(error)) {
+        actual.onError(error);
+      } else {
+        sentWhole = true;
+        client.request(whole, name, words).subscribe(this);
+      }
+    }
+
+    @Override
+    public void cancel() {
+      super.cancel();
+      current.cancel();
     }
   }
 }

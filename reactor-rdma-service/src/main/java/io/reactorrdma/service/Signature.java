@@ -1,4 +1,4 @@
-package io.reactorrdma.service.internal;
+package io.reactorrdma.service;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package io.reactorrdma.service.internal;
+package io.reactorrdma.service;
 
 import io.reactorrdma.service.internal.form.Form;
 import io.reactorrdma.service.internal.form.Forms;

@@ -1,7 +1,8 @@
-package io.reactorrdma.service.internal;
+package io.reactorrdma.service;
 
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
+import io.reactorrdma.server.resp.Request;
 import jakarta.validation.ConstraintViolation;
 import jakarta.validation.ConstraintViolationException;
 import jakarta.validation.ElementKind;
@@ -14,63 +15,65 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Checks arguments. Only this class needs Bean Validation on the class path. Immutable. */
-public final class BeanValidation {
+final class BeanValidation {
   private static final int MAX_REPORTED = 10;
 
   private final Validator validator;
 
-  public BeanValidation(Validator validator) {
+  BeanValidation(Validator validator) {
     this.validator = Objects.requireNonNull(validator, "validator");
     // The first violation makes a validator read its messages from disk. No event loop may do that.
     validator.validate(new AlwaysInvalid());
   }
 
   /**
-   * Makes a method that has constraints check them, and adds the mapping that words the error.
+   * Returns the check of a method's arguments, or null if it has no constraints.
    *
    * @param grouped for a parameter's index, the groups in which to validate it as a bean
    */
-  public void applyTo(ServedMethod served, Object bean, Map<Integer, Class<?>[]> grouped) {
-    Method method = served.method;
+  @Nullable Consumer<@Nullable Object[]> checkOf(
+      Method method, Object bean, Map<Integer, Class<?>[]> grouped) {
     MethodDescriptor constraints =
         validator
             .getConstraintsForClass(bean.getClass())
             .getConstraintsForMethod(method.getName(), method.getParameterTypes());
     if (grouped.isEmpty() && (constraints == null || !constraints.hasConstrainedParameters())) {
-      return;
+      return null;
     }
-    served.check =
-        arguments -> {
-          Set<ConstraintViolation<?>> violations =
-              new HashSet<>(validator.forExecutables().validateParameters(bean, method, arguments));
-          grouped.forEach(
-              (index, wanted) -> {
-                Object argument = arguments[index];
-                if (argument != null) {
-                  violations.addAll(validator.validate(argument, wanted));
-                }
-              });
-          if (!violations.isEmpty()) {
-            throw new InvalidArguments(violations);
-          }
-        };
-    served.mapErrors(
-        (request, error) ->
-            error instanceof InvalidArguments invalid ? Mono.just(refusal(invalid)) : Mono.empty());
+    return arguments -> {
+      Set<ConstraintViolation<?>> violations =
+          new HashSet<>(validator.forExecutables().validateParameters(bean, method, arguments));
+      grouped.forEach(
+          (index, wanted) -> {
+            Object argument = arguments[index];
+            if (argument != null) {
+              violations.addAll(validator.validate(argument, wanted));
+            }
+          });
+      if (!violations.isEmpty()) {
+        throw new InvalidArguments(violations);
+      }
+    };
   }
 
-  private static RespException refusal(InvalidArguments invalid) {
-    return new RespException(
+  /** Words the failure of a check for its caller, as a {@link MethodRoute.ErrorMapping}. */
+  static Mono<RespException> refusal(Request request, Throwable error) {
+    if (!(error instanceof InvalidArguments invalid)) {
+      return Mono.empty();
+    }
+    String reasons =
         invalid.getConstraintViolations().stream()
             .map(each -> pathOf(each.getPropertyPath()) + " " + each.getMessage())
             .sorted()
             .limit(MAX_REPORTED)
-            .map(Text::printable)
-            .collect(Collectors.joining("; ", "ERR invalid argument: ", "")));
+            .collect(Collectors.joining("; "));
+    return Mono.just(new RespException("ERR invalid argument: " + Text.printable(reasons)));
   }
 
   /** Leaves out the method, which the caller knows by another name. */

@@ -1,4 +1,4 @@
-package io.reactorrdma.service.internal;
+package io.reactorrdma.service;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -40,7 +40,7 @@ final class Callers {
     } else if (!Signature.isText(header)) {
       throw new RespException(Signature.unknown(echo(header)));
     }
-    String difference = own.differenceFrom(Signature.parse(header), method.shared());
+    String difference = own.differenceFrom(Signature.parse(header), method.shared);
     if (difference != null) {
       throw new RespException(
           "ERR %s was not run, as its signatures differ: %s. The server has %s"
