@@ -30,7 +30,6 @@ final class RemoteMethod {
   private final Method method;
   private final ServiceMethod travelling;
   private final String name;
-  private final Result result;
   private final Class<?> returned;
   private final boolean needsValue;
 
@@ -45,12 +44,12 @@ final class RemoteMethod {
     this.method = method;
     travelling = new ServiceMethod(command, method, method, owner, forms);
     name = travelling.name;
-    result = travelling.result;
+    Result.Kind kind = travelling.result.kind();
     returned = Types.raw(Types.result(method, owner));
     needsValue =
-        result.kind() == Result.Kind.STREAM
+        kind == Result.Kind.STREAM
             || (method.getReturnType().isPrimitive() && returned != Void.class);
-    if (result.kind() != Result.Kind.PLAIN
+    if (kind != Result.Kind.PLAIN
         && !returned.isAssignableFrom(Mono.class)
         && !returned.isAssignableFrom(Flux.class)
         && !returned.isAssignableFrom(CompletableFuture.class)) {
@@ -74,7 +73,7 @@ final class RemoteMethod {
     Object[] words = travelling.write(arguments);
     // A blocking handler may chain calls, of which the later ones start on an event loop.
     DeadlineScope scope = DeadlineScope.current();
-    if (result.kind() == Result.Kind.STREAM) {
+    if (travelling.result.kind() == Result.Kind.STREAM) {
       Flux<Object> elements =
           client.stream(brief, name, words)
               .onErrorResume(
@@ -90,7 +89,7 @@ final class RemoteMethod {
               Mono<Object> read = new Reply(first, words);
               return scope == null ? read : read.contextWrite(scope::addTo);
             });
-    return switch (result.kind()) {
+    return switch (travelling.result.kind()) {
       case PLAIN -> await(value);
       case FUTURE -> value.toFuture();
       default -> returned == Flux.class ? value.flux() : value;
@@ -120,7 +119,7 @@ final class RemoteMethod {
 
   private @Nullable Object read(RespValue reply) {
     try (Decoding decoding = new Decoding(true)) {
-      Object value = result.form().reader().read(reply, decoding);
+      Object value = travelling.result.form().reader().read(reply, decoding);
       if (value == null && needsValue) {
         throw new IOException("it is null");
       }
@@ -131,7 +130,9 @@ final class RemoteMethod {
       throw new IllegalStateException(
           "The reply to %s is not a valid %s: %s. Check that both ends have the same signature"
               .formatted(
-                  name, Types.name(result.value()), Text.printable(String.valueOf(e.getMessage()))),
+                  name,
+                  Types.name(travelling.result.value()),
+                  Text.printable(String.valueOf(e.getMessage()))),
           e);
     }
   }

@@ -39,6 +39,7 @@ import java.util.TimeZone;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -51,37 +52,46 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Generated values of generated types arrive equal. */
 class RoundTripTest {
-  private static final int SEEDS = Integer.getInteger("seeds", 400);
+  private static final int SEEDS = 100;
 
   @RegisterExtension final Ends ends = new Ends();
 
   @Test
   void aValueOfAnyNestingIsEqualAsAnArgumentAndAsAResult() {
-    assertThat(failures(JsonCodec.create(), 0)).isEmpty();
+    assertThat(failures(JsonCodec.create(), 0, SEEDS)).isEmpty();
   }
 
   @Test
   void theApplicationsSettingsLoseNothing() {
-    JsonMapper lossy =
-        JsonMapper.builder()
-            .changeDefaultPropertyInclusion(
-                usual ->
-                    JsonInclude.Value.construct(
-                        JsonInclude.Include.NON_DEFAULT, JsonInclude.Include.NON_EMPTY))
-            .defaultTimeZone(TimeZone.getTimeZone("Asia/Tokyo"))
-            .defaultDateFormat(new SimpleDateFormat("yyyy-MM-dd", Locale.ROOT))
-            .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
-            .enable(
-                DateTimeFeature.WRITE_DATES_AS_TIMESTAMPS,
-                DateTimeFeature.TRUNCATE_TO_MSECS_ON_WRITE)
-            .build();
-    assertThat(failures(JsonCodec.create(lossy), SEEDS)).isEmpty();
+    assertThat(failures(JsonCodec.create(lossy()), SEEDS, SEEDS)).isEmpty();
   }
 
-  private static List<String> failures(JsonCodec codec, int firstSeed) {
+  @Test
+  @Tag("full")
+  void manyMoreTypesLoseNothing() {
+    int seeds = Integer.getInteger("seeds", 400);
+    assertThat(failures(JsonCodec.create(), 0, seeds)).isEmpty();
+    assertThat(failures(JsonCodec.create(lossy()), seeds, seeds)).isEmpty();
+  }
+
+  private static JsonMapper lossy() {
+    return JsonMapper.builder()
+        .changeDefaultPropertyInclusion(
+            usual ->
+                JsonInclude.Value.construct(
+                    JsonInclude.Include.NON_DEFAULT, JsonInclude.Include.NON_EMPTY))
+        .defaultTimeZone(TimeZone.getTimeZone("Asia/Tokyo"))
+        .defaultDateFormat(new SimpleDateFormat("yyyy-MM-dd", Locale.ROOT))
+        .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
+        .enable(
+            DateTimeFeature.WRITE_DATES_AS_TIMESTAMPS, DateTimeFeature.TRUNCATE_TO_MSECS_ON_WRITE)
+        .build();
+  }
+
+  private static List<String> failures(JsonCodec codec, int firstSeed, int seeds) {
     Forms forms = new Forms(List.of(codec.examining()));
     List<String> failures = new ArrayList<>();
-    for (int seed = firstSeed; seed < firstSeed + SEEDS; seed++) {
+    for (int seed = firstSeed; seed < firstSeed + seeds; seed++) {
       Samples samples = new Samples(seed);
       Type type = samples.type(seed % 4);
       Object sent = null;

@@ -3,6 +3,7 @@ package io.reactorrdma.service;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.resp.RespException;
@@ -19,6 +20,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -169,6 +171,30 @@ class SignaturesTest {
       assertThat(agreeing.names()).containsExactly("a", "b");
       assertThat(ran).hasSize(5 * round);
     }
+  }
+
+  interface Waiting {
+    Mono<String> await(long id);
+  }
+
+  interface WaitingForInt {
+    Mono<String> await(int id);
+  }
+
+  @Test
+  void aCallThatWasSentAgainWithItsSignatureCanBeCancelled() {
+    Mono<String> endless =
+        Mono.<String>never()
+            .doFirst(() -> ran.add("started"))
+            .doOnCancel(() -> ran.add("cancelled"));
+    Disposable call =
+        ends.connect(Ends.SERVICES, Waiting.class, id -> endless, WaitingForInt.class)
+            .await(1)
+            .subscribe();
+    await().atMost(PATIENCE).until(() -> ran.contains("started"));
+    call.dispose();
+
+    await().atMost(PATIENCE).until(() -> ran.equals(List.of("started", "cancelled")));
   }
 
   @Test

@@ -319,16 +319,16 @@ class TypesTest {
     private static final long serialVersionUID = 1L;
   }
 
-  record Owned(Attributes attributes, Beans beans) {}
+  record Owned(Attributes attributes, Beans beans, Map.Entry<String, Object> entry) {}
 
   interface Owner {
     Owned owned(Owned value);
   }
 
   @Test
-  void aCollectionOfTheUsersOwnClassKeepsItsElementsAsTheJdksDo() {
+  void anEntryOrACollectionOfTheUsersOwnClassKeepsItsElements() {
     Owner owner = echoing(Owner.class, Ends.SERVICES);
-    Owned sent = new Owned(new Attributes(), new Beans());
+    Owned sent = new Owned(new Attributes(), new Beans(), Map.entry("count", 3L));
     sent.attributes.putAll(Map.of("count", 3L, "at", Instant.EPOCH));
 
     assertThat(owner.owned(sent)).isEqualTo(sent);

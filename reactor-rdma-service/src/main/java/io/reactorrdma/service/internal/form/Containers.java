@@ -4,7 +4,6 @@ import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.SortedMap;
@@ -20,12 +19,10 @@ public final class Containers {
 
   private Containers() {}
 
-  /** Returns the elements of an array, an Optional or an Iterable, or the values of a map. */
+  /** Returns the elements of an array, an Optional or an Iterable. */
   public static Iterable<?> elements(Object container) {
     if (container instanceof Iterable<?> elements) {
       return elements;
-    } else if (container instanceof Map<?, ?> map) {
-      return map.values();
     } else if (container instanceof Optional<?> optional) {
       return optional.isEmpty() ? List.of() : List.of(optional.get());
     }

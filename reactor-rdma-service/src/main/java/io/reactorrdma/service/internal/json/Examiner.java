@@ -13,6 +13,7 @@ import java.net.URL;
 import java.util.ArrayList;
 import java.util.Date;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -27,6 +28,7 @@ import tools.jackson.databind.BeanProperty;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.SerializationConfig;
 import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.ValueSerializer;
@@ -38,7 +40,6 @@ import tools.jackson.databind.deser.ValueInstantiator;
 import tools.jackson.databind.deser.bean.BeanDeserializerBase;
 import tools.jackson.databind.introspect.AnnotatedClass;
 import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.jsontype.NamedType;
 import tools.jackson.databind.ser.AnyGetterWriter;
 import tools.jackson.databind.ser.bean.BeanSerializerBase;
 import tools.jackson.databind.ser.impl.UnknownSerializer;
@@ -81,6 +82,11 @@ final class Examiner {
     return type.isContainerType() || type.isReferenceType()
         ? type.getContentType()
         : type.containedTypeOrUnknown(type.hasRawClass(Map.Entry.class) ? 1 : 0);
+  }
+
+  /** Returns the type of a map's keys, or of an entry's key; null for any other type. */
+  static @Nullable JavaType keyOf(JavaType type) {
+    return type.hasRawClass(Map.Entry.class) ? type.containedTypeOrUnknown(0) : type.getKeyType();
   }
 
   /** Throws an {@link IllegalArgumentException} or Jackson's own if the type cannot travel. */
@@ -136,7 +142,7 @@ final class Examiner {
   private Node container(JavaType type) {
     Class<?> raw = type.getRawClass();
     JavaType content = contentOf(type);
-    JavaType key = raw == Map.Entry.class ? type.containedTypeOrUnknown(0) : type.getKeyType();
+    JavaType key = keyOf(type);
     Containers.requireCanHold(raw, (key == null ? content : key).getRawClass(), use);
     if (use == Use.BOTH) {
       BeanFields.requireNoneBesideElements(raw);
@@ -222,22 +228,24 @@ final class Examiner {
           raw,
           "is abstract, so a receiver cannot tell which class to make. List its subtypes with @JsonTypeInfo(use = NAME) and @JsonSubTypes, or declare one of them");
     }
+    boolean readByProperties =
+        reader == null
+            || (reader instanceof BeanDeserializerBase bean
+                && isMadeOfProperties(raw, bean.getValueInstantiator(), writer));
+    if (!readByProperties || (writer != null && !writesProperties(writer))) {
+      return new Node(raw.getSimpleName(), parts, prices.and(Prices.UNTYPED));
+    }
     Map<String, BeanProperty> read = new TreeMap<>();
     Map<String, BeanProperty> written = new TreeMap<>();
     boolean open = false;
-    if (reader instanceof BeanDeserializerBase bean
-        && isMadeOfProperties(raw, bean.getValueInstantiator(), writer)) {
+    if (reader instanceof BeanDeserializerBase bean) {
       bean.properties().forEachRemaining(property -> read.put(property.getName(), property));
       bean.creatorProperties().forEachRemaining(property -> read.put(property.getName(), property));
       open = bean.hasAnySetter();
-    } else if (reader != null) {
-      return new Node(raw.getSimpleName(), parts, prices.and(Prices.UNTYPED));
     }
-    if (writer != null && writesProperties(writer)) {
+    if (writer != null) {
       writer.properties().forEachRemaining(property -> written.put(property.getName(), property));
       written.values().removeIf(AnyGetterWriter.class::isInstance);
-    } else if (writer != null) {
-      return new Node(raw.getSimpleName(), parts, prices.and(Prices.UNTYPED));
     }
     Map<String, BeanProperty> both = use.reads() ? read : written;
     if (use == Use.BOTH) {
@@ -285,7 +293,7 @@ final class Examiner {
   boolean isOnlyItsElements(JavaType type) {
     Class<?> raw = type.getRawClass();
     if (!type.isContainerType() || Types.elements(raw).isEmpty()) {
-      return Types.isOptional(raw) || raw == Iterable.class;
+      return Types.isOptional(raw) || raw == Iterable.class || raw == Map.Entry.class;
     }
     return raw.isArray()
         || Types.isJdks(raw)
@@ -335,17 +343,16 @@ final class Examiner {
   /** Returns the concrete classes that a polymorphic type knows of, itself included. */
   private Set<Class<?>> subtypesOf(JavaType type) {
     AnnotatedClass annotated = writing.introspectClassAnnotations(type);
-    Set<Class<?>> classes = new HashSet<>();
-    for (NamedType named :
-        writing
-            .getConfig()
-            .getSubtypeResolver()
-            .collectAndResolveSubtypesByTypeId(writing.getConfig(), annotated)) {
-      classes.add(named.getType());
+    SerializationConfig config = writing.getConfig();
+    JsonTypeInfo info = annotated.getAnnotation(JsonTypeInfo.class);
+    Set<Class<?>> classes = new HashSet<>(List.of(type.getRawClass()));
+    config
+        .getSubtypeResolver()
+        .collectAndResolveSubtypesByTypeId(config, annotated)
+        .forEach(named -> classes.add(named.getType()));
+    if (info != null) {
+      classes.add(info.defaultImpl());
     }
-    classes.add(type.getRawClass());
-    Optional.ofNullable(annotated.getAnnotation(JsonTypeInfo.class))
-        .ifPresent(info -> classes.add(info.defaultImpl()));
     classes.removeIf(
         each ->
             !type.isTypeOrSuperTypeOf(each)

@@ -4,12 +4,12 @@ import io.reactorrdma.service.internal.form.Containers;
 import io.reactorrdma.service.internal.form.Types;
 import io.reactorrdma.service.internal.form.Use;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
@@ -76,75 +76,71 @@ final class Guards extends ValueSerializerModifier {
   }
 
   private @Nullable Guard ofContainer(JavaType type) {
+    JavaType key = Examiner.keyOf(type);
     JavaType content = Examiner.contentOf(type);
     Guard inner = of(content);
-    Consumer<@Nullable Object> check = checkOf(type);
+    boolean optional = type.isReferenceType();
+    boolean sorted = Containers.isSorted(type.getRawClass());
+    boolean anyKey = key != null && key.isJavaLangObject();
     // In an array, though not in a list, Jackson drops the type arguments of a subtype.
     boolean erased = type.isArrayType() && content.hasGenericTypes() && !content.isFinal();
-    if (inner == null && check == null && !erased) {
+    if (inner == null && !optional && !sorted && !anyKey && !erased) {
       return null;
     }
     JavaType copied = inner != null && inner.copy != null ? inner.copy : erased ? content : null;
     UnaryOperator<@Nullable Object> each = inner == null ? element -> element : inner.action;
     return new Guard(
-        copied == null ? null : typeOfCopy(type, copied),
+        copied == null ? null : typeOfCopy(optional, key, copied),
         value -> {
-          if (check != null) {
-            check.accept(value);
+          if (value == null && optional) {
+            throw new IllegalArgumentException("a null Optional would arrive as an empty one");
+          } else if (value == null) {
+            return null;
+          } else if (sorted) {
+            Containers.requireNaturalOrder(value);
           }
-          if (value != null && copied != null) {
-            return copy(value, type, each);
-          } else if (value != null && inner != null) {
-            Containers.elements(value).forEach(each::apply);
+          if (anyKey && !asMap(value).keySet().stream().allMatch(String.class::isInstance)) {
+            throw new IllegalArgumentException(
+                "a key that is declared as Object would arrive as text. Declare its class");
+          } else if (copied != null) {
+            return key == null ? copy(value, each) : copyMap(asMap(value), each);
+          } else if (inner != null) {
+            Containers.elements(key == null ? value : asMap(value).values()).forEach(each::apply);
           }
           return value;
         });
   }
 
-  /** Returns the check of a container itself, apart from its elements, or null if it needs none. */
-  private static @Nullable Consumer<@Nullable Object> checkOf(JavaType type) {
-    boolean optional = Types.isOptional(type.getRawClass());
-    boolean sorted = Containers.isSorted(type.getRawClass());
-    boolean anyKey = type.isMapLikeType() && type.getKeyType().isJavaLangObject();
-    if (!optional && !sorted && !anyKey) {
-      return null;
-    }
-    return value -> {
-      if (optional && value == null) {
-        throw new IllegalArgumentException("a null Optional would arrive as an empty one");
-      } else if (anyKey
-          && value instanceof Map<?, ?> map
-          && !map.keySet().stream().allMatch(String.class::isInstance)) {
-        throw new IllegalArgumentException(
-            "a key that is declared as Object would arrive as text. Declare its class");
-      } else if (sorted && value != null) {
-        Containers.requireNaturalOrder(value);
-      }
-    };
+  /** In JSON an entry is a map of one key. */
+  private static Map<?, ?> asMap(Object value) {
+    return value instanceof Map.Entry<?, ?> entry
+        ? Collections.singletonMap(entry.getKey(), entry.getValue())
+        : (Map<?, ?>) value;
   }
 
-  private JavaType typeOfCopy(JavaType type, JavaType content) {
+  private JavaType typeOfCopy(boolean optional, @Nullable JavaType key, JavaType content) {
     TypeFactory factory = mapper.getTypeFactory();
-    if (type.isMapLikeType()) {
-      return factory.constructMapType(Map.class, type.getKeyType(), content);
+    if (key != null) {
+      return factory.constructMapType(Map.class, key, content);
     }
-    return type.isReferenceType()
+    return optional
         ? factory.constructReferenceType(Optional.class, content)
         : factory.constructCollectionType(List.class, content);
   }
 
-  private static Object copy(
-      Object container, JavaType type, UnaryOperator<@Nullable Object> each) {
-    if (type.isReferenceType()) {
-      return ((Optional<?>) container).map(each);
-    } else if (type.isMapLikeType()) {
-      Map<Object, @Nullable Object> entries = new LinkedHashMap<>();
-      ((Map<?, ?>) container).forEach((key, value) -> entries.put(key, each.apply(value)));
-      return entries;
+  private static Object copy(Object container, UnaryOperator<@Nullable Object> each) {
+    if (container instanceof Optional<?> optional) {
+      return optional.map(each);
     }
-    List<@Nullable Object> elements = new ArrayList<>();
-    Containers.elements(container).forEach(element -> elements.add(each.apply(element)));
-    return elements;
+    List<@Nullable Object> copy = new ArrayList<>();
+    Containers.elements(container).forEach(element -> copy.add(each.apply(element)));
+    return copy;
+  }
+
+  private static Object copyMap(Map<?, ?> map, UnaryOperator<@Nullable Object> each) {
+    Map<Object, @Nullable Object> copy = new LinkedHashMap<>();
+    map.forEach((key, value) -> copy.put(key, each.apply(value)));
+    return copy;
   }
 
   @Override
