@@ -54,7 +54,7 @@ public interface ConnectionSettings {
   /** Returns how long setting a connection up may take, or zero for no limit. */
   Duration connectTimeout();
 
-  /** Returns how long a connection is quiet before it probes its peer, or zero for never. */
+  /** Returns how long a connection is quiet before it sends a keepalive, or zero for never. */
   Duration keepalive();
 
   /** Returns how long the peer's device may take to acknowledge, or zero for no limit. */

@@ -2,10 +2,13 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.channel.EventLoopGroup;
+import io.netty.channel.EventLoop;
 import io.netty.util.NetUtil;
 import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.connection.internal.RejectReason;
+import io.reactorrdma.endpoint.internal.Handoff;
+import io.reactorrdma.endpoint.internal.Lifecycle;
+import io.reactorrdma.endpoint.internal.Signals;
 import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CmId;
@@ -19,16 +22,13 @@ import reactor.core.publisher.Mono;
  */
 public final class ConnectRequest {
   private final PendingRequest incoming;
-  private final EndpointPlan plan;
-  private final EventLoopGroup loops;
-  private final Signals signals;
+  private final RdmaEndpoints endpoints;
+  private final EventLoop listenerLoop;
 
-  ConnectRequest(
-      PendingRequest incoming, EndpointPlan plan, EventLoopGroup loops, Signals signals) {
+  ConnectRequest(PendingRequest incoming, RdmaEndpoints endpoints, EventLoop listenerLoop) {
     this.incoming = incoming;
-    this.plan = plan;
-    this.loops = loops;
-    this.signals = signals;
+    this.endpoints = endpoints;
+    this.listenerLoop = listenerLoop;
   }
 
   /** Returns the client's address. */
@@ -50,7 +50,7 @@ public final class ConnectRequest {
    * one that reaches {@link RdmaListener#requests()} cancels it.
    */
   public Mono<RdmaEndpoint> accept() {
-    return DropGuard.of(prepare().flatMap(RdmaEndpoint::accept), lost -> lost.lifecycle.release());
+    return DropGuard.of(prepare().flatMap(RdmaEndpoint::accept), RdmaEndpoint::release);
   }
 
   /**
@@ -62,11 +62,9 @@ public final class ConnectRequest {
    * request has been answered already, has timed out or was withdrawn.
    */
   public Mono<RdmaEndpoint> prepare() {
-    return EndpointLifecycle.open(
-        loops.next(),
-        incoming.provider(),
-        incoming.remoteAddress(),
-        plan,
+    return endpoints.open(
+        incoming::provider,
+        remoteAddress(),
         true,
         connection -> {
           if (incoming.claim()) {
@@ -95,9 +93,9 @@ public final class ConnectRequest {
    * @throws IllegalArgumentException if there are more than 148 bytes
    */
   public Mono<Void> reject(byte[] privateData) {
-    byte[] data = EndpointLifecycle.checkedCopy(privateData, CmId.MAX_REJECT_DATA);
+    byte[] data = Lifecycle.checkedCopy(privateData, CmId.MAX_REJECT_DATA);
     return Handoff.ofAction(
-        signals,
+        Signals.on(listenerLoop),
         () ->
             incoming
                 .reject(data)
@@ -106,14 +104,6 @@ public final class ConnectRequest {
                         inTime
                             ? CompletableFuture.completedFuture(null)
                             : CompletableFuture.failedFuture(tooLate())));
-  }
-
-  boolean isAnswered() {
-    return incoming.isClaimed();
-  }
-
-  void drop() {
-    incoming.reject("the server is not taking requests");
   }
 
   private RdmaException tooLate() {

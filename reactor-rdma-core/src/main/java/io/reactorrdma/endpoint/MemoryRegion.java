@@ -1,13 +1,13 @@
 package io.reactorrdma.endpoint;
 
-import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.budget.Lease;
-import io.reactorrdma.verbs.Access;
+import io.reactorrdma.endpoint.internal.RegionMemory;
+import io.reactorrdma.endpoint.internal.RegionMemory.Kind;
+import io.reactorrdma.endpoint.internal.ShadowedBytes;
 import io.reactorrdma.verbs.internal.Segments;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
-import java.util.Set;
 
 /**
  * Registered memory, outside the heap: the library's, the caller's own buffer, or a mapped file.
@@ -20,34 +20,21 @@ import java.util.Set;
  * <p>The caller frees a region by closing it. Closing its endpoint closes it too.
  */
 public final class MemoryRegion implements AutoCloseable {
-  /** Whose memory it is. */
-  enum Kind {
-    ALLOCATED,
-    PERSISTENT,
-    BYTE_BUFFER,
-    BYTE_BUF,
-    FILE
-  }
+  final RegionMemory memory;
+  private final Lease lease;
+  private final ShadowedBytes bytes;
+  private final Segments segments;
 
-  final RcConnection connection;
-  final Lease lease;
-  final Set<Access> access;
-  final ShadowedBytes bytes;
-  private final Kind kind;
-  private final Segments memory;
-
-  MemoryRegion(RcConnection connection, Lease lease, Set<Access> access, Kind kind) {
-    this.connection = connection;
-    this.lease = lease;
-    this.access = access;
-    this.kind = kind;
-    this.memory = lease.region().bytes();
-    this.bytes = new ShadowedBytes(memory, kind != Kind.ALLOCATED && kind != Kind.PERSISTENT);
+  MemoryRegion(RegionMemory memory) {
+    this.memory = memory;
+    this.lease = memory.lease;
+    this.bytes = memory.bytes;
+    this.segments = lease.region().bytes();
   }
 
   /** Returns the length in bytes. */
   public long size() {
-    return memory.size();
+    return segments.size();
   }
 
   /** Returns what the peer needs in order to reach this region. */
@@ -56,8 +43,8 @@ public final class MemoryRegion implements AutoCloseable {
         lease.region().address(),
         size(),
         lease.region().remoteKey(),
-        access,
-        kind == Kind.PERSISTENT ? RemoteRegion.PERSISTENT : 0);
+        memory.access,
+        memory.kind == Kind.PERSISTENT ? RemoteRegion.PERSISTENT : 0);
   }
 
   /**
@@ -82,11 +69,11 @@ public final class MemoryRegion implements AutoCloseable {
       throw new IllegalArgumentException(
           "One buffer has at most 1 GiB, not " + length + " bytes. Ask for several");
     }
-    if (kind == Kind.BYTE_BUF) {
+    if (memory.kind == Kind.BYTE_BUF) {
       throw new IllegalStateException(
           "A ByteBuffer could outlive this region's ByteBuf. Work in place on the ByteBuf itself");
     }
-    acquire();
+    memory.acquire();
     try {
       ByteBuffer buffer = bytes.expose(offset, length);
       lease.region().keepAddresses();
@@ -105,14 +92,14 @@ public final class MemoryRegion implements AutoCloseable {
    */
   public long getLong(long offset) {
     checkAligned(offset);
-    acquire();
+    memory.acquire();
     try {
       if (bytes.isShadowed(offset, Long.BYTES)) {
         ByteBuffer word = word();
         bytes.get(offset, word);
         return word.getLong(0);
       }
-      return memory.getWord(offset);
+      return segments.getWord(offset);
     } finally {
       lease.release();
     }
@@ -129,12 +116,12 @@ public final class MemoryRegion implements AutoCloseable {
   public MemoryRegion putLong(long offset, long value) {
     checkAligned(offset);
     checkWritable();
-    acquire();
+    memory.acquire();
     try {
       if (bytes.isShadowed(offset, Long.BYTES)) {
         bytes.put(offset, word().putLong(0, value));
       } else {
-        memory.putWord(offset, value);
+        segments.putWord(offset, value);
       }
     } finally {
       lease.release();
@@ -159,7 +146,7 @@ public final class MemoryRegion implements AutoCloseable {
   }
 
   private void checkWritable() {
-    if (memory.isReadOnly()) {
+    if (segments.isReadOnly()) {
       throw new IllegalStateException(
           "The region is read-only. Register a writable buffer, or a file with LOCAL_WRITE");
     }
@@ -184,7 +171,7 @@ public final class MemoryRegion implements AutoCloseable {
    */
   public MemoryRegion put(long offset, ByteBuffer source) {
     checkWritable();
-    acquire();
+    memory.acquire();
     try {
       bytes.put(offset, source);
     } finally {
@@ -215,31 +202,13 @@ public final class MemoryRegion implements AutoCloseable {
    * @throws IllegalStateException if the region or its endpoint is closed
    */
   public void get(long offset, ByteBuffer target) {
-    acquire();
+    memory.acquire();
     try {
       bytes.get(offset, target);
     } finally {
       lease.release();
     }
     target.position(target.limit());
-  }
-
-  /** Throws {@link IllegalStateException} if a {@code ByteBuf} has been freed or has moved. */
-  void checkIntact() {
-    if (kind == Kind.BYTE_BUF) {
-      acquire();
-      try {
-        memory.check();
-      } finally {
-        lease.release();
-      }
-    }
-  }
-
-  private void acquire() {
-    if (!lease.acquire()) {
-      throw new IllegalStateException("The region, or its endpoint, is closed");
-    }
   }
 
   /**

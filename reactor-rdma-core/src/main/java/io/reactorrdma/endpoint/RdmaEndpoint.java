@@ -4,6 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.endpoint.internal.Handoff;
+import io.reactorrdma.endpoint.internal.Lifecycle;
+import io.reactorrdma.endpoint.internal.MessageBuffers;
+import io.reactorrdma.endpoint.internal.RegionMemory;
+import io.reactorrdma.endpoint.internal.Registrations;
+import io.reactorrdma.endpoint.internal.Signals;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CmEventType;
@@ -16,6 +22,9 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -29,16 +38,30 @@ import reactor.core.publisher.Mono;
  * <p>Always {@link #close()} it, even after the peer has: its memory stays readable until then.
  */
 public final class RdmaEndpoint {
-  final EndpointLifecycle lifecycle;
-  private final RcConnection connection;
-  private final WorkQueues queues;
-  private final Registrations registrations;
+  /** Long enough that posting costs little, and well within any device's longest message. */
+  private static final int PART_BYTES = 1 << 20;
 
-  RdmaEndpoint(EndpointLifecycle lifecycle, WorkQueues queues, Registrations registrations) {
-    this.lifecycle = lifecycle;
-    this.connection = queues.connection;
+  /** 16 MiB fill a link of 100 Gbit/s for over a millisecond. */
+  private static final int PARTS_IN_FLIGHT = 16;
+
+  /** The factory of a read or a write. */
+  private interface Transfer {
+    WorkRequest make(
+        MemoryRegion region, long offset, int length, RemoteRegion remote, long remoteOffset);
+  }
+
+  private final WorkQueues queues;
+  private final RcConnection connection;
+  private final Lifecycle lifecycle;
+  private final Registrations registrations;
+  private final boolean passive;
+
+  RdmaEndpoint(WorkQueues queues, boolean passive) {
     this.queues = queues;
-    this.registrations = registrations;
+    this.connection = queues.connection;
+    this.lifecycle = queues.lifecycle;
+    this.registrations = new Registrations(connection);
+    this.passive = passive;
   }
 
   /**
@@ -61,7 +84,10 @@ public final class RdmaEndpoint {
    * @throws IllegalArgumentException if there are more than 56 bytes
    */
   public Mono<RdmaEndpoint> connect(byte[] privateData) {
-    return lifecycle.handshake(false, privateData, CmId.MAX_CONNECT_DATA);
+    if (passive) {
+      throw new IllegalStateException("This endpoint answers a request: use accept");
+    }
+    return lifecycle.handshake(this, privateData, CmId.MAX_CONNECT_DATA);
   }
 
   /**
@@ -82,7 +108,10 @@ public final class RdmaEndpoint {
    * @throws IllegalArgumentException if there are more than 196 bytes
    */
   public Mono<RdmaEndpoint> accept(byte[] privateData) {
-    return lifecycle.handshake(true, privateData, CmId.MAX_ACCEPT_DATA);
+    if (!passive) {
+      throw new IllegalStateException("There is no request: use connect");
+    }
+    return lifecycle.handshake(this, privateData, CmId.MAX_ACCEPT_DATA);
   }
 
   /**
@@ -132,7 +161,7 @@ public final class RdmaEndpoint {
    * the memlock limit is reached, or if the device or the system lacks what the spec asks for.
    */
   public Mono<MemoryRegion> register(RegionSpec spec) {
-    return registrations.register(spec);
+    return handOver(registrations.of(spec));
   }
 
   /**
@@ -148,7 +177,7 @@ public final class RdmaEndpoint {
    *     right other than {@link Access#REMOTE_READ} is asked for
    */
   public Mono<MemoryRegion> register(ByteBuffer buffer, Access... access) {
-    return registrations.register(buffer, access);
+    return handOver(registrations.of(buffer, access));
   }
 
   /**
@@ -166,7 +195,7 @@ public final class RdmaEndpoint {
    *     can grow
    */
   public Mono<MemoryRegion> register(ByteBuf buffer, Access... access) {
-    return registrations.register(buffer, access);
+    return handOver(registrations.of(buffer, access));
   }
 
   /**
@@ -180,7 +209,14 @@ public final class RdmaEndpoint {
    *     Access#WINDOWS} is asked for on a read-only mapping
    */
   public Mono<MemoryRegion> register(Path file, Access... access) {
-    return registrations.register(file, access);
+    return handOver(registrations.of(file, access));
+  }
+
+  private Mono<MemoryRegion> handOver(Supplier<CompletableFuture<RegionMemory>> register) {
+    return Handoff.of(
+        Signals.offLoop(connection.loop()),
+        () -> register.get().thenApply(MemoryRegion::new),
+        region -> region.thenAccept(MemoryRegion::close));
   }
 
   /**
@@ -194,7 +230,7 @@ public final class RdmaEndpoint {
    */
   public Mono<MemoryWindow> bindWindow(
       MemoryRegion region, long offset, int length, Access... access) {
-    return registrations.bindWindow(region, offset, length, access);
+    return MemoryWindow.bind(queues, region, offset, length, access);
   }
 
   /**
@@ -202,7 +238,7 @@ public final class RdmaEndpoint {
    * that was closed in order. Errors and cancelling are as for {@link #completions}.
    */
   public Mono<Completion> execute(WorkRequest request) {
-    return queues.execute(request);
+    return WorkStream.ofOne(queues, request);
   }
 
   /**
@@ -255,7 +291,7 @@ public final class RdmaEndpoint {
    */
   public Flux<Completion> readRange(
       MemoryRegion region, long offset, long length, RemoteRegion from, long fromOffset) {
-    return RangeTransfer.of(queues, WorkRequest::read, region, offset, length, from, fromOffset);
+    return inParts(WorkRequest::read, region, offset, length, from, fromOffset);
   }
 
   /**
@@ -267,7 +303,29 @@ public final class RdmaEndpoint {
    */
   public Flux<Completion> writeRange(
       MemoryRegion region, long offset, long length, RemoteRegion to, long toOffset) {
-    return RangeTransfer.of(queues, WorkRequest::write, region, offset, length, to, toOffset);
+    return inParts(WorkRequest::write, region, offset, length, to, toOffset);
+  }
+
+  private Flux<Completion> inParts(
+      Transfer transfer,
+      MemoryRegion region,
+      long offset,
+      long length,
+      RemoteRegion remote,
+      long remoteOffset) {
+    Objects.checkFromIndexSize(offset, length, region.size());
+    Objects.checkFromIndexSize(remoteOffset, length, remote.length());
+    transfer.make(region, offset, 0, remote, remoteOffset); // It checks the rights.
+    Flux<WorkRequest> parts =
+        Flux.range(0, Math.toIntExact((length + PART_BYTES - 1) / PART_BYTES))
+            .map(
+                number -> {
+                  long done = (long) number * PART_BYTES;
+                  int count = (int) Math.min(PART_BYTES, length - done);
+                  return transfer.make(region, offset + done, count, remote, remoteOffset + done);
+                });
+    return Flux.from(
+        WorkStream.of(queues, parts, Completion.class, Math.min(PARTS_IN_FLIGHT, queues.depth)));
   }
 
   /**
@@ -284,12 +342,14 @@ public final class RdmaEndpoint {
    * @throws IllegalArgumentException if {@code maxLength} is not from 1 byte to 512 MiB
    */
   public Flux<ReceivedMessage> messages(int maxLength) {
-    if (maxLength < 1 || maxLength > ReceiveRing.LONGEST_MESSAGE) {
+    if (maxLength < 1 || maxLength > MessageBuffers.LONGEST_MESSAGE) {
       throw new IllegalArgumentException(
           "maxLength must be from 1 byte to 512 MiB, not " + maxLength);
     }
-    Flux<WorkRequest> receives = Mono.just(WorkRequest.receiveInRing(maxLength)).repeat();
-    int buffers = ReceiveRing.buffers(maxLength, queues.depth);
+    WorkRequest receive = WorkRequest.receiveMessage(maxLength);
+    // Unlike repeat(), this emits only on the thread that asks, so the loop posts all in one batch.
+    Flux<WorkRequest> receives = Flux.generate(sink -> sink.next(receive));
+    int buffers = MessageBuffers.count(maxLength, queues.depth);
     return WorkStream.of(queues, receives, ReceivedMessage.class, buffers);
   }
 
@@ -320,5 +380,9 @@ public final class RdmaEndpoint {
    */
   public Mono<Void> close() {
     return Handoff.ofAction(queues.signals, lifecycle::release);
+  }
+
+  void release() {
+    lifecycle.release();
   }
 }

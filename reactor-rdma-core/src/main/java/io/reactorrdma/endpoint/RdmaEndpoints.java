@@ -4,12 +4,22 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
+import io.reactorrdma.connection.internal.ConnectionPlan;
 import io.reactorrdma.connection.internal.Providers;
+import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.SharedDomains;
 import io.reactorrdma.connection.internal.polling.DefaultLoops;
+import io.reactorrdma.endpoint.internal.Handoff;
+import io.reactorrdma.endpoint.internal.Signals;
 import io.reactorrdma.internal.DropGuard;
+import io.reactorrdma.verbs.internal.Capabilities;
+import io.reactorrdma.verbs.internal.Device;
+import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -24,12 +34,12 @@ import reactor.core.publisher.Mono;
  * }</pre>
  */
 public final class RdmaEndpoints {
-  private final EndpointPlan plan;
+  private final Plan plan;
   private final Supplier<EventLoopGroup> loops;
   private final @Nullable InetSocketAddress source;
 
   private RdmaEndpoints(
-      EndpointPlan plan, Supplier<EventLoopGroup> loops, @Nullable InetSocketAddress source) {
+      Plan plan, Supplier<EventLoopGroup> loops, @Nullable InetSocketAddress source) {
     this.plan = plan;
     this.loops = loops;
     this.source = source;
@@ -37,8 +47,7 @@ public final class RdmaEndpoints {
 
   /** Returns an instance with the default settings, on the event loops that this library shares. */
   public static RdmaEndpoints create() {
-    return new RdmaEndpoints(
-        new EndpointPlan(RdmaSettings.defaults(), null), DefaultLoops::group, null);
+    return new RdmaEndpoints(new Plan(RdmaSettings.defaults(), null), DefaultLoops::group, null);
   }
 
   /**
@@ -47,7 +56,7 @@ public final class RdmaEndpoints {
    */
   public RdmaEndpoints settings(UnaryOperator<RdmaSettings> change) {
     RdmaSettings changed = requireNonNull(change.apply(plan.settings()), "settings");
-    return new RdmaEndpoints(new EndpointPlan(changed, plan.sharing()), loops, source);
+    return new RdmaEndpoints(new Plan(changed, plan.sharing()), loops, source);
   }
 
   /**
@@ -62,7 +71,7 @@ public final class RdmaEndpoints {
    * for peers that may all have the same access.
    */
   public RdmaEndpoints shareRegistrations() {
-    return new RdmaEndpoints(new EndpointPlan(plan.settings(), new SharedDomains()), loops, source);
+    return new RdmaEndpoints(new Plan(plan.settings(), new SharedDomains()), loops, source);
   }
 
   /**
@@ -87,8 +96,15 @@ public final class RdmaEndpoints {
    * local, or if the provider is unavailable.
    */
   public Mono<RdmaListener> listen(InetSocketAddress address) {
-    return DropGuard.of(
-        Mono.defer(() -> RdmaListener.bind(address, plan, loops.get())), RdmaListener::stop);
+    return DropGuard.of(Mono.defer(() -> bind(address, loops.get())), RdmaListener::stop);
+  }
+
+  private Mono<RdmaListener> bind(InetSocketAddress address, EventLoopGroup group) {
+    EventLoop loop = group.next();
+    return Handoff.of(
+        Signals.on(loop),
+        () -> RdmaListener.bind(Providers.checked(address), plan.settings(), loop, runOn(group)),
+        result -> result.thenAccept(RdmaListener::stop));
   }
 
   /**
@@ -102,21 +118,63 @@ public final class RdmaEndpoints {
    * resources.
    */
   public Mono<RdmaEndpoint> resolve(InetSocketAddress remote) {
-    return DropGuard.of(Mono.defer(() -> open(remote)), lost -> lost.lifecycle.release());
+    Callable<VerbsProvider> provider =
+        () -> Providers.of(Providers.checked(remote), plan.settings());
+    return DropGuard.of(
+        Mono.defer(() -> open(provider, remote, false, connection -> connection.resolve(source))),
+        RdmaEndpoint::release);
   }
 
-  private Mono<RdmaEndpoint> open(InetSocketAddress remote) {
+  /** Makes an endpoint, has {@code start} begin its set-up, and emits it when it is ready. */
+  Mono<RdmaEndpoint> open(
+      Callable<VerbsProvider> findProvider,
+      InetSocketAddress remote,
+      boolean passive,
+      Consumer<RcConnection> start) {
     EventLoop loop = loops.get().next();
-    try {
-      return EndpointLifecycle.open(
-          loop,
-          Providers.of(Providers.checked(remote), plan.settings()),
-          remote,
-          plan,
-          false,
-          connection -> connection.resolve(source));
-    } catch (UnknownHostException | RuntimeException e) {
-      return Handoff.error(Signals.on(loop), e);
+    return Handoff.ofCancellable(
+        Signals.on(loop),
+        () -> {
+          VerbsProvider provider = findProvider.call();
+          return Handoff.onLoop(
+              loop,
+              ready -> {
+                WorkQueues queues = new WorkQueues(loop, provider, remote, plan.settings(), plan);
+                start.accept(queues.connection);
+                queues.lifecycle.whenReady(new RdmaEndpoint(queues, passive), ready);
+              });
+        },
+        RdmaEndpoint::release);
+  }
+
+  /**
+   * What an endpoint's connection is made of.
+   *
+   * @param sharing null unless the user has asked for {@link RdmaEndpoints#shareRegistrations}
+   */
+  private record Plan(RdmaSettings settings, @Nullable SharedDomains sharing)
+      implements ConnectionPlan {
+    /** As many as fit in the smallest entry of a card's send queue. */
+    private static final int SCARCE_PIECES = 4;
+
+    @Override
+    public ConnectException rejection(String message, byte[] privateData) {
+      return new ConnectionRejectedException(message, privateData);
+    }
+
+    @Override
+    public int receivesOn(Capabilities device, boolean scarce) {
+      return settings.queueDepth();
+    }
+
+    @Override
+    public int pieces(boolean scarce) {
+      return scarce ? SCARCE_PIECES : WorkRequest.MOST_RANGES;
+    }
+
+    @Override
+    public @Nullable Membership join(Device device) throws IOException {
+      return sharing == null ? null : sharing.join(device);
     }
   }
 }

@@ -1,9 +1,10 @@
 package io.reactorrdma.endpoint;
 
 import io.netty.channel.EventLoop;
-import io.netty.channel.EventLoopGroup;
 import io.reactorrdma.connection.internal.Acceptor;
-import io.reactorrdma.connection.internal.Providers;
+import io.reactorrdma.endpoint.internal.Handoff;
+import io.reactorrdma.endpoint.internal.RequestStream;
+import io.reactorrdma.endpoint.internal.Signals;
 import io.reactorrdma.internal.loop.LoopShutdownHook;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaException;
@@ -21,10 +22,10 @@ import reactor.core.publisher.Mono;
 public final class RdmaListener {
   private final Acceptor acceptor;
   private final EventLoop loop;
-  private final RequestStream requests;
+  private final RequestStream<ConnectRequest> requests;
   private final Runnable cancelShutdownHook;
 
-  private RdmaListener(Acceptor acceptor, EventLoop loop, RequestStream requests) {
+  private RdmaListener(Acceptor acceptor, EventLoop loop, RequestStream<ConnectRequest> requests) {
     this.acceptor = acceptor;
     this.loop = loop;
     this.requests = requests;
@@ -44,51 +45,25 @@ public final class RdmaListener {
         });
   }
 
-  static Mono<RdmaListener> bind(
-      InetSocketAddress address, EndpointPlan plan, EventLoopGroup loops) {
-    EventLoop loop = loops.next();
-    Signals signals = Signals.on(loop);
-    return Handoff.of(
-        signals,
-        () -> {
-          RequestStream requests = new RequestStream(loop);
-          CompletableFuture<RdmaListener> result = new CompletableFuture<>();
-          Acceptor.bind(
-                  Providers.checked(address),
-                  plan.settings(),
-                  incoming -> {
-                    ConnectRequest request = new ConnectRequest(incoming, plan, loops, signals);
-                    if (!Loops.offer(loop, () -> requests.add(request))) {
-                      request.drop();
-                    }
-                  })
-              .whenComplete(
-                  (acceptor, failure) -> {
-                    if (failure != null) {
-                      result.completeExceptionally(failure);
-                      return;
-                    }
-                    Runnable open = () -> open(acceptor, loop, requests, result);
-                    if (!Loops.offer(loop, open)) {
-                      open.run();
-                    }
-                  });
-          return result;
-        },
-        result -> result.thenAccept(RdmaListener::stop));
+  /** Listens on {@code loop}, and leaves the making of endpoints to {@code endpoints}. */
+  static CompletableFuture<RdmaListener> bind(
+      InetSocketAddress address, RdmaSettings settings, EventLoop loop, RdmaEndpoints endpoints) {
+    RequestStream<ConnectRequest> requests =
+        new RequestStream<>(loop, incoming -> new ConnectRequest(incoming, endpoints, loop));
+    return Acceptor.bind(address, settings, privateData -> null, requests::offer)
+        .thenCompose(acceptor -> open(acceptor, loop, requests));
   }
 
-  private static void open(
-      Acceptor acceptor,
-      EventLoop loop,
-      RequestStream requests,
-      CompletableFuture<RdmaListener> result) {
-    if (loop.isShutdown()) { // Even on the loop: its last tasks run after its shutdown hooks.
-      acceptor.close();
-      result.completeExceptionally(new RdmaException("The event loop has shut down"));
-    } else {
-      result.complete(new RdmaListener(acceptor, loop, requests));
-    }
+  private static CompletableFuture<RdmaListener> open(
+      Acceptor acceptor, EventLoop loop, RequestStream<ConnectRequest> requests) {
+    return Handoff.<RdmaListener>onLoop(
+            loop, result -> result.complete(new RdmaListener(acceptor, loop, requests)))
+        .whenComplete(
+            (listener, failure) -> {
+              if (failure != null) {
+                acceptor.close();
+              }
+            });
   }
 
   /**

@@ -71,8 +71,8 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
   }
 
   /**
-   * Sets the bytes that a channel pins for its stream: half for the window that the peer writes to,
-   * half for staging its own writes. The default is 256 KiB.
+   * Sets the bytes that a channel pins for its stream: half for the receive ring that the peer
+   * writes to, half for staging its own writes. The default is 256 KiB.
    */
   public RdmaSettings withWindowMemory(int bytes) {
     return with(copy -> copy.windowMemory = inRange("windowMemory", bytes, 2, 1 << 30));
@@ -85,8 +85,8 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
 
   /**
    * Sets whether a channel agrees with a peer of its own kind to give credit back a part at a time,
-   * so that a stream need not stall once a window. The default is true. With false, a channel keeps
-   * to Valkey's plain protocol wherever its device can.
+   * so that a stream need not stall each time the receive ring is full. The default is true. With
+   * false, a channel keeps to Valkey's plain protocol wherever its device can.
    */
   public RdmaSettings withSlidingWindow(boolean enabled) {
     return with(copy -> copy.slidingWindow = enabled);
@@ -101,7 +101,7 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
    * Sets the most memory that channels with this setting and budget together pin on one device, so
    * that large messages need no copy. It is pinned only while it is in use, and is never more than
    * half of {@link #pinnedBudget()}. The default is 256 MiB. With 0, or with no {@linkplain
-   * #slidingWindow() sliding window}, every byte is copied through the window.
+   * #slidingWindow() sliding window}, every byte is copied through the receive ring.
    */
   public RdmaSettings withBufferPool(long bytes) {
     if (bytes != 0 && bytes < LEAST_BUFFER_POOL) {
@@ -169,7 +169,7 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
 
   /**
    * Turns on shared mode, in which a loop's channels have one receive queue and stage their writes
-   * in one pool of this many bytes, so that each pins only its window. They also have one
+   * in one pool of this many bytes, so that each pins only its receive ring. They also have one
    * protection domain, so use it only where peers are trusted. The default, 0, is off.
    */
   public RdmaSettings withSharedPool(int bytes) {
@@ -290,7 +290,7 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
   }
 
   /**
-   * Sets how long a connection is quiet before it probes its peer. The default is 2 s; zero is
+   * Sets how long a connection is quiet before it sends a keepalive. The default is 2 s; zero is
    * never.
    */
   public RdmaSettings withKeepalive(Duration quietTime) {
@@ -303,7 +303,7 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
   }
 
   /**
-   * Sets how long to wait for the peer's device to acknowledge a probe, or a channel's write.
+   * Sets how long to wait for the peer's device to acknowledge a keepalive, or a channel's write.
    * Waiting for credit does not count. The default is 6 seconds; zero is no limit.
    */
   public RdmaSettings withDeadPeerTimeout(Duration timeout) {

@@ -1,13 +1,17 @@
 package io.reactorrdma.endpoint;
 
 import io.reactorrdma.connection.internal.RcConnection;
-import io.reactorrdma.endpoint.Operation.Staging;
-import io.reactorrdma.internal.loop.Loops;
+import io.reactorrdma.connection.internal.budget.Lease;
+import io.reactorrdma.endpoint.internal.LocalRange;
+import io.reactorrdma.endpoint.internal.MessageBuffers;
+import io.reactorrdma.endpoint.internal.Staging;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Opcode;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +59,7 @@ final class ReceiveQueue {
   private int nextTag;
   private boolean cancelled;
   private volatile boolean cancelAnnounced;
-  private @Nullable ReceiveRing ring;
+  private @Nullable MessageBuffers buffers;
   private boolean registering;
 
   ReceiveQueue(WorkQueues queues) {
@@ -112,11 +116,9 @@ final class ReceiveQueue {
       int tag = nextTag++ & RcConnection.TAG_MASK;
       Staging staging = next.staging;
       if (staging == null) {
-        next.request.putRanges(connection.poster().addReceive(tag));
+        LocalRange.putIn(connection.poster().addReceive(tag), next.request.ranges, next.length);
       } else {
-        connection
-            .poster()
-            .addReceive(tag, staging.lease().region(), staging.offset(), next.length);
+        connection.poster().addReceive(tag, staging.region(), staging.offset(), next.length);
       }
       any = true;
     }
@@ -143,44 +145,36 @@ final class ReceiveQueue {
                       other.request.ranges.stream()
                           .anyMatch(range -> range.overlaps(request.ranges)));
     }
-    if (ring != null && ring.bufferLength >= request.length()) {
-      receive.staging = ring.take();
+    if (buffers != null && buffers.bufferLength >= request.length()) {
+      receive.staging = buffers.take();
     } else if (!registering) {
-      registerRing(receive.stream, request.length());
+      registering = true;
+      connection
+          .registrar()
+          .allocate(MessageBuffers.spec(request.length(), queues.depth))
+          .whenComplete(
+              (lease, failure) -> connection.later(() -> onRegistered(receive, lease, failure)));
     }
     return receive.staging != null;
   }
 
-  private void registerRing(WorkStream<?> asker, int bufferLength) {
-    registering = true;
-    connection
-        .registrar()
-        .allocate(ReceiveRing.spec(bufferLength, queues.depth))
-        .whenComplete(
-            (lease, failure) ->
-                Loops.offer(
-                    connection.loop(),
-                    () -> {
-                      registering = false;
-                      if (failure == null) {
-                        if (ring != null) {
-                          ring.close();
-                        }
-                        ring = new ReceiveRing(lease, bufferLength, queues.depth);
-                      } else if (!connection.isEnding()) {
-                        asker.refuse(failure);
-                      }
-                      queues.post();
-                    }));
+  private void onRegistered(Operation asker, Lease lease, @Nullable Throwable failure) {
+    registering = false;
+    if (failure == null) {
+      if (buffers != null) {
+        buffers.close();
+      }
+      buffers = new MessageBuffers(lease, asker.request.length(), queues.depth);
+    } else if (!connection.isEnding()) {
+      asker.stream.refuse(failure);
+    }
+    queues.post();
   }
 
   /** Notes a completion, and returns its receive. */
   Operation onReceive(CompletionStatus status, Opcode arrival, int length, int immediate) {
     Operation receive = inDevice.remove();
-    receive.status = status;
-    receive.length = length;
-    receive.arrival = arrival;
-    receive.value = immediate;
+    receive.received(status, arrival, length, immediate);
     return receive;
   }
 
@@ -246,24 +240,16 @@ final class ReceiveQueue {
   private void takeAbandoned(Operation receive) {
     Operation heir = heirs.peek();
     boolean succeeded = receive.status == CompletionStatus.SUCCESS;
-    if (heir != null && (!succeeded || ReceiveBuffers.isInPlace(receive, heir.request))) {
+    if (heir != null && (!succeeded || receive.hasLandedIn(heir.request))) {
       heirs.remove();
-      heir.status = receive.status;
-      heir.length = receive.length;
-      heir.arrival = receive.arrival;
-      heir.value = receive.value;
-      letGo(receive);
+      heir.received(receive.status, receive.arrival, receive.length, receive.value);
+      receive.release();
       complete(heir);
       return;
     }
     if (succeeded) {
       rescue(receive, kept::add);
     }
-    letGo(receive);
-  }
-
-  private static void letGo(Operation receive) {
-    ReceiveBuffers.unshadow(receive);
     receive.release();
   }
 
@@ -271,7 +257,7 @@ final class ReceiveQueue {
     ReceivedMessage message = next.message();
     WorkRequest request = heir.request;
     try {
-      ReceiveBuffers.copyIn(message, request, posted);
+      copyIn(message, request);
     } catch (RdmaException | IllegalStateException e) {
       putBack(next);
       heir.stream.refuse(e);
@@ -286,6 +272,29 @@ final class ReceiveQueue {
       putBack(next);
     }
     heir.release();
+  }
+
+  /**
+   * Puts the message in the request's buffers, if it has any, where the device cannot overwrite it.
+   *
+   * @throws RdmaException if this request cannot take the message
+   * @throws IllegalStateException if the owner of the request's memory has taken it away
+   */
+  private void copyIn(ReceivedMessage message, WorkRequest request) throws RdmaException {
+    if (message.bytes.length > request.length()) {
+      throw new RdmaException(
+          "A cancelled receive caught a message of %d bytes, and this one has room for %d. The message waits for a longer receive"
+              .formatted(message.length, request.length()));
+    }
+    List<LocalRange> needed = LocalRange.first(request.ranges, message.bytes.length);
+    // From the last, so that a buffer that was posted twice keeps its shadow until the end.
+    for (Iterator<Operation> each = posted.descendingIterator(); each.hasNext(); ) {
+      Operation other = each.next();
+      if (other.abandoned) {
+        other.shadow(needed);
+      }
+    }
+    LocalRange.scatter(ByteBuffer.wrap(message.bytes), needed);
   }
 
   private void putBack(Kept message) {
@@ -306,7 +315,7 @@ final class ReceiveQueue {
   }
 
   private static Kept copyOut(Operation receive) {
-    return new Kept(ReceiveBuffers.copyOut(receive), receive.stream.currentContext());
+    return new Kept(receive.copyOut(), receive.stream.currentContext());
   }
 
   /** The queue pair is gone: gives out what is kept, and flushes the receives that are left. */
@@ -321,7 +330,7 @@ final class ReceiveQueue {
           posted.add(receive);
         } else {
           abandoned--;
-          letGo(receive);
+          receive.release();
         }
       }
     }

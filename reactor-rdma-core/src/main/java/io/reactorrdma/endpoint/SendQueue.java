@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.budget.Lease;
-import io.reactorrdma.endpoint.Operation.Staging;
+import io.reactorrdma.connection.internal.keepalive.KeepaliveTimer;
+import io.reactorrdma.endpoint.internal.LocalRange;
+import io.reactorrdma.endpoint.internal.ShadowedBytes;
+import io.reactorrdma.endpoint.internal.Staging;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.RegionSpec;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Region;
@@ -18,10 +22,19 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** An endpoint's work other than receives. Owned by the endpoint's loop. */
-final class SendQueue {
+/**
+ * An endpoint's work other than receives, and its keepalives. Owned by the endpoint's loop.
+ *
+ * <p>A keepalive goes only when no send is in flight, and only a keepalive has a deadline. A send
+ * may rightly wait for ever for the peer to post a receive, and the device gives up by itself on a
+ * send that nobody acknowledges.
+ */
+final class SendQueue implements KeepaliveTimer.Sender {
+  final KeepaliveTimer keepalive;
+  private final boolean sendsKeepalives;
   private final WorkQueues queues;
   private final RcConnection connection;
 
@@ -40,15 +53,33 @@ final class SendQueue {
   private int nextWord;
   private int nextTag;
   private boolean registering;
+  private boolean keepaliveInFlight;
 
-  SendQueue(WorkQueues queues) {
+  SendQueue(WorkQueues queues, RdmaSettings settings) {
     this.queues = queues;
     this.connection = queues.connection;
+    this.keepalive = new KeepaliveTimer(connection, settings, this);
+    // On shm the sender does the peer's part, so a keepalive tells nothing. The socket tells at
+    // once.
+    this.sendsKeepalives =
+        !connection.provider().name().equals(RdmaProvider.shm().name())
+            && !settings.keepalive().isZero();
   }
 
-  void useWords(Region region) {
-    wordRegion = region;
-    words = region.memory().order(ByteOrder.nativeOrder());
+  void allocateWords(Runnable next) {
+    allocate(
+        (long) queues.depth * Long.BYTES,
+        true,
+        lease -> {
+          wordRegion = lease.region();
+          words = wordRegion.memory().order(ByteOrder.nativeOrder());
+          next.run();
+        });
+  }
+
+  private void allocate(long size, boolean readInto, Consumer<Lease> next) {
+    Access right = readInto ? connection.capabilities().rightToReadInto() : Access.LOCAL_WRITE;
+    connection.then(connection.registrar().allocate(RegionSpec.of(size, right)), next);
   }
 
   void add(Operation operation) {
@@ -114,21 +145,14 @@ final class SendQueue {
     if (last != null && last.staging != null && last.request.opcode == Opcode.READ) {
       return false;
     }
-    if (!request.isShadowed() || request.window != null || operation.staging != null) {
+    if (!LocalRange.anyShadowed(request.ranges)
+        || request.window != null
+        || operation.staging != null) {
       return true;
     }
     if (!registering && last == null) {
       registering = true;
-      connection.then(
-          connection
-              .registrar()
-              .allocate(
-                  RegionSpec.of(
-                      request.length(),
-                      request.opcode == Opcode.READ
-                          ? connection.capabilities().rightToReadInto()
-                          : Access.LOCAL_WRITE)),
-          lease -> stage(operation, lease));
+      allocate(request.length(), request.opcode == Opcode.READ, lease -> stage(operation, lease));
     }
     return false;
   }
@@ -136,7 +160,7 @@ final class SendQueue {
   private void stage(Operation operation, Lease lease) {
     registering = false;
     if (operation.equals(waiting.peek()) && lease.acquire()) {
-      operation.staging = new Staging(lease, 0, lease::release);
+      operation.staging = new Staging(lease.region(), 0, lease::release);
       LocalRange.gather(operation.request.ranges, stagedBytes(operation));
     }
     lease.close();
@@ -144,7 +168,7 @@ final class SendQueue {
   }
 
   private static ByteBuffer stagedBytes(Operation operation) {
-    return requireNonNull(operation.staging).lease().region().memory().slice(0, operation.length);
+    return requireNonNull(operation.staging).region().memory().slice(0, operation.length);
   }
 
   private void addToBatch(Operation operation, boolean signalled) {
@@ -159,9 +183,9 @@ final class SendQueue {
     work.swap = request.swap;
     work.window = request.window == null ? null : request.window.window;
     if (operation.staging != null) {
-      work.local(operation.staging.lease().region(), 0, request.length());
+      work.local(operation.staging.region(), 0, request.length());
     } else if (!request.ranges.isEmpty()) {
-      request.putRanges(work);
+      LocalRange.putIn(work, request.ranges, request.length());
     } else {
       operation.word = nextWord * Long.BYTES;
       nextWord = (nextWord + 1) % queues.depth;
@@ -172,6 +196,7 @@ final class SendQueue {
 
   /** Notes a completion, and adds the operations that it finishes to {@code finished}. */
   void onSend(int tag, CompletionStatus status, Collection<Operation> finished) {
+    keepalive.confirmed();
     // Those before it were not signalled, and would have been reported had they failed.
     while (posted.element().tag != tag) {
       finished.add(finish(CompletionStatus.SUCCESS));
@@ -205,7 +230,32 @@ final class SendQueue {
     }
   }
 
-  boolean hasInFlight() {
-    return !posted.isEmpty();
+  void startKeepalive() {
+    if (sendsKeepalives && !connection.isEnding()) {
+      keepalive.start();
+    }
+  }
+
+  @Override
+  public boolean onTick(long tickNs) {
+    return keepaliveInFlight || posted.isEmpty();
+  }
+
+  @Override
+  public boolean awaitsCompletion() {
+    return keepaliveInFlight;
+  }
+
+  @Override
+  public boolean hasUnsignalled() {
+    return false;
+  }
+
+  @Override
+  public void probe() {
+    keepaliveInFlight = true;
+    // A keepalive that fails ends the connection, which reports why.
+    WorkStream.ofOne(queues, WorkRequest.keepalive())
+        .subscribe(done -> keepaliveInFlight = false, failure -> {});
   }
 }

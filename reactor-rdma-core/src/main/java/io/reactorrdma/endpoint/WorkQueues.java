@@ -1,26 +1,35 @@
 package io.reactorrdma.endpoint;
 
+import io.netty.channel.EventLoop;
+import io.reactorrdma.connection.internal.ConnectionListener;
+import io.reactorrdma.connection.internal.ConnectionPlan;
 import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.endpoint.internal.Lifecycle;
+import io.reactorrdma.endpoint.internal.RegionMemory;
+import io.reactorrdma.endpoint.internal.Signals;
 import io.reactorrdma.internal.loop.Loops;
+import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Opcode;
+import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Mono;
 
 /**
- * An endpoint's send and receive queues, which its streams of work share. It reports what they
- * finish to those streams. Owned by the endpoint's loop.
+ * An endpoint's send and receive queues, which its streams of work share. It hears the connection,
+ * and reports what the queues finish to those streams. Owned by the endpoint's loop.
  */
-final class WorkQueues {
+final class WorkQueues implements ConnectionListener {
   final RcConnection connection;
+  final Lifecycle lifecycle;
   final int depth;
   final Signals signals;
   final SendQueue sends;
@@ -38,17 +47,18 @@ final class WorkQueues {
   private int lateCompletions;
   private @Nullable IOException cause;
 
-  WorkQueues(RcConnection connection, int depth) {
-    this.connection = connection;
-    this.depth = depth;
-    this.signals = Signals.on(connection.loop());
-    this.sends = new SendQueue(this);
+  WorkQueues(
+      EventLoop loop,
+      VerbsProvider provider,
+      InetSocketAddress remote,
+      RdmaSettings settings,
+      ConnectionPlan plan) {
+    this.connection = new RcConnection(loop, provider, remote, settings, plan, this);
+    this.lifecycle = new Lifecycle(connection, this::onUserClose);
+    this.depth = settings.queueDepth();
+    this.signals = Signals.on(loop);
+    this.sends = new SendQueue(this, settings);
     this.receives = new ReceiveQueue(this);
-  }
-
-  /** Any thread: returns a publisher that posts one request, and emits its completion. */
-  Mono<Completion> execute(WorkRequest request) {
-    return WorkStream.ofOne(this, request);
   }
 
   /** Queues a request for {@link #post}, or throws if it cannot be carried out here. */
@@ -64,7 +74,7 @@ final class WorkQueues {
       return;
     }
     if (!operation.acquire()) {
-      throw new IllegalStateException("The region, or its endpoint, is closed");
+      throw RegionMemory.closed();
     }
     if (request.isReceive()) {
       receives.add(operation);
@@ -76,7 +86,7 @@ final class WorkQueues {
   private void checkRanges(WorkRequest request) throws RdmaException {
     int count = request.ranges.size();
     for (int i = 0; i < count; i++) {
-      MemoryRegion region = request.ranges.get(i).region();
+      RegionMemory region = request.ranges.get(i).region();
       if (region.connection != connection) {
         throw new IllegalArgumentException(
             "A region can be used only on the endpoint that made it");
@@ -108,16 +118,42 @@ final class WorkQueues {
     }
   }
 
-  void onSend(int tag, CompletionStatus status) {
+  @Override
+  public void onEvent(CmEvent event) {
+    lifecycle.onEvent(event);
+  }
+
+  @Override
+  public void onReady() {
+    sends.allocateWords(lifecycle::onReady);
+  }
+
+  @Override
+  public void onEstablished(CmEvent event) {
+    post();
+    sends.startKeepalive();
+    lifecycle.onEstablished(event);
+  }
+
+  @Override
+  public void onSend(int tag, CompletionStatus status) {
     sends.onSend(tag, status, finished);
   }
 
-  void onReceive(CompletionStatus status, Opcode arrival, int length, int immediate) {
+  @Override
+  public void onReceive(
+      int tag, CompletionStatus status, Opcode arrival, int length, int immediate) {
     Operation receive = receives.onReceive(status, arrival, length, immediate);
     // A flush is reported only at the close, when its reason is known.
     if (status != CompletionStatus.FLUSHED) {
       finished.add(receive);
     }
+  }
+
+  @Override
+  public void onDrained(@Nullable IOException cause) {
+    sends.keepalive.stop();
+    afterCompletions();
   }
 
   /** Says that a stream has ended with work of these kinds unfinished. */
@@ -137,13 +173,14 @@ final class WorkQueues {
           connection.loop(),
           () -> {
             reportOffered = false;
-            report();
+            afterCompletions();
           });
     }
   }
 
   /** Gives the streams their completions; then lets them refill the queues, and posts. */
-  void report() {
+  @Override
+  public void afterCompletions() {
     for (Operation operation; (operation = finished.poll()) != null; ) {
       if (operation.request.isReceive()) {
         operation.arrived = true;
@@ -205,15 +242,17 @@ final class WorkQueues {
   }
 
   /** Fails all that is unfinished. The queue pair is gone, so its memory can go too. */
-  void close(@Nullable IOException cause) {
+  @Override
+  public void onClosed(@Nullable IOException cause) {
     this.closed = true;
     this.cause = cause;
     sends.flush(finished);
-    report();
+    afterCompletions();
+    lifecycle.onClosed(cause);
   }
 
   /** Says that the user has closed the endpoint, and so wants no message that is kept. */
-  void onUserClose() {
+  private void onUserClose() {
     closedByUser = true;
     if (closed) {
       reportSoon();

@@ -1,11 +1,11 @@
 package io.reactorrdma.endpoint;
 
-import io.reactorrdma.connection.internal.budget.Lease;
+import io.reactorrdma.endpoint.internal.LocalRange;
+import io.reactorrdma.endpoint.internal.MessageBuffers;
 import io.reactorrdma.verbs.Access;
 import io.reactorrdma.verbs.DeviceFeature;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Segments;
-import io.reactorrdma.verbs.internal.Work;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -40,6 +40,7 @@ public final class WorkRequest {
   @Nullable RemoteRegion invalidates;
 
   private @Nullable RemoteRegion remote;
+  private @Nullable MemoryRegion firstRegion;
 
   private final int length;
 
@@ -55,7 +56,13 @@ public final class WorkRequest {
   }
 
   private WorkRequest(@Nullable Opcode opcode, MemoryRegion region, long offset, int length) {
-    this(opcode, List.of(new LocalRange(region, offset, length)), length);
+    this(opcode, List.of(range(region, offset, length)), length);
+    firstRegion = region;
+  }
+
+  private static LocalRange range(MemoryRegion region, long offset, int length) {
+    Objects.checkFromIndexSize(offset, length, region.size());
+    return new LocalRange(region.memory, offset, length);
   }
 
   /** Sends the bytes as one message, which one of the peer's receives takes. */
@@ -189,9 +196,10 @@ public final class WorkRequest {
       writable(region, opcode == null ? "receive" : "read");
     }
     List<LocalRange> all = new ArrayList<>(ranges);
-    all.add(new LocalRange(region, offset, length));
+    all.add(range(region, offset, length));
     WorkRequest longer =
         new WorkRequest(opcode, List.copyOf(all), (long) this.length + length).with(immediate);
+    longer.firstRegion = firstRegion;
     longer.invalidates = invalidates;
     return remote == null
         ? longer
@@ -202,12 +210,12 @@ public final class WorkRequest {
   }
 
   /** An empty write, which needs no key and none of the peer's receives. */
-  static WorkRequest probe() {
+  static WorkRequest keepalive() {
     return new WorkRequest(Opcode.WRITE, List.of(), 0);
   }
 
-  /** A receive into whichever buffer of the endpoint's {@link ReceiveRing} is free. */
-  static WorkRequest receiveInRing(int length) {
+  /** A receive into whichever of the endpoint's {@link MessageBuffers} is free. */
+  static WorkRequest receiveMessage(int length) {
     return new WorkRequest(null, List.of(), length);
   }
 
@@ -230,8 +238,8 @@ public final class WorkRequest {
     return request;
   }
 
-  static MemoryRegion writable(MemoryRegion region, String what) {
-    if (!region.access.contains(Access.LOCAL_WRITE)) {
+  private static MemoryRegion writable(MemoryRegion region, String what) {
+    if (!region.memory.access.contains(Access.LOCAL_WRITE)) {
       throw new IllegalArgumentException(
           "A " + what + " needs a region registered with LOCAL_WRITE");
     }
@@ -256,37 +264,6 @@ public final class WorkRequest {
 
   boolean isReceive() {
     return opcode == null;
-  }
-
-  /** Returns how many leases on the caller's memory the request needs. */
-  int leases() {
-    return ranges.size();
-  }
-
-  Lease lease(int index) {
-    return window != null ? window.lease : ranges.get(index).region().lease;
-  }
-
-  /** Names the local bytes, of which there must be some, in work for the device. */
-  void putRanges(Work work) {
-    LocalRange first = ranges.get(0);
-    if (ranges.size() == 1 || length == 0) {
-      work.local(first.region().lease.region(), first.offset(), length);
-    } else {
-      // To some devices an empty buffer means one of 2 GiB, so those are left out.
-      work.local(LocalRange.first(ranges, length).stream().map(LocalRange::piece).toList());
-    }
-  }
-
-  /** Returns whether any of the local bytes has a {@linkplain ShadowedBytes shadow}. */
-  boolean isShadowed() {
-    for (int i = 0; i < ranges.size(); i++) {
-      LocalRange range = ranges.get(i);
-      if (range.region().bytes.isShadowed(range.offset(), range.length())) {
-        return true;
-      }
-    }
-    return false;
   }
 
   private boolean landsInRemotelyWritableMemory() {
@@ -324,10 +301,10 @@ public final class WorkRequest {
    * @throws IllegalStateException for an atomic operation or a flush, which has none
    */
   public MemoryRegion region() {
-    if (ranges.isEmpty()) {
+    if (firstRegion == null) {
       throw new IllegalStateException("A " + this + " uses no local region");
     }
-    return ranges.get(0).region();
+    return firstRegion;
   }
 
   /** Returns where the bytes start in the local region. */

@@ -2,6 +2,7 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.endpoint.internal.Handoff;
 import io.reactorrdma.internal.Drops;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.CompletionStatus;
@@ -186,7 +187,7 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
 
   private void schedule() {
     if (!Loops.run(queues.connection.loop(), drain)) {
-      refuse(new RdmaException("The event loop has shut down"));
+      refuse(Handoff.loopHasShutDown());
       requireNonNull(upstream).cancel();
       drained = true;
       discardArrivals();

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.testing.LateDispose;
+import io.reactorrdma.testing.ReactorHooks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -52,9 +53,15 @@ class GivingUpTest extends MessageFixture {
   }
 
   /** Passes all on but the first cancel. To a scan, it is the subscriber behind it. */
-  private record FirstCancelLost<T>(
-      CoreSubscriber<? super T> actual, CompletableFuture<Void> cancelled)
-      implements CoreSubscriber<T>, Scannable {
+  private static final class FirstCancelLost<T> extends ReactorHooks.PassThrough<T>
+      implements Scannable {
+    private final CompletableFuture<Void> cancelled;
+
+    FirstCancelLost(CoreSubscriber<? super T> actual, CompletableFuture<Void> cancelled) {
+      super(actual);
+      this.cancelled = cancelled;
+    }
+
     @Override
     public void onSubscribe(Subscription subscription) {
       actual.onSubscribe(
@@ -75,21 +82,6 @@ class GivingUpTest extends MessageFixture {
               lost = true;
             }
           });
-    }
-
-    @Override
-    public void onNext(T value) {
-      actual.onNext(value);
-    }
-
-    @Override
-    public void onError(Throwable error) {
-      actual.onError(error);
-    }
-
-    @Override
-    public void onComplete() {
-      actual.onComplete();
     }
 
     @Override

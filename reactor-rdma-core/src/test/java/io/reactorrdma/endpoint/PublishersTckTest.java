@@ -81,7 +81,7 @@ class PublishersTckTest extends EndpointFixture {
                       Mono<?> knock =
                           endpoints.resolve(listener.localAddress()).flatMap(RdmaEndpoint::connect);
                       Flux.range(0, (int) count).flatMap(i -> knock.onErrorComplete()).subscribe();
-                      return listener.requests().doOnNext(ConnectRequest::drop).take(count);
+                      return listener.requests().doOnNext(PublishersTckTest::reject).take(count);
                     }),
         () ->
             endpoints
@@ -113,7 +113,7 @@ class PublishersTckTest extends EndpointFixture {
         () -> {
           resolve(endpoints, listener.localAddress()).connect().onErrorComplete().subscribe();
           ConnectRequest request = Fabric.take(requests);
-          fabric.closeLater(request::drop);
+          fabric.closeLater(() -> reject(request));
           return request;
         };
     return verifyMono(
@@ -170,5 +170,9 @@ class PublishersTckTest extends EndpointFixture {
           .as("a rule may be left out only for needing more elements than exist")
           .hasMessageContaining("required elements nr");
     }
+  }
+
+  private static void reject(ConnectRequest request) {
+    request.reject("the server is not taking requests").onErrorComplete().subscribe();
   }
 }

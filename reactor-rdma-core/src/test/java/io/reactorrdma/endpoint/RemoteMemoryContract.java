@@ -442,7 +442,7 @@ abstract class RemoteMemoryContract extends EndpointFixture {
     run(WorkRequest.write(mine, 0, 100, theirs.descriptor(), 0));
 
     assertThat(theirs.descriptor().address() % (1 << 20)).isZero();
-    assertThat(theirs.lease.region().memory().alignmentOffset(0, 1 << 20)).isZero();
+    assertThat(theirs.memory.lease.region().memory().alignmentOffset(0, 1 << 20)).isZero();
     await().atMost(PATIENCE).until(() -> Arrays.equals(theirs.get(0, 100), mine.get(0, 100)));
   }
 

@@ -311,6 +311,20 @@ abstract class UserMemoryContract extends MemoryFixture {
   }
 
   @Test
+  void aBufferOfOurAllocatorThatIsBackAtItsOldSizeHasMovedAllTheSame() {
+    PoolAllocator allocator =
+        new PoolAllocator(new Arena(1 << 20, 4096, 1 << 20), 1, ByteBufAllocator.DEFAULT);
+    ByteBuf buffer = allocator.directBuffer(SMALL);
+    MemoryRegion region = client.register(buffer).block(PATIENCE);
+    buffer.capacity(2 * SMALL).capacity(SMALL);
+
+    assertThatThrownBy(() -> region.get(0, SMALL)).hasMessageContaining("resized");
+    assertThat(failureOf(client.execute(WorkRequest.send(region, 0, 8))))
+        .hasMessageContaining("resized");
+    buffer.release();
+  }
+
+  @Test
   void aByteBufThatHasMovedIsNeverTouchedAgain() {
     ByteBuf buffer = Unpooled.directBuffer(SMALL, SMALL);
     MemoryRegion region = client.register(buffer.slice(0, SMALL)).block(PATIENCE);

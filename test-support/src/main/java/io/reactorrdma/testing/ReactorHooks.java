@@ -84,11 +84,17 @@ public enum ReactorHooks {
   }
 
   private static Function<? super Publisher<Object>, ? extends Publisher<Object>> opaque() {
-    return Operators.<Object, Object>lift((source, actual) -> new Opaque(actual));
+    return Operators.<Object, Object>lift((source, actual) -> new PassThrough<>(actual));
   }
 
   /** What a tracing library adds: it passes every signal on, and cannot be scanned. */
-  private record Opaque(CoreSubscriber<? super Object> actual) implements CoreSubscriber<Object> {
+  public static class PassThrough<T> implements CoreSubscriber<T> {
+    protected final CoreSubscriber<? super T> actual;
+
+    public PassThrough(CoreSubscriber<? super T> actual) {
+      this.actual = actual;
+    }
+
     @Override
     public Context currentContext() {
       return actual.currentContext();
@@ -100,7 +106,7 @@ public enum ReactorHooks {
     }
 
     @Override
-    public void onNext(Object value) {
+    public void onNext(T value) {
       actual.onNext(value);
     }
 

@@ -1,7 +1,5 @@
 package io.reactorrdma.connection.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.util.NetUtil;
 import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.internal.counters.Count;
@@ -89,13 +87,10 @@ public final class Acceptor {
     this.handler = handler;
   }
 
-  /** Listens. The handler is called on control threads, with at most a backlog unanswered. */
-  public static CompletableFuture<Acceptor> bind(
-      InetSocketAddress address, ConnectionSettings settings, Consumer<PendingRequest> handler) {
-    return bind(address, settings, privateData -> null, handler);
-  }
-
-  /** Listens, and lets companions past the backlog and the limit on connections. */
+  /**
+   * Listens. The handler is called on control threads, with at most a backlog unanswered.
+   * Companions pass the backlog and the limit on connections.
+   */
   public static CompletableFuture<Acceptor> bind(
       InetSocketAddress address,
       ConnectionSettings settings,
@@ -109,87 +104,77 @@ public final class Acceptor {
   private void bind(InetSocketAddress address, int attempts, CompletableFuture<Acceptor> result) {
     boolean everywhere = settings.provider() == null && address.getAddress().isAnyLocalAddress();
     VerbsProvider first = Providers.of(address, settings);
-    first
-        .submit(() -> listen(first, address))
-        .handle(
-            (local, failure) -> {
-              if (failure == null) {
-                return everywhere ? addRealRdma(local) : CompletableFuture.completedFuture(local);
-              }
-              // With the port in use, clients on this host would reach another server.
-              return everywhere
-                      && failure instanceof IOException io
-                      && !(io instanceof BindException)
-                  ? realRdmaAlone(address, io)
-                  : CompletableFuture.<InetSocketAddress>failedFuture(failure);
-            })
-        .thenCompose(rest -> rest)
-        .whenComplete(
-            (local, failure) -> {
-              if (failure == null) {
-                result.complete(this);
-                return;
-              }
-              Throwable cause =
-                  failure instanceof CompletionException
-                      ? requireNonNull(failure.getCause())
-                      : failure;
-              // The port that the first provider chose may be in use on the second.
-              boolean retry =
-                  everywhere
-                      && address.getPort() == 0
-                      && cause instanceof BindException
-                      && attempts > 1;
-              close()
-                  .thenRun(
-                      () -> {
-                        if (retry) {
-                          new Acceptor(settings, companions, handler)
-                              .bind(address, attempts - 1, result);
-                        } else {
-                          result.completeExceptionally(cause);
-                        }
-                      });
-            });
-  }
-
-  private CompletableFuture<InetSocketAddress> addRealRdma(InetSocketAddress address) {
-    VerbsProvider disni = (VerbsProvider) RdmaProvider.disni();
-    return disni.submit(
-        () -> {
-          Throwable missing = disni.unavailabilityCause();
-          if (missing == null) {
-            return listen(disni, address);
+    CompletableFuture<InetSocketAddress> listening = first.submit(() -> listen(first, address));
+    if (everywhere) {
+      listening =
+          listening
+              .handle((local, failure) -> addRealRdma(failure == null ? local : address, failure))
+              .thenCompose(rest -> rest);
+    }
+    listening.whenComplete(
+        (local, failure) -> {
+          Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+          if (cause == null) {
+            result.complete(this);
+          } else if (everywhere
+              && address.getPort() == 0
+              && cause instanceof BindException
+              && attempts > 1) {
+            // The port that the first provider chose may be in use on the second.
+            close()
+                .thenRun(
+                    () ->
+                        new Acceptor(settings, companions, handler)
+                            .bind(address, attempts - 1, result));
+          } else {
+            close().thenRun(() -> result.completeExceptionally(cause));
           }
-          log.warn(
-              "{} listens on shm only, so other hosts cannot reach it over RDMA. {}",
-              NetUtil.toSocketAddressString(address),
-              missing.getMessage());
-          if (missing instanceof RdmaUnavailableException known
-              && known.reason() == RdmaUnavailableException.Reason.NO_DEVICE) {
-            awaitDevice(disni, address, false);
-          }
-          return address;
         });
   }
 
-  private CompletableFuture<InetSocketAddress> realRdmaAlone(
-      InetSocketAddress address, IOException shmFailure) {
+  /** Listens on real RDMA beside shm, or alone if shm has failed. */
+  private CompletableFuture<InetSocketAddress> addRealRdma(
+      InetSocketAddress address, @Nullable Throwable shmFailure) {
     VerbsProvider disni = (VerbsProvider) RdmaProvider.disni();
-    return disni.submit(
-        () -> {
-          Throwable missing = disni.unavailabilityCause();
-          if (missing != null) {
-            shmFailure.addSuppressed(missing);
-            throw shmFailure;
-          }
-          InetSocketAddress local = listen(disni, address);
-          log.warn(
-              "{} listens on real RDMA only, so clients cannot reach it at a loopback address. {}",
-              NetUtil.toSocketAddressString(local),
-              shmFailure.getMessage());
-          return local;
-        });
+    if (shmFailure == null) {
+      return disni.submit(() -> listenBesideShm(disni, address));
+    }
+    // With the port in use, clients on this host would reach another server.
+    return shmFailure instanceof IOException io && !(io instanceof BindException)
+        ? disni.submit(() -> listenWithoutShm(disni, address, io))
+        : CompletableFuture.failedFuture(shmFailure);
+  }
+
+  private InetSocketAddress listenBesideShm(VerbsProvider disni, InetSocketAddress address)
+      throws IOException {
+    Throwable missing = disni.unavailabilityCause();
+    if (missing == null) {
+      return listen(disni, address);
+    }
+    log.warn(
+        "{} listens on shm only, so other hosts cannot reach it over RDMA. {}",
+        NetUtil.toSocketAddressString(address),
+        missing.getMessage());
+    if (missing instanceof RdmaUnavailableException known
+        && known.reason() == RdmaUnavailableException.Reason.NO_DEVICE) {
+      awaitDevice(disni, address, false);
+    }
+    return address;
+  }
+
+  private InetSocketAddress listenWithoutShm(
+      VerbsProvider disni, InetSocketAddress address, IOException shmFailure) throws IOException {
+    Throwable missing = disni.unavailabilityCause();
+    if (missing != null) {
+      shmFailure.addSuppressed(missing);
+      throw shmFailure;
+    }
+    InetSocketAddress local = listen(disni, address);
+    log.warn(
+        "{} listens on real RDMA only, so clients cannot reach it at a loopback address. {}",
+        NetUtil.toSocketAddressString(local),
+        shmFailure.getMessage());
+    return local;
   }
 
   /** A device often appears after the server has started, while the host boots. */
@@ -245,10 +230,8 @@ public final class Acceptor {
     listener.onLost(
         why -> {
           String message =
-              "The listener at "
-                  + NetUtil.toSocketAddressString(listener.localAddress())
-                  + " has stopped. "
-                  + why;
+              "The listener at %s has stopped. %s"
+                  .formatted(NetUtil.toSocketAddressString(listener.localAddress()), why);
           log.error(message);
           lost.complete(new RdmaException(message));
         });
@@ -283,9 +266,8 @@ public final class Acceptor {
     } else if (count > settings.maxConnections()) {
       refuse(
           request,
-          "the server is at its limit of "
-              + settings.maxConnections()
-              + " connections (maxConnections)");
+          "the server is at its limit of %d connections (maxConnections)"
+              .formatted(settings.maxConnections()));
     } else if (unanswered.size() > settings.backlog()) {
       refuse(request, "the server's backlog of " + settings.backlog() + " requests is full");
     } else {

@@ -71,7 +71,12 @@ final class ConnectionStateMachine {
 
   /** Returns whether the end has begun. */
   boolean isEnding() {
-    return state == State.DRAINING || state == State.RELEASING || state == State.CLOSED;
+    return state == State.DRAINING || isReleasing();
+  }
+
+  /** Returns whether the end has gone so far that no completion is taken any more. */
+  boolean isReleasing() {
+    return state == State.RELEASING || state == State.CLOSED;
   }
 
   /** Returns whether the input moved it. If so the caller does the work of the new state. */

@@ -1,16 +1,13 @@
 package io.reactorrdma.connection.internal;
 
 import io.netty.channel.ConnectTimeoutException;
-import io.netty.util.NetUtil;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CmId;
-import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.ConnectException;
-import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -20,8 +17,8 @@ final class Failures {
   private Failures() {}
 
   /** Returns the failure that an event means, or null if it is an orderly disconnect. */
-  static @Nullable IOException of(CmEvent event, boolean established, RcConnection connection) {
-    String peer = describe(connection.provider(), connection.remoteAddress());
+  static @Nullable IOException of(
+      CmEvent event, boolean established, String peer, ConnectionPlan plan) {
     return switch (event.type()) {
       case ADDRESS_ERROR ->
           new NoRouteToHostException(
@@ -31,7 +28,7 @@ final class Failures {
           new NoRouteToHostException(
               "Cannot reach %s: %s. Check that the host is up and has an RDMA device at that address"
                   .formatted(peer, event));
-      case REJECTED -> rejection(event, peer, connection.plan);
+      case REJECTED -> rejection(event, peer, plan);
       case DISCONNECTED, TIMEWAIT_EXIT -> {
         if (!established) {
           yield new ConnectException(peer + " disconnected while the connection was being set up");
@@ -65,33 +62,29 @@ final class Failures {
             .formatted(peer, event.status() == CmId.REJECTED_NO_LISTENER ? "" : ", " + event));
   }
 
-  static IOException of(CompletionStatus status, VerbsProvider provider, InetSocketAddress remote) {
+  static IOException of(CompletionStatus status, String peer) {
     String why =
         status == CompletionStatus.FLUSHED
             ? "its queue pair failed, after a bad request from the peer or a fault in the device"
             : status.description();
-    return new RdmaException("Lost the connection to " + describe(provider, remote) + ": " + why);
+    return new RdmaException("Lost the connection to " + peer + ": " + why);
   }
 
-  static IOException of(DeviceEvent event, VerbsProvider provider, InetSocketAddress remote) {
+  static IOException of(DeviceEvent event, String peer) {
     if (event.type() == DeviceEvent.Type.QUEUE_PAIR_ERROR
         || event.type() == DeviceEvent.Type.LAST_WQE_REACHED) {
-      return of(CompletionStatus.FLUSHED, provider, remote);
+      return of(CompletionStatus.FLUSHED, peer);
     }
-    return new RdmaException("Lost the connection to " + describe(provider, remote) + ": " + event);
+    return new RdmaException("Lost the connection to " + peer + ": " + event);
   }
 
-  static IOException timeout(Duration limit, VerbsProvider provider, InetSocketAddress remote) {
+  static IOException timeout(Duration limit, String peer) {
     return new ConnectTimeoutException(
         "No connection with %s after %d ms. Check the peer, or raise connectTimeout"
-            .formatted(describe(provider, remote), limit.toMillis()));
+            .formatted(peer, limit.toMillis()));
   }
 
   static IOException of(Throwable failure) {
     return failure instanceof IOException io ? io : new RdmaException(failure.toString(), failure);
-  }
-
-  private static String describe(VerbsProvider provider, InetSocketAddress remote) {
-    return NetUtil.toSocketAddressString(remote) + " (" + provider.name() + ")";
   }
 }

@@ -109,15 +109,20 @@ public final class PendingRequest {
     return provider.submit(
         () -> {
           cancelDeadline();
-          try {
-            id.reject(privateData);
-          } catch (IOException e) {
-            log.debug("Cannot reject {}; it has probably gone", remote, e);
-          }
+          sendRejection(privateData);
           id.close();
           finished();
           return true;
         });
+  }
+
+  /** Control thread. */
+  void sendRejection(byte[] privateData) {
+    try {
+      id.reject(privateData);
+    } catch (IOException e) {
+      log.debug("Cannot reject {}; it has probably gone", remote, e);
+    }
   }
 
   /** Says that the request was rejected, or that its connection has been released. */

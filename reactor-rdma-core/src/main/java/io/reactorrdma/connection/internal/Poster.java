@@ -19,15 +19,17 @@ public final class Poster {
   private final RcConnection connection;
   private final Poller poller;
   private final QueuePair queuePair;
+  private final Poller.Attachment attachment;
   private final long idBase;
   private final Fences fences = new Fences();
   private int awaited;
 
-  Poster(RcConnection connection, Poller poller, QueuePair queuePair, long idBase) {
+  Poster(RcConnection connection, QueuePair queuePair, Poller.Attachment attachment) {
     this.connection = connection;
-    this.poller = poller;
+    this.poller = connection.poller;
     this.queuePair = queuePair;
-    this.idBase = idBase;
+    this.attachment = attachment;
+    this.idBase = attachment.base;
   }
 
   /** Says that the peer's memory with this key will be used. */
@@ -135,7 +137,9 @@ public final class Poster {
     return awaited != 0;
   }
 
+  /** Takes no more completions. */
   void detach() {
     queuePair.detach();
+    poller.detach(attachment);
   }
 }

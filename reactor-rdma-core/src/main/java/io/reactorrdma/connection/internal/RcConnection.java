@@ -15,13 +15,13 @@ import io.reactorrdma.internal.counters.Counters;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
+import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.internal.Capabilities;
 import io.reactorrdma.verbs.internal.Device;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -42,20 +42,18 @@ public final class RcConnection implements CompletionHandler {
 
   final ConnectionResources resources;
   final ConnectionPlan plan;
+  final Poller poller;
 
   private final ConnectionStateMachine machine = new ConnectionStateMachine();
   private final EventLoop loop;
-  private final Poller poller;
   private final VerbsProvider provider;
   private final ConnectionSettings settings;
-  private final ConnectionTimer timer;
   private final ConnectionListener listener;
   private final ConnectionEnd end;
   private final Counters.Tally tally;
 
   private volatile InetSocketAddress remote;
   private @Nullable Poster poster;
-  private Poller.@Nullable Attachment attachment;
   private volatile ConnectionResources.@Nullable Prepared prepared;
   private byte[] requestData = {};
 
@@ -74,10 +72,8 @@ public final class RcConnection implements CompletionHandler {
     this.remote = remote;
     this.settings = settings;
     this.listener = listener;
-
     this.plan = plan;
-    this.timer = new ConnectionTimer(loop);
-    this.end = new ConnectionEnd(this, machine, timer, listener);
+    this.end = new ConnectionEnd(this, machine, listener);
     this.resources =
         new ConnectionResources(
             provider, settings, plan.budgetPercent(), end::libraryIsShuttingDown);
@@ -85,7 +81,7 @@ public final class RcConnection implements CompletionHandler {
 
   public void resolve(@Nullable InetSocketAddress source) {
     if (machine.accept(Input.RESOLVE)) {
-      resumeSetUpClock();
+      end.resumeSetUpClock(settings.connectTimeout());
       step(() -> resources.createId(this::hear).resolveAddress(source, remote, RESOLVE_LIMIT_MS));
     }
   }
@@ -93,7 +89,7 @@ public final class RcConnection implements CompletionHandler {
   /** Takes over a request that the caller has {@linkplain PendingRequest#claim claimed}. */
   public void adopt(PendingRequest request) {
     if (machine.accept(Input.ADOPT_REQUEST)) {
-      resumeSetUpClock();
+      end.resumeSetUpClock(settings.connectTimeout());
       requestData = request.request().privateData();
       step(() -> resources.adopt(request, this::hear));
       prepare();
@@ -105,7 +101,7 @@ public final class RcConnection implements CompletionHandler {
     if (!machine.accept(Input.HANDSHAKE)) {
       return false;
     }
-    resumeSetUpClock();
+    end.resumeSetUpClock(settings.connectTimeout());
     step(() -> resources.handshake(privateData));
     return true;
   }
@@ -149,7 +145,6 @@ public final class RcConnection implements CompletionHandler {
             step(() -> resources.id().resolveRoute(settings.trafficClass(), RESOLVE_LIMIT_MS));
         case PREPARING -> prepare();
         default -> {
-          timer.stop();
           end.onEstablished();
           count(Count.CONNECTIONS_OPENED);
           listener.onEstablished(event);
@@ -163,43 +158,35 @@ public final class RcConnection implements CompletionHandler {
   }
 
   private void prepare() {
-    onControl(
-        () -> resources.prepare(loop, plan, event -> later(() -> end.happened(event))),
-        this::prepared);
+    Consumer<DeviceEvent> events = event -> later(() -> end.happened(event));
+    then(provider.submit(() -> resources.prepare(loop, plan, events)), this::prepared);
   }
 
   private void prepared(ConnectionResources.Prepared prepared) {
     try {
-      attachment =
+      Poller.Attachment attachment =
           poller.attach(
               this,
               prepared.queue(),
               prepared.queuePair().number(),
               prepared.group(),
               settings.spinTime().toNanos());
+      poster = new Poster(this, prepared.queuePair(), attachment);
     } catch (IOException e) {
       end(e);
       return;
     }
     machine.accept(Input.PREPARED);
-    poster = new Poster(this, poller, prepared.queuePair(), attachment.base);
     this.prepared = prepared;
     end.onPrepared();
     // An address that was dialled keeps its host's name, as a socket's does.
     remote = prepared.remote().equals(remote) ? remote : prepared.remote();
-    // The time that the owner takes before the handshake is not the peer's fault.
-    timer.pauseSetUp();
     listener.onReady();
-  }
-
-  private void resumeSetUpClock() {
-    Duration limit = settings.connectTimeout();
-    timer.resumeSetUp(limit, () -> end(Failures.timeout(limit, provider, remote)));
   }
 
   /** Any thread: returns what makes this connection's regions and windows. */
   public Registrar registrar() {
-    return new Registrar(provider, resources);
+    return resources.registrar;
   }
 
   /** Returns the group whose receives and pool this connection uses, once it is ready; or null. */
@@ -226,12 +213,12 @@ public final class RcConnection implements CompletionHandler {
    * Any thread: returns the most buffers that one request may name, once the connection is ready.
    */
   public int pieces() {
-    return requireNonNull(prepared).pieces();
+    return requireNonNull(prepared).spec().pieces();
   }
 
   /** Returns what its {@link ConnectionPlan} decided, once the connection is ready. */
   public int receives() {
-    return requireNonNull(prepared).receives();
+    return requireNonNull(prepared).spec().receiveDepth();
   }
 
   /** Returns the private data of the request that it has adopted, or none. */
@@ -253,21 +240,17 @@ public final class RcConnection implements CompletionHandler {
                 }));
   }
 
-  private <T> void onControl(Callable<T> verb, Consumer<T> next) {
-    then(provider.submit(verb), next);
-  }
-
   private interface Step {
     void run() throws IOException;
   }
 
   private void step(Step step) {
-    onControl(
+    Callable<Boolean> verb =
         () -> {
           step.run();
           return true;
-        },
-        done -> {});
+        };
+    then(provider.submit(verb), done -> {});
   }
 
   public boolean isEstablished() {
@@ -302,7 +285,7 @@ public final class RcConnection implements CompletionHandler {
       status = CompletionStatus.LOCAL_LENGTH_ERROR;
     }
     poster().completed(id, status, length);
-    end.cause.note(status);
+    end.note(status);
     if (WorkIds.isReceive(id)) {
       listener.onReceive(WorkIds.tag(id), status, arrival, length, immediate);
     } else {
@@ -312,30 +295,12 @@ public final class RcConnection implements CompletionHandler {
 
   @Override
   public void afterCompletions() {
-    if (attachment == null) {
+    if (machine.isReleasing()) {
       return;
     }
     end.judgeCompletions();
     listener.afterCompletions();
     end.proceedIfDrained();
-  }
-
-  /** Takes the completions that have come by now. */
-  void catchUp() {
-    poller.catchUp();
-  }
-
-  boolean awaitsCompletions() {
-    return poster != null && poster.awaitsCompletions();
-  }
-
-  /** Takes no more completions. */
-  void detach() {
-    if (poster != null) {
-      poster.detach();
-    }
-    poller.detach(requireNonNull(attachment));
-    attachment = null;
   }
 
   /**

@@ -7,9 +7,8 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * What a group of connections shares on each device: a protection domain, and the registrations in
- * it. Each lasts as long as a connection uses it. Used on the providers' control threads, each of
- * which touches only the entries of its own devices.
+ * The protection domain that a group of connections shares on each device, for as long as one of
+ * them uses it. Each provider's control thread touches only the entries of its own devices.
  */
 public final class SharedDomains {
   private static final class Domain {
@@ -22,9 +21,6 @@ public final class SharedDomains {
   }
 
   private final Map<Device, Domain> domains = new ConcurrentHashMap<>();
-
-  /** By domain and {@linkplain MemorySource#identity identity}. Each has at least one lease. */
-  final Map<Object, Registration> registrations = new ConcurrentHashMap<>();
 
   /** Joins the group's domain on this device, which the first member makes. */
   public ConnectionPlan.Membership join(Device device) throws IOException {

@@ -11,22 +11,24 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds out that a connection's peer has died, for channels and endpoints alike. It ticks, has the
- * owner probe a quiet peer, and ends the connection when {@link Liveness} gives the peer up. Owned
- * by the connection's loop.
+ * owner send a quiet peer a keepalive, and ends the connection when {@link Liveness} gives the peer
+ * up. Owned by the connection's loop.
  */
 public final class KeepaliveTimer {
   /** What sends on the connection. */
   public interface Sender {
-    /** Hears that a tick has passed, and returns whether the peer can be probed and judged now. */
+    /** Hears that a tick has passed, and returns whether the peer can be tested and judged now. */
     boolean onTick(long tickNs);
 
     /** Returns whether a completion is due that a living peer's device would bring about. */
     boolean awaitsCompletion();
 
-    /** Returns whether there are sends that no completion will confirm, unless a probe follows. */
+    /**
+     * Returns whether there are sends that no completion will confirm, unless a keepalive follows.
+     */
     boolean hasUnsignalled();
 
-    /** Posts a signalled, empty write. */
+    /** Posts a keepalive: a signalled, empty write. */
     void probe();
   }
 
@@ -80,7 +82,7 @@ public final class KeepaliveTimer {
     }
     switch (liveness.tick(sender.awaitsCompletion(), sender.hasUnsignalled())) {
       case FINE -> {}
-      case PROBE -> sender.probe();
+      case KEEPALIVE -> sender.probe();
       case DEAD ->
           connection.end(
               new RdmaException(

@@ -4,13 +4,13 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Decides when to probe a peer and when to give it up. It counts ticks instead of reading a clock,
- * so the data path reads none, and a pause of our own is not held against the peer.
+ * Decides when to send a keepalive and when to give the peer up. It counts ticks instead of reading
+ * a clock, so the data path reads none, and a pause of our own is not held against the peer.
  */
 final class Liveness {
   enum Verdict {
     FINE,
-    PROBE,
+    KEEPALIVE,
     DEAD
   }
 
@@ -65,6 +65,6 @@ final class Liveness {
       return waitedNs >= deadlineNs ? Verdict.DEAD : Verdict.FINE;
     }
     wasAwaiting = unconfirmed || quietNs >= keepaliveNs;
-    return wasAwaiting ? Verdict.PROBE : Verdict.FINE;
+    return wasAwaiting ? Verdict.KEEPALIVE : Verdict.FINE;
   }
 }

@@ -25,21 +25,9 @@ public final class Arena {
   /** The one that channels use. */
   public static final Arena SHARED = within(JvmMemory.MAX_DIRECT_BYTES);
 
-  /** What the arena needs to know of an open pool. Any thread may call it. */
-  interface Pool {
-    /** Returns how many bytes of chunks it could register. */
-    long registrableBytes();
-
-    /** Returns whether it copies a buffer that is not the arena's. */
-    boolean copiesOtherMemory();
-
-    /** Has it deregister the chunks that have been dropped, without waiting. */
-    void onChunksDropped();
-  }
-
   private final Chunks chunks = new Chunks();
   private final Chunks overflow = new Chunks();
-  private final Set<Pool> pools = new CopyOnWriteArraySet<>();
+  private final Set<BufferPool> pools = new CopyOnWriteArraySet<>();
   private final int chunkBytes;
   private final int pageBytes;
 
@@ -146,7 +134,7 @@ public final class Arena {
     long before = chunks.bytes();
     chunks.drop(chunk -> chunks.bytes() + size > limitBytes && chunk.memory.capacity() < bytes);
     if (chunks.bytes() < before) {
-      pools.forEach(Pool::onChunksDropped);
+      pools.forEach(BufferPool::onChunksDropped);
     }
     if (chunks.bytes() + size > limitBytes) {
       return refuse();
@@ -183,7 +171,7 @@ public final class Arena {
   }
 
   private void warnOfDirectLimit() {
-    if (!warned && pools.stream().anyMatch(Pool::copiesOtherMemory)) {
+    if (!warned && pools.stream().anyMatch(BufferPool::copiesOtherMemory)) {
       warned = true;
       log.warn(
           "Some large messages are copied, since the JVM's limit on direct memory ({} MiB) leaves the channels' allocator too little. Raise -XX:MaxDirectMemorySize",
@@ -191,14 +179,14 @@ public final class Arena {
     }
   }
 
-  synchronized void opened(Pool pool) {
+  synchronized void opened(BufferPool pool) {
     limitBytes = Math.max(limitBytes, Math.min(pool.registrableBytes(), mostBytes));
     starved = false;
     pools.add(pool);
     keepUsualSpare();
   }
 
-  synchronized void closed(Pool pool) {
+  synchronized void closed(BufferPool pool) {
     pools.remove(pool);
     keepUsualSpare();
   }
@@ -219,14 +207,14 @@ public final class Arena {
   public void dropEmpty() {
     chunks.drop(chunk -> true);
     overflow.drop(chunk -> true);
-    pools.forEach(Pool::onChunksDropped);
+    pools.forEach(BufferPool::onChunksDropped);
   }
 
   void trim() {
     chunks.trim();
     overflow.trim();
     starved = false;
-    pools.forEach(Pool::onChunksDropped);
+    pools.forEach(BufferPool::onChunksDropped);
   }
 
   /** Returns how much memory it holds, lent or not. */

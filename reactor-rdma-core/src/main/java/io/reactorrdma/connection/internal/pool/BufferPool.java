@@ -40,7 +40,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Made and closed on the control thread. Any thread may call the rest while it is a member.
  */
-public final class BufferPool implements Arena.Pool {
+public final class BufferPool {
   private static final Logger log = LoggerFactory.getLogger(BufferPool.class);
   private static final int BLOCKS_PER_CHUNK = 4;
 
@@ -104,18 +104,18 @@ public final class BufferPool implements Arena.Pool {
     return Math.min(wantedBytes, Math.max(LEAST_SHARE_BYTES, besideHeapBytes / 4));
   }
 
-  @Override
-  public long registrableBytes() {
+  /** Returns how many bytes of the arena's chunks it could register. */
+  long registrableBytes() {
     return halfBytes;
   }
 
-  @Override
-  public boolean copiesOtherMemory() {
+  /** Returns whether it copies a buffer that is not the arena's. */
+  boolean copiesOtherMemory() {
     return !onSharedMemory;
   }
 
-  @Override
-  public void onChunksDropped() {
+  /** Deregisters the chunks that have been dropped, without waiting. */
+  void onChunksDropped() {
     Loops.run(control, this::deregisterDropped);
   }
 

@@ -2,7 +2,7 @@ package io.reactorrdma.connection.internal.keepalive;
 
 import static io.reactorrdma.connection.internal.keepalive.Liveness.Verdict.DEAD;
 import static io.reactorrdma.connection.internal.keepalive.Liveness.Verdict.FINE;
-import static io.reactorrdma.connection.internal.keepalive.Liveness.Verdict.PROBE;
+import static io.reactorrdma.connection.internal.keepalive.Liveness.Verdict.KEEPALIVE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -27,7 +27,7 @@ class LivenessTest {
   void byDefaultASilentPeerIsProbedAndGivenUpWithinTenSeconds() {
     liveness.heard();
 
-    Duration quiet = timeUntil(PROBE, false);
+    Duration quiet = timeUntil(KEEPALIVE, false);
     Duration waited = timeUntil(DEAD, true);
 
     assertThat(quiet).isGreaterThanOrEqualTo(defaults.keepalive());
@@ -47,7 +47,7 @@ class LivenessTest {
   void writesThatNothingWillConfirmAreProbedForAtOnce() {
     liveness.heard();
 
-    assertThat(liveness.tick(false, true)).isEqualTo(PROBE);
+    assertThat(liveness.tick(false, true)).isEqualTo(KEEPALIVE);
   }
 
   @Test

@@ -1,6 +1,7 @@
-package io.reactorrdma.endpoint;
+package io.reactorrdma.endpoint.internal;
 
 import io.netty.channel.EventLoop;
+import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaException;
 import java.util.ArrayDeque;
@@ -9,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscriber;
@@ -16,23 +18,26 @@ import org.reactivestreams.Subscription;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.CoreSubscriber;
-import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
 
 /**
  * A listener's connection requests, for one subscriber. Owned by the listener's loop, except that
  * any thread may subscribe, request or cancel.
+ *
+ * @param <T> a request as the subscriber sees it
  */
-final class RequestStream implements Publisher<ConnectRequest>, Subscription {
+public final class RequestStream<T> implements Publisher<T>, Subscription {
   private static final Logger log = LoggerFactory.getLogger(RequestStream.class);
+  private static final String NOT_TAKEN = "the server is not taking requests";
 
   private final EventLoop loop;
   private final Signals signals;
+  private final Function<PendingRequest, T> wrap;
   private final AtomicBoolean subscribed = new AtomicBoolean();
   private final AtomicInteger lateSubscribers = new AtomicInteger();
 
   /** The one subscriber, from the return of its {@code onSubscribe} until it ends or cancels. */
-  private final AtomicReference<@Nullable CoreSubscriber<? super ConnectRequest>> subscriber =
+  private final AtomicReference<@Nullable CoreSubscriber<? super T>> subscriber =
       new AtomicReference<>();
 
   private volatile Runnable closeListener = () -> {};
@@ -41,22 +46,23 @@ final class RequestStream implements Publisher<ConnectRequest>, Subscription {
   private volatile @Nullable Throwable failure;
 
   // The loop's. The acceptor bounds the live requests, and the others go as new ones come.
-  private final ArrayDeque<ConnectRequest> waiting = new ArrayDeque<>();
+  private final ArrayDeque<PendingRequest> waiting = new ArrayDeque<>();
   private long demand;
   private boolean emitting;
 
-  RequestStream(EventLoop loop) {
+  public RequestStream(EventLoop loop, Function<PendingRequest, T> wrap) {
+    this.wrap = wrap;
     this.loop = loop;
     this.signals = Signals.on(loop);
   }
 
   /** Sets what a cancel does. It must lead to {@link #end}. */
-  void onCancel(Runnable closeListener) {
+  public void onCancel(Runnable closeListener) {
     this.closeListener = closeListener;
   }
 
   @Override
-  public void subscribe(Subscriber<? super ConnectRequest> newcomer) {
+  public void subscribe(Subscriber<? super T> newcomer) {
     if (subscribed.getAndSet(true)) {
       turnAway(newcomer);
       return;
@@ -75,22 +81,23 @@ final class RequestStream implements Publisher<ConnectRequest>, Subscription {
     }
   }
 
-  private void turnAway(Subscriber<? super ConnectRequest> newcomer) {
+  private void turnAway(Subscriber<? super T> newcomer) {
     int late = ended || cancelled ? lateSubscribers.incrementAndGet() : 0;
     if (late == 1 && cancelled) {
       log.warn(
           "A listener has closed because its requests() were cancelled, so subscribing again brings none. To keep serving, handle each request's error inside the flatMap");
     }
-    Mono<Void> answer;
+    CompletableFuture<T> answer = new CompletableFuture<>();
     if (late == 0) {
-      String message = "A listener's requests() allow only one subscriber. Use share() for more";
-      answer = Handoff.error(signals, new IllegalStateException(message));
+      answer.completeExceptionally(
+          new IllegalStateException(
+              "A listener's requests() allow only one subscriber. Use share() for more"));
     } else if (late <= Signals.LATE_COMPLETIONS) {
-      answer = Handoff.ofAction(signals, () -> CompletableFuture.completedFuture(null));
+      answer.complete(null);
     } else {
-      answer = Handoff.error(signals, new RdmaException("The listener is closed"));
+      answer.completeExceptionally(new RdmaException("The listener is closed"));
     }
-    answer.cast(ConnectRequest.class).subscribe(newcomer);
+    Handoff.of(signals, () -> answer, nothing -> {}).subscribe(newcomer);
   }
 
   @Override
@@ -113,58 +120,65 @@ final class RequestStream implements Publisher<ConnectRequest>, Subscription {
     }
   }
 
-  void add(ConnectRequest request) {
+  /** Any thread: queues a request, or rejects it if the stream or its loop has ended. */
+  public void offer(PendingRequest request) {
+    if (!Loops.offer(loop, () -> add(request))) {
+      request.reject(NOT_TAKEN);
+    }
+  }
+
+  private void add(PendingRequest request) {
     if (ended) {
       drop(request);
       return;
     }
-    waiting.removeIf(ConnectRequest::isAnswered);
+    waiting.removeIf(PendingRequest::isClaimed);
     waiting.add(request);
     emitWaiting();
   }
 
   private void emitWaiting() {
-    Subscriber<? super ConnectRequest> current = subscriber.get();
+    Subscriber<? super T> current = subscriber.get();
     if (current == null || emitting) {
       return;
     }
     emitting = true;
     while (demand > 0 && !cancelled && !waiting.isEmpty()) {
-      ConnectRequest next = waiting.remove();
-      if (!next.isAnswered()) {
+      PendingRequest next = waiting.remove();
+      if (!next.isClaimed()) {
         emit(current, next);
       }
     }
     emitting = false;
   }
 
-  private void emit(Subscriber<? super ConnectRequest> current, ConnectRequest request) {
+  private void emit(Subscriber<? super T> current, PendingRequest request) {
     try {
-      current.onNext(request);
+      current.onNext(wrap.apply(request));
       // Only now, because an operator that throws never asks for a replacement.
       demand -= demand == Long.MAX_VALUE ? 0 : 1;
     } catch (Throwable e) {
       log.error(
           "Rejecting the request from {}, whose subscriber threw", request.remoteAddress(), e);
-      request.drop();
+      request.reject(NOT_TAKEN);
     }
   }
 
-  private void drop(ConnectRequest request) {
-    request.drop();
-    CoreSubscriber<? super ConnectRequest> current = subscriber.get();
+  private void drop(PendingRequest request) {
+    request.reject(NOT_TAKEN);
+    CoreSubscriber<? super T> current = subscriber.get();
     if (current != null) {
-      Operators.onDiscard(request, current.currentContext());
+      Operators.onDiscard(wrap.apply(request), current.currentContext());
     }
   }
 
   /** Rejects the requests that wait, and ends the subscriber. Only the first call counts. */
-  void end(@Nullable Throwable cause) {
+  public void end(@Nullable Throwable cause) {
     if (ended) {
       return;
     }
     failure = cause;
-    List<ConnectRequest> unanswered = List.copyOf(waiting);
+    List<PendingRequest> unanswered = List.copyOf(waiting);
     waiting.clear();
     unanswered.forEach(this::drop);
     ended = true;
@@ -172,7 +186,7 @@ final class RequestStream implements Publisher<ConnectRequest>, Subscription {
   }
 
   private void signalEnd() {
-    Subscriber<? super ConnectRequest> current = subscriber.getAndSet(null);
+    Subscriber<? super T> current = subscriber.getAndSet(null);
     if (current == null || cancelled) {
       return;
     }

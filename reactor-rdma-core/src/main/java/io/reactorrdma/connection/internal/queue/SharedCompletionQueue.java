@@ -21,55 +21,35 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Room for one queue pair in a completion queue. A loop's queue pairs share as few queues as will
- * hold them. When those are full and cannot grow, the next is twice as large as the largest. A
- * queue goes with its last user. Used on control threads.
+ * A completion queue, and the room that queue pairs have reserved in it. A loop's queue pairs share
+ * as few queues as will hold them. When those are full and cannot grow, the next is twice as large
+ * as the largest. A queue goes with its last user. Used on control threads.
  */
-public final class QueueReservation {
+public final class SharedCompletionQueue {
   private static final int ANY_VECTOR = -1;
-
-  private static final class Shared {
-    final CompletionQueue queue;
-    final int vector;
-    final Runnable refund;
-    int users;
-    int capacity;
-    int reserved;
-
-    Shared(CompletionQueue queue, int capacity, int vector, Runnable refund) {
-      this.queue = queue;
-      this.capacity = capacity;
-      this.vector = vector;
-      this.refund = refund;
-    }
-
-    boolean makeRoom(int entries, int limit) {
-      long needed = (long) reserved + entries;
-      if (needed > capacity && needed <= limit) {
-        int doubled = (int) Math.min(limit, Math.max(needed, 2L * capacity));
-        capacity = queue.grow(doubled) ? doubled : capacity;
-      }
-      return needed <= capacity;
-    }
-  }
 
   // The keys are lists, not records: on Java 17, a record's hashCode keeps its class loaded.
   // Each value is used only by the control thread of its device's provider.
-  private static final Map<List<?>, List<Shared>> QUEUES = new ConcurrentHashMap<>();
+  private static final Map<List<?>, List<SharedCompletionQueue>> QUEUES = new ConcurrentHashMap<>();
 
+  public final CompletionQueue queue;
   private final List<?> key;
-  private final Shared shared;
-  private final int entries;
+  private final int vector;
+  private final Runnable refund;
+  private int capacity;
+  private int reserved;
 
-  private QueueReservation(List<?> key, Shared shared, int entries) {
+  private SharedCompletionQueue(
+      List<?> key, CompletionQueue queue, int capacity, int vector, Runnable refund) {
     this.key = key;
-    this.shared = shared;
-    this.entries = entries;
-    shared.reserved += entries;
-    shared.users++;
+    this.queue = queue;
+    this.capacity = capacity;
+    this.vector = vector;
+    this.refund = refund;
   }
 
-  public static QueueReservation reserve(
+  /** Returns a queue in which the caller now has this many entries, to {@link #release} later. */
+  public static SharedCompletionQueue reserve(
       EventLoop loop,
       Device device,
       ConnectionSettings settings,
@@ -80,14 +60,16 @@ public final class QueueReservation {
     Capabilities capabilities = device.capabilities();
     int wanted = settings.spreadsCompletionVectors() ? ANY_VECTOR : settings.completionVector();
     List<?> key = Arrays.asList(device, loop, wanted, group);
-    List<Shared> siblings = QUEUES.getOrDefault(key, List.of());
-    for (Shared shared : siblings) {
-      if (shared.makeRoom(entries, capabilities.maxCompletions())) {
-        return new QueueReservation(key, shared, entries);
-      }
-    }
+    List<SharedCompletionQueue> siblings = QUEUES.getOrDefault(key, List.of());
     // Any of a group's receives can complete on any of its queues.
     int common = group == null ? 0 : SharedGroup.RECEIVES;
+    for (SharedCompletionQueue sibling : siblings) {
+      if (sibling.makeRoom(
+          (long) common + sibling.reserved + entries, capabilities.maxCompletions())) {
+        sibling.reserved += entries;
+        return sibling;
+      }
+    }
     int capacity = nextCapacity(capabilities, budget, siblings, common + entries);
     int vector =
         wanted != ANY_VECTOR
@@ -96,14 +78,22 @@ public final class QueueReservation {
     long cost = QueueMemory.ofCompletionQueue(capabilities, capacity);
     CompletionQueue queue =
         budget.charge(cost, () -> device.createCompletionQueue(loop, capacity, vector));
-    Shared shared = new Shared(queue, capacity, vector, () -> budget.refund(cost));
-    shared.reserved = common;
-    QUEUES.computeIfAbsent(key, unused -> new ArrayList<>()).add(shared);
-    return new QueueReservation(key, shared, entries);
+    var added = new SharedCompletionQueue(key, queue, capacity, vector, () -> budget.refund(cost));
+    added.reserved = entries;
+    QUEUES.computeIfAbsent(key, unused -> new ArrayList<>()).add(added);
+    return added;
+  }
+
+  private boolean makeRoom(long needed, int limit) {
+    if (needed > capacity && needed <= limit) {
+      int doubled = (int) Math.min(limit, Math.max(needed, 2L * capacity));
+      capacity = queue.grow(doubled) ? doubled : capacity;
+    }
+    return needed <= capacity;
   }
 
   private static int nextCapacity(
-      Capabilities device, PinnedBudget budget, List<Shared> siblings, int least)
+      Capabilities device, PinnedBudget budget, List<SharedCompletionQueue> siblings, int least)
       throws RdmaException {
     if (least > device.maxCompletions()) {
       throw new RdmaException(
@@ -131,20 +121,16 @@ public final class QueueReservation {
         .orElseThrow();
   }
 
-  public CompletionQueue queue() {
-    return shared.queue;
-  }
-
-  public void release() {
-    shared.reserved -= entries;
-    if (--shared.users == 0) {
-      List<Shared> siblings = requireNonNull(QUEUES.get(key));
-      siblings.remove(shared);
+  public void release(int entries) {
+    reserved -= entries;
+    if (reserved == 0) {
+      List<SharedCompletionQueue> siblings = requireNonNull(QUEUES.get(key));
+      siblings.remove(this);
       if (siblings.isEmpty()) {
         QUEUES.remove(key);
       }
-      shared.refund.run();
-      shared.queue.close();
+      refund.run();
+      queue.close();
     }
   }
 }

@@ -1,6 +1,9 @@
-package io.reactorrdma.endpoint;
+package io.reactorrdma.endpoint.internal;
 
+import io.netty.channel.EventLoop;
 import io.reactorrdma.internal.DropGuard;
+import io.reactorrdma.internal.loop.Loops;
+import io.reactorrdma.verbs.RdmaException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -17,7 +20,7 @@ import reactor.core.publisher.Operators;
  * Passes the result of a future to one subscriber, on the thread that {@link Signals} picks, and
  * makes sure that a subscriber who has cancelled leaks nothing. Thread-safe.
  */
-final class Handoff<T> implements Subscription {
+public final class Handoff<T> implements Subscription {
   private final Signals signals;
   private final Subscriber<? super T> subscriber;
   private final CompletableFuture<T> result;
@@ -45,7 +48,7 @@ final class Handoff<T> implements Subscription {
    * subscriber cancels before it has been given the value, {@code abandon} is called, and the value
    * goes to the discard hook.
    */
-  static <T> Mono<T> of(
+  public static <T> Mono<T> of(
       Signals signals,
       Callable<CompletableFuture<T>> start,
       Consumer<CompletableFuture<T>> abandon) {
@@ -54,14 +57,44 @@ final class Handoff<T> implements Subscription {
         lost -> abandon.accept(CompletableFuture.completedFuture(lost)));
   }
 
+  /** As {@link #of}, but a cancel cancels the future, or closes its value if that is too late. */
+  public static <T> Mono<T> ofCancellable(
+      Signals signals, Callable<CompletableFuture<T>> start, Consumer<T> close) {
+    return of(
+        signals,
+        start,
+        result -> {
+          if (!result.cancel(false)) {
+            result.thenAccept(close);
+          }
+        });
+  }
+
   /** Returns a {@code Mono} that ends as the action does. Cancelling does not stop the action. */
-  static Mono<Void> ofAction(Signals signals, Supplier<CompletableFuture<?>> action) {
+  public static Mono<Void> ofAction(Signals signals, Supplier<CompletableFuture<?>> action) {
     return of(signals, () -> action.get().thenRun(() -> {}), unstoppable -> {});
   }
 
-  /** Returns a {@code Mono} that fails as {@code signals} says, unlike {@link Mono#error}. */
-  static <T> Mono<T> error(Signals signals, Throwable failure) {
-    return of(signals, () -> CompletableFuture.failedFuture(failure), nothing -> {});
+  /** Returns a future for the task to complete on the loop. It fails if the loop has shut down. */
+  public static <T> CompletableFuture<T> onLoop(
+      EventLoop loop, Consumer<CompletableFuture<T>> task) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    Runnable unlessShutDown =
+        () -> {
+          if (loop.isShutdown()) { // Even on the loop: its last tasks run after its shutdown hooks.
+            result.completeExceptionally(loopHasShutDown());
+          } else {
+            task.accept(result);
+          }
+        };
+    if (!Loops.offer(loop, unlessShutDown)) {
+      result.completeExceptionally(loopHasShutDown());
+    }
+    return result;
+  }
+
+  public static RdmaException loopHasShutDown() {
+    return new RdmaException("The event loop has shut down");
   }
 
   private static <T> CompletableFuture<T> started(Callable<CompletableFuture<T>> start) {

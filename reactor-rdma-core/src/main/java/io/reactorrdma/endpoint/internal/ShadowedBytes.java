@@ -1,4 +1,4 @@
-package io.reactorrdma.endpoint;
+package io.reactorrdma.endpoint.internal;
 
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Segments;
@@ -17,7 +17,7 @@ import java.util.TreeMap;
  *
  * <p>Thread-safe. The caller holds a lease on the memory. With no shadow, no copy takes a lock.
  */
-final class ShadowedBytes {
+public final class ShadowedBytes {
   private final Segments memory;
 
   /** By offset. No two overlap. */
@@ -32,7 +32,7 @@ final class ShadowedBytes {
   }
 
   /** Returns whether any of these bytes has a shadow. */
-  boolean isShadowed(long offset, int length) {
+  public boolean isShadowed(long offset, int length) {
     if (!any || length == 0) {
       return false;
     }
@@ -43,7 +43,7 @@ final class ShadowedBytes {
   }
 
   /** Returns the bytes themselves, and allows no new shadow from now on. */
-  synchronized ByteBuffer expose(long offset, int length) {
+  public synchronized ByteBuffer expose(long offset, int length) {
     ByteBuffer bytes = memory.slice(offset, length);
     if (isShadowed(offset, length)) {
       throw new IllegalStateException(
@@ -54,7 +54,7 @@ final class ShadowedBytes {
   }
 
   /** Gives the bytes a shadow, unless some have one already. Returns whether it did. */
-  synchronized boolean shadow(long offset, int length) throws RdmaException {
+  public synchronized boolean shadow(long offset, int length) throws RdmaException {
     if (isShadowed(offset, length)) {
       return false;
     }
@@ -70,19 +70,19 @@ final class ShadowedBytes {
   }
 
   /** Writes the shadow at this offset back to the memory, and removes it. */
-  synchronized void unshadow(long offset) {
+  public synchronized void unshadow(long offset) {
     ByteBuffer shadow = Objects.requireNonNull(shadows.remove(offset));
     memory.put(offset, shadow, 0, shadow.capacity());
     any = !shadows.isEmpty();
   }
 
   /** Fills what remains of {@code target}, without advancing it. */
-  void get(long offset, ByteBuffer target) {
+  public void get(long offset, ByteBuffer target) {
     copy(offset, target, false);
   }
 
   /** Copies what remains of {@code source}, without advancing it. */
-  void put(long offset, ByteBuffer source) {
+  public void put(long offset, ByteBuffer source) {
     copy(offset, source, true);
   }
 
