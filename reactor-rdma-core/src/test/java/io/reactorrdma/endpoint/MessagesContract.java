@@ -67,15 +67,12 @@ abstract class MessagesContract extends MessageFixture {
   }
 
   @Test
-  void nextAndTakeLoseNothingAndRegisterOneRing() {
+  void nextAndTakeLoseNothingAndRegisterBuffersOnce() {
     connect();
     int regions = fabric.open(ResourceTracker.Kind.REGION);
-    var firstTen = received().next().repeat(9).collectList().toFuture();
-    // The first subscriber must have asked for all its receives before a message cancels it.
-    settle(server);
     var sent = sending(1, 20).toFuture();
 
-    assertThat(firstTen).succeedsWithin(PATIENCE).isEqualTo(numbers(1, 10));
+    assertThat(received().next().repeat(9).collectList().block(PATIENCE)).isEqualTo(numbers(1, 10));
     assertThat(numberOf(server.execute(receiveIn(0)).block(PATIENCE))).isEqualTo(11);
     assertThat(sent).succeedsWithin(PATIENCE);
     peerCloses();
@@ -83,7 +80,7 @@ abstract class MessagesContract extends MessageFixture {
     assertThat(received().take(4).collectList().block(PATIENCE)).isEqualTo(numbers(12, 15));
     assertThat(received().limitRate(1).collectList().block(PATIENCE)).isEqualTo(numbers(16, 20));
     assertThat(fabric.open(ResourceTracker.Kind.REGION))
-        .as("with the ring, and without the two of the client")
+        .as("with the buffers, and without the two of the client")
         .isEqualTo(regions + 1 - 2);
   }
 

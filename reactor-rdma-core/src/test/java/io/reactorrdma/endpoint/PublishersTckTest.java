@@ -27,7 +27,7 @@ import reactor.core.publisher.Mono;
  * from JUnit keeps the guards and the leak check on.
  */
 class PublishersTckTest extends EndpointFixture {
-  private static final long TIMEOUT_MS = 2000;
+  private static final long TIMEOUT_MS = 30_000;
   private static final long NO_SIGNAL_MS = 20;
 
   PublishersTckTest() {

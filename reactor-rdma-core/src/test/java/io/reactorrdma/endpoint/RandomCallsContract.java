@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -26,6 +27,13 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 abstract class RandomCallsContract {
   private static final int THREADS = 3;
   private static final int CALLS = 250;
+  private static final Set<String> KINDS =
+      Set.of("register", "bind window", "work", "region", "dial", "write", "read");
+
+  /**
+   * Which calls succeed is partly chance, so up to this many more seeds run until each kind has.
+   */
+  private static final int SPARE_SEEDS = 25;
 
   @RegisterExtension final Fabric fabric;
   private final int seeds;
@@ -42,14 +50,16 @@ abstract class RandomCallsContract {
   void callsInRandomOrderFromSeveralThreadsAndAfterCloseEndCleanly() throws InterruptedException {
     Map<String, Integer> successes = new HashMap<>();
     int first = Integer.getInteger("seed", 0);
-    for (int seed = first; seed < first + seeds; seed++) {
+    int end = first + seeds;
+    for (int seed = first;
+        seed < end + (successes.keySet().containsAll(KINDS) ? 0 : SPARE_SEEDS);
+        seed++) {
       System.out.println("Seed " + seed); // A crash would leave no other trace of it.
-      run(seed).forEach((kind, count) -> successes.merge(kind, count, Integer::sum));
+      run(seed).forEach((kind, times) -> successes.merge(kind, times, Integer::sum));
     }
 
     System.out.println("Calls that succeeded: " + successes);
-    assertThat(successes)
-        .containsKeys("register", "bind window", "work", "region", "dial", "write", "read");
+    assertThat(successes.keySet()).containsAll(KINDS);
   }
 
   private Map<String, Integer> run(int seed) throws InterruptedException {

@@ -160,11 +160,15 @@ class SetUpFaultsTest extends EndpointFixture {
   @ParameterizedTest
   @EnumSource
   void aTimeoutInAnyStateIsReported(Stall stall) {
+    Duration limit = Duration.ofMillis(200);
     var outcome =
         stallIn(
             stall,
-            tapped.settings(settings -> settings.withConnectTimeout(Duration.ofMillis(200))));
-    CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS).execute(resume::countDown);
+            tapped
+                .runOn(Fabric.PLAIN_LOOP)
+                .settings(settings -> settings.withConnectTimeout(limit)));
+    // The connection's timer is on the same loop and was set earlier, so it runs first.
+    Fabric.PLAIN_LOOP.schedule(resume::countDown, limit.toNanos(), TimeUnit.NANOSECONDS);
 
     assertThat(outcome)
         .failsWithin(PATIENCE)

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class PoolAllocatorTest {
@@ -90,8 +91,18 @@ class PoolAllocatorTest {
 
   @Test
   void aBufferBehavesAsOneOfNettys() {
+    compareWithNettys(40);
+  }
+
+  @Test
+  @Tag("full")
+  void soItDoesInManyRuns() {
+    compareWithNettys(200);
+  }
+
+  private void compareWithNettys(int runs) {
     Random random = new Random(2);
-    for (int run = 0; run < 200; run++) {
+    for (int run = 0; run < runs; run++) {
       ByteBuf ours = allocator.directBuffer(128);
       ByteBuf nettys = UnpooledByteBufAllocator.DEFAULT.directBuffer(ours.capacity());
       for (int step = 0; step < 40; step++) {
