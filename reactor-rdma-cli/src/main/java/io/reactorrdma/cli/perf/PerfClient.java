@@ -1,7 +1,5 @@
 package io.reactorrdma.cli.perf;
 
-import static io.reactorrdma.testing.Machine.PATIENCE;
-
 import io.reactorrdma.cli.common.Usage;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.doctor.Doctor;

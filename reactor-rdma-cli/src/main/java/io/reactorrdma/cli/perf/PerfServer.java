@@ -1,7 +1,5 @@
 package io.reactorrdma.cli.perf;
 
-import static io.reactorrdma.testing.Machine.PATIENCE;
-
 import io.netty.util.NetUtil;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.ConnectRequest;
