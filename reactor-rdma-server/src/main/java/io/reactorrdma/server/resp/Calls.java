@@ -1,16 +1,21 @@
 package io.reactorrdma.server.resp;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.util.collection.LongObjectHashMap;
 import io.netty.util.collection.LongObjectMap;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
+import io.reactorrdma.server.resp.internal.Limits;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * The service calls of one connection, which run side by side and end in any order; see {@link
@@ -37,13 +42,12 @@ final class Calls {
 
   final RespConnection connection;
 
-  private final Router router;
   private final Limits limits;
   private final LongObjectMap<RunningCall> running = new LongObjectHashMap<>();
 
   // A call is in each of these at most once.
   private final Queue<RunningCall> ended = new ConcurrentLinkedQueue<>();
-  private final Queue<StreamCredit> paused = new ConcurrentLinkedQueue<>();
+  private final Queue<StreamingCall> paused = new ConcurrentLinkedQueue<>();
 
   private long lastId;
   private long requestBytes;
@@ -51,17 +55,20 @@ final class Calls {
   private boolean lingering;
   private boolean drained;
 
-  Calls(RespConnection connection, Router router, Limits limits) {
+  private Calls(RespConnection connection) {
     this.connection = connection;
-    this.router = router;
-    this.limits = limits;
+    this.limits = connection.clients.limits;
   }
 
   private static RespValue open(Request frame) {
     if (frame.integer(1) < CallFrames.VERSION) {
       throw new RespException("ERR the first version of service calls is " + CallFrames.VERSION);
     }
-    Limits limits = frame.session().owner.openCalls().limits;
+    RespConnection connection = frame.session().owner;
+    if (connection.calls == null) {
+      connection.calls = new Calls(connection);
+    }
+    Limits limits = connection.clients.limits;
     return RespValue.array(
         RespValue.integer(CallFrames.VERSION),
         RespValue.integer(limits.maxCalls()),
@@ -80,8 +87,8 @@ final class Calls {
     return requestBytes;
   }
 
-  boolean holds(Request request) {
-    return running.values().stream().anyMatch(call -> call.request.equals(request));
+  Stream<RunningCall> running() {
+    return running.values().stream();
   }
 
   /** Tells whether streams may produce. Any thread. */
@@ -90,7 +97,7 @@ final class Calls {
   }
 
   /** Has a stream resumed when there is room. Any thread. */
-  void onPaused(StreamCredit stream) {
+  void onPaused(StreamingCall stream) {
     paused.add(stream);
     connection.wakeAfterIo();
   }
@@ -103,13 +110,13 @@ final class Calls {
 
   /** Writes what the calls have ready. */
   void write() {
-    for (StreamCredit stream; hasRoom() && (stream = paused.poll()) != null; ) {
+    for (StreamingCall stream; hasRoom() && (stream = paused.poll()) != null; ) {
       stream.resume();
     }
-    connection.output.writePushes();
+    connection.writePushes();
     for (RunningCall call; (call = ended.poll()) != null; ) {
       if (running.containsKey(call.id)) {
-        connection.output.reply(call.lastFrame());
+        connection.write(call.lastFrame(requireNonNull(call.reply())));
         remove(call);
       }
     }
@@ -124,7 +131,7 @@ final class Calls {
   boolean drain() {
     if (!closing) {
       closing = true;
-      connection.output.reply(CallFrames.frame(CallFrames.CLOSING, lastId, RespValue.nil()));
+      connection.write(CallFrames.frame(CallFrames.CLOSING, lastId, RespValue.nil()));
     }
     if (running.isEmpty() && !lingering) {
       lingering = true;
@@ -136,15 +143,6 @@ final class Calls {
       connection.channel.eventLoop().schedule(close, LINGER_MS, TimeUnit.MILLISECONDS);
     }
     return drained;
-  }
-
-  /** Ends the calls of streaming routes with an error. */
-  void failStreams(RespException cause) {
-    for (RunningCall call : running.values()) {
-      if (call.request.route.stream() != null) {
-        call.hookOnError(cause);
-      }
-    }
   }
 
   /** Cancels every call. */
@@ -179,10 +177,14 @@ final class Calls {
       return refusal(id, "ERR a call cannot hold " + request.name());
     }
     connection.session.lastCommand = request.name();
-    RunningCall call = new RunningCall(this, id, request, size, timeoutMs, credit);
+    Function<Request, ?> stream = credit == CallFrames.SINGLE ? null : request.route.stream();
+    RunningCall call =
+        stream == null
+            ? new RunningCall(this, id, timeoutMs, request, size)
+            : new StreamingCall(this, id, timeoutMs, request, size, credit);
     running.put(id, call);
     requestBytes += size;
-    call.start();
+    call.start(stream == null ? request.route.handler() : stream);
     write();
     return Request.NO_REPLY;
   }
@@ -194,7 +196,8 @@ final class Calls {
       headers.put(frame.string(i), frame.string(i + 1));
     }
     byte[][] words = frame.wordsFrom(first);
-    return new Request(connection.session, router.route(words, connection.session), words, headers);
+    Route route = connection.router.route(words, frame.session());
+    return new Request(frame.session(), route, words, headers);
   }
 
   private static RespValue refusal(long id, String message) {
@@ -202,8 +205,7 @@ final class Calls {
   }
 
   private RespValue grant(Request frame) {
-    RunningCall call = running.get(frame.integer(1));
-    if (call != null) {
+    if (running.get(frame.integer(1)) instanceof StreamingCall call) {
       call.grant(frame.integer(2));
     }
     return Request.NO_REPLY;
@@ -221,8 +223,8 @@ final class Calls {
     running.remove(call.id);
     requestBytes -= call.size;
     connection.runGuarded(call::close);
-    if (call.credit != null) {
-      paused.remove(call.credit);
+    if (call instanceof StreamingCall stream) {
+      paused.remove(stream);
     }
     connection.buffers.release(call.request);
   }

@@ -85,10 +85,10 @@ final class ConnectionCommands implements CommandSet {
     if (name != null) {
       session.name = name;
     }
-    session.version = version;
+    session.owner.version = version;
     Map<String, RespValue> fields = new LinkedHashMap<>();
-    fields.put("server", bulk(InfoCommand.SERVER_NAME));
-    fields.put("version", bulk(InfoCommand.COMPATIBLE_VERSION));
+    fields.put("server", bulk(ServerCommands.SERVER_NAME));
+    fields.put("version", bulk(ServerCommands.COMPATIBLE_VERSION));
     fields.put("proto", integer(version.number()));
     fields.put("id", integer(session.id()));
     fields.put("mode", bulk("standalone"));

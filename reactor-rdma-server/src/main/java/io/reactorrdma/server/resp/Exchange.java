@@ -2,47 +2,54 @@ package io.reactorrdma.server.resp;
 
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
-import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.CorePublisher;
 import reactor.core.Fuseable;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Mono;
 
 /** A request whose reply may come later. Completed on any thread, and read by the event loop. */
-final class Exchange extends BaseSubscriber<RespValue> {
+class Exchange extends BaseSubscriber<RespValue> {
   private static final Logger log = LoggerFactory.getLogger(RespHandler.class);
+  private static final AtomicReferenceFieldUpdater<Exchange, @Nullable RespValue> REPLY =
+      AtomicReferenceFieldUpdater.newUpdater(Exchange.class, RespValue.class, "reply");
 
   final Request request;
   final long size;
-  private final Runnable onReply;
   private volatile @Nullable RespValue reply;
 
-  Exchange(Request request, Runnable onReply) {
+  Exchange(Request request, long size) {
     this.request = request;
-    this.size = request.sizeBytes();
-    this.onReply = onReply;
+    this.size = size;
   }
 
-  /** Returns the reply of a constant such as {@code Mono.just}, or null for any other Mono. */
-  static @Nullable RespValue constantReply(Request request, Mono<? extends RespValue> mono)
-      throws Exception {
-    return mono instanceof Fuseable.ScalarCallable<?>
-        ? orMissing(request, (RespValue) ((Callable<?>) mono).call())
-        : null;
-  }
-
-  static RespValue orMissing(Request request, @Nullable RespValue reply) {
-    if (reply != null) {
-      return reply;
+  /**
+   * Calls a route's handler. Returns the reply if it is known, as for a failure or a constant such
+   * as {@code Mono.just}, and otherwise the handler's publisher.
+   */
+  static Object call(Function<Request, ?> handler, Request request) {
+    try {
+      Object result = handler.apply(request);
+      if (result instanceof Mono<?> && result instanceof Fuseable.ScalarCallable<?> constant) {
+        result = constant.call();
+      }
+      return result == null ? missing(request) : result;
+    } catch (Throwable error) {
+      return failure(request, error);
     }
+  }
+
+  private static RespValue missing(Request request) {
     log.warn("The handler of {} gave no reply. For a null reply, give RespValue.nil()", request);
     return RespValue.error("ERR the handler of '" + request.name() + "' gave no reply");
   }
 
   /** Only a RespException is meant for the client: other messages may hold secrets. */
-  static RespValue failure(Request request, Throwable error) {
+  private static RespValue failure(Request request, Throwable error) {
     if (error instanceof RespException refusal) {
       return RespValue.error(refusal.getMessage());
     }
@@ -59,9 +66,15 @@ final class Exchange extends BaseSubscriber<RespValue> {
     return reply;
   }
 
-  void start(Mono<? extends RespValue> mono) {
+  /** Takes the reply from what {@link #call} returned. */
+  @SuppressWarnings("unchecked") // The builder's methods take no handler of anything else.
+  void await(Object result) {
+    if (result instanceof RespValue value) {
+      answer(value);
+      return;
+    }
     try {
-      mono.subscribe(this);
+      ((CorePublisher<RespValue>) result).subscribe(this);
     } catch (Throwable fatal) {
       // Reactor throws errors such as StackOverflowError instead of signalling them.
       hookOnError(fatal);
@@ -74,23 +87,37 @@ final class Exchange extends BaseSubscriber<RespValue> {
     dispose();
   }
 
+  /** Sets the reply, unless there is one, and has it written. */
+  void answer(RespValue value) {
+    if (setReply(value)) {
+      onReply();
+    }
+  }
+
+  boolean setReply(RespValue value) {
+    return REPLY.compareAndSet(this, null, value);
+  }
+
+  void onReply() {
+    request.session().owner.wake();
+  }
+
   @Override
   protected void hookOnNext(RespValue value) {
-    reply = value;
-    onReply.run();
+    answer(value);
   }
 
   @Override
   protected void hookOnComplete() {
     if (reply == null) {
-      hookOnNext(orMissing(request, null));
+      answer(missing(request));
     }
   }
 
   @Override
   protected void hookOnError(Throwable error) {
     if (reply == null) {
-      hookOnNext(failure(request, error));
+      answer(failure(request, error));
     }
   }
 }

@@ -126,11 +126,7 @@ public final class Request {
   public RespValue reply(ByteBuf buffer) {
     if (streamed) {
       // Copied now, so that nothing is held for an element that an operator drops.
-      try {
-        return RespValue.bulk(ByteBufUtil.getBytes(buffer));
-      } finally {
-        buffer.release();
-      }
+      return RespValue.bulk(copyAndRelease(buffer));
     }
     RespValue.BulkString view = RespValue.BulkString.viewOf(buffer);
     if (buffers().addReply(this, view, buffer)) {
@@ -205,8 +201,7 @@ public final class Request {
     return index < words.length && words[index] == RequestDecoder.IN_BUFFER;
   }
 
-  private byte[] copyOfBuffer(int index) {
-    ByteBuf buffer = retainedBuffer(index);
+  private static byte[] copyAndRelease(ByteBuf buffer) {
     try {
       return ByteBufUtil.getBytes(buffer);
     } finally {
@@ -218,6 +213,6 @@ public final class Request {
     if (index >= words.length) {
       throw RespException.wrongNumberOfArguments(name());
     }
-    return isInBuffer(index) ? copyOfBuffer(index) : words[index];
+    return isInBuffer(index) ? copyAndRelease(retainedBuffer(index)) : words[index];
   }
 }

@@ -3,10 +3,9 @@ package io.reactorrdma.server.resp;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.resp.RespValue;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * The buffers that one connection's unanswered requests hold: their large arguments, and their
@@ -42,20 +41,20 @@ final class RequestBuffers {
     }
   }
 
-  /** Null while nothing is held, which is read without the lock. */
-  private volatile @Nullable Map<Request, Held> held;
+  /** Changed under the lock. A small request only sees, without the lock, that it is empty. */
+  private final Map<Request, Held> held = new ConcurrentHashMap<>(2);
 
   private boolean closed;
 
   /** Takes over the arguments of a request that has just been read. */
   synchronized void addArguments(Request request, Map<Integer, ByteBuf> arguments) {
-    table().put(request, new Held(arguments));
+    held.put(request, new Held(arguments));
   }
 
   /** Takes over a buffer for a request's reply, or returns false if the client has gone. */
   synchronized boolean addReply(Request request, RespValue.BulkString view, ByteBuf buffer) {
     if (!closed) {
-      Held buffers = table().computeIfAbsent(request, r -> new Held(Map.of()));
+      Held buffers = held.computeIfAbsent(request, r -> new Held(Map.of()));
       List<Reply> replies = buffers.replies;
       if (!replies.isEmpty() && replies.get(replies.size() - 1).view.viewedBuffer() == null) {
         buffers.releaseCopied(request); // It may have been pushed to another client.
@@ -81,43 +80,32 @@ final class RequestBuffers {
   }
 
   long argumentBytes(Request request) {
-    if (held == null) {
-      return 0;
-    }
-    synchronized (this) {
-      return argumentsOf(request).values().stream().mapToLong(ByteBuf::readableBytes).sum();
-    }
+    return held.isEmpty()
+        ? 0
+        : argumentsOf(request).values().stream().mapToLong(ByteBuf::readableBytes).sum();
   }
 
-  synchronized boolean holds(Request request) {
-    Map<Request, Held> table = held;
-    return table != null && table.containsKey(request);
+  boolean holds(Request request) {
+    return held.containsKey(request);
   }
 
   /** Releases what a request holds, once its reply has been encoded. */
   void release(Request request) {
-    if (held == null) {
-      return;
-    }
-    synchronized (this) {
-      Map<Request, Held> table = table();
-      Held buffers = table.remove(request);
-      held = table.isEmpty() ? null : table;
-      if (buffers != null) {
-        buffers.release();
+    if (!held.isEmpty()) {
+      synchronized (this) {
+        Held buffers = held.remove(request);
+        if (buffers != null) {
+          buffers.release();
+        }
       }
     }
   }
 
   /** Releases the replies that have been copied, as those in a push are, and need no buffer. */
   void releaseCopied() {
-    if (held == null) {
-      return;
-    }
-    synchronized (this) {
-      Map<Request, Held> table = held;
-      if (table != null) {
-        table.forEach((request, buffers) -> buffers.releaseCopied(request));
+    if (!held.isEmpty()) {
+      synchronized (this) {
+        held.forEach((request, buffers) -> buffers.releaseCopied(request));
       }
     }
   }
@@ -127,7 +115,7 @@ final class RequestBuffers {
    * strings, so they keep copies.
    */
   synchronized void releaseLate(Request request) {
-    Held buffers = table().get(request);
+    Held buffers = held.get(request);
     try {
       if (buffers != null) {
         buffers.replies.forEach(reply -> reply.view.asBytes());
@@ -140,25 +128,11 @@ final class RequestBuffers {
   /** Releases everything, and takes no more replies. */
   synchronized void close() {
     closed = true;
-    Map<Request, Held> table = held;
-    held = null;
-    if (table != null) {
-      table.values().forEach(Held::release);
-    }
+    held.keySet().forEach(this::release);
   }
 
   private Map<Integer, ByteBuf> argumentsOf(Request request) {
-    Map<Request, Held> table = held;
-    Held buffers = table == null ? null : table.get(request);
+    Held buffers = held.get(request);
     return buffers == null ? Map.of() : buffers.arguments;
-  }
-
-  private Map<Request, Held> table() {
-    Map<Request, Held> table = held;
-    if (table == null) {
-      table = new HashMap<>(4);
-      held = table;
-    }
-    return table;
   }
 }

@@ -9,13 +9,19 @@ import io.reactorrdma.metrics.internal.Meters;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.internal.Stopping;
+import io.reactorrdma.server.resp.IntrospectionCommands.Description;
+import io.reactorrdma.server.resp.internal.Clients;
+import io.reactorrdma.server.resp.internal.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -52,16 +58,14 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     Builder builtIn =
         builder()
             .include(new ConnectionCommands(builder.authenticator))
-            .include(new InfoCommand(clients, builder.sections))
-            .include(new ConfigCommand(clients.limits, builder.config))
-            .include(new ClientListCommands(clients))
-            .include(new IntrospectionCommands(this::router))
-            .include(new CommandDocs(this::router, builder.routes.descriptions))
+            .include(new ServerCommands(clients, builder.sections, builder.config))
+            .include(new IntrospectionCommands(builder.descriptions))
             .include(Calls.COMMANDS);
-    router =
-        builder.routes.toRouter(
-            builtIn.routes,
-            CommandProbe.chosen(builder.timers, builder.observations, builder.traces));
+    // The user's routes replace built-in ones.
+    builtIn.routes.putAll(builder.routes);
+    List<CommandProbe> probes =
+        CommandProbe.chosen(builder.timers, builder.observations, builder.traces);
+    router = new Router(builtIn.routes.values(), Set.copyOf(builder.withBuffers), probes);
   }
 
   /** Starts a handler that has only the built-in commands. */
@@ -108,10 +112,6 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
         .then();
   }
 
-  private Router router() {
-    return router;
-  }
-
   /**
    * Collects routes and limits. Not thread-safe.
    *
@@ -130,8 +130,10 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
   public static final class Builder {
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
 
-    private final RouteTable routes = new RouteTable();
-    private final List<InfoCommand.Section> sections = new ArrayList<>();
+    private final Map<String, Route> routes = new LinkedHashMap<>();
+    private final Map<String, Description> descriptions = new HashMap<>();
+    private final Set<String> withBuffers = new HashSet<>();
+    private final List<ServerCommands.Section> sections = new ArrayList<>();
     private final Map<String, String> config = new LinkedHashMap<>();
     private @Nullable Authenticator authenticator;
     private @Nullable CommandProbe timers;
@@ -156,9 +158,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder command(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
-      return add(
-          new Route.Deferred(
-              RouteTable.keyOf(name), arity, false, Objects.requireNonNull(handler)));
+      return add(name, arity, Route.Kind.SEQUENTIAL, handler);
     }
 
     /**
@@ -170,8 +170,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder concurrent(
         String name, int arity, Function<Request, ? extends Mono<? extends RespValue>> handler) {
-      return add(
-          new Route.Deferred(RouteTable.keyOf(name), arity, true, Objects.requireNonNull(handler)));
+      return add(name, arity, Route.Kind.CONCURRENT, handler);
     }
 
     /**
@@ -182,8 +181,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder immediate(
         String name, int arity, Function<Request, ? extends RespValue> handler) {
-      return add(
-          new Route.Immediate(RouteTable.keyOf(name), arity, Objects.requireNonNull(handler)));
+      return add(name, arity, Route.Kind.IMMEDIATE, handler);
     }
 
     /**
@@ -196,7 +194,12 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      */
     public Builder streaming(
         String name, Function<Request, ? extends Publisher<? extends RespValue>> handler) {
-      routes.addStream(name, handler);
+      Route route = routes.get(Route.nameOf(name));
+      if (route == null || route.kind() == Route.Kind.IMMEDIATE) {
+        throw new IllegalArgumentException(
+            "First add '" + name + "' with command or concurrent, for callers who cannot stream");
+      }
+      routes.put(route.name(), route.withStream(handler));
       return this;
     }
 
@@ -209,7 +212,11 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      * @throws IllegalArgumentException if no route of that name has been added
      */
     public Builder describe(String name, String summary, String... arguments) {
-      routes.describe(name, summary, List.of(arguments));
+      if (!routes.containsKey(Route.nameOf(name))) {
+        throw new IllegalArgumentException("There is no route for '" + name + "'; add it first");
+      }
+      descriptions.put(
+          Route.nameOf(name), new Description(Objects.requireNonNull(summary), List.of(arguments)));
       return this;
     }
 
@@ -223,7 +230,13 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      * @throws IllegalArgumentException if no route that has been added starts with that word
      */
     public Builder bufferArguments(String command) {
-      routes.bufferArguments(command);
+      String name = Route.nameOf(command);
+      if (routes.values().stream().noneMatch(route -> route.command().equals(name))) {
+        throw new IllegalArgumentException(
+            "No route starts with the word '%s'; add the route first, and give only the first word of its name"
+                .formatted(command));
+      }
+      withBuffers.add(name);
       return this;
     }
 
@@ -240,7 +253,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      * called on an event loop for each such command, so it must be thread-safe and must not block.
      */
     public Builder info(String section, Supplier<? extends Map<String, ?>> fields) {
-      sections.add(new InfoCommand.Section(section, Objects.requireNonNull(fields)));
+      sections.add(new ServerCommands.Section(section, Objects.requireNonNull(fields)));
       return this;
     }
 
@@ -381,8 +394,17 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
           stallTimeout);
     }
 
-    private Builder add(Route route) {
-      routes.add(route);
+    private Builder add(String name, int arity, Route.Kind kind, Function<Request, ?> handler) {
+      Route route =
+          new Route(Route.nameOf(name), arity, kind, Objects.requireNonNull(handler), null);
+      int nameWords = route.name().contains("|") ? 2 : 1;
+      if (Math.abs(route.arity()) < nameWords) {
+        throw new IllegalArgumentException(
+            "The arity of '%s' counts its name: with no arguments, it is %d"
+                .formatted(route.name(), nameWords));
+      } else if (routes.putIfAbsent(route.name(), route) != null) {
+        throw new IllegalArgumentException("There is already a route for '" + route.name() + "'");
+      }
       return this;
     }
 

@@ -1,57 +1,109 @@
 package io.reactorrdma.server.resp;
 
+import io.reactorrdma.channel.TransportKind;
+import io.reactorrdma.metrics.internal.CommandProbe;
+import io.reactorrdma.metrics.internal.CommandProbe.Outcome;
+import io.reactorrdma.metrics.internal.CommandProbe.Sample;
+import io.reactorrdma.metrics.internal.CommandProbe.Subject;
 import io.reactorrdma.resp.RespValue;
+import java.util.Locale;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
-/** What to do with a command. Immutable. */
-sealed interface Route {
-  /** The name in lower case; for a subcommand, both names with a bar between. */
-  String name();
+/**
+ * What to do with a command. Immutable.
+ *
+ * @param name as {@link #nameOf} spells it
+ * @param arity the number of words, name included; if negative, the least number
+ * @param handler gives a RespValue if the route is immediate, and otherwise a Mono of one
+ * @param stream gives a Flux to a caller who wants a stream; null if that caller gets the one reply
+ */
+record Route(
+    String name,
+    int arity,
+    Kind kind,
+    Function<Request, ?> handler,
+    @Nullable Function<Request, ?> stream) {
+  private static final Pattern NAME = Pattern.compile("[!-{}~]+( [!-{}~]+)?");
 
-  /** The number of words, name included; if negative, the least number. */
-  int arity();
-
-  default boolean accepts(int words) {
-    return arity() > 0 ? words == arity() : words >= -arity();
+  enum Kind {
+    IMMEDIATE,
+    SEQUENTIAL,
+    CONCURRENT
   }
 
-  default boolean concurrent() {
-    return false;
+  static Route immediate(String name, int arity, Function<Request, RespValue> handler) {
+    return new Route(name, arity, Kind.IMMEDIATE, handler, null);
   }
 
-  /** What answers a caller who wants a stream, or null if such a caller gets the one reply. */
-  default @Nullable Stream stream() {
-    return null;
-  }
-
-  /** The handler of a stream. */
-  interface Stream extends Function<Request, Publisher<? extends RespValue>> {}
-
-  /** A route whose reply is ready when its handler returns. */
-  record Immediate(String name, int arity, Function<Request, ? extends RespValue> handler)
-      implements Route {}
-
-  /** A route whose reply may come later. */
-  record Deferred(
-      String name,
-      int arity,
-      boolean concurrent,
-      Function<Request, ? extends Mono<? extends RespValue>> handler,
-      @Nullable Stream stream)
-      implements Route {
-    public Deferred(
-        String name,
-        int arity,
-        boolean concurrent,
-        Function<Request, ? extends Mono<? extends RespValue>> handler) {
-      this(name, arity, concurrent, handler, null);
+  /** Spells a user's name in lower case, with a bar before a subcommand. */
+  static String nameOf(String name) {
+    if (!NAME.matcher(name).matches()) {
+      throw new IllegalArgumentException(
+          "A command's name is one or two words of ASCII with no '|', not '" + name + "'");
     }
+    return name.toLowerCase(Locale.ROOT).replace(' ', '|');
+  }
 
-    Deferred withStream(Stream other) {
-      return new Deferred(name, arity, concurrent, handler, other);
-    }
+  /** Returns the first word of the name. */
+  String command() {
+    return name.split("\\|", 2)[0];
+  }
+
+  boolean accepts(int words) {
+    return arity > 0 ? words == arity : words >= -arity;
+  }
+
+  boolean concurrent() {
+    return kind == Kind.CONCURRENT;
+  }
+
+  @SuppressWarnings("NullAway") // A handler's null is passed on, and reported with the reply.
+  Route withStream(Function<Request, ? extends Publisher<?>> values) {
+    return new Route(
+        name, arity, kind, handler, values.andThen(v -> v == null ? null : Flux.from(v)));
+  }
+
+  /** Returns this route with its handlers measured under a tag. */
+  Route probed(String tag, CommandProbe probe) {
+    Function<Request, ?> probedStream = stream == null ? null : probed(stream, tag, probe);
+    return new Route(name, arity, kind, probed(handler, tag, probe), probedStream);
+  }
+
+  @SuppressWarnings("NullAway") // As in withStream.
+  private static Function<Request, ?> probed(
+      Function<Request, ?> handler, String tag, CommandProbe probe) {
+    return request -> {
+      Subject subject = new Subject(tag, TransportKind.of(request.session().owner.channel));
+      Sample sample = probe.start(subject, Context.empty(), request.headers);
+      Object result;
+      try {
+        result = sample.within(() -> handler.apply(request));
+      } catch (Throwable error) {
+        sample.stop(subject, Outcome.ERROR, error);
+        throw error;
+      }
+      if (result == null || result instanceof RespValue) {
+        sample.stop(subject, isError(result) ? Outcome.ERROR : Outcome.SUCCESS, null);
+        return result;
+      }
+      BiConsumer<Outcome, @Nullable Throwable> stop =
+          (how, error) -> sample.stop(subject, how, error);
+      return result instanceof Mono<?> reply
+          ? CommandProbe.watch(reply, Route::isError, stop).contextWrite(sample::addTo)
+          : CommandProbe.watch((Flux<?>) result, stop).contextWrite(sample::addTo);
+    };
+  }
+
+  private static boolean isError(@Nullable Object reply) {
+    return reply == null
+        || reply instanceof RespValue.SimpleError
+        || reply instanceof RespValue.BulkError;
   }
 }

@@ -7,6 +7,7 @@ import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
 import io.reactorrdma.resp.internal.CallFrames;
 import io.reactorrdma.resp.internal.HandshakeErrors;
+import io.reactorrdma.resp.internal.RequestDecoder;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -38,7 +39,7 @@ final class Router {
 
   /** A web page can make a browser post to a local port. What follows must not run as commands. */
   private static final Route HTTP =
-      new Route.Immediate(
+      Route.immediate(
           "",
           -1,
           request -> {
@@ -66,12 +67,12 @@ final class Router {
           return command != null && withBuffers.contains(command.name);
         };
     this.probes = probes;
-    notLoggedIn = refusal(REFUSED, request -> new RespException("NOAUTH Authentication required."));
+    notLoggedIn = refusal(REFUSED, request -> "NOAUTH Authentication required.");
     unknown = refusal(CommandProbe.UNKNOWN, Router::unknownCommand);
     unknownSubcommand = refusal(CommandProbe.UNKNOWN, Router::unknownSubcommand);
     Map<String, List<Route>> families = new TreeMap<>();
     for (Route route : routes) {
-      families.computeIfAbsent(route.name().split("\\|", 2)[0], n -> new ArrayList<>()).add(route);
+      families.computeIfAbsent(route.command(), n -> new ArrayList<>()).add(route);
     }
     families.forEach((name, family) -> commands.add(command(name, family)));
     table = new Command[Integer.highestOneBit(commands.size()) * 8];
@@ -98,7 +99,12 @@ final class Router {
   }
 
   /** Returns the route for these words, making its checks in the order in which Valkey does. */
+  @SuppressWarnings("ReferenceEquality") // TOO_LARGE is a marker.
   Route route(byte[][] words, Session session) {
+    if (words == RequestDecoder.TOO_LARGE) {
+      // The connection goes on, since it may carry the commands of many callers.
+      return refusal(REFUSED, Router::tooLarge);
+    }
     Command command = find(words[0]);
     if (command == null) {
       if (Text.equalsIgnoreCase(words[0], "post") || Text.equalsIgnoreCase(words[0], "host:")) {
@@ -115,18 +121,14 @@ final class Router {
     if (route == null) {
       return unknownSubcommand;
     } else if (!route.accepts(words.length)) {
-      return refusal(REFUSED, request -> RespException.wrongNumberOfArguments(route.name()));
+      return refusal(
+          REFUSED, request -> RespException.wrongNumberOfArguments(route.name()).getMessage());
     } else if (session.subscribed
         && session.version() == RespVersion.RESP2
         && !WHILE_SUBSCRIBED.contains(command.name)) {
       return refusal(REFUSED, request -> notWhileSubscribed(route));
     }
     return route;
-  }
-
-  /** Returns a route that answers any command with this error. */
-  Route refusal(String error) {
-    return refusal(REFUSED, request -> new RespException(error));
   }
 
   private int slot(byte[] name) {
@@ -147,63 +149,66 @@ final class Router {
   }
 
   private Command command(String name, List<Route> family) {
-    List<Route> subcommands = new ArrayList<>(family);
-    subcommands.removeIf(route -> route.name().equals(name));
-    if (!subcommands.isEmpty() && family.stream().noneMatch(r -> r.name().endsWith("|help"))) {
-      List<RespValue> help = new ArrayList<>();
-      help.add(RespValue.simple(name.toUpperCase(Locale.ROOT) + " has these subcommands:"));
-      for (Route route : subcommands) {
+    // With no route of its own, a bare name has too few words, so this handler never runs.
+    Route bare = Route.immediate(name, -2, request -> Request.NO_REPLY);
+    List<Route> subcommands = new ArrayList<>();
+    List<RespValue> help = new ArrayList<>();
+    help.add(RespValue.simple(name.toUpperCase(Locale.ROOT) + " has these subcommands:"));
+    for (Route route : family) {
+      if (route.name().equals(name)) {
+        bare = route;
+      } else {
+        subcommands.add(probed(route));
         help.add(RespValue.simple(route.name().replace('|', ' ').toUpperCase(Locale.ROOT)));
       }
-      subcommands.add(new Route.Immediate(name + "|help", 2, request -> RespValue.array(help)));
     }
-    Route bare =
-        family.stream()
-            .filter(route -> route.name().equals(name))
-            .findAny()
-            .orElseGet(() -> new Route.Immediate(name, -2, request -> Request.NO_REPLY));
-    return new Command(name, probed(bare), subcommands.stream().map(this::probed).toList());
+    if (!subcommands.isEmpty() && family.stream().noneMatch(r -> r.name().endsWith("|help"))) {
+      subcommands.add(probed(Route.immediate(name + "|help", 2, request -> RespValue.array(help))));
+    }
+    return new Command(name, probed(bare), subcommands);
   }
 
   private Route probed(Route route) {
     // A frame is not a command: the call inside it is measured.
-    return CallFrames.COMMANDS.contains(route.name())
-        ? route
-        : ProbedRoutes.around(route, route.name(), probes);
+    return CallFrames.COMMANDS.contains(route.name()) ? route : probed(route, route.name());
   }
 
-  private Route refusal(String tag, Function<Request, RespException> reason) {
-    Route route =
-        new Route.Immediate("", -1, request -> RespValue.error(reason.apply(request).getMessage()));
-    return ProbedRoutes.around(route, tag, probes);
+  /** With no probe, a route stays as it is and so pays nothing. */
+  private Route probed(Route route, String tag) {
+    Route probed = route;
+    for (CommandProbe probe : probes) {
+      probed = probed.probed(tag, probe);
+    }
+    return probed;
   }
 
-  private static RespException unknownCommand(Request request) {
+  private Route refusal(String tag, Function<Request, String> error) {
+    return probed(Route.immediate("", -1, error.andThen(RespValue::error)), tag);
+  }
+
+  private static String tooLarge(Request request) {
+    return "ERR request is larger than this server's limit of %d bytes; send less at once, or give the server more heap"
+        .formatted(request.session().owner.clients.limits.maxRequestBytes());
+  }
+
+  private static String unknownCommand(Request request) {
     StringBuilder arguments = new StringBuilder();
     int room = Request.MAX_ECHO_BYTES;
     for (int i = 1; i < request.size() && room > 0; i++) {
       arguments.append('\'').append(Text.printable(request.bytes(i), room)).append("' ");
       room -= Math.min(room, request.bytes(i).length) + 3;
     }
-    return new RespException(
-        HandshakeErrors.UNKNOWN_COMMAND
-            + " '"
-            + request.printable(0)
-            + "', with args beginning with: "
-            + arguments);
+    return "%s '%s', with args beginning with: %s"
+        .formatted(HandshakeErrors.UNKNOWN_COMMAND, request.printable(0), arguments);
   }
 
-  private static RespException unknownSubcommand(Request request) {
+  private static String unknownSubcommand(Request request) {
     String command = request.printable(0).toUpperCase(Locale.ROOT);
-    return new RespException(
-        "ERR unknown subcommand '" + request.printable(1) + "'. Try " + command + " HELP.");
+    return "ERR unknown subcommand '" + request.printable(1) + "'. Try " + command + " HELP.";
   }
 
-  private static RespException notWhileSubscribed(Route route) {
-    return new RespException(
-        "ERR Can't execute '"
-            + route.name()
-            + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this"
-            + " context");
+  private static String notWhileSubscribed(Route route) {
+    return "ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context"
+        .formatted(route.name());
   }
 }

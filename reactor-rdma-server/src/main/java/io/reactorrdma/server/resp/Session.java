@@ -1,12 +1,11 @@
 package io.reactorrdma.server.resp;
 
-import io.reactorrdma.internal.Resubscription;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
+import io.reactorrdma.server.resp.internal.PushStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
@@ -23,7 +22,6 @@ public final class Session {
   final long connectedMs = System.currentTimeMillis();
   volatile boolean loggedIn;
   volatile boolean subscribed;
-  volatile RespVersion version = RespVersion.RESP2;
   volatile int database;
   volatile String user = DEFAULT_USER;
   volatile String name = "";
@@ -34,21 +32,19 @@ public final class Session {
   String lastCommand = "";
   long lastActiveMs = connectedMs;
 
-  private final long id;
   private final boolean needsLogin;
   private final List<Runnable> resetActions = new ArrayList<>();
   private boolean ended;
 
-  Session(RespConnection owner, long id, boolean needsLogin) {
+  Session(RespConnection owner, boolean needsLogin) {
     this.owner = owner;
-    this.id = id;
     this.needsLogin = needsLogin;
     this.loggedIn = !needsLogin;
   }
 
   /** Returns the number that {@code CLIENT ID} gives, unique among the handler's connections. */
   public long id() {
-    return id;
+    return owner.id;
   }
 
   /** Returns the name that the client gave itself, or an empty string. */
@@ -68,7 +64,7 @@ public final class Session {
 
   /** Returns the protocol version in use. */
   public RespVersion version() {
-    return version;
+    return owner.version;
   }
 
   /** Returns the connection, for its addresses and attributes. Do not read from or write to it. */
@@ -100,31 +96,7 @@ public final class Session {
    *     the Mono cancels the publisher, and the values that were already queued are still sent
    */
   public Mono<Void> pushAll(Publisher<? extends RespValue> values) {
-    AtomicBoolean sawClientLeave = new AtomicBoolean();
-    return Mono.create(
-        done -> {
-          if (sawClientLeave.get()) {
-            // An error, because repeat() would answer a completion with another subscription.
-            Resubscription.afterPause(
-                () ->
-                    done.error(
-                        new AbortedException("Cannot push to " + this + ", which has left")));
-            return;
-          }
-          PushStream stream = new PushStream(owner, done, () -> sawClientLeave.set(true));
-          owner.output.streams.add(stream);
-          done.onDispose(
-              () -> {
-                owner.output.streams.remove(stream);
-                stream.dispose();
-              });
-          if (owner.account.isClosed()) {
-            owner.output.streams.remove(stream);
-            Resubscription.afterPause(stream::onClientLeft);
-          } else {
-            values.subscribe(stream);
-          }
-        });
+    return PushStream.of(owner, values);
   }
 
   /**
@@ -162,17 +134,16 @@ public final class Session {
   /** Returns the client's id and address, for a log. */
   @Override
   public String toString() {
-    return "client " + id + " at " + owner.channel.remoteAddress();
+    return owner.toString();
   }
 
   void reset() {
-    // A copy, because a stream that completes may be subscribed to again at once.
-    List.copyOf(owner.output.streams).forEach(PushStream::stop);
+    owner.output.forEachStream(PushStream::stop);
     runResetActions(false);
     owner.cancelCalls();
     // The pushes that are still queued belong to the version that is ending.
-    owner.output.writePushes();
-    version = RespVersion.RESP2;
+    owner.writePushes();
+    owner.version = RespVersion.RESP2;
     subscribed = false;
     loggedIn = !needsLogin;
     user = DEFAULT_USER;

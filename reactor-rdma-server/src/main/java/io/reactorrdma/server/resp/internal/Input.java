@@ -1,4 +1,4 @@
-package io.reactorrdma.server.resp;
+package io.reactorrdma.server.resp.internal;
 
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.resp.internal.RequestDecoder;
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What a client has sent that has not yet been run. It stays within one read batch and one request,
  * because the connection stops reading while anything is unread here. Owned by the event loop.
  */
-final class Input {
+public final class Input {
   private final ArrayDeque<ByteBuf> unread = new ArrayDeque<>(2);
   private @Nullable RequestDecoder decoder;
 
@@ -36,7 +36,7 @@ final class Input {
   }
 
   /** Returns the words of the next command, or null if it has not all arrived. */
-  byte @Nullable [][] next(boolean loggedIn) {
+  public byte @Nullable [][] next(boolean loggedIn) {
     byte[][] words = null;
     while (words == null && decoder != null && !unread.isEmpty()) {
       ByteBuf head = unread.getFirst();
@@ -49,12 +49,12 @@ final class Input {
   }
 
   /** Returns those words of the last command that are in buffers, for the caller to release. */
-  @Nullable Map<Integer, ByteBuf> takeBuffers() {
+  public @Nullable Map<Integer, ByteBuf> takeBuffers() {
     return decoder == null ? null : decoder.takeBuffers();
   }
 
   /** Drops what is here, and whatever comes later. */
-  void discard() {
+  public void discard() {
     if (decoder != null) {
       decoder.release();
     }

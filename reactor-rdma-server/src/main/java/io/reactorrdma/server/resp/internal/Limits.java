@@ -1,9 +1,9 @@
-package io.reactorrdma.server.resp;
+package io.reactorrdma.server.resp.internal;
 
 import java.time.Duration;
 
-/** The bounds of one handler; {@link RespHandler.Builder} describes each. Immutable. */
-record Limits(
+/** The bounds of one handler; its builder describes each. Immutable. */
+public record Limits(
     int maxClients,
     int maxInFlight,
     int maxCalls,

@@ -1,29 +1,61 @@
-package io.reactorrdma.server.resp;
+package io.reactorrdma.server.resp.internal;
 
+import io.reactorrdma.internal.Resubscription;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.publisher.BaseSubscriber;
+import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 import reactor.core.publisher.Operators;
+import reactor.netty.channel.AbortedException;
 import reactor.util.context.Context;
 
 /** Pushes a publisher's values as fast as the client reads them. Signalled from any thread. */
-final class PushStream extends BaseSubscriber<RespValue> {
+public final class PushStream extends BaseSubscriber<RespValue> {
   private static final int WINDOW = 32;
 
-  private final RespConnection connection;
+  private final ClientChannel connection;
   private final MonoSink<Void> done;
   private final Context context;
-  private final Runnable onClientLeft;
+  private final AtomicBoolean sawClientLeave;
   private final AtomicInteger owed = new AtomicInteger();
 
-  PushStream(RespConnection connection, MonoSink<Void> done, Runnable onClientLeft) {
+  private PushStream(ClientChannel connection, MonoSink<Void> done, AtomicBoolean sawClientLeave) {
     this.connection = connection;
     this.done = done;
     this.context = Context.of(done.contextView());
-    this.onClientLeft = onClientLeft;
+    this.sawClientLeave = sawClientLeave;
+  }
+
+  /** Returns a Mono that runs one stream for each subscriber. */
+  public static Mono<Void> of(ClientChannel connection, Publisher<? extends RespValue> values) {
+    AtomicBoolean sawClientLeave = new AtomicBoolean();
+    return Mono.create(done -> new PushStream(connection, done, sawClientLeave).start(values));
+  }
+
+  private void start(Publisher<? extends RespValue> values) {
+    if (sawClientLeave.get()) {
+      // An error, because repeat() would answer a completion with another subscription.
+      String message = "Cannot push to " + connection + ", which has left";
+      Resubscription.afterPause(() -> done.error(new AbortedException(message)));
+      return;
+    }
+    connection.output.streams.add(this);
+    done.onDispose(
+        () -> {
+          connection.output.streams.remove(this);
+          dispose();
+        });
+    if (connection.account.isClosed()) {
+      connection.output.streams.remove(this);
+      Resubscription.afterPause(this::onClientLeft);
+    } else {
+      values.subscribe(this);
+    }
   }
 
   @Override
@@ -33,12 +65,12 @@ final class PushStream extends BaseSubscriber<RespValue> {
 
   /** Cancels the publisher and completes, since nothing more can be sent. */
   void onClientLeft() {
-    onClientLeft.run();
+    sawClientLeave.set(true);
     stop();
   }
 
   /** Cancels the publisher, even one that has not yet called onSubscribe, and completes. */
-  void stop() {
+  public void stop() {
     try {
       dispose();
     } finally {

@@ -1,7 +1,6 @@
-package io.reactorrdma.server.resp;
+package io.reactorrdma.server.resp.internal;
 
 import io.reactorrdma.resp.internal.HandshakeErrors;
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -10,18 +9,18 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** The connections of one handler, over all its listeners, and their memory. Thread-safe. */
-final class Clients {
-  final Limits limits;
-  final LongAdder commands = new LongAdder();
-  final LongAdder rejected = new LongAdder();
-  final LongAdder dropped = new LongAdder();
+public final class Clients {
+  public final Limits limits;
+  public final LongAdder commands = new LongAdder();
+  public final LongAdder rejected = new LongAdder();
+  public final LongAdder dropped = new LongAdder();
 
-  private final Set<RespConnection> connections = new LinkedHashSet<>();
+  private final Set<ClientChannel> connections = new LinkedHashSet<>();
   private final AtomicLong lastId = new AtomicLong();
   private final AtomicLong bufferedBytes = new AtomicLong();
   private boolean closed;
 
-  Clients(Limits limits) {
+  public Clients(Limits limits) {
     this.limits = limits;
   }
 
@@ -29,16 +28,16 @@ final class Clients {
     return lastId.incrementAndGet();
   }
 
-  long everConnected() {
+  public long everConnected() {
     return lastId.get();
   }
 
-  long bufferedBytes() {
+  public long bufferedBytes() {
     return bufferedBytes.get();
   }
 
   /** Admits a connection and returns null, or returns the error that refuses it. */
-  synchronized @Nullable String admit(RespConnection connection) {
+  synchronized @Nullable String admit(ClientChannel connection) {
     if (closed || connections.size() >= limits.maxClients()) {
       rejected.increment();
       return closed ? HandshakeErrors.SHUTTING_DOWN : HandshakeErrors.TOO_MANY_CLIENTS;
@@ -47,16 +46,16 @@ final class Clients {
     return null;
   }
 
-  synchronized void remove(RespConnection connection) {
+  synchronized void remove(ClientChannel connection) {
     connections.remove(connection);
   }
 
-  synchronized List<RespConnection> list() {
-    return new ArrayList<>(connections);
+  public synchronized List<ClientChannel> list() {
+    return List.copyOf(connections);
   }
 
   /** Admits no more, and returns those that are connected. */
-  synchronized List<RespConnection> close() {
+  public synchronized List<ClientChannel> close() {
     closed = true;
     return list();
   }
@@ -64,13 +63,13 @@ final class Clients {
   /** The connection that holds most pays, not the one that happened to cross the limit. */
   private void shed() {
     while (true) {
-      RespConnection largest = null;
+      ClientChannel largest = null;
       long most = 0;
       synchronized (this) {
         if (bufferedBytes.get() <= limits.maxBufferedBytes()) {
           return;
         }
-        for (RespConnection connection : connections) {
+        for (ClientChannel connection : connections) {
           long held = connection.account.held();
           if (held > most) {
             most = held;
@@ -91,7 +90,7 @@ final class Clients {
   }
 
   /** One connection's share of the buffered bytes. Thread-safe. */
-  final class Account {
+  public final class Account {
     private long held;
     private volatile boolean closed;
 
@@ -110,7 +109,7 @@ final class Clients {
       }
     }
 
-    synchronized long held() {
+    public synchronized long held() {
       return held;
     }
 
