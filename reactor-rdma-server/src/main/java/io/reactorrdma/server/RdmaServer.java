@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.channel.internal.fallback.DualListener;
 import io.reactorrdma.channel.internal.options.HostAndPort;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportParts;
@@ -11,6 +12,9 @@ import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.internal.Resubscription;
 import io.reactorrdma.verbs.RdmaProvider;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -171,17 +175,33 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
   @Override
   public Mono<? extends DisposableServer> bind() {
     Mono<BoundServer> server =
-        Mono.defer(
-                () -> {
-                  if (config.doOnBind() != null) {
-                    config.doOnBind().accept(config);
-                  }
-                  return new ServerBind(this).start();
-                })
+        Mono.defer(this::openListeners)
             .doOnNext(this::announce)
             .doOnDiscard(BoundServer.class, BoundServer::dispose)
             .onErrorResume(Resubscription::errorAfterPause);
     return DropGuard.of(server, BoundServer::dispose);
+  }
+
+  /** Opens the listeners that the mode asks for. */
+  private Mono<BoundServer> openListeners() {
+    if (config.doOnBind() != null) {
+      config.doOnBind().accept(config);
+    }
+    SocketAddress address =
+        requireNonNull(requireNonNull(config.bindAddress()).get(), "bindAddress");
+    OpenConnections connections = new OpenConnections();
+    boolean auto = config.mode() == TransportMode.AUTO;
+    if (auto && address instanceof InetSocketAddress inet && !inet.isUnresolved()) {
+      return DualListener.bind(
+              inet,
+              at -> listen(TransportMode.RDMA, at, connections),
+              at -> listen(TransportMode.TCP, at, connections))
+          .map(both -> new BoundServer(both::listeners, both::stop, connections))
+          .onErrorResume(failure -> connections.drain(0).then(Mono.error(failure)));
+    }
+    // Each transport refuses an address of another kind in its own words.
+    return listen(auto ? TransportMode.RDMA : config.mode(), address, connections)
+        .map(only -> new BoundServer(() -> List.of(only), () -> {}, connections));
   }
 
   private void announce(BoundServer server) {
@@ -202,8 +222,9 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
   }
 
   /** Opens one listener, on RDMA or on TCP. */
-  Mono<DisposableServer> listen(TransportMode transport, OpenConnections connections) {
-    RdmaServer listener = mode(transport);
+  private Mono<DisposableServer> listen(
+      TransportMode transport, SocketAddress at, OpenConnections connections) {
+    RdmaServer listener = bindAddress(() -> at).mode(transport);
     if (transport == TransportMode.TCP) {
       listener =
           listener

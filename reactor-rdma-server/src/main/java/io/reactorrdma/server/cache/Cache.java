@@ -3,6 +3,7 @@ package io.reactorrdma.server.cache;
 import static io.reactorrdma.internal.memory.JvmMemory.MAX_DIRECT_BYTES;
 import static io.reactorrdma.internal.memory.JvmMemory.MAX_HEAP_BYTES;
 
+import io.reactorrdma.internal.memory.Unreachable;
 import io.reactorrdma.server.cache.internal.commands.HashCommands;
 import io.reactorrdma.server.cache.internal.commands.KeyCommands;
 import io.reactorrdma.server.cache.internal.commands.PubSub;
@@ -13,7 +14,6 @@ import io.reactorrdma.server.cache.internal.storage.Shard;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.RespHandler;
 import java.lang.ref.Cleaner;
-import java.lang.ref.WeakReference;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.slf4j.Logger;
@@ -40,12 +40,8 @@ public final class Cache implements CommandSet, Disposable {
   /** What the chunks of all caches may take of the direct memory. The rest is for connections. */
   private static final long DIRECT_SHARE_BYTES = MAX_DIRECT_BYTES / 8 * 5;
 
-  /** Held weakly, so that the cleaner's thread ends when no cache is left. */
-  private static WeakReference<Cleaner> sharedCleaner = new WeakReference<>(null);
-
   private final Keyspace keys;
   private final PubSub pubSub = new PubSub(MAX_HEAP_BYTES / 16);
-  private final Cleaner cleaner = cleaner();
   private final Cleaner.Cleanable memory;
   private volatile boolean disposed;
 
@@ -59,7 +55,7 @@ public final class Cache implements CommandSet, Disposable {
           twiceInMib(maxMemoryBytes));
     }
     keys = new Keyspace(maxMemoryBytes, new Chunks(direct ? DIRECT_SHARE_BYTES : 0));
-    memory = cleaner.register(keys, keys.disposer());
+    memory = Unreachable.register(keys, keys.disposer());
   }
 
   /** Creates an empty cache whose size is a quarter of the JVM's maximum heap. */
@@ -81,14 +77,9 @@ public final class Cache implements CommandSet, Disposable {
       throw new IllegalArgumentException("maxmemory must be more than 0, not " + maxMemoryBytes);
     } else if (maxMemoryBytes > Math.max(MAX_HEAP_BYTES, MAX_DIRECT_BYTES) / 2) {
       throw new IllegalArgumentException(
-          "maxmemory of "
-              + (maxMemoryBytes >> 20)
-              + " MiB is over half of this JVM's limit of "
-              + (MAX_DIRECT_BYTES >> 20)
-              + " MiB on direct memory, which by default follows -Xmx; lower it, or start the JVM"
-              + " with -XX:MaxDirectMemorySize="
-              + twiceInMib(maxMemoryBytes)
-              + "m");
+          ("maxmemory of %d MiB is over half of this JVM's limit of %d MiB on direct memory, which"
+                  + " by default follows -Xmx; lower it, or start the JVM with -XX:MaxDirectMemorySize=%dm")
+              .formatted(maxMemoryBytes >> 20, MAX_DIRECT_BYTES >> 20, twiceInMib(maxMemoryBytes)));
     }
     return new Cache(maxMemoryBytes);
   }
@@ -136,42 +127,23 @@ public final class Cache implements CommandSet, Disposable {
         .include(pubSub)
         .config("maxmemory", Long.toString(maxMemoryBytes()))
         .config("maxmemory-policy", "allkeys-lru")
-        .info("Memory", this::memoryInfo)
-        .info("Stats", this::statsInfo)
+        .info("Memory", () -> Map.of("used_memory", usedMemoryBytes()))
+        .info("Memory", () -> Map.of("allocator_resident", residentBytes()))
+        .info("Memory", () -> Map.of("maxmemory", maxMemoryBytes()))
+        .info("Memory", () -> Map.of("maxmemory_policy", "allkeys-lru"))
+        .info("Stats", () -> Map.of("expired_keys", keys.sum(shard -> shard.expired)))
+        .info("Stats", () -> Map.of("evicted_keys", keys.sum(shard -> shard.evicted)))
+        .info("Stats", () -> Map.of("keyspace_hits", keys.sum(shard -> shard.hits)))
+        .info("Stats", () -> Map.of("keyspace_misses", keys.sum(shard -> shard.misses)))
         .info("Keyspace", this::keyspaceInfo);
-  }
-
-  private static synchronized Cleaner cleaner() {
-    Cleaner cleaner = sharedCleaner.get();
-    if (cleaner == null) {
-      cleaner = Cleaner.create();
-      sharedCleaner = new WeakReference<>(cleaner);
-    }
-    return cleaner;
   }
 
   private static long twiceInMib(long bytes) {
     return 2 * ((bytes >> 20) + 1);
   }
 
-  private Map<String, ?> memoryInfo() {
-    Map<String, Object> fields = new LinkedHashMap<>();
-    fields.put("used_memory", usedMemoryBytes());
-    fields.put(
-        "allocator_resident",
-        keys.chunks.heldBytes() + keys.sum(shard -> shard.records.buffers.usedBytes()));
-    fields.put("maxmemory", maxMemoryBytes());
-    fields.put("maxmemory_policy", "allkeys-lru");
-    return fields;
-  }
-
-  private Map<String, ?> statsInfo() {
-    Map<String, Object> fields = new LinkedHashMap<>();
-    fields.put("expired_keys", keys.sum(shard -> shard.expired));
-    fields.put("evicted_keys", keys.sum(shard -> shard.evicted));
-    fields.put("keyspace_hits", keys.sum(shard -> shard.hits));
-    fields.put("keyspace_misses", keys.sum(shard -> shard.misses));
-    return fields;
+  private long residentBytes() {
+    return keys.chunks.heldBytes() + keys.sum(shard -> shard.records.buffers.usedBytes());
   }
 
   private Map<String, ?> keyspaceInfo() {

@@ -8,7 +8,6 @@ import io.reactorrdma.metrics.internal.CommandTimers;
 import io.reactorrdma.metrics.internal.Meters;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.server.internal.Stopping;
 import io.reactorrdma.server.resp.IntrospectionCommands.Description;
 import io.reactorrdma.server.resp.internal.Clients;
 import io.reactorrdma.server.resp.internal.Limits;
@@ -82,12 +81,9 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
   @Override
   public Publisher<Void> apply(NettyInbound inbound, NettyOutbound outbound) {
     inbound.withConnection(
-        connection -> {
-          RespConnection served =
-              new RespConnection(connection.channel(), router, clients, needsLogin);
-          connection.addHandlerLast("resp", served);
-          connection.channel().attr(Stopping.ACTION).set(served::closeGracefully);
-        });
+        connection ->
+            connection.addHandlerLast(
+                "resp", new RespConnection(connection.channel(), router, clients, needsLogin)));
     return outbound.neverComplete();
   }
 
@@ -187,7 +183,8 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     /**
      * Lets a command answer {@code RespClient.stream} element by element, under the caller's
      * demand. Every other caller gets the command's own reply, which is usually an array of the
-     * same elements. Elements are requested on the event loop, and may be signalled on any thread.
+     * same elements. Elements may be signalled on any thread, and are requested on that thread or
+     * on the event loop.
      *
      * @throws IllegalArgumentException unless {@link #command} or {@link #concurrent} has added
      *     that name

@@ -50,8 +50,8 @@ public final class Output {
   }
 
   /**
-   * Queues a push whose sender can be made to wait, and returns its size. If the client never gets
-   * it, the discard hook in {@code sender} does. Any thread.
+   * Queues a push whose sender can be made to wait, and returns about its size. If the client never
+   * gets it, the discard hook in {@code sender} does. Any thread.
    */
   public long post(RespValue value, Context sender) {
     if (connection.account.isClosed()) {

@@ -1,6 +1,6 @@
 /**
- * A RESP client's connection below its commands: input, output, limits and closing. Not API: it may
- * change in any release.
+ * What RESP commands run on: a client's connection, its input, output and limits, and patterns. Not
+ * API: it may change in any release.
  */
 @NullMarked
 package io.reactorrdma.server.resp.internal;

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.reactorrdma.internal.Numbers;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.server.cache.internal.storage.Records;
+import io.reactorrdma.server.cache.internal.storage.Slots;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -16,8 +17,10 @@ import org.jspecify.annotations.Nullable;
  * so the digits agree with it: with doubles, 0.1 plus 0.2 would not be 0.3.
  */
 final class Arithmetic {
+  static final String NOT_AN_INTEGER = RespException.notAnInteger().getMessage();
   static final String NOT_A_FLOAT = RespException.notAFloat().getMessage();
 
+  private static final byte[] ZERO = {'0'};
   private static final int MANTISSA_BITS = 64;
   private static final int MAX_FLOAT_BYTES = 5 * 1024;
   private static final int MIN_DECIMAL_EXPONENT = -4951;
@@ -27,23 +30,19 @@ final class Arithmetic {
 
   private Arithmetic() {}
 
-  /** Returns a stored value to be parsed. One that is too long for a number is cut short. */
+  /** Returns a stored value as text: 0 for {@code NONE}, and cut short if too long for a number. */
   static byte[] textOf(Records records, int record) {
-    return records.read(
-        record, 0, new byte[Math.min(records.valueLength(record), MAX_FLOAT_BYTES)]);
+    return record == Slots.NONE
+        ? ZERO
+        : records.read(record, 0, new byte[Math.min(records.valueLength(record), MAX_FLOAT_BYTES)]);
   }
 
-  static long parseInteger(byte[] text, String error) {
+  /** Adds to the integer in a text, or fails with {@code error} if the text is not one. */
+  static long add(byte[] text, long amount, String error) {
     try {
-      return Numbers.parseLong(text);
+      return Math.addExact(Numbers.parseLong(text), amount);
     } catch (NumberFormatException e) {
       throw new RespException(error);
-    }
-  }
-
-  static long add(long a, long b) {
-    try {
-      return Math.addExact(a, b);
     } catch (ArithmeticException e) {
       throw new RespException("ERR increment or decrement would overflow");
     }

@@ -28,7 +28,6 @@ import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** HSET, HGET and their kin. Thread-safe. */
@@ -37,9 +36,6 @@ public final class HashCommands implements CommandSet {
   private static final int SMALL_HASH = 128;
 
   private static final int MAX_RANDOM_FIELDS = 65_536;
-
-  /** A command on a hash, which it asks for once it has checked its own arguments. */
-  private interface HashCommand extends BiFunction<Request, Supplier<Hash>, RespValue> {}
 
   /** What a reply holds for one field. */
   private interface Part<T> {
@@ -65,95 +61,79 @@ public final class HashCommands implements CommandSet {
         .immediate("HMGET", -3, reading(HashCommands::getMany))
         .immediate("HEXISTS", 3, reading(HashCommands::exists))
         .immediate("HSTRLEN", 3, reading(HashCommands::valueLength))
-        .immediate("HLEN", 2, reading((request, hash) -> integer(hash.get().size())))
-        .immediate("HKEYS", 2, reading((request, hash) -> array(all(hash.get(), Copies::key))))
-        .immediate("HVALS", 2, reading((request, hash) -> array(all(hash.get(), Copies::value))))
+        .immediate("HLEN", 2, reading((request, hash) -> integer(hash.size())))
+        .immediate("HKEYS", 2, reading((request, hash) -> array(all(hash, Copies::key))))
+        .immediate("HVALS", 2, reading((request, hash) -> array(all(hash, Copies::value))))
         .immediate("HGETALL", 2, reading(HashCommands::getAll))
         .immediate("HSCAN", -3, reading(HashCommands::scan))
         .immediate("HRANDFIELD", -2, reading(HashCommands::randomFields));
   }
 
-  private Function<Request, RespValue> reading(HashCommand command) {
+  private Function<Request, RespValue> reading(BiFunction<Request, Hash, RespValue> command) {
     return keys.reading(onHash(command));
   }
 
-  private Function<Request, RespValue> writing(HashCommand command) {
+  private Function<Request, RespValue> writing(BiFunction<Request, Hash, RespValue> command) {
     return keys.writing(onHash(command));
   }
 
-  private KeyCommand onHash(HashCommand command) {
-    return (request, shard, hash, entry) ->
-        command.apply(request, () -> new Hash(shard, keys.hasher, request.bytes(1), hash, entry));
+  private static KeyCommand onHash(BiFunction<Request, Hash, RespValue> command) {
+    return (request, shard, hash, entry) -> command.apply(request, new Hash(shard, hash, entry));
   }
 
-  private static int setAll(Request request, Supplier<Hash> hash) {
+  private static int setAll(Request request, Hash hash) {
     if (request.size() % 2 != 0) {
       throw RespException.wrongNumberOfArguments(request.name());
     }
     byte[][] words = new byte[request.size() - 2][];
     Arrays.setAll(words, i -> request.bytes(i + 2));
-    return hash.get().putAll(words);
+    return hash.putAll(request.bytes(1), words);
   }
 
-  private static RespValue setAllOk(Request request, Supplier<Hash> hash) {
+  private static RespValue setAllOk(Request request, Hash hash) {
     setAll(request, hash);
     return RespValue.ok();
   }
 
-  private static RespValue setIfAbsent(Request request, Supplier<Hash> hash) {
-    return integer(hash.get().find(request.bytes(2)) == NONE ? setAll(request, hash) : 0);
+  private static RespValue setIfAbsent(Request request, Hash hash) {
+    return integer(hash.find(request.bytes(2)) == NONE ? setAll(request, hash) : 0);
   }
 
-  private static RespValue delete(Request request, Supplier<Hash> source) {
-    Hash hash = source.get();
+  private static RespValue delete(Request request, Hash hash) {
     int removed = 0;
     for (int i = 2; i < request.size(); i++) {
-      removed += hash.remove(request.bytes(i)) ? 1 : 0;
+      removed += hash.delete(request.bytes(i)) ? 1 : 0;
     }
     return integer(removed);
   }
 
-  private static RespValue incrBy(Request request, Supplier<Hash> source) {
+  private static RespValue incrBy(Request request, Hash hash) {
     long by = request.integer(3);
-    Hash hash = source.get();
-    int old = hash.find(request.bytes(2));
-    long value =
-        old == NONE
-            ? 0
-            : Arithmetic.parseInteger(
-                Arithmetic.textOf(hash.records, old), "ERR hash value is not an integer");
-    RespValue sum = integer(Arithmetic.add(value, by));
-    hash.putAll(request.bytes(2), sum.asBytes());
+    byte[] old = Arithmetic.textOf(hash.records, hash.find(request.bytes(2)));
+    RespValue sum = integer(Arithmetic.add(old, by, "ERR hash value is not an integer"));
+    hash.putAll(request.bytes(1), request.bytes(2), sum.asBytes());
     return sum;
   }
 
-  private static RespValue incrByFloat(Request request, Supplier<Hash> source) {
+  private static RespValue incrByFloat(Request request, Hash hash) {
     BigDecimal by = Arithmetic.parseFloat(request.bytes(3), Arithmetic.NOT_A_FLOAT);
     if (by == null) {
       throw new RespException("ERR value is NaN or Infinity");
     }
-    Hash hash = source.get();
-    int old = hash.find(request.bytes(2));
-    BigDecimal value =
-        old == NONE
-            ? BigDecimal.ZERO
-            : Arithmetic.parseFloat(
-                Arithmetic.textOf(hash.records, old), "ERR hash value is not a float");
-    byte[] sum = Arithmetic.add(value, by);
-    hash.putAll(request.bytes(2), sum);
+    byte[] old = Arithmetic.textOf(hash.records, hash.find(request.bytes(2)));
+    byte[] sum = Arithmetic.add(Arithmetic.parseFloat(old, "ERR hash value is not a float"), by);
+    hash.putAll(request.bytes(1), request.bytes(2), sum);
     return bulk(sum);
   }
 
-  private static RespValue get(Request request, Supplier<Hash> source) {
-    Hash hash = source.get();
+  private static RespValue get(Request request, Hash hash) {
     int field = hash.find(request.bytes(2));
     return field == NONE
         ? nil()
         : Copies.wholeReply(hash.records, field, 0, hash.records.valueLength(field));
   }
 
-  private static RespValue getMany(Request request, Supplier<Hash> source) {
-    Hash hash = source.get();
+  private static RespValue getMany(Request request, Hash hash) {
     try (Copies copies = new Copies()) {
       return array(
           IntStream.range(2, request.size())
@@ -163,18 +143,17 @@ public final class HashCommands implements CommandSet {
     }
   }
 
-  private static RespValue exists(Request request, Supplier<Hash> hash) {
-    return integer(hash.get().find(request.bytes(2)) == NONE ? 0 : 1);
+  private static RespValue exists(Request request, Hash hash) {
+    return integer(hash.find(request.bytes(2)) == NONE ? 0 : 1);
   }
 
-  private static RespValue valueLength(Request request, Supplier<Hash> source) {
-    Hash hash = source.get();
+  private static RespValue valueLength(Request request, Hash hash) {
     int field = hash.find(request.bytes(2));
     return integer(field == NONE ? 0 : hash.records.valueLength(field));
   }
 
-  private static RespValue getAll(Request request, Supplier<Hash> hash) {
-    return new RespValue.MapValue(all(hash.get(), HashCommands::pair));
+  private static RespValue getAll(Request request, Hash hash) {
+    return new RespValue.MapValue(all(hash, HashCommands::pair));
   }
 
   private static Map.Entry<RespValue, RespValue> pair(Copies copies, Records records, int field) {
@@ -189,9 +168,8 @@ public final class HashCommands implements CommandSet {
     return parts;
   }
 
-  private static RespValue scan(Request request, Supplier<Hash> source) {
+  private static RespValue scan(Request request, Hash hash) {
     long cursor = ScanOptions.cursor(request, 2);
-    Hash hash = source.get();
     List<RespValue> found = new ArrayList<>();
     if (hash.size() == 0) {
       return ScanOptions.reply(0, found);
@@ -216,7 +194,7 @@ public final class HashCommands implements CommandSet {
     }
   }
 
-  private static RespValue randomFields(Request request, Supplier<Hash> source) {
+  private static RespValue randomFields(Request request, Hash hash) {
     long count = request.size() == 2 ? 1 : request.integer(2);
     boolean withValues = request.size() == 4 && request.is(3, "WITHVALUES");
     if (request.size() > 3 && !withValues) {
@@ -225,7 +203,6 @@ public final class HashCommands implements CommandSet {
       throw new RespException(
           "ERR value is out of range, the least count is -" + MAX_RANDOM_FIELDS);
     }
-    Hash hash = source.get();
     List<RespValue> reply = new ArrayList<>();
     Map<Integer, RespValue> repeatedNames = new HashMap<>();
     try (Copies copies = new Copies()) {

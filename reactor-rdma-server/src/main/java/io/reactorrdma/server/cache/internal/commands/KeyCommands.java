@@ -11,10 +11,10 @@ import io.reactorrdma.server.cache.internal.storage.Keyspace;
 import io.reactorrdma.server.cache.internal.storage.Keyspace.KeyCommand;
 import io.reactorrdma.server.cache.internal.storage.Rename;
 import io.reactorrdma.server.cache.internal.storage.Shard;
-import io.reactorrdma.server.internal.Glob;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.server.resp.internal.Glob;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -115,7 +115,7 @@ public final class KeyCommands implements CommandSet {
     return (request, shard, hash, entry) -> {
       Conditions conditions = Conditions.parse(request);
       long timeMs = expiry.parse(request, 2);
-      if (entry == NONE || !conditions.allow(shard.records.expiresAtMs(entry), timeMs)) {
+      if (entry == NONE || !conditions.allow(shard.expiresAtMs(entry), timeMs)) {
         return integer(0);
       }
       Expiry.apply(shard, entry, timeMs);
@@ -124,7 +124,7 @@ public final class KeyCommands implements CommandSet {
   }
 
   private static RespValue persist(Request request, Shard shard, int hash, int entry) {
-    if (entry == NONE || shard.records.expiresAtMs(entry) == NEVER) {
+    if (shard.expiresAtMs(entry) == NEVER) {
       return integer(0);
     }
     shard.expireAt(entry, NEVER);
@@ -136,7 +136,7 @@ public final class KeyCommands implements CommandSet {
       if (entry == NONE) {
         return integer(-2);
       }
-      long timeMs = shard.records.expiresAtMs(entry);
+      long timeMs = shard.expiresAtMs(entry);
       return integer(timeMs == NEVER ? -1 : expiry.format(timeMs));
     };
   }

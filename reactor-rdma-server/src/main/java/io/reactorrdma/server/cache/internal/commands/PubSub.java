@@ -6,11 +6,11 @@ import static io.reactorrdma.resp.RespValue.push;
 
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.server.internal.Glob;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.server.resp.Session;
+import io.reactorrdma.server.resp.internal.Glob;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -37,13 +37,8 @@ public final class PubSub implements CommandSet {
   private long usedBytes;
 
   /** A channel or a pattern. Comparable, so that names chosen to collide still cost only log n. */
-  private static final class Name implements Comparable<Name> {
-    final byte[] bytes;
-
-    Name(byte[] bytes) {
-      this.bytes = bytes;
-    }
-
+  @SuppressWarnings("ArrayRecordComponent") // Compared by its bytes.
+  private record Name(byte[] bytes) implements Comparable<Name> {
     @Override
     public int compareTo(Name other) {
       return Arrays.compare(bytes, other.bytes);

@@ -2,8 +2,8 @@ package io.reactorrdma.server.cache.internal.commands;
 
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
-import io.reactorrdma.server.internal.Glob;
 import io.reactorrdma.server.resp.Request;
+import io.reactorrdma.server.resp.internal.Glob;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;

@@ -28,6 +28,7 @@ import java.util.function.ToLongFunction;
 
 /** GET, SET and their kin. Thread-safe. */
 public final class StringCommands implements CommandSet {
+  private static final SetOptions NX = new SetOptions(true, false, false, false, NEVER);
   private static final SetOptions GET = new SetOptions(false, false, true, false, NEVER);
 
   private final Keyspace keys;
@@ -39,20 +40,19 @@ public final class StringCommands implements CommandSet {
   @Override
   public void addTo(RespHandler.Builder builder) {
     builder
-        .immediate(
-            "GET", 2, keys.reading((request, shard, hash, entry) -> valueOf(request, shard, entry)))
+        .immediate("GET", 2, keys.reading(StringCommands::get))
         .immediate("GETDEL", 2, keys.reading(StringCommands::getDel))
         .immediate("GETEX", -2, keys.evicting(keys.reading(StringCommands::getEx)))
         .immediate("GETRANGE", 4, keys.reading(StringCommands::getRange))
-        .immediate(
-            "STRLEN",
-            2,
-            keys.reading((request, shard, hash, entry) -> integer(length(shard, entry))))
+        .immediate("STRLEN", 2, keys.reading(StringCommands::length))
         .immediate("SET", -3, keys.writing(set(2, SetOptions::ofSet)))
         .immediate("GETSET", 3, keys.writing(set(2, request -> GET)))
         .immediate("SETEX", 4, keys.writing(setExpiring(Expiry.EX)))
         .immediate("PSETEX", 4, keys.writing(setExpiring(Expiry.PX)))
-        .immediate("SETNX", 3, keys.writing(StringCommands::setNx))
+        .immediate(
+            "SETNX",
+            3,
+            keys.writing(set(2, request -> NX)).andThen(reply -> integer(reply.isNil() ? 0 : 1)))
         .immediate("APPEND", 3, keys.writing(StringCommands::append))
         .immediate("SETRANGE", 4, keys.writing(StringCommands::setRange))
         .immediate("INCR", 2, keys.writing(increment(request -> 1)))
@@ -67,7 +67,7 @@ public final class StringCommands implements CommandSet {
         .forEach(builder::bufferArguments);
   }
 
-  private static RespValue valueOf(Request request, Shard shard, int entry) {
+  private static RespValue get(Request request, Shard shard, int hash, int entry) {
     return entry == NONE
         ? nil()
         : part(request, shard.records, entry, 0, shard.stringLength(entry));
@@ -81,12 +81,8 @@ public final class StringCommands implements CommandSet {
         : Copies.wholeReply(records, entry, position, length);
   }
 
-  private static int length(Shard shard, int entry) {
-    return entry == NONE ? 0 : shard.stringLength(entry);
-  }
-
-  private static long expiryOf(Shard shard, int entry) {
-    return entry == NONE ? NEVER : shard.records.expiresAtMs(entry);
+  private static RespValue length(Request request, Shard shard, int hash, int entry) {
+    return integer(shard.stringLength(entry));
   }
 
   /** Returns a string that is to be parsed as a number, or fails if the entry is not a string. */
@@ -98,7 +94,7 @@ public final class StringCommands implements CommandSet {
   /** Stores a value under the key in word 1, and keeps its expiry. */
   private static void put(Request request, Shard shard, int hash, int old, byte[] value) {
     shard.reserve(old, Shard.sizeOf(request.bytes(1), value.length));
-    shard.putString(old, request.bytes(1), hash, value, expiryOf(shard, old));
+    shard.putString(old, request.bytes(1), hash, value, shard.expiresAtMs(old));
   }
 
   /** Stores a word under a key, for a command that has reserved {@code commandBytes}. */
@@ -124,7 +120,7 @@ public final class StringCommands implements CommandSet {
   }
 
   private static RespValue getDel(Request request, Shard shard, int hash, int entry) {
-    RespValue value = valueOf(request, shard, entry);
+    RespValue value = get(request, shard, hash, entry);
     if (entry != NONE) {
       shard.remove(entry);
     }
@@ -133,7 +129,7 @@ public final class StringCommands implements CommandSet {
 
   private static RespValue getEx(Request request, Shard shard, int hash, int entry) {
     SetOptions options = SetOptions.ofGetEx(request);
-    RespValue value = valueOf(request, shard, entry);
+    RespValue value = get(request, shard, hash, entry);
     if (entry != NONE && !options.keep()) {
       Expiry.apply(shard, entry, options.expiresAtMs());
     }
@@ -143,7 +139,7 @@ public final class StringCommands implements CommandSet {
   private static RespValue getRange(Request request, Shard shard, int hash, int entry) {
     long start = request.integer(2);
     long end = request.integer(3);
-    int length = length(shard, entry);
+    int length = shard.stringLength(entry);
     long from = start < 0 ? Math.max(0, length + start) : start;
     long last = Math.min(length - 1L, end < 0 ? Math.max(0, length + end) : end);
     if (entry == NONE || from > last || (start < 0 && start > end)) {
@@ -160,7 +156,7 @@ public final class StringCommands implements CommandSet {
     return (request, shard, hash, old) -> {
       SetOptions options = parser.apply(request);
       boolean refused = old == NONE ? options.ifPresent() : options.ifAbsent();
-      RespValue reply = options.get() ? valueOf(request, shard, old) : refused ? nil() : ok();
+      RespValue reply = options.get() ? get(request, shard, hash, old) : refused ? nil() : ok();
       if (refused) {
         return reply;
       }
@@ -168,7 +164,7 @@ public final class StringCommands implements CommandSet {
       long size = Shard.sizeOf(key, request.length(valueWord));
       shard.reserve(old, size);
       if (!Expiry.hasCome(options.expiresAtMs())) {
-        long expiresAtMs = options.keep() ? expiryOf(shard, old) : options.expiresAtMs();
+        long expiresAtMs = options.keep() ? shard.expiresAtMs(old) : options.expiresAtMs();
         store(request, valueWord, shard, key, hash, old, expiresAtMs, size);
       } else if (old != NONE) {
         shard.remove(old);
@@ -177,18 +173,8 @@ public final class StringCommands implements CommandSet {
     };
   }
 
-  private static RespValue setNx(Request request, Shard shard, int hash, int old) {
-    if (old == NONE) {
-      byte[] key = request.bytes(1);
-      long size = Shard.sizeOf(key, request.length(2));
-      shard.reserve(NONE, size);
-      store(request, 2, shard, key, hash, NONE, NEVER, size);
-    }
-    return integer(old == NONE ? 1 : 0);
-  }
-
   private static RespValue append(Request request, Shard shard, int hash, int entry) {
-    return edit(request, shard, hash, entry, length(shard, entry));
+    return edit(request, shard, hash, entry, shard.stringLength(entry));
   }
 
   private static RespValue setRange(Request request, Shard shard, int hash, int entry) {
@@ -196,7 +182,7 @@ public final class StringCommands implements CommandSet {
     if (offset < 0) {
       throw new RespException("ERR offset is out of range");
     }
-    int length = length(shard, entry);
+    int length = shard.stringLength(entry);
     return request.bytes(3).length == 0
         ? integer(length)
         : edit(request, shard, hash, entry, offset);
@@ -204,22 +190,11 @@ public final class StringCommands implements CommandSet {
 
   /** Writes the request's last word at an offset. */
   private static RespValue edit(Request request, Shard shard, int hash, int entry, long offset) {
-    byte[] key = request.bytes(1);
     byte[] part = request.bytes(request.size() - 1);
     if (offset > RequestDecoder.MAX_BULK_BYTES - part.length) {
       throw new RespException("ERR string exceeds maximum allowed size (proto-max-bulk-len)");
     }
-    int oldLength = length(shard, entry);
-    int length = Math.max(oldLength, (int) offset + part.length);
-    shard.reserve(entry, Shard.sizeOf(key, length));
-    long expiresAtMs = expiryOf(shard, entry);
-    int edited =
-        entry == NONE
-            ? shard.add(Records.STRING, key, hash, length, NEVER)
-            : shard.resize(shard.moveToPages(entry, key), length, expiresAtMs);
-    shard.records.zero(edited, oldLength, (int) offset);
-    shard.records.write(edited, (int) offset, part, part.length);
-    return integer(length);
+    return integer(shard.overwrite(entry, request.bytes(1), hash, (int) offset, part));
   }
 
   private static long decrement(Request request) {
@@ -230,21 +205,16 @@ public final class StringCommands implements CommandSet {
   }
 
   private static KeyCommand increment(ToLongFunction<Request> amount) {
-    String notAnInteger = RespException.notAnInteger().getMessage();
     return (request, shard, hash, entry) -> {
       long by = amount.applyAsLong(request);
-      long old = entry == NONE ? 0 : Arithmetic.parseInteger(number(shard, entry), notAnInteger);
-      long sum = Arithmetic.add(old, by);
+      long sum = Arithmetic.add(number(shard, entry), by, Arithmetic.NOT_AN_INTEGER);
       put(request, shard, hash, entry, Long.toString(sum).getBytes(US_ASCII));
       return integer(sum);
     };
   }
 
   private static RespValue incrByFloat(Request request, Shard shard, int hash, int entry) {
-    BigDecimal old =
-        entry == NONE
-            ? BigDecimal.ZERO
-            : Arithmetic.parseFloat(number(shard, entry), Arithmetic.NOT_A_FLOAT);
+    BigDecimal old = Arithmetic.parseFloat(number(shard, entry), Arithmetic.NOT_A_FLOAT);
     BigDecimal by = Arithmetic.parseFloat(request.bytes(2), Arithmetic.NOT_A_FLOAT);
     byte[] sum = Arithmetic.add(old, by);
     put(request, shard, hash, entry, sum);
@@ -287,15 +257,8 @@ public final class StringCommands implements CommandSet {
     for (int word = 1; word < request.size(); word += 2) {
       long place = keys.locate(request, word);
       int old = keys.find(request, word, place);
-      store(
-          request,
-          word + 1,
-          keys.shard(place),
-          request.bytes(word),
-          (int) place,
-          old,
-          NEVER,
-          bytes);
+      byte[] key = request.bytes(word);
+      store(request, word + 1, keys.shard(place), key, (int) place, old, NEVER, bytes);
     }
     return ifAllAbsent ? integer(1) : ok();
   }

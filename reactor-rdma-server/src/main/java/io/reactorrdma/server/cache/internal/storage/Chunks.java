@@ -1,14 +1,17 @@
 package io.reactorrdma.server.cache.internal.storage;
 
+import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.internal.memory.NativeHeap;
 import io.reactorrdma.internal.memory.NativeMemory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
 import reactor.core.scheduler.Schedulers;
 
 /**
@@ -23,7 +26,6 @@ public final class Chunks {
   static final int KEPT = 4;
 
   private static final Logger log = LoggerFactory.getLogger("io.reactorrdma.server.cache.Cache");
-  private static final long RELEASE_DELAY_MS = 1000;
 
   // The JVM's limits are for the whole process, so these count the chunks of every cache.
   private static final AtomicLong directBytes = new AtomicLong();
@@ -36,7 +38,7 @@ public final class Chunks {
   private final ArrayDeque<Chunk> spare = new ArrayDeque<>();
   private final AtomicLong heldBytes = new AtomicLong();
   private volatile boolean directFailed;
-  private boolean releasing;
+  private @Nullable Disposable nextRelease;
 
   /** Chunks are direct while those of all caches together stay within {@code maxDirectBytes}. */
   public Chunks(long maxDirectBytes) {
@@ -76,13 +78,10 @@ public final class Chunks {
   /** Takes a chunk back. Unless it is needed again soon, another thread frees it. */
   synchronized void give(Chunk chunk) {
     spare.addLast(chunk);
-    if (spare.size() > KEPT && !releasing) {
-      // Freeing is too slow for an event loop: from Java 25, each call interrupts every thread.
-      Thread thread = new Thread(null, this::releaseLater, "reactor-rdma-cache-release", 0, false);
-      thread.setDaemon(true);
+    if (spare.size() > KEPT && nextRelease == null) {
       try {
-        thread.start();
-        releasing = true;
+        // Freeing is too slow for an event loop: from Java 25, each call interrupts every thread.
+        nextRelease = LibrarySchedulers.BLOCKING.schedule(() -> release(KEPT), 1, TimeUnit.SECONDS);
       } catch (OutOfMemoryError e) {
         log.debug("Cannot start a thread to free the cache's spare memory", e);
       }
@@ -91,13 +90,12 @@ public final class Chunks {
 
   /** Frees every spare chunk, on the calling thread. */
   void releaseAll() {
-    release(0);
     synchronized (this) {
-      notifyAll();
+      if (nextRelease != null) {
+        nextRelease.dispose();
+      }
     }
-    if (!Schedulers.isInNonBlockingThread()) {
-      NativeHeap.trimIfDue();
-    }
+    release(0);
   }
 
   private @Nullable Chunk allocateDirect() {
@@ -118,25 +116,6 @@ public final class Chunks {
     return null;
   }
 
-  private void releaseLater() {
-    do {
-      pause();
-      release(KEPT);
-      NativeHeap.trimIfDue();
-    } while (hasMoreToRelease());
-  }
-
-  @SuppressWarnings("WaitNotInLoop") // Waking early only frees the chunks sooner.
-  private synchronized void pause() {
-    try {
-      if (spare.size() > KEPT) {
-        wait(RELEASE_DELAY_MS);
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
   private void release(int kept) {
     for (Chunk chunk; (chunk = removeSpare(kept)) != null; ) {
       NativeMemory direct = chunk.direct();
@@ -147,14 +126,16 @@ public final class Chunks {
       (direct != null ? directBytes : heapBytes).addAndGet(-BYTES);
       heldBytes.addAndGet(-BYTES);
     }
+    if (!Schedulers.isInNonBlockingThread()) {
+      NativeHeap.trimIfDue();
+    }
   }
 
   private synchronized @Nullable Chunk removeSpare(int kept) {
-    return spare.size() > kept ? spare.removeFirst() : null;
-  }
-
-  private synchronized boolean hasMoreToRelease() {
-    releasing = spare.size() > KEPT;
-    return releasing;
+    if (spare.size() > kept) {
+      return spare.removeFirst();
+    }
+    nextRelease = null;
+    return null;
   }
 }

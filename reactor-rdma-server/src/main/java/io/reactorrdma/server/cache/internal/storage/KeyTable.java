@@ -35,7 +35,7 @@ final class KeyTable extends Table {
   }
 
   @Override
-  int size() {
+  public int size() {
     return size;
   }
 

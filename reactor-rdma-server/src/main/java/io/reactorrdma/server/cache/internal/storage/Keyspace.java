@@ -7,6 +7,7 @@ import io.reactorrdma.server.resp.Request;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntConsumer;
 import java.util.function.ObjIntConsumer;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
@@ -30,8 +31,8 @@ public final class Keyspace {
 
   public final Budget budget;
   public final Chunks chunks;
-  public final SipHash hasher = SipHash.withRandomKey();
 
+  private final SipHash hasher = SipHash.withRandomKey();
   private final Shard[] shards;
   private final Eviction eviction;
 
@@ -41,7 +42,7 @@ public final class Keyspace {
     long count = Math.max(1, Math.min(MAX_SHARDS, maxBytes / LEAST_BYTES_PER_SHARD));
     shards = new Shard[(int) Long.highestOneBit(count)];
     Sweeper sweeper = new Sweeper(shards);
-    Arrays.setAll(shards, i -> new Shard(chunks, budget, sweeper::ensureRunning));
+    Arrays.setAll(shards, i -> new Shard(chunks, budget, hasher, sweeper::ensureRunning));
     eviction = new Eviction(shards, budget);
   }
 
@@ -51,10 +52,7 @@ public final class Keyspace {
     Chunks memory = chunks;
     return () -> {
       for (Shard shard : all) {
-        synchronized (shard) {
-          shard.dispose();
-          shard.settle();
-        }
+        shard.dispose();
       }
       memory.releaseAll();
     };
@@ -144,17 +142,14 @@ public final class Keyspace {
     long next = cursor;
     while (left[0] > 0 && next >= 0 && next < end) {
       Shard shard = shard(next);
+      IntConsumer counting =
+          entry -> {
+            visitor.accept(shard, entry);
+            left[0]--;
+          };
       long within = next % Table.END;
       synchronized (shard) {
-        long reached =
-            shard.table.scan(
-                within,
-                left[0],
-                entry -> {
-                  visitor.accept(shard, entry);
-                  left[0]--;
-                });
-        next += reached - within;
+        next += shard.table.scan(within, left[0], counting) - within;
       }
     }
     return next >= 0 && next < end ? next : 0;

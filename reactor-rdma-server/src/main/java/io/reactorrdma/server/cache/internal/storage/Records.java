@@ -29,7 +29,7 @@ public final class Records {
   public static final long NEVER = -1;
 
   // The kinds. Their low two bits differ from a blob's.
-  public static final int STRING = 1;
+  static final int STRING = 1;
   static final int FIELD = 2;
   static final int HASH = 5;
 
@@ -49,7 +49,7 @@ public final class Records {
 
   private static final int MAX_INLINE_KEY = 480;
   private static final int MAX_INLINE_VALUE = Slots.MAX_BYTES - KEY - MAX_INLINE_KEY - Long.BYTES;
-  private static final int POINTER_BYTES = 4;
+  static final int POINTER_BYTES = 4;
   private static final byte[] ZEROS = new byte[8192];
   private static final int COPY_STEP_BYTES = 16 * 1024;
   private static final VarHandle LONGS =
@@ -79,15 +79,6 @@ public final class Records {
     return sizeOf(STRING, keyLength, POINTER_BYTES) + ValueBuffers.sizeOf(valueLength);
   }
 
-  /** Makes a string's record that is in no table yet, and retains the buffer that is its value. */
-  int create(byte[] key, int hash, int stamp, ByteBuf value, long expiresAtMs) {
-    int record = create(STRING, key, hash, stamp, POINTER_BYTES, expiresAtMs);
-    int shape = shape(record);
-    pages.putInt(record, valueOffset(shape), buffers.add(value));
-    pages.putInt(record, 0, shape | VALUE_IN_BUFFER);
-    return record;
-  }
-
   /** Makes a record that is in no table yet, and whose value is undefined bytes. */
   int create(int kind, byte[] key, int hash, int stamp, int valueLength, long expiresAtMs) {
     int shape = shape(kind, key.length, valueLength, expiresAtMs != NEVER);
@@ -105,6 +96,13 @@ public final class Records {
       blobs.create(record, valueOffset(shape), valueLength);
     }
     return record;
+  }
+
+  /** Retains a buffer as the value of a string that was made {@link #POINTER_BYTES} long. */
+  void setBuffer(int record, ByteBuf value) {
+    int shape = shape(record);
+    pages.putInt(record, valueOffset(shape), buffers.add(value));
+    pages.putInt(record, 0, shape | VALUE_IN_BUFFER);
   }
 
   /** Frees a record that is in no table, with its blobs. */
@@ -195,7 +193,7 @@ public final class Records {
     pages.putInt(record, STAMP, stamp);
   }
 
-  public long expiresAtMs(int record) {
+  long expiresAtMs(int record) {
     int shape = shape(record);
     return (shape & EXPIRES) == 0 ? NEVER : pages.getLong(record, slotBytes(shape) - Long.BYTES);
   }
@@ -285,7 +283,7 @@ public final class Records {
    * Writes the first {@code length} of some bytes at a position within a value that is not in a
    * buffer.
    */
-  public void write(int record, int position, byte[] bytes, int length) {
+  void write(int record, int position, byte[] bytes, int length) {
     int shape = shape(record);
     if ((shape & VALUE_IN_BLOB) == 0) {
       pages.put(record, valueOffset(shape) + position, bytes, 0, length);
@@ -305,7 +303,7 @@ public final class Records {
   }
 
   /** Writes zeros over part of the value. */
-  public void zero(int record, int from, int to) {
+  void zero(int record, int from, int to) {
     for (int position = from; position < to; position += ZEROS.length) {
       write(record, position, ZEROS, Math.min(ZEROS.length, to - position));
     }

@@ -27,7 +27,7 @@ public final class Rename {
     int entry = from.entry();
     long expiresAtMs = records.expiresAtMs(entry);
     if (from.shard.isHash(entry)) {
-      to.shard.addHash(to.name, to.hash, expiresAtMs);
+      new Hash(to.shard, to.hash, Slots.NONE).create(to.name, expiresAtMs);
       moveFields(from, to);
     } else if (records.isInBuffer(entry)) {
       to.shard.addBuffer(to.name, to.hash, records.valueBuffer(entry), expiresAtMs);
@@ -46,8 +46,8 @@ public final class Rename {
     // order of a scan, the fields would crowd a few buckets of the target.
     int bucket = Integer.MAX_VALUE;
     while (from.shard.fields(from.entry()).size() > 0) {
-      FieldTable source = from.shard.fields(from.entry());
-      FieldTable target = to.shard.fields(to.entry());
+      Hash source = from.shard.fields(from.entry());
+      Hash target = to.shard.fields(to.entry());
       for (long moved = 0; moved < Chunks.BYTES && source.size() > 0; ) {
         bucket = Math.min(bucket, source.buckets() - 1);
         while (source.head(bucket) == Slots.NONE) {
@@ -58,7 +58,7 @@ public final class Rename {
         byte[] value = records.read(field, 0, new byte[records.valueLength(field)]);
         int hash = records.hash(field);
         moved += source.sizeOf(field);
-        source.delete(field);
+        source.free(field);
         target.put(name, hash, value);
       }
       from.shard.compact();

@@ -4,6 +4,7 @@ import static io.reactorrdma.server.cache.internal.storage.Records.NEVER;
 import static io.reactorrdma.server.cache.internal.storage.Slots.NONE;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.resp.RespException;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
@@ -26,6 +27,7 @@ public final class Shard {
 
   public final Records records;
   final KeyTable table;
+  final SipHash hasher;
   public final int[] keys = new int[DATABASES];
   public final int[] keysWithExpiry = new int[DATABASES];
   public long hits;
@@ -46,12 +48,13 @@ public final class Shard {
   private boolean disposed;
 
   /** Creates an empty shard, which calls {@code onExpiry} whenever a key gains an expiry. */
-  Shard(Chunks chunks, Budget budget, Runnable onExpiry) {
+  Shard(Chunks chunks, Budget budget, SipHash hasher, Runnable onExpiry) {
     this.pages = new Pages(chunks);
     this.slots = new Slots(pages, this::moved);
     this.records = new Records(pages, slots);
     this.table = new KeyTable(pages, records);
     this.budget = budget;
+    this.hasher = hasher;
     this.onExpiry = onExpiry;
     this.direct = chunks.mayBeDirect();
   }
@@ -112,20 +115,21 @@ public final class Shard {
     return isHash(entry) ? "hash" : "string";
   }
 
-  /** Returns the length of a string, or fails if the entry is not one. */
+  /** Returns the length of a string, which is 0 for {@code NONE}. Fails for another type. */
   public int stringLength(int entry) {
-    if (isHash(entry)) {
+    if (entry != NONE && isHash(entry)) {
       throw wrongType();
     }
-    return records.valueLength(entry);
+    return entry == NONE ? 0 : records.valueLength(entry);
   }
 
-  /** Returns the fields of a hash, or fails if the entry is not one. */
-  FieldTable fields(int entry) {
-    if (!isHash(entry)) {
-      throw wrongType();
-    }
-    return new FieldTable(records, entry);
+  /** Returns when an entry, which may be {@code NONE}, expires. */
+  public long expiresAtMs(int entry) {
+    return entry == NONE ? NEVER : records.expiresAtMs(entry);
+  }
+
+  Hash fields(int entry) {
+    return new Hash(this, records.hash(entry), entry);
   }
 
   /**
@@ -158,11 +162,9 @@ public final class Shard {
     }
   }
 
-  /** Stores a string in place of {@code old}, which may be {@code NONE}, and returns its entry. */
-  public int putString(int old, byte[] key, int hash, byte[] value, long expiresAtMs) {
-    int entry = replace(old, key, hash, value.length, expiresAtMs);
-    records.write(entry, 0, value, value.length);
-    return entry;
+  /** Stores a string in place of {@code old}, which may be {@code NONE}. */
+  public void putString(int old, byte[] key, int hash, byte[] value, long expiresAtMs) {
+    records.write(replace(old, key, hash, value.length, expiresAtMs), 0, value, value.length);
   }
 
   /**
@@ -189,45 +191,45 @@ public final class Shard {
     }
   }
 
-  /** Returns the entry of a string whose bytes may be changed. A reply may be reading a buffer. */
-  public int moveToPages(int entry, byte[] key) {
-    if (!records.isInBuffer(entry)) {
-      return entry;
-    }
-    int hash = records.hash(entry);
-    long expiresAtMs = records.expiresAtMs(entry);
-    ByteBuf value = records.valueBuffer(entry).retain();
+  /**
+   * Reserves room and writes part of a string, which is made or lengthened with zeros as needed. A
+   * string in a buffer moves to pages, since a reply may be reading it. Returns the new length.
+   */
+  public int overwrite(int entry, byte[] key, int hash, int offset, byte[] part) {
+    int oldLength = stringLength(entry);
+    int length = Math.max(oldLength, offset + part.length);
+    reserve(entry, sizeOf(key, length));
+    ByteBuf old =
+        entry != NONE && records.isInBuffer(entry) ? records.valueBuffer(entry).retain() : null;
     try {
-      int moved = replace(entry, key, hash, value.readableBytes(), expiresAtMs);
-      records.write(moved, value);
-      return moved;
+      int edited = replace(entry, key, hash, length, expiresAtMs(entry));
+      if (old != null) {
+        records.write(edited, old);
+      }
+      records.zero(edited, oldLength, offset);
+      records.write(edited, offset, part, part.length);
+      return length;
     } finally {
-      value.release();
+      ReferenceCountUtil.release(old);
     }
   }
 
   /** Adds a key that is not there, whose value is undefined bytes, and returns its entry. */
-  public int add(int kind, byte[] key, int hash, int valueLength, long expiresAtMs) {
-    return enter(
-        records.create(kind, key, hash, budget.tick(), valueLength, expiresAtMs),
-        hash,
-        expiresAtMs);
+  int add(int kind, byte[] key, int hash, int valueLength, long expiresAtMs) {
+    int entry = records.create(kind, key, hash, budget.tick(), valueLength, expiresAtMs);
+    table.add(entry);
+    keys[hash >>> DATABASE_SHIFT]++;
+    countExpiry(entry, NEVER, expiresAtMs);
+    return entry;
   }
 
   /** Adds a key that is not there, and retains its value, which came from {@link ValueBuffers}. */
   void addBuffer(byte[] key, int hash, ByteBuf value, long expiresAtMs) {
-    enter(records.create(key, hash, budget.tick(), value, expiresAtMs), hash, expiresAtMs);
-  }
-
-  /** Adds a key that is not there as a hash with no fields, and returns its entry. */
-  int addHash(byte[] key, int hash, long expiresAtMs) {
-    int entry = add(Records.HASH, key, hash, FieldTable.EMPTY_LENGTH, expiresAtMs);
-    records.zero(entry, 0, FieldTable.EMPTY_LENGTH);
-    return entry;
+    records.setBuffer(add(Records.STRING, key, hash, Records.POINTER_BYTES, expiresAtMs), value);
   }
 
   /** Changes the length of a string, and its expiry, and returns its entry. */
-  public int resize(int entry, int valueLength, long expiresAtMs) {
+  int resize(int entry, int valueLength, long expiresAtMs) {
     long oldExpiry = records.expiresAtMs(entry);
     if (valueLength != records.valueLength(entry)) {
       touch(entry);
@@ -239,9 +241,9 @@ public final class Shard {
     return resized;
   }
 
-  /** Sets or clears the expiry of a string or a hash, and returns its entry. */
-  public int expireAt(int entry, long timeMs) {
-    return resize(entry, records.valueLength(entry), timeMs);
+  /** Sets or clears the expiry of a string or a hash. The entry may move. */
+  public void expireAt(int entry, long timeMs) {
+    resize(entry, records.valueLength(entry), timeMs);
   }
 
   /** Marks an entry as newer than every other. */
@@ -299,9 +301,10 @@ public final class Shard {
   }
 
   /** Frees all memory, and refuses every later command. */
-  void dispose() {
+  synchronized void dispose() {
     disposed = true;
     clear();
+    settle();
   }
 
   boolean hasExpiries() {
@@ -317,7 +320,7 @@ public final class Shard {
     return removed >= SWEEP_STEP / 10;
   }
 
-  /** Returns the entry of a string in pages, of undefined bytes, in place of {@code old}. */
+  /** Returns a string in pages in place of {@code old}, whose bytes stay only if it was one. */
   private int replace(int old, byte[] key, int hash, int length, long expiresAtMs) {
     if (old != NONE && !isHash(old) && !records.isInBuffer(old)) {
       return resize(old, length, expiresAtMs);
@@ -325,13 +328,6 @@ public final class Shard {
       remove(old);
     }
     return add(Records.STRING, key, hash, length, expiresAtMs);
-  }
-
-  private int enter(int entry, int hash, long expiresAtMs) {
-    table.add(entry);
-    keys[hash >>> DATABASE_SHIFT]++;
-    countExpiry(entry, NEVER, expiresAtMs);
-    return entry;
   }
 
   private long removeSome(long cursor, IntPredicate condition) {
@@ -370,7 +366,7 @@ public final class Shard {
     }
   }
 
-  private static RespException wrongType() {
+  static RespException wrongType() {
     return new RespException("WRONGTYPE Operation against a key holding the wrong kind of value");
   }
 }

@@ -24,7 +24,7 @@ public abstract class Table {
   /** The bits of a key's hash code above these hold its database. */
   private static final int MAX_BUCKETS = 1 << 28;
 
-  final Records records;
+  public final Records records;
 
   Table(Records records) {
     this.records = records;
@@ -35,7 +35,7 @@ public abstract class Table {
     return size + step(size);
   }
 
-  abstract int size();
+  public abstract int size();
 
   abstract void setSize(int size);
 
@@ -128,7 +128,7 @@ public abstract class Table {
    *
    * @return the next cursor, which is {@link #END} after the last bucket
    */
-  final long scan(long cursor, long count, IntConsumer visitor) {
+  public final long scan(long cursor, long count, IntConsumer visitor) {
     int buckets = buckets();
     long position = cursor;
     for (long met = 0; met < count && position < END; ) {
@@ -148,7 +148,7 @@ public abstract class Table {
   }
 
   /** Visits every record. The visitor may free the one that it is given, but not remove it. */
-  final void forEach(IntConsumer visitor) {
+  public final void forEach(IntConsumer visitor) {
     visit(0, Integer.MAX_VALUE, visitor);
   }
 

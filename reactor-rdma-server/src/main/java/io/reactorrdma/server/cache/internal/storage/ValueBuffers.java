@@ -1,10 +1,10 @@
 package io.reactorrdma.server.cache.internal.storage;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.util.collection.IntObjectHashMap;
+import io.netty.util.collection.IntObjectMap;
 import io.reactorrdma.connection.internal.pool.Arena;
 import io.reactorrdma.connection.internal.pool.PoolAllocator;
-import java.util.Arrays;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -23,12 +23,11 @@ public final class ValueBuffers {
   /** How much of the allocator's memory the buffers of all caches make unavailable. */
   private static final AtomicLong footprint = new AtomicLong();
 
-  private @Nullable ByteBuf[] buffers = {};
+  /** The map probes linearly, so consecutive handles would make each removal search them all. */
+  private static final int HANDLE_STEP = 0x9e3779b9;
 
-  /** The first {@code freeCount} are the handles that name no buffer. */
-  private int[] free = {};
-
-  private int freeCount;
+  private final IntObjectMap<ByteBuf> buffers = new IntObjectHashMap<>();
+  private int lastHandle;
   private long usedBytes;
 
   /** Returns the memory that a string of this length takes in a buffer. */
@@ -60,52 +59,38 @@ public final class ValueBuffers {
 
   /** Retains a buffer from {@link #tryCopy}, and returns its handle. */
   int add(ByteBuf buffer) {
-    if (freeCount == 0) {
-      grow();
-    }
-    int handle = free[--freeCount];
-    buffers[handle] = buffer.retain();
+    do {
+      lastHandle += HANDLE_STEP;
+    } while (buffers.containsKey(lastHandle));
+    buffers.put(lastHandle, buffer.retain());
     count(1, buffer.readableBytes());
-    return handle;
+    return lastHandle;
   }
 
   /** Returns a buffer without retaining it. Its indexes must not be moved. */
   ByteBuf get(int handle) {
-    return Objects.requireNonNull(buffers[handle]);
+    return buffers.get(handle);
   }
 
   void remove(int handle) {
-    ByteBuf buffer = get(handle);
-    buffers[handle] = null;
-    free[freeCount++] = handle;
-    count(-1, buffer.readableBytes());
-    buffer.release();
+    release(buffers.remove(handle));
   }
 
   void clear() {
-    if (usedBytes == 0) {
-      return;
+    if (!buffers.isEmpty()) {
+      buffers.values().forEach(this::release);
+      buffers.clear();
+      Arena.SHARED.dropEmpty();
     }
-    for (int handle = 0; handle < buffers.length; handle++) {
-      if (buffers[handle] != null) {
-        remove(handle);
-      }
-    }
-    Arena.SHARED.dropEmpty();
+  }
+
+  private void release(ByteBuf buffer) {
+    count(-1, buffer.readableBytes());
+    buffer.release();
   }
 
   private void count(int sign, int length) {
     usedBytes += sign * sizeOf(length);
     footprint.addAndGet(sign * Arena.SHARED.footprint(length));
-  }
-
-  private void grow() {
-    int old = buffers.length;
-    int capacity = Math.max(8, 2 * old);
-    free = new int[capacity];
-    buffers = Arrays.copyOf(buffers, capacity);
-    for (int handle = capacity - 1; handle >= old; handle--) {
-      free[freeCount++] = handle;
-    }
   }
 }

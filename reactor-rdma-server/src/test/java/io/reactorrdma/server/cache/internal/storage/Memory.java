@@ -24,7 +24,7 @@ final class Memory implements AfterEachCallback {
   }
 
   Shard shard(Budget budget) {
-    Shard shard = new Shard(chunks, budget, () -> {});
+    Shard shard = new Shard(chunks, budget, new SipHash(1, 2), () -> {});
     clears.add(shard::clear);
     return shard;
   }

@@ -1,4 +1,4 @@
-package io.reactorrdma.server.internal;
+package io.reactorrdma.server.resp.internal;
 
 import io.reactorrdma.resp.RespException;
 
