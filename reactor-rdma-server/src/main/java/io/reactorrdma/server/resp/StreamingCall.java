@@ -17,8 +17,8 @@ final class StreamingCall extends RunningCall {
 
   private long outstanding;
 
-  /** The most that may be outstanding. It is 1 until the first element shows a size. */
-  private long window = 1;
+  /** It is 1 until the first element shows a size. */
+  private long maxOutstanding = 1;
 
   /** True also until the handler has been subscribed to. */
   private boolean paused = true;
@@ -75,7 +75,7 @@ final class StreamingCall extends RunningCall {
     synchronized (this) {
       outstanding--;
       long fitting = Math.max(1, Calls.STREAM_BACKLOG_BYTES / sizeBytes);
-      window = Math.min(fitting, Math.min(8 * window, CallFrames.STREAM_WINDOW));
+      maxOutstanding = Math.min(fitting, Math.min(8 * maxOutstanding, CallFrames.STREAM_WINDOW));
     }
     topUp();
   }
@@ -83,11 +83,11 @@ final class StreamingCall extends RunningCall {
   private void topUp() {
     long wanted;
     synchronized (this) {
-      if (paused || unused == 0 || outstanding > window / 2) {
+      if (paused || unused == 0 || outstanding > maxOutstanding / 2) {
         return;
       }
       paused = !calls.hasRoom();
-      wanted = paused ? 0 : Math.min(unused, window - outstanding);
+      wanted = paused ? 0 : Math.min(unused, maxOutstanding - outstanding);
       unused -= wanted;
       outstanding += wanted;
     }

@@ -16,7 +16,7 @@ import reactor.util.context.Context;
 
 /** Pushes a publisher's values as fast as the client reads them. Signalled from any thread. */
 public final class PushStream extends BaseSubscriber<RespValue> {
-  private static final int WINDOW = 32;
+  private static final int MAX_OUTSTANDING = 32;
 
   private final ClientChannel connection;
   private final MonoSink<Void> done;
@@ -97,7 +97,7 @@ public final class PushStream extends BaseSubscriber<RespValue> {
 
   @Override
   protected void hookOnSubscribe(Subscription subscription) {
-    owed.set(WINDOW);
+    owed.set(MAX_OUTSTANDING);
     connection.wakeAfterIo();
   }
 

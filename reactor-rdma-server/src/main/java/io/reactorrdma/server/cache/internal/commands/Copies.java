@@ -10,7 +10,6 @@ import io.reactorrdma.server.resp.Request;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +28,7 @@ final class Copies implements AutoCloseable {
   private static final int LARGE_ARRAY_BYTES = 256 * 1024;
 
   private static final long MAX_REGION_BYTES = Math.max(2 << 20, JvmMemory.MAX_HEAP_BYTES / 1024);
-  static final int MAX_REUSED_BYTES = 512;
+  private static final int MAX_REUSED_BYTES = 512;
   private static final AtomicLong allReservedBytes = new AtomicLong();
 
   /** For each length, the string that this thread uses for replies of one short value. */
@@ -50,10 +49,13 @@ final class Copies implements AutoCloseable {
   /**
    * Returns part of a value as the whole reply of an immediate command. Such a reply is encoded
    * before its thread runs another command, so a short one is written over the thread's last, and a
-   * GET leaves no garbage for its value.
+   * GET leaves no garbage for its value. A longer part of a string in a buffer is not copied.
    */
-  static RespValue wholeReply(Records records, int record, int position, int length) {
-    if (length > MAX_REUSED_BYTES) {
+  static RespValue wholeReply(
+      Request request, Records records, int record, int position, int length) {
+    if (length > MAX_REUSED_BYTES && records.isInBuffer(record)) {
+      return request.reply(records.valueBuffer(record).retainedSlice(position, length));
+    } else if (length > MAX_REUSED_BYTES) {
       try (Copies copies = new Copies()) {
         return RespValue.bulk(records.read(record, position, copies.allocate(length)));
       }
@@ -74,18 +76,22 @@ final class Copies implements AutoCloseable {
     return RespValue.bulk(records.read(record, 0, allocate(records.valueLength(record))));
   }
 
-  /** As {@link #value}, for a reply that may name a long value many times: it is copied once. */
-  RespValue repeatableValue(Records records, int record) {
-    return records.valueLength(record) <= MAX_REUSED_BYTES
-        ? value(records, record)
-        : once(records, record, () -> value(records, record));
-  }
-
-  /** As {@link #repeatableValue}, for a key's string, which is not copied if it is in a buffer. */
-  RespValue repeatableString(Request request, Records records, int record) {
-    return records.isInBuffer(record)
-        ? once(records, record, () -> request.reply(records.valueBuffer(record).retain()))
-        : repeatableValue(records, record);
+  /**
+   * As {@link #value}, for a reply that may name a long value many times: it is copied once, or not
+   * at all if it is in a buffer.
+   */
+  RespValue repeatableValue(Request request, Records records, int record) {
+    if (records.valueLength(record) <= MAX_REUSED_BYTES) {
+      return value(records, record);
+    } else if (longValues == null) {
+      longValues = new HashMap<>();
+    }
+    return longValues.computeIfAbsent(
+        new Source(records, record),
+        source ->
+            records.isInBuffer(record)
+                ? request.reply(records.valueBuffer(record).retain())
+                : value(records, record));
   }
 
   /** Stops counting a copy that the reply will not hold after all. */
@@ -99,13 +105,6 @@ final class Copies implements AutoCloseable {
       allReservedBytes.addAndGet(-reservedBytes);
       reservedBytes = 0;
     }
-  }
-
-  private RespValue once(Records records, int record, Supplier<RespValue> value) {
-    if (longValues == null) {
-      longValues = new HashMap<>();
-    }
-    return longValues.computeIfAbsent(new Source(records, record), source -> value.get());
   }
 
   private byte[] allocate(int length) {

@@ -51,8 +51,8 @@ public final class HashCommands implements CommandSet {
   @Override
   public void addTo(RespHandler.Builder builder) {
     builder
-        .immediate("HSET", -4, writing((request, hash) -> integer(setAll(request, hash))))
-        .immediate("HMSET", -4, writing(HashCommands::setAllOk))
+        .immediate("HSET", -4, writing(HashCommands::setAll))
+        .immediate("HMSET", -4, writing(HashCommands::setAll).andThen(added -> RespValue.ok()))
         .immediate("HSETNX", 4, writing(HashCommands::setIfAbsent))
         .immediate("HDEL", -3, writing(HashCommands::delete))
         .immediate("HINCRBY", 4, writing(HashCommands::incrBy))
@@ -81,22 +81,17 @@ public final class HashCommands implements CommandSet {
     return (request, shard, hash, entry) -> command.apply(request, new Hash(shard, hash, entry));
   }
 
-  private static int setAll(Request request, Hash hash) {
+  private static RespValue setAll(Request request, Hash hash) {
     if (request.size() % 2 != 0) {
       throw RespException.wrongNumberOfArguments(request.name());
     }
     byte[][] words = new byte[request.size() - 2][];
     Arrays.setAll(words, i -> request.bytes(i + 2));
-    return hash.putAll(request.bytes(1), words);
-  }
-
-  private static RespValue setAllOk(Request request, Hash hash) {
-    setAll(request, hash);
-    return RespValue.ok();
+    return integer(hash.putAll(request.bytes(1), words));
   }
 
   private static RespValue setIfAbsent(Request request, Hash hash) {
-    return integer(hash.find(request.bytes(2)) == NONE ? setAll(request, hash) : 0);
+    return hash.find(request.bytes(2)) == NONE ? setAll(request, hash) : integer(0);
   }
 
   private static RespValue delete(Request request, Hash hash) {
@@ -130,7 +125,7 @@ public final class HashCommands implements CommandSet {
     int field = hash.find(request.bytes(2));
     return field == NONE
         ? nil()
-        : Copies.wholeReply(hash.records, field, 0, hash.records.valueLength(field));
+        : Copies.wholeReply(request, hash.records, field, 0, hash.records.valueLength(field));
   }
 
   private static RespValue getMany(Request request, Hash hash) {
@@ -138,7 +133,7 @@ public final class HashCommands implements CommandSet {
       return array(
           IntStream.range(2, request.size())
               .map(i -> hash.find(request.bytes(i)))
-              .mapToObj(f -> f == NONE ? nil() : copies.repeatableValue(hash.records, f))
+              .mapToObj(f -> f == NONE ? nil() : copies.repeatableValue(request, hash.records, f))
               .toList());
     }
   }
@@ -214,9 +209,9 @@ public final class HashCommands implements CommandSet {
         if (!withValues) {
           reply.add(name);
         } else if (request.session().version() == RespVersion.RESP3) {
-          reply.add(array(name, copies.repeatableValue(hash.records, field)));
+          reply.add(array(name, copies.repeatableValue(request, hash.records, field)));
         } else {
-          Collections.addAll(reply, name, copies.repeatableValue(hash.records, field));
+          Collections.addAll(reply, name, copies.repeatableValue(request, hash.records, field));
         }
       }
     }

@@ -11,7 +11,7 @@ import io.reactorrdma.server.resp.Request;
  */
 record SetOptions(
     boolean ifAbsent, boolean ifPresent, boolean get, boolean keep, long expiresAtMs) {
-  static final SetOptions NONE = new SetOptions(false, false, false, false, Records.NEVER);
+  private static final SetOptions NONE = new SetOptions(false, false, false, false, Records.NEVER);
 
   static SetOptions expiringAt(long timeMs) {
     return new SetOptions(false, false, false, false, timeMs);
@@ -21,11 +21,8 @@ record SetOptions(
     return request.size() == 3 ? NONE : parse(request, true);
   }
 
-  static SetOptions ofGetEx(Request request) {
-    return parse(request, false);
-  }
-
-  private static SetOptions parse(Request request, boolean set) {
+  /** Parses the options of SET, or else of GETEX. */
+  static SetOptions parse(Request request, boolean set) {
     boolean ifAbsent = false;
     boolean ifPresent = false;
     boolean get = false;

@@ -14,7 +14,6 @@ import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.RequestDecoder;
 import io.reactorrdma.server.cache.internal.storage.Keyspace;
 import io.reactorrdma.server.cache.internal.storage.Keyspace.KeyCommand;
-import io.reactorrdma.server.cache.internal.storage.Records;
 import io.reactorrdma.server.cache.internal.storage.Shard;
 import io.reactorrdma.server.cache.internal.storage.ValueBuffers;
 import io.reactorrdma.server.resp.CommandSet;
@@ -70,15 +69,7 @@ public final class StringCommands implements CommandSet {
   private static RespValue get(Request request, Shard shard, int hash, int entry) {
     return entry == NONE
         ? nil()
-        : part(request, shard.records, entry, 0, shard.stringLength(entry));
-  }
-
-  /** Returns part of a string as the whole reply. A long part of one in a buffer is not copied. */
-  private static RespValue part(
-      Request request, Records records, int entry, int position, int length) {
-    return length > Copies.MAX_REUSED_BYTES && records.isInBuffer(entry)
-        ? request.reply(records.valueBuffer(entry).retainedSlice(position, length))
-        : Copies.wholeReply(records, entry, position, length);
+        : Copies.wholeReply(request, shard.records, entry, 0, shard.stringLength(entry));
   }
 
   private static RespValue length(Request request, Shard shard, int hash, int entry) {
@@ -128,7 +119,7 @@ public final class StringCommands implements CommandSet {
   }
 
   private static RespValue getEx(Request request, Shard shard, int hash, int entry) {
-    SetOptions options = SetOptions.ofGetEx(request);
+    SetOptions options = SetOptions.parse(request, false);
     RespValue value = get(request, shard, hash, entry);
     if (entry != NONE && !options.keep()) {
       Expiry.apply(shard, entry, options.expiresAtMs());
@@ -145,7 +136,7 @@ public final class StringCommands implements CommandSet {
     if (entry == NONE || from > last || (start < 0 && start > end)) {
       return bulk("");
     }
-    return part(request, shard.records, entry, (int) from, (int) (last + 1 - from));
+    return Copies.wholeReply(request, shard.records, entry, (int) from, (int) (last + 1 - from));
   }
 
   private static KeyCommand setExpiring(Expiry expiry) {
@@ -229,7 +220,7 @@ public final class StringCommands implements CommandSet {
         Shard shard = keys.shard(place);
         int entry = keys.find(request, word, place);
         boolean isString = entry != NONE && !shard.isHash(entry);
-        values.add(isString ? copies.repeatableString(request, shard.records, entry) : nil());
+        values.add(isString ? copies.repeatableValue(request, shard.records, entry) : nil());
       }
       return RespValue.array(values);
     }

@@ -23,7 +23,7 @@ public final class ValueBuffers {
   /** How much of the allocator's memory the buffers of all caches make unavailable. */
   private static final AtomicLong footprint = new AtomicLong();
 
-  /** The map probes linearly, so consecutive handles would make each removal search them all. */
+  /** Consecutive handles would be neighbours in the map, and each removal would search them all. */
   private static final int HANDLE_STEP = 0x9e3779b9;
 
   private final IntObjectMap<ByteBuf> buffers = new IntObjectHashMap<>();
