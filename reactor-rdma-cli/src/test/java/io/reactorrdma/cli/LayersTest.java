@@ -116,6 +116,11 @@ class LayersTest {
   }
 
   @Test
+  void aRespClientsChannelKnowsNothingOfItsCommands() {
+    forbid(List.of("server.resp.internal"), "io.reactorrdma.server.resp");
+  }
+
+  @Test
   void respKnowsNothingOfRdma() {
     forbid(List.of("resp"), packages(List.of("channel", "endpoint", "connection", "verbs")));
   }

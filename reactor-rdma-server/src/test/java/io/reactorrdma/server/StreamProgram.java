@@ -22,10 +22,10 @@ import reactor.core.publisher.Sinks;
 import reactor.netty.Connection;
 import reactor.netty.NettyOutbound;
 
-/** One end of a 1 GiB transfer, for a JVM of its own. Any line of input makes it report. */
+/** One end of a long transfer, for a JVM of its own. Any line of input makes it report. */
 final class StreamProgram {
   static final int CHUNK = 64 * 1024;
-  static final long TOTAL = 1L << 30;
+  private static final long TOTAL = Long.getLong("total", 1L << 30);
 
   private static final AtomicLong bytes = new AtomicLong();
   private static final CRC32 checksum = new CRC32();

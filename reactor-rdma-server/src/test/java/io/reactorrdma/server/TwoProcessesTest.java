@@ -10,9 +10,11 @@ import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.testing.Child;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 
@@ -33,9 +35,21 @@ class TwoProcessesTest {
   }
 
   @Test
+  void moreThanFitsInMemoryReachesASubscriberThatStallsAndThenTrickles() throws Exception {
+    transfer(192 << 20, Duration.ofSeconds(1));
+  }
+
+  @Tag("full")
+  @Test
   void aGibibyteReachesASubscriberThatStallsAndThenTrickles() throws Exception {
-    try (Child sender = Child.java(SMALL_JVM, StreamProgram.class);
-        Child receiver = Child.java(SMALL_JVM, StreamProgram.class, portOf(sender))) {
+    transfer(1 << 30, Duration.ofSeconds(3));
+  }
+
+  private static void transfer(long total, Duration stall) throws Exception {
+    List<String> options = new ArrayList<>(SMALL_JVM);
+    options.add("-Dtotal=" + total);
+    try (Child sender = Child.java(options, StreamProgram.class);
+        Child receiver = Child.java(options, StreamProgram.class, portOf(sender))) {
       receiver.awaitLine("stalled");
       AtomicInteger round = new AtomicInteger();
       AtomicLong last = new AtomicLong(-1);
@@ -49,13 +63,13 @@ class TwoProcessesTest {
                       == last.get());
 
       List<Report> before = List.of(Report.from(sender, "before"), Report.from(receiver, "before"));
-      Thread.sleep(3000);
+      Thread.sleep(stall.toMillis());
       List<Report> after = List.of(Report.from(sender, "after"), Report.from(receiver, "after"));
 
       for (int side = 0; side < 2; side++) {
         assertThat(after.get(side).bytes()).isEqualTo(before.get(side).bytes());
         assertThat(Duration.ofNanos(after.get(side).cpuNs() - before.get(side).cpuNs()))
-            .as("processor time in 3 s of stall")
+            .as("processor time during the stall")
             .isLessThan(Duration.ofMillis(150));
       }
       // Reactor Netty asks for 128 buffers ahead; beyond that there is only the window.
@@ -63,7 +77,7 @@ class TwoProcessesTest {
 
       receiver.tell("resume");
       assertThat(receiver.awaitLine("done"))
-          .startsWith("done " + StreamProgram.TOTAL + " ")
+          .startsWith("done " + total + " ")
           .isEqualTo(sender.awaitLine("done"));
       for (Child child : List.of(sender, receiver)) {
         child.tell("exit");

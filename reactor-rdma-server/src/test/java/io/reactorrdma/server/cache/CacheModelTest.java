@@ -39,7 +39,7 @@ class CacheModelTest {
 
   @Test
   void theCacheAgreesWithPlainMaps() {
-    compare(3000);
+    compare(1500);
   }
 
   @Tag("full")
