@@ -1,5 +1,6 @@
 package io.reactorrdma.endpoint;
 
+import io.reactorrdma.connection.internal.Registrar;
 import io.reactorrdma.connection.internal.budget.Lease;
 import io.reactorrdma.endpoint.internal.Handoff;
 import io.reactorrdma.verbs.Access;
@@ -49,21 +50,17 @@ public final class MemoryWindow implements AutoCloseable {
                 lease,
                 window,
                 RemoteRegion.of(address, length, window.remoteKey(), rights, RemoteRegion.WINDOW));
+    Registrar registrar = queues.connection.registrar();
     return Handoff.ofCancellable(
         queues.signals,
         () -> {
           CompletableFuture<MemoryWindow> bound = new CompletableFuture<>();
-          queues
-              .connection
-              .registrar()
+          registrar
               .allocateWindow(region.memory.lease, offset, length, rights, wrap)
               .whenComplete(
                   (window, failure) -> {
                     if (failure == null) {
-                      window.post(
-                          WorkStream.ofOne(
-                              queues, WorkRequest.bind(window, region, offset, length)),
-                          bound);
+                      window.post(queues, WorkRequest.bind(window, region, offset, length), bound);
                     } else {
                       bound.completeExceptionally(failure);
                     }
@@ -74,8 +71,10 @@ public final class MemoryWindow implements AutoCloseable {
   }
 
   /** Binds the window, and closes it if that fails or {@code bound} is cancelled. */
-  private void post(Mono<Completion> bind, CompletableFuture<MemoryWindow> bound) {
-    var binding = bind.subscribe(done -> bound.complete(this), bound::completeExceptionally);
+  private void post(WorkQueues queues, WorkRequest bind, CompletableFuture<MemoryWindow> bound) {
+    var binding =
+        WorkStream.ofOne(queues, bind)
+            .subscribe(done -> bound.complete(this), bound::completeExceptionally);
     bound.whenComplete(
         (value, failure) -> {
           if (failure != null) {

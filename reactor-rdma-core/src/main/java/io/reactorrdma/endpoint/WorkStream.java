@@ -3,6 +3,7 @@ package io.reactorrdma.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.endpoint.internal.Handoff;
+import io.reactorrdma.endpoint.internal.Signals;
 import io.reactorrdma.internal.Drops;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.CompletionStatus;
@@ -369,17 +370,8 @@ final class WorkStream<T> implements CoreSubscriber<WorkRequest>, Subscription {
   }
 
   private void signalEnd(@Nullable Throwable cause) {
-    if (cancelled) {
-      return;
-    }
-    try {
-      if (cause == null) {
-        subscriber.onComplete();
-      } else {
-        subscriber.onError(cause);
-      }
-    } catch (Throwable e) {
-      log.error("A subscriber threw at the end of its work", e);
+    if (!cancelled) {
+      Signals.end(subscriber, cause);
     }
   }
 

@@ -120,14 +120,12 @@ public final class Handoff<T> implements Subscription {
   }
 
   private void end(@Nullable Throwable failure) {
-    if (!settled.compareAndSet(false, true)) {
-      return;
-    }
-    if (failure == null) {
-      subscriber.onComplete();
-    } else {
-      Throwable cause = failure.getCause();
-      subscriber.onError(failure instanceof CompletionException && cause != null ? cause : failure);
+    if (settled.compareAndSet(false, true)) {
+      Signals.end(
+          subscriber,
+          failure instanceof CompletionException && failure.getCause() != null
+              ? failure.getCause()
+              : failure);
     }
   }
 

@@ -187,18 +187,8 @@ public final class RequestStream<T> implements Publisher<T>, Subscription {
 
   private void signalEnd() {
     Subscriber<? super T> current = subscriber.getAndSet(null);
-    if (current == null || cancelled) {
-      return;
-    }
-    Throwable cause = failure;
-    try {
-      if (cause == null) {
-        current.onComplete();
-      } else {
-        current.onError(cause);
-      }
-    } catch (Throwable e) {
-      log.error("A subscriber threw at the end of a listener's requests", e);
+    if (current != null && !cancelled) {
+      Signals.end(current, failure);
     }
   }
 }

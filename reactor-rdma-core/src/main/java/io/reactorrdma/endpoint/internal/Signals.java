@@ -7,6 +7,8 @@ import io.reactorrdma.internal.loop.Loops;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscriber;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -82,6 +84,19 @@ public final class Signals {
   /** Runs a task that emits an error. */
   public void fail(Runnable signal) {
     schedule(logged(signal), ERROR_DELAY_MS);
+  }
+
+  /** Ends a subscriber now, with an error or by completing. What it throws is only logged. */
+  public static void end(Subscriber<?> subscriber, @Nullable Throwable cause) {
+    try {
+      if (cause == null) {
+        subscriber.onComplete();
+      } else {
+        subscriber.onError(cause);
+      }
+    } catch (Throwable e) {
+      log.error("A subscriber threw as it was ended", e);
+    }
   }
 
   private static Runnable logged(Runnable signal) {
