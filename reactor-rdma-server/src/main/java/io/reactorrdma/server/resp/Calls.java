@@ -115,7 +115,7 @@ final class Calls {
     }
     connection.writePushes();
     for (RunningCall call; (call = ended.poll()) != null; ) {
-      if (running.containsKey(call.id)) {
+      if (running.containsKey(keyOf(call.id))) {
         connection.write(call.lastFrame(requireNonNull(call.reply())));
         remove(call);
       }
@@ -182,7 +182,7 @@ final class Calls {
         stream == null
             ? new RunningCall(this, id, timeoutMs, request, size)
             : new StreamingCall(this, id, timeoutMs, request, size, credit);
-    running.put(id, call);
+    running.put(keyOf(id), call);
     requestBytes += size;
     call.start(stream == null ? request.route.handler() : stream);
     write();
@@ -200,19 +200,24 @@ final class Calls {
     return new Request(frame.session(), route, words, headers);
   }
 
+  /** Consecutive ids would be neighbours in the map, and each removal would search them all. */
+  private static long keyOf(long id) {
+    return id * 0x9e3779b97f4a7c15L;
+  }
+
   private static RespValue refusal(long id, String message) {
     return CallFrames.frame(CallFrames.REPLY, id, RespValue.error(message));
   }
 
   private RespValue grant(Request frame) {
-    if (running.get(frame.integer(1)) instanceof StreamingCall call) {
+    if (running.get(keyOf(frame.integer(1))) instanceof StreamingCall call) {
       call.grant(frame.integer(2));
     }
     return Request.NO_REPLY;
   }
 
   private RespValue cancel(Request frame) {
-    RunningCall call = running.get(frame.integer(1));
+    RunningCall call = running.get(keyOf(frame.integer(1)));
     if (call != null) {
       remove(call);
     }
@@ -220,7 +225,7 @@ final class Calls {
   }
 
   private void remove(RunningCall call) {
-    running.remove(call.id);
+    running.remove(keyOf(call.id));
     requestBytes -= call.size;
     connection.runGuarded(call::close);
     if (call instanceof StreamingCall stream) {
