@@ -191,10 +191,7 @@ final class Calls {
 
   private Request unwrap(Request frame, int headerCount) {
     int first = CallFrames.CALL_PREFIX_WORDS + 2 * headerCount;
-    Map<String, String> headers = headerCount == 0 ? Map.of() : new HashMap<>();
-    for (int i = CallFrames.CALL_PREFIX_WORDS; i < first; i += 2) {
-      headers.put(frame.string(i), frame.string(i + 1));
-    }
+    Map<String, String> headers = headers(frame, headerCount);
     byte[][] words = frame.wordsFrom(first);
     Route route = connection.router.route(words, frame.session());
     return new Request(frame.session(), route, words, headers);
@@ -203,6 +200,19 @@ final class Calls {
   /** Consecutive ids would be neighbours in the map, and each removal would search them all. */
   private static long keyOf(long id) {
     return id * 0x9e3779b97f4a7c15L;
+  }
+
+  private static Map<String, String> headers(Request frame, int count) {
+    int first = CallFrames.CALL_PREFIX_WORDS;
+    if (count <= 1) {
+      // A typed call that is not traced has one, and needs no hash table.
+      return count == 0 ? Map.of() : Map.of(frame.string(first), frame.string(first + 1));
+    }
+    Map<String, String> headers = new HashMap<>();
+    for (int i = first; i < first + 2 * count; i += 2) {
+      headers.put(frame.string(i), frame.string(i + 1));
+    }
+    return headers;
   }
 
   private static RespValue refusal(long id, String message) {

@@ -105,7 +105,10 @@ final class Guards extends ValueSerializerModifier {
           } else if (copied != null) {
             return key == null ? copy(value, each) : copyMap(asMap(value), each);
           } else if (inner != null) {
-            Containers.elements(key == null ? value : asMap(value).values()).forEach(each::apply);
+            for (Object element :
+                key == null ? Containers.elements(value) : asMap(value).values()) {
+              Object unused = each.apply(element);
+            }
           }
           return value;
         });
