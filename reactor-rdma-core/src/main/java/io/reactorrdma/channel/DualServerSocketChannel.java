@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.socket.ServerSocketChannel;
 import io.reactorrdma.channel.internal.fallback.DualListener;
 import io.reactorrdma.channel.internal.fallback.Sockets;
 import java.net.InetSocketAddress;
@@ -63,7 +64,10 @@ public final class DualServerSocketChannel extends ListeningChannel {
     return DualListener.bind(
             address,
             at -> open(this::newRdmaListener, at),
-            at -> open(() -> Sockets.listenerFor(this, config.socketOptions()), at))
+            at ->
+                open(
+                    () -> Sockets.open(this, ServerSocketChannel.class, config.socketOptions()),
+                    at))
         .doOnNext(both -> dual = both)
         .map(both -> (InetSocketAddress) both.listeners().get(0).channel().localAddress())
         .toFuture();

@@ -177,7 +177,8 @@ abstract class MixedFleetContract {
     HttpClient client =
         client(
                 ConnectionProvider.newConnection(),
-                AUTO.fallbackAfter(Duration.ofSeconds(3)),
+                AUTO.fallbackAfter(
+                    Duration.ofMillis(rdmaKind.equals("SHARED_MEMORY") ? 500 : 3000)),
                 ((InetSocketAddress) listener.localAddress()).getPort())
             .doOnChannelInit(
                 (observer, channel, remote) ->

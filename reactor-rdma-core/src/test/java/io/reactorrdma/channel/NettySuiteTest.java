@@ -39,6 +39,8 @@ import java.net.SocketAddress;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Netty's own tests of a socket transport, on shm. {@link NettySuite} lists what is left out. */
@@ -143,6 +145,13 @@ class NettySuiteTest {
   @Nested
   class GatheringWrite extends SocketGatheringWriteTest {
     @Override
+    @Test
+    @Tag("full") // It writes 50 MiB in small pieces.
+    public void testGatheringWriteBig(TestInfo info) throws Throwable {
+      super.testGatheringWriteBig(info);
+    }
+
+    @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return NettySuite.pairs();
     }
@@ -165,6 +174,7 @@ class NettySuiteTest {
   }
 
   @Nested
+  @Tag("full") // It waits for four seconds.
   class ReadPending extends SocketReadPendingTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {

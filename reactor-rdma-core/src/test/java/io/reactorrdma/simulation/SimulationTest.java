@@ -5,15 +5,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.util.ResourceLeakDetector;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SimulationTest {
+  /** A seed always runs the same way, so the tests share each run. */
+  private static final Map<Long, Simulation.Outcome> OUTCOMES = new ConcurrentHashMap<>();
+
   private final ResourceLeakDetector.Level usualLevel = ResourceLeakDetector.getLevel();
 
   /**
@@ -37,8 +44,23 @@ class SimulationTest {
       return;
     }
 
-    List<Simulation.Outcome> outcomes =
-        LongStream.range(0, Integer.getInteger("seeds", 10_000)).mapToObj(Simulation::run).toList();
+    runSeeds(Integer.getInteger("seeds", 1_500));
+  }
+
+  @Test
+  @Tag("full")
+  void tenThousandSeedsKeepEveryPromiseAndMeetEachSituationTwentyTimes() {
+    runSeeds(10_000);
+    survive(20, Situation.values());
+  }
+
+  private static Stream<Simulation.Outcome> outcomes(int seeds) {
+    return LongStream.range(0, seeds)
+        .mapToObj(seed -> OUTCOMES.computeIfAbsent(seed, Simulation::run));
+  }
+
+  private static void runSeeds(int seeds) {
+    List<Simulation.Outcome> outcomes = outcomes(seeds).toList();
 
     assertThat(outcomes.stream().filter(outcome -> outcome.bytes() > 0).count())
         .as("seeds that carried bytes")
@@ -66,16 +88,20 @@ class SimulationTest {
             "arm");
   }
 
-  /** Runs seeds until each situation has come up in twenty of them, with every promise kept. */
   private static void survive(Situation... situations) {
+    survive(5, situations);
+  }
+
+  /** Runs seeds until each situation has come up in so many of them, with every promise kept. */
+  private static void survive(int times, Situation... situations) {
     for (Situation situation : situations) {
       assertThat(
-              LongStream.range(0, 10_000)
-                  .filter(seed -> Simulation.run(seed).met().contains(situation))
-                  .limit(20)
+              outcomes(10_000)
+                  .filter(outcome -> outcome.met().contains(situation))
+                  .limit(times)
                   .count())
           .as("seeds with %s", situation)
-          .isEqualTo(20);
+          .isEqualTo(times);
     }
   }
 
@@ -124,8 +150,8 @@ class SimulationTest {
       value = {
         "a lost wake-up | connection/internal/queue/Poller | arm\\(\\);\\s+if \\(poll\\(\\) == 0\\) | arm(); if (true) | stalled;needed a timeout",
         "a wake-up lost by a loop that spins | connection/internal/polling/SpinningIoHandler | raises no event.\\s+work = poller.poll\\(\\); | raises no event. | stalled;needed a timeout",
-        "an early grant | channel/internal/wire/ReceiveWindow | return delivered == limit | return received == limit | not a prefix;ahead of its reader",
-        "an early renewal | channel/internal/wire/ReceiveWindow | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
+        "an early grant | channel/internal/wire/ReceiveRing | return delivered == limit | return received == limit | not a prefix;ahead of its reader",
+        "an early renewal | channel/internal/wire/ReceiveRing | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
         "a send slot not counted | channel/internal/wire/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
         "a receive not counted | channel/internal/wire/CountedDialect | return credit > 1; | return true; | found no receive",
         "a reset taken for a close | channel/internal/StreamEnd | && established | && false | cut short",

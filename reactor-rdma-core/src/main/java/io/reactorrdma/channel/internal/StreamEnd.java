@@ -38,7 +38,7 @@ final class StreamEnd {
 
   // After that.
   private boolean awaitsLastRead;
-  private boolean holdsWindow;
+  private boolean holdsRing;
 
   /** Set while the first queue pair is destroyed, and the end has not been reported. */
   private @Nullable Runnable report;
@@ -183,8 +183,8 @@ final class StreamEnd {
     protocol.stop();
     cancelTimer();
     if (lane != null) {
-      // The last read waits for the lane, and a shutdown meanwhile must not free the window.
-      holdsWindow = protocol.memory.windowLease.acquire();
+      // The last read waits for the lane, and a shutdown meanwhile must not free the receive ring.
+      holdsRing = protocol.memory.ringLease.acquire();
       lane.end(cause);
     }
     release();
@@ -230,8 +230,8 @@ final class StreamEnd {
       reader.close();
       writer.close();
       connection.registrar().closeLeases();
-      if (holdsWindow) {
-        protocol.memory.windowLease.release();
+      if (holdsRing) {
+        protocol.memory.ringLease.release();
       }
     }
   }

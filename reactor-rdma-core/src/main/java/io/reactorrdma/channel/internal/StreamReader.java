@@ -9,7 +9,7 @@ import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.RecvByteBufAllocator;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
-import io.reactorrdma.channel.internal.wire.ReceiveWindow;
+import io.reactorrdma.channel.internal.wire.ReceiveRing;
 import io.reactorrdma.channel.internal.wire.StreamProtocol;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.pool.PoolAllocator;
@@ -19,8 +19,8 @@ import io.reactorrdma.verbs.RdmaException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Delivers a stream's bytes to the pipeline, as far as there is demand: those of the window as
- * copies, and large messages in the memory that they arrived in. Owned by the loop.
+ * Delivers a stream's bytes to the pipeline, as far as there is demand: those of the receive ring
+ * as copies, and large messages in the memory that they arrived in. Owned by the loop.
  */
 @SuppressWarnings("deprecation") // RecvByteBufAllocator.Handle is what Netty hands to transports.
 final class StreamReader {
@@ -31,7 +31,7 @@ final class StreamReader {
   private final RcConnection connection;
   private final Carrier.Owner owner;
   private final StreamProtocol protocol;
-  private final ReceiveWindow inbound;
+  private final ReceiveRing inbound;
   private final @Nullable BulkLane lane;
   private final Runnable read = this::read;
   private boolean reading;
@@ -48,11 +48,11 @@ final class StreamReader {
   }
 
   boolean hasUnread() {
-    return windowBytes() > 0 || isLargeNext();
+    return ringBytes() > 0 || isLargeNext();
   }
 
-  /** Returns how many bytes of the window come before the next large message. */
-  private int windowBytes() {
+  /** Returns how many bytes of the receive ring come before the next large message. */
+  private int ringBytes() {
     return lane == null
         ? inbound.readable()
         : (int) Math.min(inbound.readable(), lane.nextPlace() - inbound.delivered());
@@ -118,7 +118,7 @@ final class StreamReader {
     int large = 0;
     boolean more;
     do {
-      int bytes = windowBytes();
+      int bytes = ringBytes();
       ByteBuf buffer;
       if (bytes > 0) {
         buffer = copyOut(sizes, allocator, bytes);
@@ -142,13 +142,13 @@ final class StreamReader {
     pipeline.fireChannelReadComplete();
   }
 
-  /** Copies, since a slice would hold the window up and the peer could change it. */
+  /** Copies, since a slice would hold the receive ring up and the peer could change it. */
   private ByteBuf copyOut(
       RecvByteBufAllocator.Handle sizes, ByteBufAllocator allocator, int readable) {
     ByteBuf buffer = sizes.allocate(allocator);
     int bytes = Math.min(buffer.writableBytes(), readable);
     sizes.attemptedBytesRead(buffer.writableBytes());
-    inbound.copyOut(protocol.memory.window, buffer, bytes);
+    inbound.copyOut(protocol.memory.ring, buffer, bytes);
     connection.tally().add(Count.BYTES_COPIED_IN, bytes);
     sizes.lastBytesRead(bytes);
     sizes.incMessagesRead(1);
@@ -167,7 +167,7 @@ final class StreamReader {
             .read(Integer.MAX_VALUE, PoolAllocator.forCopies(channel.alloc()))
             .release();
       } else {
-        inbound.deliver(windowBytes());
+        inbound.deliver(ringBytes());
       }
     }
   }

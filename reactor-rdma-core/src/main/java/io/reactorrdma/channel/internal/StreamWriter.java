@@ -12,9 +12,9 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves a channel's flushed messages into its stream: small ones gathered into the window, and runs
- * of large ones to the bulk lane. A message stays in the channel's queue, and its promise open,
- * until nothing reads its buffer any more. Owned by the loop.
+ * Moves a channel's flushed messages into its stream: small ones gathered into the receive ring,
+ * and runs of large ones to the bulk lane. A message stays in the channel's queue, and its promise
+ * open, until nothing reads its buffer any more. Owned by the loop.
  */
 final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
   /** The most messages that are looked at for one run. */
@@ -150,7 +150,7 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
         && (gap > 0 || run.bytes() < lane.usefulRun());
   }
 
-  /** Returns whether the window has taken all of it. */
+  /** Returns whether the receive ring has taken all of it. */
   private boolean copy(ByteBuf buffer, int index, int length) {
     int written = protocol.write(buffer, index, length);
     position += written;
@@ -162,7 +162,7 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
     if (large) {
       protocol.post();
       long sent = to.send(run, position);
-      if (sent != BulkLane.USE_WINDOW) {
+      if (sent != BulkLane.USE_RING) {
         position += sent;
         runGoesOn = sent > 0 ? run.bytes() > 0 : runGoesOn;
         return;

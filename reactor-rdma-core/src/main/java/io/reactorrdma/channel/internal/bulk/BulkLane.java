@@ -12,14 +12,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A stream's path for large messages. They are sent from the writer's buffers on a second queue
  * pair, and land in blocks that the reader is then given. A marker on the first queue pair says
- * where among the window's bytes they belong. Owned by the connection's loop.
+ * where among the receive ring's bytes they belong. Owned by the connection's loop.
  */
 public final class BulkLane {
   /** With a smaller budget, memory is better spent on connections. */
   private static final long LEAST_BUDGET = 32 << 20;
 
-  /** What {@link #send} returns for bytes that should take the window. */
-  public static final int USE_WINDOW = -1;
+  /** What {@link #send} returns for bytes that should take the receive ring. */
+  public static final int USE_RING = -1;
 
   /** What the lane tells its stream. */
   public interface Owner {
@@ -90,7 +90,7 @@ public final class BulkLane {
    * Sends from the front of a run, whose first byte has this position in the stream.
    *
    * @return how many bytes it took; 0 if they must wait for {@link Owner#resume} or a completion;
-   *     or {@link #USE_WINDOW}
+   *     or {@link #USE_RING}
    */
   public long send(Run run, long start) {
     LaneConnection lane = openLane();
@@ -101,10 +101,10 @@ public final class BulkLane {
     if (copiedBytes + run.bytes() >= blockBytes) {
       opener.want();
     }
-    return USE_WINDOW;
+    return USE_RING;
   }
 
-  /** Notes bytes that took the window, though they were worth the lane. */
+  /** Notes bytes that took the receive ring, though they were worth the lane. */
   public void noteCopied(long bytes) {
     copiedBytes += bytes;
   }
@@ -130,7 +130,7 @@ public final class BulkLane {
   /**
    * Takes note of the peer's control message, and returns how that breaks the protocol, or null.
    *
-   * @param place how many bytes the peer has written to the window so far
+   * @param place how many bytes the peer has written to the receive ring so far
    */
   public @Nullable String onMessage(LaneMessage message, long place) {
     opener.onMessage(message);
@@ -178,12 +178,12 @@ public final class BulkLane {
     }
   }
 
-  /** Returns how many bytes of the window precede the next large message, or the largest long. */
+  /** Returns how many of the ring's bytes precede the next large message, or the largest long. */
   public long nextPlace() {
     return used == null ? Long.MAX_VALUE : used.receiver().nextPlace();
   }
 
-  /** Returns whether a large message has arrived, and follows this many bytes of the window. */
+  /** Returns whether a large message has arrived, and follows this many of the ring's bytes. */
   public boolean isNext(long place) {
     return nextPlace() == place && requireNonNull(used).receiver().hasArrival();
   }
@@ -202,7 +202,7 @@ public final class BulkLane {
     }
   }
 
-  /** The channel is closing, so bytes that have no credit take the window. */
+  /** The channel is closing, so bytes that have no credit take the receive ring. */
   public void hurry() {
     closing = true;
   }

@@ -4,8 +4,8 @@ import io.netty.buffer.ByteBuf;
 
 /**
  * The control message that runs a bulk lane. It travels on the stream's first queue pair, so it has
- * a place among the bytes of the window. Big-endian; each count is what has been added since the
- * last.
+ * a place among the bytes of the receive ring. Big-endian; each count is what has been added since
+ * the last.
  *
  * <pre>
  * 0        2       4      8        12        16 ...  24      32
@@ -33,7 +33,7 @@ public record LaneMessage(int flags, int sent, int credit, int arrived, long tok
   /** The sender has used its credit up with empty messages, and wants no more. */
   static final int IDLE = 8;
 
-  /** The receiver has no block to give, so the sender should use the window. */
+  /** The receiver has no block to give, so the sender should use the receive ring. */
   static final int DECLINE = 16;
 
   public static LaneMessage read(ByteBuf in, int at) {

@@ -39,7 +39,7 @@ final class LaneReceiver {
   private final ArrayDeque<Span> posted = new ArrayDeque<>();
   private final ArrayDeque<Arrival> arrived = new ArrayDeque<>();
 
-  /** For each announced message that is unread, how many bytes of the window precede it. */
+  /** For each announced message that is unread, how many bytes of the receive ring precede it. */
   private final ArrayDeque<Long> places = new ArrayDeque<>();
 
   private final AtomicInteger kept = new AtomicInteger();
@@ -186,7 +186,7 @@ final class LaneReceiver {
     return places.size() > arrived.size() + (rest == null ? 0 : 1);
   }
 
-  /** Returns how many bytes of the window precede the next message, or the largest long. */
+  /** Returns how many bytes of the receive ring precede the next message, or the largest long. */
   long nextPlace() {
     while (rest == null
         && !places.isEmpty()

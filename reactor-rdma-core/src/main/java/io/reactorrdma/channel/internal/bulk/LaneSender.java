@@ -13,7 +13,8 @@ import java.util.concurrent.TimeUnit;
 /** The sending half of a bulk lane: spends the peer's credit on messages. Owned by the loop. */
 final class LaneSender {
   /**
-   * After this long with nothing to send, credit goes back; with no credit, bytes take the window.
+   * After this long with nothing to send, credit goes back; with no credit, bytes take the receive
+   * ring.
    */
   private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(1);
 
@@ -37,7 +38,7 @@ final class LaneSender {
   /** Whether the peer has been told that there is more to send, since it last gave credit. */
   private boolean starved;
 
-  /** Whether bytes should take the window, rather than wait for credit. */
+  /** Whether bytes should take the receive ring, rather than wait for credit. */
   private boolean declined;
 
   private long quietNs;
@@ -81,7 +82,7 @@ final class LaneSender {
       if (!starved && bulk.path.canSend(false)) {
         bulk.tell(starve(), 0);
       }
-      return declined || closing ? BulkLane.USE_WINDOW : 0;
+      return declined || closing ? BulkLane.USE_RING : 0;
     }
     if (!bulk.path.canSend(true)) {
       return 0;
@@ -89,7 +90,7 @@ final class LaneSender {
     long end = start + run.bytes();
     prepare(run, end);
     if (unposted.isEmpty()) {
-      return awaitsCompletion() ? 0 : BulkLane.USE_WINDOW;
+      return awaitsCompletion() ? 0 : BulkLane.USE_RING;
     }
     position = end - run.bytes();
     post(run.bytes() > 0 && credit == 0 ? starve() : 0);

@@ -8,49 +8,31 @@ import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandle;
 import io.netty.channel.socket.ServerSocketChannel;
-import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
 import java.util.Map;
-import java.util.function.Supplier;
 
 /** Makes the TCP sockets that work for one of our channels, on its loop. */
 public final class Sockets {
   private Sockets() {}
 
-  static SocketChannel streamFor(Channel owner, Map<ChannelOption<?>, Object> options) {
-    return like(
-        owner, options, SocketChannel.class, EpollSocketChannel::new, NioSocketChannel::new);
-  }
-
-  public static Channel listenerFor(Channel owner, Map<ChannelOption<?>, Object> options) {
-    return like(
-        owner,
-        options,
-        ServerSocketChannel.class,
-        EpollServerSocketChannel::new,
-        NioServerSocketChannel::new);
-  }
-
-  private static <C extends Channel> C like(
-      Channel owner,
-      Map<ChannelOption<?>, Object> options,
-      Class<C> type,
-      Supplier<C> epoll,
-      Supplier<C> nio) {
+  /** Returns a socket with these options. The type is a stream's or a listener's. */
+  public static <C extends Channel> C open(
+      Channel owner, Class<C> type, Map<ChannelOption<?>, Object> options) {
+    boolean listens = type == ServerSocketChannel.class;
     IoEventLoop loop = (IoEventLoop) owner.eventLoop();
-    C socket;
+    Channel socket;
     if (loop.isCompatible(NioIoHandle.class)) {
-      socket = nio.get();
+      socket = listens ? new NioServerSocketChannel() : new NioSocketChannel();
     } else if (loop.isCompatible(EpollIoHandle.class)) {
-      socket = epoll.get();
+      socket = listens ? new EpollServerSocketChannel() : new EpollSocketChannel();
     } else {
       // Not for every loop, since Reactor Netty first loads each native transport that it finds.
       socket = DefaultLoopResources.INSTANCE.onChannel(type, loop);
     }
     socket.config().setOptions(options);
     socket.config().setAllocator(owner.alloc());
-    return DefaultLoopResources.keepLoopsFor(socket);
+    return DefaultLoopResources.keepLoopsFor(type.cast(socket));
   }
 }

@@ -41,7 +41,7 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
   public TcpStream(Channel channel, Map<ChannelOption<?>, Object> socketOptions) {
     this.channel = channel;
     this.queue = channel.unsafe().outboundBuffer();
-    this.socket = Sockets.streamFor(channel, socketOptions);
+    this.socket = Sockets.open(channel, SocketChannel.class, socketOptions);
     socket
         .config()
         .setAutoRead(false)

@@ -6,8 +6,8 @@ import io.reactorrdma.verbs.internal.Region;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way of two of our own ends on iWARP, with no immediates and no retries. The window slides
- * from the start, and Progress carries all news.
+ * The way of two of our own ends on iWARP, with no immediates and no retries. It uses the sliding
+ * window from the start, and Progress carries all news.
  *
  * <p>A message that finds no receive would end the connection, so each spends one credit, and
  * Progress gives back those of the receives that its sender has posted again. The last credit is
@@ -68,7 +68,7 @@ final class CountedDialect extends Dialect {
   @Override
   void addNews() {
     if (inbound.isPartial()) {
-      inbound.settleLength(memory.claimWholeWindow(connection));
+      inbound.settleLength(memory.claimWholeRing(connection));
     }
     if (!inbound.isGranted()) {
       addGrant();
@@ -85,7 +85,7 @@ final class CountedDialect extends Dialect {
       int at = memory.layout.messageOffset(ledger.nextTag());
       ControlMessage.putProgress(memory.own, at, unannounced, inbound.renew(), owed);
       owed = 0;
-      unprobed |= unannounced > 0;
+      needsKeepalive |= unannounced > 0;
       unannounced = 0;
       addMessage(memory.ownRegion, at, false);
     }
@@ -93,17 +93,17 @@ final class CountedDialect extends Dialect {
 
   /** On iWARP a write completes once TCP has it. Only a read waits for the peer's answer. */
   @Override
-  void addProbe() {
+  void addKeepalive() {
     if (confirmingTag < 0) {
       confirmingTag = ledger.nextTag();
-      unprobed = false;
-      sends.addSignalled(Opcode.READ).local(memory.windowRegion, inbound.length(), 1);
+      needsKeepalive = false;
+      sends.addSignalled(Opcode.READ).local(memory.ringRegion, inbound.length(), 1);
     }
   }
 
   @Override
   void confirmNext() {
-    unprobed = true;
+    needsKeepalive = true;
   }
 
   @Override

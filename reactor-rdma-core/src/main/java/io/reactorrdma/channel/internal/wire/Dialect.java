@@ -13,15 +13,15 @@ import org.jspecify.annotations.Nullable;
 abstract sealed class Dialect permits ValkeyDialect, CountedDialect {
   final RcConnection connection;
   final StreamMemory memory;
-  final ReceiveWindow inbound;
+  final ReceiveRing inbound;
   final StreamSends sends;
   final SendLedger ledger;
 
   /** Bytes that have been written, and of which the peer has not been told. */
   int unannounced;
 
-  /** Whether the peer has been told of something since the last probe, with no proof to come. */
-  boolean unprobed;
+  /** Whether the peer has been told anything since the last keepalive, with no proof to come. */
+  boolean needsKeepalive;
 
   /** The send whose completion will show that the peer has heard of all before it, or -1. */
   int confirmingTag = -1;
@@ -54,7 +54,7 @@ abstract sealed class Dialect permits ValkeyDialect, CountedDialect {
   abstract void addNews();
 
   /** Adds what will confirm that the peer is there, and has all that was sent. */
-  abstract void addProbe();
+  abstract void addKeepalive();
 
   /** Makes sure that the send that comes next, which is signalled, will be confirmed. */
   abstract void confirmNext();
@@ -71,20 +71,20 @@ abstract sealed class Dialect permits ValkeyDialect, CountedDialect {
   /** Holds nothing back from now on. */
   void hurry() {}
 
-  /** Offers the window, or its next part, if that is due. */
+  /** Offers the receive ring, or its next part, if that is due. */
   final void addGrant() {
     if (inbound.needsGrant() && ledger.hasControlSlot() && sends.area.acquire()) {
       // The peer can claim bytes that it never wrote; they must not be old ones.
       int start = inbound.grantOffset();
       int length = inbound.grant();
-      memory.window.setZero(start, length);
+      memory.ring.setZero(start, length);
       int at = sends.area.offset() + SendArea.GRANT;
       ControlMessage.putRegistration(
           memory.own,
           at,
-          memory.windowRegion.address() + start,
+          memory.ringRegion.address() + start,
           length,
-          memory.windowRegion.remoteKey());
+          memory.ringRegion.remoteKey());
       addMessage(memory.ownRegion, at, false);
     }
   }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param counted whether the sender's device needs {@linkplain CountedDialect counted receives}
  * @param lane whether the sender would use a {@link BulkLane}
- * @param sliding whether the sender can renew its window with immediates
+ * @param sliding whether the sender can use the sliding window, with immediates
  * @param receives how many receives the sender has posted
  */
 record Hello(boolean counted, boolean lane, boolean sliding, int receives) {

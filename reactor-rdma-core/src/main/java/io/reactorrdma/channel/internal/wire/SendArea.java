@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 public final class SendArea {
   static final int GRANT = 0;
   static final int MESSAGE = ControlMessage.SIZE;
-  static final int RING = 2 * ControlMessage.SIZE;
+  static final int STAGING = 2 * ControlMessage.SIZE;
 
-  final int ringSize;
+  final int stagingSize;
 
   private final @Nullable SendPool pool;
   private final IntConsumer onTurn;
@@ -27,8 +27,8 @@ public final class SendArea {
   private long bytesThisTurn;
 
   /** An area of the stream's own, at {@code offset}. */
-  SendArea(int offset, int ringSize) {
-    this.ringSize = ringSize;
+  SendArea(int offset, int stagingSize) {
+    this.stagingSize = stagingSize;
     this.pool = null;
     this.onTurn = unused -> {};
     this.segment = offset;
@@ -38,7 +38,7 @@ public final class SendArea {
    * A borrowed area. {@code resume} is called when one that had to wait has been given a segment.
    */
   SendArea(SendPool pool, Runnable resume) {
-    this.ringSize = SendPool.SEGMENT - RING;
+    this.stagingSize = SendPool.SEGMENT - STAGING;
     this.pool = pool;
     this.onTurn =
         given -> {
@@ -59,7 +59,7 @@ public final class SendArea {
     if (segment == null) {
       segment = pool.borrow(onTurn);
     }
-    return segment != null && (bytesThisTurn < ringSize || !pool.isContended());
+    return segment != null && (bytesThisTurn < stagingSize || !pool.isContended());
   }
 
   int offset() {

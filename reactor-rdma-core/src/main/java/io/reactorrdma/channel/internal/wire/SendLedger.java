@@ -8,11 +8,11 @@ import io.reactorrdma.connection.internal.RcConnection;
  * then has them; Valkey does the same.
  *
  * <p>A request is signalled once half of the slots for data would otherwise be unaccounted for; or
- * half of the ring, if that can run out before the credit does. So whenever a write lacks a slot or
- * ring, but not credit, a completion is on its way.
+ * half of the staging ring, if that can run out before the credit does. So whenever a write lacks a
+ * slot or staging memory, but not credit, a completion is on its way.
  */
 final class SendLedger {
-  /** Slots that data leaves free, so that a grant and a probe never wait behind it. */
+  /** Slots that data leaves free, so that a grant and a keepalive never wait behind it. */
   private static final int RESERVE = 2;
 
   private final int depth;
@@ -26,7 +26,7 @@ final class SendLedger {
   private int writeOffset;
   private long staged;
   private long freed;
-  private boolean ringOutlastsCredit;
+  private boolean stagingOutlastsCredit;
   private int unsignalled;
   private int unsignalledBytes;
 
@@ -51,7 +51,7 @@ final class SendLedger {
     return inFlight == 0;
   }
 
-  /** Starts the ring again, when it is empty, so that the next write need not be split. */
+  /** Starts the staging ring again, when it is empty, so that the next write need not be split. */
   void rewind() {
     writeOffset = 0;
   }
@@ -64,7 +64,7 @@ final class SendLedger {
     return nextTag;
   }
 
-  /** Records a request that holds {@code bytes} of the ring, and returns whether to signal it. */
+  /** Records a request that holds {@code bytes} of staging, and returns whether to signal it. */
   boolean add(int bytes, boolean mustSignal) {
     staged += bytes;
     ends[nextTag & (ends.length - 1)] = staged;
@@ -73,7 +73,7 @@ final class SendLedger {
 
     writeOffset = writeOffset + bytes == stagingSize ? 0 : writeOffset + bytes;
     unsignalled++;
-    unsignalledBytes += ringOutlastsCredit ? 0 : bytes;
+    unsignalledBytes += stagingOutlastsCredit ? 0 : bytes;
     boolean signal =
         mustSignal || 2 * unsignalled >= depth - RESERVE || 2 * unsignalledBytes >= stagingSize;
     if (signal) {
@@ -96,9 +96,9 @@ final class SendLedger {
     freed = Math.max(freed, staged - unconfirmed);
   }
 
-  /** Notes the length of the peer's window. */
-  void peerWindowIs(long length) {
-    ringOutlastsCredit = length <= stagingSize;
+  /** Notes the length of the peer's receive ring. */
+  void peerRingIs(long length) {
+    stagingOutlastsCredit = length <= stagingSize;
   }
 
   boolean isInFlight(int tag) {

@@ -13,14 +13,14 @@ import io.reactorrdma.verbs.internal.QueuePairSpec;
  * The sizes of a stream's queues and regions on one device. Immutable.
  *
  * <pre>
- * the window's region   | window | a byte for probes to land in* |
+ * the ring's region     | receive ring | a byte for keepalives to land in* |
  * the stream's own      | a control message for each receive | one for each send* | SendArea |
  *                                                          * only where receives may be counted
  * </pre>
  *
- * In shared mode the stream has no receives and no region of its own. On shared memory, where fresh
- * pages are most of what a connection costs to open, the area's ring never gets any, and the window
- * gets its pages in two steps.
+ * With a shared receive queue the stream has no receives and no region of its own. On shared
+ * memory, where fresh pages are most of what a connection costs to open, the staging ring never
+ * gets any, and the receive ring gets its pages in two steps.
  */
 public final class StreamLayout {
   private static final int REPOST_BATCH = 64;
@@ -34,9 +34,9 @@ public final class StreamLayout {
   /** Enough for the requests of a connection that is opened, used a little and left idle. */
   private static final int FIRST_PART = 16 * 1024;
 
-  final int windowBytes;
+  final int ringBytes;
 
-  /** How much of the window has its pages from the start. */
+  /** How much of the receive ring has its pages from the start. */
   final int firstPartBytes;
 
   /** Whether the few bytes that cannot go straight to the peer wait on the heap. */
@@ -53,9 +53,9 @@ public final class StreamLayout {
   private final int sendDepth;
 
   StreamLayout(RdmaSettings settings, Capabilities device, int receives) {
-    this.windowBytes = settings.windowMemory() / 2;
+    this.ringBytes = settings.windowMemory() / 2;
     boolean shm = device.transport() == Capabilities.Transport.SHARED_MEMORY;
-    this.firstPartBytes = shm && windowBytes > 4 * FIRST_PART ? FIRST_PART : windowBytes;
+    this.firstPartBytes = shm && ringBytes > 4 * FIRST_PART ? FIRST_PART : ringBytes;
     this.stagesOnHeap = shm && receives > 0;
     this.receives = receives;
     this.repostBatch = Math.max(1, Math.min(REPOST_BATCH, receives / 8));
@@ -67,7 +67,7 @@ public final class StreamLayout {
     return !device.has(DeviceFeature.RNR_RETRY) || !device.has(DeviceFeature.WRITE_WITH_IMMEDIATE);
   }
 
-  /** Returns whether streams on the device can be in shared mode. Counting needs own receives. */
+  /** Returns whether streams on the device can share receives. Counting needs own receives. */
   public static boolean allowsSharedMode(Capabilities device) {
     return device.has(DeviceFeature.SHARED_RECEIVE_QUEUE) && !mayCount(device);
   }
@@ -100,24 +100,24 @@ public final class StreamLayout {
     StreamLayout layout = new StreamLayout(settings, device, receives);
     int sends = settings.queueDepth();
     return new Pinned(
-        pages.pinned(layout.windowSpec()) + (receives == 0 ? 0 : pages.pinned(layout.ownSpec())),
+        pages.pinned(layout.ringSpec()) + (receives == 0 ? 0 : pages.pinned(layout.ownSpec())),
         QueueMemory.ofQueuePair(device, sends, receives, QueueMemory.inlineBytes(scarce), 1)
             + QueueMemory.ofCompletionQueue(device, sends + receives));
   }
 
-  RegionSpec windowSpec() {
+  RegionSpec ringSpec() {
     return mayCount
-        ? RegionSpec.of(windowBytes + 1, Access.REMOTE_WRITE, Access.REMOTE_READ)
-        : RegionSpec.of(windowBytes, Access.REMOTE_WRITE);
+        ? RegionSpec.of(ringBytes + 1, Access.REMOTE_WRITE, Access.REMOTE_READ)
+        : RegionSpec.of(ringBytes, Access.REMOTE_WRITE);
   }
 
   RegionSpec ownSpec() {
-    return RegionSpec.of(areaOffset() + SendArea.RING + windowBytes, Access.LOCAL_WRITE);
+    return RegionSpec.of(areaOffset() + SendArea.STAGING + ringBytes, Access.LOCAL_WRITE);
   }
 
   /** Returns how much of the stream's own region is ever touched. */
   int ownBytesInUse() {
-    return areaOffset() + SendArea.RING + (stagesOnHeap ? 0 : windowBytes);
+    return areaOffset() + SendArea.STAGING + (stagesOnHeap ? 0 : ringBytes);
   }
 
   static int receiveOffset(int slot) {

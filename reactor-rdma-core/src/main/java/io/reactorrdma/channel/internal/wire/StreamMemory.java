@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A stream's two regions, as {@link StreamLayout} lays them out. The peer may reach the window's
- * and no other. In shared mode the second is the group's.
+ * A stream's two regions, as {@link StreamLayout} lays them out. The peer may reach that of the
+ * receive ring, and no other. With a shared receive queue the second is the group's.
  */
 public final class StreamMemory {
   private static final Logger log = LoggerFactory.getLogger(StreamMemory.class);
@@ -25,28 +25,27 @@ public final class StreamMemory {
   /** Names of devices. */
   private static final Set<String> WARNED_OF = ConcurrentHashMap.newKeySet();
 
-  public final Lease windowLease;
-  public final ByteBuf window;
+  public final Lease ringLease;
+  public final ByteBuf ring;
   public final SendArea sendArea;
   final StreamLayout layout;
-  final Region windowRegion;
+  final Region ringRegion;
   final Region ownRegion;
   final ByteBuf own;
 
-  private StreamMemory(
-      StreamLayout layout, Lease windowLease, Region ownRegion, SendArea sendArea) {
+  private StreamMemory(StreamLayout layout, Lease ringLease, Region ownRegion, SendArea sendArea) {
     this.layout = layout;
-    this.windowLease = windowLease;
-    this.windowRegion = windowLease.region();
+    this.ringLease = ringLease;
+    this.ringRegion = ringLease.region();
     this.ownRegion = ownRegion;
-    this.window = Unpooled.wrappedBuffer(windowRegion.memory());
+    this.ring = Unpooled.wrappedBuffer(ringRegion.memory());
     this.own = Unpooled.wrappedBuffer(ownRegion.memory());
     this.sendArea = sendArea;
   }
 
-  /** Gives all of the window its pages, and returns false if there is no room for them. */
-  boolean claimWholeWindow(RcConnection connection) {
-    boolean claimed = windowRegion.claimFrom(layout.firstPartBytes);
+  /** Gives all of the receive ring its pages, and returns false if there is no room for them. */
+  boolean claimWholeRing(RcConnection connection) {
+    boolean claimed = ringRegion.claimFrom(layout.firstPartBytes);
     if (!claimed) {
       log.warn(
           "Shared memory is full, so the connection with {} keeps a window of {} bytes, which is slower. Free space there (Docker: --shm-size)",
@@ -57,8 +56,8 @@ public final class StreamMemory {
   }
 
   /**
-   * Allocates, off the loop, and then calls {@code next} on it. A failure ends the connection. In
-   * shared mode, {@code onTurn} is called whenever a wait for the pool is over.
+   * Allocates, off the loop, and then calls {@code next} on it. A failure ends the connection.
+   * {@code onTurn} is called whenever a wait for shared staging memory is over.
    */
   public static void allocate(
       RcConnection connection,
@@ -67,12 +66,12 @@ public final class StreamMemory {
       Consumer<StreamMemory> next) {
     Capabilities device = connection.capabilities();
     StreamLayout layout = new StreamLayout(settings, device, connection.receives());
-    CompletableFuture<Lease> window =
-        connection.registrar().allocateInSteps(layout.windowSpec(), layout.firstPartBytes);
+    CompletableFuture<Lease> ring =
+        connection.registrar().allocateInSteps(layout.ringSpec(), layout.firstPartBytes);
     SharedGroup group = connection.sharedGroup();
     if (group != null) {
       connection.then(
-          window,
+          ring,
           first ->
               next.accept(
                   new StreamMemory(
@@ -86,9 +85,9 @@ public final class StreamMemory {
     }
     CompletableFuture<Lease> own =
         connection.registrar().allocateInSteps(layout.ownSpec(), layout.ownBytesInUse());
-    SendArea area = new SendArea(layout.areaOffset(), layout.windowBytes);
+    SendArea area = new SendArea(layout.areaOffset(), layout.ringBytes);
     connection.then(
-        window,
+        ring,
         first ->
             connection.then(
                 own,

@@ -28,12 +28,12 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
   private static final int RECENT_TICKS = 2;
 
   public final StreamMemory memory;
-  public final ReceiveWindow inbound;
+  public final ReceiveRing inbound;
   final RcConnection connection;
   final StreamSends sends;
   private final RdmaSettings settings;
   private final SendArea area;
-  private final SendWindow outbound;
+  private final PeerRing outbound;
   private final SendLedger ledger;
   private final KeepaliveTimer keepalive;
   private final @Nullable Hello hello;
@@ -55,7 +55,7 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
   private int nextReceive;
   private int recentTicksLeft;
   private long ungrantedNs;
-  private boolean probeWanted;
+  private boolean keepaliveDue;
   private boolean extended;
   private boolean peerEnded;
 
@@ -70,7 +70,7 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
     this.settings = settings;
     this.server = server;
     this.speaksSecond = server && connection.capabilities().runsOverTcp();
-    this.inbound = new ReceiveWindow(memory.layout.windowBytes, memory.layout.firstPartBytes);
+    this.inbound = new ReceiveRing(memory.layout.ringBytes, memory.layout.firstPartBytes);
     this.sends = new StreamSends(connection, memory, settings.queueDepth());
     this.area = sends.area;
     this.outbound = sends.outbound;
@@ -127,7 +127,7 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
   public boolean holdsData() {
     return ledger.holdsData()
         || dialect.unannounced > 0
-        || dialect.unprobed
+        || dialect.needsKeepalive
         || dialect.confirmingTag >= 0;
   }
 
@@ -210,20 +210,20 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
   private void onRegistration(ByteBuf in, int at) {
     if (outbound.spent() < outbound.length()) {
       // Sent early, it says nothing of the writes in flight: a completion will have to.
-      probeWanted |= ledger.holdsData();
+      keepaliveDue |= ledger.holdsData();
     } else if (outbound.isKnown()) {
       ledger.confirmAllBut(0);
     }
     outbound.register(
         ControlMessage.address(in, at), ControlMessage.length(in, at), ControlMessage.key(in, at));
-    ledger.peerWindowIs(outbound.length());
+    ledger.peerRingIs(outbound.length());
     connection.poster().expect(outbound.key());
     sends.noteStall(false);
   }
 
   /**
    * Posts used receives again, a batch at a time. This never waits for demand, which only the
-   * window answers to. With a shared receive queue the stream has none.
+   * receive ring answers to. With a shared receive queue the stream has none.
    */
   public void repostReceives() {
     int slots = memory.layout.receives;
@@ -291,13 +291,13 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
 
   @Override
   public boolean hasUnsignalled() {
-    return ledger.hasUnsignalled() || dialect.unprobed;
+    return ledger.hasUnsignalled() || dialect.needsKeepalive;
   }
 
   /** Posts what will confirm that the peer is there, and has all that was sent. */
   @Override
   public void probe() {
-    probeWanted = true;
+    keepaliveDue = true;
     post();
   }
 
@@ -309,9 +309,9 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
     if (connection.isEstablished() && (outbound.isKnown() || !speaksSecond)) {
       dialect.addNews();
       addAnswer();
-      if (probeWanted && ledger.hasControlSlot()) {
-        probeWanted = false;
-        dialect.addProbe();
+      if (keepaliveDue && ledger.hasControlSlot()) {
+        keepaliveDue = false;
+        dialect.addKeepalive();
       }
     }
     sends.post();
@@ -339,7 +339,7 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
 
   @Override
   public void send(Region region, int offset, boolean marker) {
-    dialect.unprobed |= marker;
+    dialect.needsKeepalive |= marker;
     dialect.addMessage(region, offset, false);
     sends.post();
   }

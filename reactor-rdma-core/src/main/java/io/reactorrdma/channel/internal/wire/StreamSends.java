@@ -12,14 +12,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stream's sending side, whatever its {@link Dialect}: the peer's window, the write that is being
- * gathered, and the requests in flight. Owned by the connection's loop.
+ * A stream's sending side, whatever its {@link Dialect}: the peer's receive ring, the write that is
+ * being gathered, and the requests in flight. Owned by the connection's loop.
  */
 final class StreamSends {
   /** Keeps a write under every device's largest message, and lets the peer start on a long one. */
   private static final int MAX_WRITE = 64 * 1024;
 
-  final SendWindow outbound = new SendWindow();
+  final PeerRing outbound = new PeerRing();
   final SendLedger ledger;
   final SendArea area;
 
@@ -27,7 +27,7 @@ final class StreamSends {
   private final StreamMemory memory;
   private int gathered;
 
-  /** How many of the gathered bytes, from the first, are in the peer's window already. */
+  /** How many of the gathered bytes, from the first, are in the peer's receive ring already. */
   private int placed;
 
   /** The staged bytes of a stream whose staging ring has no pages. Nobody needs to release it. */
@@ -41,7 +41,7 @@ final class StreamSends {
     this.connection = connection;
     this.memory = memory;
     this.area = memory.sendArea;
-    this.ledger = new SendLedger(depth, area.ringSize);
+    this.ledger = new SendLedger(depth, area.stagingSize);
   }
 
   int gathered() {
@@ -58,8 +58,8 @@ final class StreamSends {
   }
 
   /**
-   * Adds bytes to the write. They go straight into the peer's window for as long as the provider
-   * can put them there, and are staged from then on.
+   * Adds bytes to the write. They go straight into the peer's receive ring for as long as the
+   * provider can put them there, and are staged from then on.
    */
   void gather(ByteBuf source, int index, int bytes) {
     if (gathered == placed
@@ -87,7 +87,7 @@ final class StreamSends {
 
   /** Returns where the write starts in the stream's own region, until the ledger has taken it. */
   private int stagingOffset() {
-    return area.offset() + SendArea.RING + ledger.writeOffset();
+    return area.offset() + SendArea.STAGING + ledger.writeOffset();
   }
 
   /** Adds a request, which the next {@link #post} hands to the device. */
@@ -117,7 +117,7 @@ final class StreamSends {
     return write;
   }
 
-  /** Adds a signalled request on the start of the peer's window. */
+  /** Adds a signalled request on the start of the peer's receive ring. */
   Work addSignalled(Opcode opcode) {
     return add(opcode, 0, true).remote(outbound.base(), outbound.key());
   }

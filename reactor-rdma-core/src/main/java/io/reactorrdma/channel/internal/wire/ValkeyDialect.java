@@ -12,9 +12,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Valkey's way: a write's immediate tells of its bytes, and a window is offered again once it has
- * been used up. Between two of our own ends the window slides instead, and an empty send's
- * immediate renews it.
+ * Valkey's way: a write's immediate tells of its bytes, and a receive ring is offered again once it
+ * has been used up. Between two of our own ends the sliding window takes the place of that, and an
+ * empty send's immediate is its renewal.
  */
 final class ValkeyDialect extends Dialect {
   /** News that is due may lack a send slot, and then its timer must not spin. */
@@ -70,7 +70,7 @@ final class ValkeyDialect extends Dialect {
           .formatted(Integer.toUnsignedString(immediate), inbound.credit());
     }
     if (immediate > length) {
-      // The completion's length leaves out what the peer placed in the window directly.
+      // The completion's length leaves out what the peer placed in the receive ring directly.
       connection.tally().add(Count.BYTES_RECEIVED, immediate - length);
     }
     return null;
@@ -100,7 +100,7 @@ final class ValkeyDialect extends Dialect {
   @Override
   void addNews() {
     if (inbound.isPartial() && inbound.isGranted() && inbound.credit() == 0) {
-      inbound.settleLength(memory.claimWholeWindow(connection));
+      inbound.settleLength(memory.claimWholeRing(connection));
     }
     if (!sliding || !inbound.canSlide()) {
       addGrant();
@@ -124,9 +124,9 @@ final class ValkeyDialect extends Dialect {
   }
 
   @Override
-  void addProbe() {
-    if (unprobed) {
-      unprobed = false;
+  void addKeepalive() {
+    if (needsKeepalive) {
+      needsKeepalive = false;
       confirmNext();
     }
     // An empty plain write uses none of the peer's receives, which an idle libvalkey never reposts.

@@ -10,11 +10,11 @@ import java.util.concurrent.TimeUnit;
  * anything. So after 256 immediates with no word from the peer, small writes go without one, and a
  * later immediate covers them all. Those later ones are at least 1 ms apart, a gap that doubles
  * after every 32 up to 32 ms, which makes the receives last through a pause of 12 s. A 256th of the
- * peer's window always gets an immediate, so a stream that only sends keeps its rate.
+ * peer's receive ring always gets an immediate, so a stream that only sends keeps its rate.
  */
 final class WritePacer {
   private static final int UNPACED = 256;
-  private static final int IMMEDIATES_PER_WINDOW = 256;
+  private static final int IMMEDIATES_PER_RING = 256;
   private static final long FIRST_GAP_NS = TimeUnit.MILLISECONDS.toNanos(1);
   private static final int IMMEDIATES_PER_GAP = 32;
   private static final int DOUBLINGS = 5;
@@ -40,8 +40,8 @@ final class WritePacer {
   }
 
   /** While pacing: returns how long an immediate for this many bytes must wait, or 0. */
-  long waitNs(long bytes, long windowBytes, long nowNs) {
-    if (bytes * IMMEDIATES_PER_WINDOW >= windowBytes) {
+  long waitNs(long bytes, long ringBytes, long nowNs) {
+    if (bytes * IMMEDIATES_PER_RING >= ringBytes) {
       return 0;
     }
     long gapNs = FIRST_GAP_NS << Math.min(DOUBLINGS, (unanswered - UNPACED) / IMMEDIATES_PER_GAP);

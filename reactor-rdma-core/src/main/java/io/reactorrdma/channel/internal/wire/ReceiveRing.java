@@ -3,14 +3,14 @@ package io.reactorrdma.channel.internal.wire;
 import io.netty.buffer.ByteBuf;
 
 /**
- * The arithmetic of the window that the peer writes to. It fills from its start to its last byte,
- * and is granted again only when all of it has been delivered. A sliding window is a ring instead,
- * whose delivered bytes are renewed a part at a time.
+ * The arithmetic of the ring that the peer writes to. It fills from its start to its last byte, and
+ * is granted again only when all of it has been delivered. With the sliding window it wraps around
+ * instead, and delivered bytes are renewed a part at a time.
  *
- * <p>A window may start with only its first part usable. The rest is granted as soon as that part
- * has been filled, so the peer can still write a whole window before any of it is delivered.
+ * <p>A ring may start with only its first part usable. The rest is granted as soon as that part has
+ * been filled, so the peer can still write a whole ring before any of it is delivered.
  */
-public final class ReceiveWindow {
+public final class ReceiveRing {
   private int length;
   private int usable;
   private int lastGrant;
@@ -22,7 +22,7 @@ public final class ReceiveWindow {
 
   private int readOffset;
 
-  ReceiveWindow(int length, int firstPart) {
+  ReceiveRing(int length, int firstPart) {
     this.length = length;
     this.usable = firstPart;
   }
@@ -32,9 +32,7 @@ public final class ReceiveWindow {
     return usable < length;
   }
 
-  /**
-   * Makes the whole window usable or, if the rest cannot be had, makes the first part the window.
-   */
+  /** Makes the whole ring usable or, if the rest cannot be had, makes the first part the ring. */
   void settleLength(boolean hasRest) {
     length = hasRest ? length : usable;
     usable = length;
@@ -50,7 +48,7 @@ public final class ReceiveWindow {
     return (int) (limit - received);
   }
 
-  /** Takes an immediate, which is unsigned, and returns false if it runs past the window. */
+  /** Takes an immediate, which is unsigned, and returns false if it runs past the receive ring. */
   boolean receive(int immediate) {
     if (Integer.toUnsignedLong(immediate) > credit()) {
       return false;
@@ -104,17 +102,17 @@ public final class ReceiveWindow {
     return lastGrant;
   }
 
-  /** Returns whether the peer knows the window as a whole, so that it can take it for a ring. */
+  /** Returns whether the peer knows the receive ring as a whole, so that it can wrap around. */
   boolean canSlide() {
     return lastGrant == length;
   }
 
-  /** Returns whether the peer has been offered the window at all. */
+  /** Returns whether the peer has been offered the receive ring at all. */
   boolean isGranted() {
     return limit > 0;
   }
 
-  /** Returns whether a quarter of a sliding window has been delivered and not renewed. */
+  /** Returns whether a quarter of the ring has been delivered and not renewed. */
   boolean needsRenewal() {
     return 4 * (delivered + length - limit) >= length;
   }

@@ -1,7 +1,7 @@
 package io.reactorrdma.channel.internal.wire;
 
-/** The arithmetic of the peer's window: where the next byte goes, and how many may follow. */
-final class SendWindow {
+/** The arithmetic of the peer's receive ring: where the next byte goes, and how many may follow. */
+final class PeerRing {
   private boolean known;
   private long base;
   private long length;

@@ -11,37 +11,37 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class WindowsTest {
+class RingsTest {
   @Test
   void nothingMayArriveBeforeTheFirstGrant() {
-    ReceiveWindow window = new ReceiveWindow(14, 14);
+    ReceiveRing ring = new ReceiveRing(14, 14);
 
-    assertThat(window.needsGrant()).isTrue();
-    assertThat(window.receive(1)).isFalse();
+    assertThat(ring.needsGrant()).isTrue();
+    assertThat(ring.receive(1)).isFalse();
   }
 
   @Test
   void aGrantIsDueOnlyWhenTheLastByteHasBeenDelivered() {
-    ReceiveWindow window = new ReceiveWindow(14, 14);
-    window.grant();
-    assertThat(window.receive(14)).isTrue();
-    window.deliver(13);
-    assertThat(window.needsGrant()).isFalse();
+    ReceiveRing ring = new ReceiveRing(14, 14);
+    ring.grant();
+    assertThat(ring.receive(14)).isTrue();
+    ring.deliver(13);
+    assertThat(ring.needsGrant()).isFalse();
 
-    window.deliver(1);
+    ring.deliver(1);
 
-    assertThat(window.needsGrant()).isTrue();
+    assertThat(ring.needsGrant()).isTrue();
   }
 
   @ParameterizedTest
   @ValueSource(ints = {5, Integer.MAX_VALUE, Integer.MIN_VALUE, -1, -10})
   void anImmediateCannotWrapBackIntoTheWindow(int immediate) {
-    ReceiveWindow window = new ReceiveWindow(14, 14);
-    window.grant();
-    window.receive(10);
+    ReceiveRing ring = new ReceiveRing(14, 14);
+    ring.grant();
+    ring.receive(10);
 
-    assertThat(window.receive(immediate)).isFalse();
-    assertThat(window.readable()).isEqualTo(10);
+    assertThat(ring.receive(immediate)).isFalse();
+    assertThat(ring.readable()).isEqualTo(10);
   }
 
   @Test
@@ -49,19 +49,19 @@ class WindowsTest {
     String captured =
         "0003000000000000" + "0000000000000000" + "00007f1c08013000" + "0010000000000477";
     ByteBuf message = Unpooled.wrappedBuffer(ByteBufUtil.decodeHexDump(captured));
-    SendWindow window = new SendWindow();
-    window.register(1, 2, 3);
-    window.take(1);
+    PeerRing ring = new PeerRing();
+    ring.register(1, 2, 3);
+    ring.take(1);
 
-    window.register(
+    ring.register(
         ControlMessage.address(message, 0),
         ControlMessage.length(message, 0),
         ControlMessage.key(message, 0));
 
-    assertThat(List.of(window.take(16), window.take(1), window.credit()))
+    assertThat(List.of(ring.take(16), ring.take(1), ring.credit()))
         .containsExactly(0x7f1c08013000L, 0x7f1c08013010L, (1L << 20) - 17);
     ByteBuf ours = Unpooled.wrappedBuffer(Fabric.randomBytes(32));
-    ControlMessage.putRegistration(ours, 0, window.base(), 1 << 20, window.key());
+    ControlMessage.putRegistration(ours, 0, ring.base(), 1 << 20, ring.key());
     assertThat(ByteBufUtil.hexDump(ours)).isEqualTo(captured);
   }
 }
