@@ -6,7 +6,6 @@ import io.reactorrdma.endpoint.RdmaResources;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.function.Supplier;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -17,13 +16,10 @@ import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.util.function.SingletonSupplier;
 import reactor.core.Disposable;
 
 /** Starts Boot applications on loopback, and closes them when the test ends. */
 public final class Apps implements BeforeEachCallback, AfterEachCallback {
-  private static final Supplier<Disposable> HOLD = SingletonSupplier.of(RdmaResources::retain);
-
   private final Deque<AutoCloseable> toClose = new ArrayDeque<>();
 
   @Configuration(proxyBeanMethods = false)
@@ -85,7 +81,7 @@ public final class Apps implements BeforeEachCallback, AfterEachCallback {
    */
   @Override
   public void beforeEach(ExtensionContext context) {
-    HOLD.get();
+    Disposable unusedUntilExit = RdmaResources.retain();
   }
 
   @Override

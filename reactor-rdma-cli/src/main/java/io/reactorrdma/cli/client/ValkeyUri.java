@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.reactorrdma.channel.internal.options.HostAndPort;
 import io.reactorrdma.cli.common.ArgumentBytes;
 import io.reactorrdma.cli.common.PortNumber;
-import java.net.URI;
 import java.net.URLDecoder;
 import java.util.Objects;
 import java.util.regex.Matcher;

@@ -39,7 +39,7 @@ final class PerfServerCommand extends Subcommand {
   @Override
   protected boolean run() {
     InetSocketAddress local = Usage.address("--bind", host, port);
-    try (PerfServer server = new PerfServer(local, maxMemory, System.err::println)) {
+    try (PerfServer server = new PerfServer(local, maxMemory, commandLine().getErr()::println)) {
       print(
           "Ready on " + describe(server.listener().localAddress(), server.listener().providers()));
       server.await();

@@ -46,7 +46,8 @@ final class PerfVerbsLoad extends PerfLoad<WorkRequest> {
             ? Access.LOCAL_WRITE
             : Access.REMOTE_WRITE;
     data = await(endpoint.register(plan.region(plan.depth() * (readsBack ? 2 : 1), toRead)));
-    inbox = await(endpoint.register(plan.queueDepth() * RemoteRegion.BYTES, Access.LOCAL_WRITE));
+    inbox =
+        await(endpoint.register((long) plan.queueDepth() * RemoteRegion.BYTES, Access.LOCAL_WRITE));
     byte[] bytes = new byte[plan.length()];
     for (int slot = 0; slot < plan.depth(); slot++) {
       data.put(plan.at(slot), plan.pattern().fill(slot, bytes));
