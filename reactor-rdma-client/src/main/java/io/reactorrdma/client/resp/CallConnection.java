@@ -3,8 +3,6 @@ package io.reactorrdma.client.resp;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
-import io.netty.util.collection.LongObjectHashMap;
-import io.netty.util.collection.LongObjectMap;
 import io.reactorrdma.client.resp.internal.Multicast;
 import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.internal.Text;
@@ -15,8 +13,10 @@ import io.reactorrdma.resp.internal.CallFrames;
 import io.reactorrdma.resp.internal.HandshakeErrors;
 import io.reactorrdma.resp.internal.RequestDecoder;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -49,7 +49,8 @@ final class CallConnection extends RespConnection {
   private final Queue<ServiceCall> inbox = new ConcurrentLinkedQueue<>();
 
   private final Set<ServiceCall> unsent = new LinkedHashSet<>();
-  private final LongObjectMap<ServiceCall> running = new LongObjectHashMap<>();
+  // In Netty's map consecutive ids are neighbours, and each removal searches them all.
+  private final Map<Long, ServiceCall> running = new HashMap<>();
 
   /** Running calls that may owe the server a cancel or credit. */
   private final Set<ServiceCall> changed = new LinkedHashSet<>();

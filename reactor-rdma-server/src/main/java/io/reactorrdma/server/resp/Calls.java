@@ -2,8 +2,6 @@ package io.reactorrdma.server.resp;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.util.collection.LongObjectHashMap;
-import io.netty.util.collection.LongObjectMap;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
@@ -43,7 +41,8 @@ final class Calls {
   final RespConnection connection;
 
   private final Limits limits;
-  private final LongObjectMap<RunningCall> running = new LongObjectHashMap<>();
+  // In Netty's map consecutive ids are neighbours, and each removal searches them all.
+  private final Map<Long, RunningCall> running = new HashMap<>();
 
   // A call is in each of these at most once.
   private final Queue<RunningCall> ended = new ConcurrentLinkedQueue<>();
@@ -115,7 +114,7 @@ final class Calls {
     }
     connection.writePushes();
     for (RunningCall call; (call = ended.poll()) != null; ) {
-      if (running.containsKey(keyOf(call.id))) {
+      if (running.containsKey(call.id)) {
         connection.write(call.lastFrame(requireNonNull(call.reply())));
         remove(call);
       }
@@ -182,7 +181,7 @@ final class Calls {
         stream == null
             ? new RunningCall(this, id, timeoutMs, request, size)
             : new StreamingCall(this, id, timeoutMs, request, size, credit);
-    running.put(keyOf(id), call);
+    running.put(id, call);
     requestBytes += size;
     call.start(stream == null ? request.route.handler() : stream);
     write();
@@ -195,11 +194,6 @@ final class Calls {
     byte[][] words = frame.wordsFrom(first);
     Route route = connection.router.route(words, frame.session());
     return new Request(frame.session(), route, words, headers);
-  }
-
-  /** Consecutive ids would be neighbours in the map, and each removal would search them all. */
-  private static long keyOf(long id) {
-    return id * 0x9e3779b97f4a7c15L;
   }
 
   private static Map<String, String> headers(Request frame, int count) {
@@ -220,14 +214,14 @@ final class Calls {
   }
 
   private RespValue grant(Request frame) {
-    if (running.get(keyOf(frame.integer(1))) instanceof StreamingCall call) {
+    if (running.get(frame.integer(1)) instanceof StreamingCall call) {
       call.grant(frame.integer(2));
     }
     return Request.NO_REPLY;
   }
 
   private RespValue cancel(Request frame) {
-    RunningCall call = running.get(keyOf(frame.integer(1)));
+    RunningCall call = running.get(frame.integer(1));
     if (call != null) {
       remove(call);
     }
@@ -235,7 +229,7 @@ final class Calls {
   }
 
   private void remove(RunningCall call) {
-    running.remove(keyOf(call.id));
+    running.remove(call.id);
     requestBytes -= call.size;
     connection.runGuarded(call::close);
     if (call instanceof StreamingCall stream) {
