@@ -38,6 +38,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import kotlin.coroutines.Continuation;
 import org.jspecify.annotations.Nullable;
@@ -376,6 +377,9 @@ class InterfacesTest {
 
     @Says("absolute path")
     Box<Path> path();
+
+    @Says("Use an Optional")
+    Box<AtomicReference<Object>> reference();
 
     @Says("name a class")
     ByClass byClass();

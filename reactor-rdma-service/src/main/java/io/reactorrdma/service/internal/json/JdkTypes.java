@@ -47,6 +47,8 @@ final class JdkTypes {
           "java.sql.Timestamp", "loses its nanoseconds. Use an Instant",
           "java.util.Calendar", "loses its zone. Use a ZonedDateTime",
           "java.util.GregorianCalendar", "loses its zone. Use a ZonedDateTime",
+          "java.util.concurrent.atomic.AtomicReference",
+              "may lose its value's class. Use an Optional",
           "java.util.regex.Pattern", "loses its flags. Use a String");
 
   private JdkTypes() {}
