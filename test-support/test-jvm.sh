@@ -36,21 +36,37 @@ use_shim() {
 junit=(org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors
   --details testfeed --fail-if-no-tests --include-engine junit-jupiter)
 
-# in_guest SECONDS COMMAND... A test that fails, or hangs until JUnit's limit, gives status 1 and is
-# final. Status 125 means that the guest itself panicked or stopped, which the emulator does now and
-# then. A crash inside an RDMA driver is final too, since what the tests asked of it is the likely cause.
+# in_guest SECONDS COMMAND... runs a command in a new guest of the lab, with Valkey at hand.
 in_guest() {
-  local errors status=0 guest=(env "RDMA_LAB_TIMEOUT=${RDMA_LAB_TIMEOUT:-$1}" bin/rdma-lab env "VALKEY_BIN=$(bin/valkey-rdma)")
-  [[ -z ${RDMA_LAB_CACHE:-} ]] || guest+=("RDMA_LAB_CACHE=$RDMA_LAB_CACHE")
-  { errors=$("${guest[@]}" "${@:2}" 2>&1 >&3) || status=$?; } 3>&1
-  [[ -z $errors ]] || echo "$errors" >&2
-  ((status == 125)) || return "$status"
-  if grep -qE 'RIP: .*\[(rdma_|ib_|iw_|siw)' <<<"$errors"; then
-    echo "$0: an RDMA driver crashed the guest's kernel, during the test that started last" >&2
-    return "$status"
-  fi
-  echo "$0: the guest gave no result, so the tests run once more in a new one" >&2
-  "${guest[@]}" "${@:2}"
+  RDMA_LAB_TIMEOUT=${RDMA_LAB_TIMEOUT:-$1} bin/rdma-lab env "VALKEY_BIN=$(bin/valkey-rdma)" \
+    ${RDMA_LAB_CACHE:+"RDMA_LAB_CACHE=$RDMA_LAB_CACHE"} "${@:2}"
+}
+
+# built_tests MAVEN_ARGUMENT... runs the tests that have been built, and changes no class or jar. The
+# compile phase does no work here, but lets Maven find the other modules in their target folders.
+built_tests() {
+  mvn -B --no-transfer-progress -Dmaven.main.skip -Dmaven.resources.skip -Dexec.skip "$@" compile surefire:test
+}
+
+# jdk_home VERSION prints the folder of such a JDK: from JAVA25_HOME or the like, or under /usr/lib/jvm.
+jdk_home() {
+  local home chosen=JAVA$1_HOME
+  for home in "${!chosen:-}" "${JAVA_HOME:-}" /usr/lib/jvm/*; do
+    [[ -n $home && -x $home/bin/javac ]] && grep -qs "^JAVA_VERSION=\"$1[.\"]" "$home/release" && echo "$home" && return
+  done
+  return 1
+}
+
+# in_turn 'COMMAND WORD...'... runs each command, even after one has failed, and then names the failures.
+in_turn() {
+  local stage words started failed=()
+  for stage; do
+    read -ra words <<<"$stage"
+    started=$SECONDS
+    "${words[@]}" || failed+=("$stage")
+    echo "== $stage took $((SECONDS - started)) s"
+  done
+  ((${#failed[@]} == 0)) || { printf '== %s failed\n' "${failed[@]}"; return 1; }
 }
 
 # side_by_side COMMAND COMMAND runs both at once, since a guest keeps only one core busy. The

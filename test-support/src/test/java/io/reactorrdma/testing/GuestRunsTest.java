@@ -9,32 +9,34 @@ import java.nio.file.attribute.PosixFilePermissions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Checks that {@code test-jvm.sh} hides no failure of a guest. A script stands in for the lab. */
 class GuestRunsTest {
   @TempDir Path folder;
 
   @ParameterizedTest
-  @CsvSource({
-    "125, RIP: 0010:rxe_invalidate_mw+0x75/0xf0 [rdma_rxe], 125, 1",
-    "125, RIP: 0010:siw_qp_sq_process+0x10/0x20 [siw], 125, 1",
-    "125, RIP: 0010:text_poke_bp+0x10/0x20, 0, 2",
-    "1, a test failed, 1, 1"
-  })
-  void onlyAGuestThatStoppedOutsideTheRdmaDriversRunsAgain(
-      int firstStatus, String console, int status, int runs) throws IOException {
+  @ValueSource(ints = {1, 125})
+  void aGuestThatFailsOrStopsIsFinal(int status) throws IOException {
     program("valkey-rdma", "echo none");
-    program(
-        "rdma-lab",
-        "echo run >>runs; [ $(wc -l <runs) = 2 ] || { echo '%s' >&2; exit %d; }"
-            .formatted(console, firstStatus));
+    program("rdma-lab", "echo run >>runs; echo the console >&2; exit " + status);
 
     try (Child script = start("in_guest 10 true")) {
       assertThat(script.awaitExit()).isEqualTo(status);
-      assertThat(script.output()).contains(console);
+      assertThat(script.output()).contains("the console");
     }
-    assertThat(Files.readAllLines(folder.resolve("runs"))).hasSize(runs);
+    assertThat(Files.readAllLines(folder.resolve("runs"))).hasSize(1);
+  }
+
+  @Test
+  void aStageThatFailsIsNamedAfterTheOthersHaveRun() throws IOException {
+    program("bad", "exit 3");
+    program("good", "echo ran with $1");
+
+    try (Child script = start("in_turn bin/bad 'bin/good this'")) {
+      assertThat(script.awaitExit()).isEqualTo(1);
+      assertThat(script.output().strip()).contains("ran with this").endsWith("bin/bad failed");
+    }
   }
 
   @Test
