@@ -4,8 +4,6 @@ import io.reactorrdma.benchmarks.programs.BatchClient;
 import io.reactorrdma.benchmarks.programs.BatchServer;
 import io.reactorrdma.benchmarks.programs.GrpcClient;
 import io.reactorrdma.benchmarks.programs.GrpcServer;
-import io.reactorrdma.benchmarks.programs.HttpEchoClient;
-import io.reactorrdma.benchmarks.programs.HttpEchoServer;
 import io.reactorrdma.benchmarks.programs.QuoteClient;
 import io.reactorrdma.benchmarks.programs.QuoteServer;
 import io.reactorrdma.benchmarks.programs.Quoting;
@@ -33,25 +31,7 @@ final class ApplicationBenchmarks {
 
   List<Comparison> grpc() throws IOException, InterruptedException {
     List<Pair> pairs = start("gRPC", GrpcServer.class, GrpcClient.class);
-    return rows(pairs, "gRPC streaming, 1 MiB messages", MIB + " stream", Metric.BANDWIDTH, 1.5);
-  }
-
-  List<Comparison> grpcCalls() throws IOException, InterruptedException {
-    return calls("gRPC", GrpcServer.class, GrpcClient.class);
-  }
-
-  List<Comparison> httpCalls() throws IOException, InterruptedException {
-    return calls("HTTP/1.1", HttpEchoServer.class, HttpEchoClient.class);
-  }
-
-  private List<Comparison> calls(String library, Class<?> server, Class<?> client)
-      throws IOException, InterruptedException {
-    List<Pair> pairs = start(library, server, client);
-    List<Comparison> rows = new ArrayList<>();
-    rows.addAll(rows(pairs, library + ", 100 bytes back to back", "100 0", Metric.P50, 2));
-    rows.addAll(rows(pairs, library + ", 100 bytes 1 ms apart", "100 1000", Metric.P50, 1.2));
-    rows.addAll(rows(pairs, library + ", 1 MiB each way", MIB + " 0", Metric.P50, 1.5));
-    return rows;
+    return rows(pairs, "gRPC streaming, 1 MiB messages", MIB + " stream");
   }
 
   List<Comparison> service() throws IOException, InterruptedException {
@@ -87,7 +67,7 @@ final class ApplicationBenchmarks {
             BatchClient.class,
             "--add-opens=java.base/java.nio=ALL-UNNAMED",
             folder);
-    return rows(pairs, "Flight DoGet, 1 MiB batches", "all", Metric.BANDWIDTH, 1.5);
+    return rows(pairs, "Flight DoGet, 1 MiB batches", "all");
   }
 
   /** Ours comes first. A Unix socket does not leave its host. */
@@ -108,26 +88,18 @@ final class ApplicationBenchmarks {
     return pairs;
   }
 
-  private static List<Comparison> rows(
-      List<Pair> pairs, String work, String variant, Metric metric, double target)
+  private static List<Comparison> rows(List<Pair> pairs, String work, String variant)
       throws IOException {
     List<Contender> all = new ArrayList<>();
     for (Pair pair : pairs) {
       Contender.Trial trial = pair.client.trial(variant);
       all.add(
           pair.side.contender(
-              " (" + work + ")",
-              metric == Metric.BANDWIDTH
-                  ? millis -> trial.run(millis).withBytesPerOperation(MIB)
-                  : trial));
+              " (" + work + ")", millis -> trial.run(millis).withBytesPerOperation(MIB)));
     }
     return all.stream()
         .skip(1)
-        .map(
-            peer ->
-                metric == Metric.BANDWIDTH
-                    ? Comparison.higher(work, metric, all.get(0), peer, target)
-                    : Comparison.lower(work, metric, all.get(0), peer, target))
+        .map(peer -> Comparison.higher(work, Metric.BANDWIDTH, all.get(0), peer, 1.5))
         .toList();
   }
 }

@@ -28,8 +28,7 @@ record Benchmark(String name, Plan plan, Method method) {
           of("large", 5000, 1500, rig -> new StreamBenchmarks(rig).large()),
           of("sizes", 2400, 500, rig -> new StreamBenchmarks(rig).sizes()),
           of("grpc", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).grpc()),
-          inNewJvms("grpc-calls", 8000, rig -> new ApplicationBenchmarks(rig).grpcCalls()),
-          inNewJvms("http-calls", 6000, rig -> new ApplicationBenchmarks(rig).httpCalls()),
+          new Benchmark("applications", new Plan(3, 2000, 800), ConditionsBenchmark::measure),
           of("service", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).service()),
           of("flight", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).flight()),
           of("connect", 1, 1, ConnectBenchmark::start),
@@ -71,21 +70,6 @@ record Benchmark(String name, Plan plan, Method method) {
           }
         };
     return new Benchmark(name, new Plan(ROUNDS, warmUpMs, measureMs), inTurn);
-  }
-
-  /** Starts the programs anew for each round, since a deep stack compiles differently each time. */
-  private static Benchmark inNewJvms(String name, long warmUpMs, Starter starter) {
-    Method once = of(name, warmUpMs, 0, starter).method;
-    Method repeated =
-        (site, plan) -> {
-          Plan oneRound = new Plan(1, plan.warmUpMs(), plan.measureMs());
-          Lineup all = once.measure(site, oneRound);
-          for (int round = 1; round < plan.rounds(); round++) {
-            all.addSamplesOf(once.measure(site, oneRound));
-          }
-          return all;
-        };
-    return new Benchmark(name, new Plan(3, warmUpMs, 1500), repeated);
   }
 
   private static Benchmark micro(String name, Class<?> type, String fabric) {

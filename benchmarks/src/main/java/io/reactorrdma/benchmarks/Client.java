@@ -6,8 +6,10 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One of our programs that takes orders, and the server that it loads, if any. */
@@ -24,6 +26,15 @@ final class Client {
   /** Returns a trial of a program that follows {@link Rounds}. */
   Contender.Trial trial(String variant) {
     return millis -> ask(millis + " " + variant, millis, Client::parseRound);
+  }
+
+  /** Returns the identifiers of this program and of its server, which must be on this host. */
+  List<Long> processes() {
+    Stream<ProcessHandle> servers =
+        server == null
+            ? Stream.empty()
+            : ProcessHandle.of(server.program().pid()).orElseThrow().children();
+    return Stream.concat(Stream.of(program.pid()), servers.map(ProcessHandle::pid)).toList();
   }
 
   /** Gives an order, and adds both sides' processor time to the result that it brings. */

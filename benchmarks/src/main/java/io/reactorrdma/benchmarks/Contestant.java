@@ -38,6 +38,7 @@ record Contestant(Rig rig, String name, Transport transport, List<String> option
         switch (transport) {
           case RDMA -> rig.site.rdmaFabric();
           case UNIX -> "Unix socket";
+          case LOCAL -> "no transport";
           default -> rig.site.tcpFabric();
         };
     return new Contender(name + suffix, fabric, trial);

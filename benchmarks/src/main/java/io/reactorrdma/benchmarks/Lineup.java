@@ -3,7 +3,6 @@ package io.reactorrdma.benchmarks;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -21,15 +20,13 @@ record Lineup(List<Comparison> comparisons) {
     return new ArrayList<>(all);
   }
 
-  /** Takes the samples of the same comparisons, from another run. */
-  void addSamplesOf(Lineup other) {
-    Iterator<Contender> theirs = other.contenders().iterator();
-    contenders().forEach(contender -> contender.samples.addAll(theirs.next().samples));
+  void run(Plan plan) throws IOException, InterruptedException {
+    run(contenders(), plan);
   }
 
   /** Warms all up, then runs them in turn. The order reverses each round, so that drift cancels. */
-  void run(Plan plan) throws IOException, InterruptedException {
-    List<Contender> order = contenders();
+  static void run(List<Contender> contenders, Plan plan) throws IOException, InterruptedException {
+    List<Contender> order = new ArrayList<>(contenders);
     int slices = order.get(0).trial.warmUpSlices();
     for (int slice = 0; slice < slices && plan.warmUpMs() > 0; slice++) {
       System.err.println("Warming up, " + (slice + 1) + " of " + slices);

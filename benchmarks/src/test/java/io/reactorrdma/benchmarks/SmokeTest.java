@@ -72,8 +72,6 @@ class SmokeTest {
   @CsvSource({
     "channel, Aeron IPC",
     "grpc, gRPC streaming",
-    "grpc-calls, 1 ms apart",
-    "http-calls, 1 MiB each way",
     "service, 64 in flight",
     "blocking-get, Jedis and valkey-server",
     "flight, Flight DoGet",
@@ -92,6 +90,28 @@ class SmokeTest {
   })
   void theOthersRun(String name, String expected) throws IOException {
     assertThat(run(name, "")).contains(expected);
+  }
+
+  @Tag("full")
+  @Test
+  void eachConditionOfAnApplicationHasItsRateItsTailAndItsFloor() throws IOException {
+    String output = run("applications", "");
+    for (String library : List.of("HTTP/1.1", "gRPC")) {
+      for (String condition :
+          List.of("first", "one caller", "1 ms", "busy", "16", "1 MiB", "1,000", "TLS", "burst")) {
+        String row = "\\| " + library + ", [^|]*" + condition + "[^|]*";
+        assertThat(output)
+            .containsPattern(row + "\\| (rate|p50).*shared memory.*(met|MISSED) ")
+            .containsPattern(row + "\\| p99.*at least 1: (met|MISSED) ")
+            .containsPattern(row + "the floor .*no transport");
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, 3, 2, 2", "2, 1.6, 2, 1.36", "2, 1.6, 1, 1", "1, 0.8, 1, 0.68"})
+  void aTargetIsLoweredOnlyByItsFloorOrOnOneCore(double aim, double floor, int cores, double is) {
+    assertThat(ConditionsBenchmark.target(aim, floor, cores)).isEqualTo(is);
   }
 
   @Test
@@ -137,7 +157,8 @@ class SmokeTest {
         JsonParser.parseString(Files.readString(out.resolve(name + ".json"))).getAsJsonObject();
     assertThat(json.getAsJsonArray("contenders")).isNotEmpty();
     for (JsonElement contender : json.getAsJsonArray("contenders")) {
-      assertThat(contender.getAsJsonObject().getAsJsonArray("rounds")).hasSize(2);
+      boolean happensOnce = contender.toString().matches(".*\\(a (JVM's first|burst).*");
+      assertThat(contender.getAsJsonObject().getAsJsonArray("rounds")).hasSize(happensOnce ? 1 : 2);
     }
     return output;
   }

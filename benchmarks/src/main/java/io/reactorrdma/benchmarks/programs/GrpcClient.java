@@ -8,41 +8,56 @@ import io.grpc.stub.ClientCalls;
 
 /**
  * Calls a {@link GrpcServer} with blocking stubs. Takes the host, the port and the transport. A
- * variant is {@code BYTES GAP_US} for unary calls, or {@code BYTES stream}.
+ * variant is one of {@link Callers} for unary calls, or {@code BYTES stream}.
  */
-public final class GrpcClient {
+public final class GrpcClient implements Callers.Echo {
   private static final int PAGE = 4096;
 
-  private GrpcClient() {}
+  private final ManagedChannel channel;
+
+  private GrpcClient(String[] arguments) {
+    channel =
+        GrpcTransport.dial(
+            Transport.valueOf(arguments[2]), arguments[0], Integer.parseInt(arguments[1]));
+  }
 
   public static void main(String[] arguments) {
     Rounds.follow(
         () -> {
-          ManagedChannel channel =
-              GrpcTransport.dial(
-                  Transport.valueOf(arguments[2]), arguments[0], Integer.parseInt(arguments[1]));
-          return (endNs, variant) -> {
-            String[] words = variant.split(" ", -1);
-            BytesValue sent =
-                BytesValue.of(ByteString.copyFrom(Caller.payload(Integer.parseInt(words[0]))));
-            if (!words[1].equals("stream")) {
-              return Caller.run(
-                  endNs,
-                  Long.parseLong(words[1]),
-                  () ->
-                      check(
-                          sent,
-                          ClientCalls.blockingUnaryCall(
-                              channel, GrpcServer.ECHO, CallOptions.DEFAULT, sent)));
-            }
-            var stream =
-                ClientCalls.blockingV2ServerStreamingCall(
-                    channel, GrpcServer.REPEAT, CallOptions.DEFAULT, sent);
-            Tally tally = Caller.run(endNs, 0, () -> check(sent, stream.read()));
-            stream.cancel("The round is over", null);
-            return tally;
-          };
+          if (Transport.valueOf(arguments[2]) == Transport.LOCAL) {
+            GrpcServer.start(Transport.LOCAL, arguments[0]);
+          }
+          Callers callers = new Callers(() -> new GrpcClient(arguments));
+          GrpcClient reader = new GrpcClient(arguments); // It connects only when it is used.
+          return (endNs, variant) ->
+              variant.endsWith(" stream")
+                  ? reader.stream(endNs, Integer.parseInt(variant.split(" ", -1)[0]))
+                  : callers.run(endNs, variant);
         });
+  }
+
+  @Override
+  public Caller.Call of(byte[] message) {
+    BytesValue sent = BytesValue.of(ByteString.copyFrom(message));
+    return () ->
+        check(
+            sent,
+            ClientCalls.blockingUnaryCall(channel, GrpcServer.ECHO, CallOptions.DEFAULT, sent));
+  }
+
+  @Override
+  public void close() {
+    channel.shutdown();
+  }
+
+  private Tally stream(long endNs, int bytes) throws Exception {
+    BytesValue sent = BytesValue.of(ByteString.copyFrom(Caller.payload(bytes)));
+    var stream =
+        ClientCalls.blockingV2ServerStreamingCall(
+            channel, GrpcServer.REPEAT, CallOptions.DEFAULT, sent);
+    Tally tally = Caller.run(endNs, 0, () -> check(sent, stream.read()));
+    stream.cancel("The round is over", null);
+    return tally;
   }
 
   private static void check(BytesValue sent, BytesValue reply) {

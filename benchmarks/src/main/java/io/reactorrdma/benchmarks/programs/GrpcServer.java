@@ -5,12 +5,12 @@ import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.MethodType;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.netty.GrpcSslContexts;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.ProtoUtils;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
-import java.io.IOException;
 
 /**
  * Echoes a Protobuf message once, or again and again until it is cancelled. Takes the host and the
@@ -23,21 +23,27 @@ public final class GrpcServer {
 
   private GrpcServer() {}
 
-  public static void main(String[] arguments) throws IOException, InterruptedException {
+  public static void main(String[] arguments) throws Exception {
     Transport transport = Transport.valueOf(arguments[1]);
-    Server server =
-        GrpcTransport.configure(
-                transport,
-                NettyServerBuilder.forAddress(GrpcTransport.listenAddress(transport, arguments[0])))
-            .addService(
-                ServerServiceDefinition.builder("Benchmark")
-                    .addMethod(ECHO, ServerCalls.asyncUnaryCall(GrpcServer::echo))
-                    .addMethod(REPEAT, ServerCalls.asyncServerStreamingCall(GrpcServer::repeat))
-                    .build())
-            .build()
-            .start();
+    Server server = start(transport, arguments[0]);
     GrpcTransport.announce(transport, server::getPort);
     server.awaitTermination();
+  }
+
+  static Server start(Transport transport, String host) throws Exception {
+    NettyServerBuilder builder =
+        NettyServerBuilder.forAddress(GrpcTransport.listenAddress(transport, host));
+    if (Tls.IS_ON) {
+      builder.sslContext(GrpcSslContexts.configure(Tls.server()).build());
+    }
+    return GrpcTransport.configure(transport, builder)
+        .addService(
+            ServerServiceDefinition.builder("Benchmark")
+                .addMethod(ECHO, ServerCalls.asyncUnaryCall(GrpcServer::echo))
+                .addMethod(REPEAT, ServerCalls.asyncServerStreamingCall(GrpcServer::repeat))
+                .build())
+        .build()
+        .start();
   }
 
   private static MethodDescriptor<BytesValue, BytesValue> method(String name, MethodType type) {

@@ -9,6 +9,7 @@ import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.local.LocalChannel;
 import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.uring.IoUringIoHandler;
 import io.netty.channel.uring.IoUringServerSocketChannel;
@@ -27,8 +28,10 @@ import reactor.netty.Connection;
 import reactor.netty.DisposableServer;
 import reactor.netty.NettyInbound;
 import reactor.netty.NettyOutbound;
+import reactor.netty.http.HttpResources;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.server.HttpServer;
+import reactor.netty.resources.ConnectionProvider;
 import reactor.netty.resources.LoopResources;
 import reactor.netty.tcp.TcpClient;
 import reactor.netty.tcp.TcpServer;
@@ -39,7 +42,9 @@ public enum Transport {
   EPOLL,
   IO_URING,
   /** An abstract Unix socket on epoll. Its server's process id stands for the port. */
-  UNIX;
+  UNIX,
+  /** None: the client's JVM also runs the server, on the same loop. */
+  LOCAL;
 
   /**
    * The system property that keeps a client to the window: {@code sliding}, or Valkey's {@code
@@ -64,15 +69,22 @@ public enum Transport {
 
   HttpServer httpServer(String host) {
     HttpServer server = HttpServer.create().runOn(loops());
+    if (this == LOCAL) {
+      return server.bindAddress(() -> LocalLoop.ADDRESS);
+    }
     return this == UNIX
         ? server.bindAddress(() -> unixAddress(ProcessHandle.current().pid()))
         : server.host(host).port(0);
   }
 
   HttpClient httpClient(String host, int port) {
+    return httpClient(HttpResources.get(), loops(), host, port);
+  }
+
+  HttpClient httpClient(ConnectionProvider pool, LoopResources loops, String host, int port) {
     HttpClient client =
-        HttpClient.create()
-            .runOn(loops())
+        HttpClient.create(pool)
+            .runOn(loops)
             .doOnChannelInit(
                 (observer, channel, address) -> channel.pipeline().addFirst(new Checking(this)));
     return this == UNIX
@@ -148,6 +160,7 @@ public enum Transport {
           case EPOLL -> channel instanceof EpollSocketChannel;
           case IO_URING -> channel instanceof IoUringSocketChannel;
           case UNIX -> channel instanceof EpollDomainSocketChannel;
+          case LOCAL -> channel instanceof LocalChannel;
         };
     if (!right) {
       throw new IllegalStateException(
@@ -166,8 +179,9 @@ public enum Transport {
     return connection;
   }
 
-  private LoopResources loops() {
+  LoopResources loops() {
     return switch (this) {
+      case LOCAL -> new LocalLoop();
       case RDMA -> RdmaLoopResources.create();
       case IO_URING ->
           new TcpLoops(
