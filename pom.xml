@@ -59,12 +59,12 @@
     <arrow.version>19.0.0</arrow.version>
     <!-- JUnit tags that Surefire leaves out. bin/test runs "lab" in the guest, and "full" on request. -->
     <excludedGroups>lab,full</excludedGroups>
+    <!-- A short test spends most of its time compiling, so it gets the quick compiler. The full run clears this. -->
+    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.options>
     <!-- Modules that are not published set this, and get no sources or Javadoc jar. -->
     <documentation.skip>false</documentation.skip>
     <!-- Outside a release only "install" packs those jars, so that "package" and "verify" stay quick. -->
     <documentation.phase>install</documentation.phase>
-    <!-- Each published jar sets its name on the module path. -->
-    <module.name/>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF</errorprone.flags>
   </properties>
 
@@ -158,17 +158,14 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <!-- Tests reach into internal packages, so they compile and run on the class path. -->
+            <useModulePath>false</useModulePath>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
-          <configuration>
-            <archive>
-              <manifestEntries>
-                <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
-              </manifestEntries>
-            </archive>
-          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
@@ -203,10 +200,11 @@
           <version>3.6.1</version>
           <configuration>
             <!-- The first flag is BlockHound's. -->
-            <argLine>-XX:+AllowRedefinitionToAddDeleteMethods -XX:+EnableDynamicAgentLoading</argLine>
+            <argLine>-XX:+AllowRedefinitionToAddDeleteMethods -XX:+EnableDynamicAgentLoading ${test.jvm.options}</argLine>
             <systemPropertyVariables>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>
             </systemPropertyVariables>
+            <useModulePath>false</useModulePath>
             <!-- Tests start child JVMs with this JVM's own class path. -->
             <useManifestOnlyJar>false</useManifestOnlyJar>
             <!-- The default is the order of the file system, which differs in each checkout. -->
@@ -259,7 +257,7 @@
               <doclint>all,-missing</doclint>
               <!-- The shm provider is public only for ServiceLoader. -->
               <excludePackageNames>*.internal:*.internal.*:*.verbs.shm</excludePackageNames>
-              <!-- The jars name their modules but have no descriptors, so Javadoc needs the class path. -->
+              <!-- Most libraries below are automatic modules, which Javadoc finds only on the class path. -->
               <legacyMode>true</legacyMode>
               <locale>en</locale>
               <detectOfflineLinks>false</detectOfflineLinks>
@@ -326,7 +324,7 @@
                 </goals>
                 <configuration>
                   <skip>${documentation.skip}</skip>
-                  <excludes>**/internal/**,**/cli/**,**/ShmProvider.java,**/DisniProvider.java</excludes>
+                  <excludes>**/internal/**,**/cli/**,**/ShmProvider.java</excludes>
                   <checkstyleRules>
                     <module name="Checker">
                       <module name="TreeWalker">
@@ -349,7 +347,7 @@
               <showWarnings>true</showWarnings>
               <compilerArgs>
                 <arg>-Werror</arg>
-                <arg>-Xlint:all,-processing,-classfile,-try,-path</arg>
+                <arg>-Xlint:all,-processing,-classfile,-try,-path,-exports</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>

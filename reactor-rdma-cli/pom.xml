@@ -13,7 +13,6 @@
   <description>The reactor-rdma command</description>
 
   <properties>
-    <module.name>io.reactorrdma.cli</module.name>
     <jline.version>3.30.6</jline.version>
   </properties>
 

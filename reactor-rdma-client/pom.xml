@@ -12,10 +12,6 @@
   <name>reactor-rdma-client</name>
   <description>RdmaClient and the reactive RESP client</description>
 
-  <properties>
-    <module.name>io.reactorrdma.client</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.reactorrdma</groupId>

@@ -13,7 +13,6 @@
   <description>Verbs, their publishers, the Netty channel and the RESP codec</description>
 
   <properties>
-    <module.name>io.reactorrdma.core</module.name>
     <!-- One of the modes of src/main/c/build.sh. -->
     <native.mode>optional</native.mode>
   </properties>

@@ -13,7 +13,6 @@
   <description>gRPC servers and channels over RDMA</description>
 
   <properties>
-    <module.name>io.reactorrdma.grpc</module.name>
     <grpc-interop.version>1.79.0</grpc-interop.version>
   </properties>
 

@@ -12,10 +12,6 @@
   <name>reactor-rdma-server</name>
   <description>RdmaServer, RESP command routing and the in-memory cache</description>
 
-  <properties>
-    <module.name>io.reactorrdma.server</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.reactorrdma</groupId>

@@ -13,7 +13,6 @@
   <description>Typed request/response services over RESP</description>
 
   <properties>
-    <module.name>io.reactorrdma.service</module.name>
     <maven.compiler.parameters>true</maven.compiler.parameters>
   </properties>
 

@@ -12,10 +12,6 @@
   <name>reactor-rdma-spring-boot-starter</name>
   <description>Spring Boot auto-configuration for RESP services, WebFlux and Spring Data Redis over RDMA</description>
 
-  <properties>
-    <module.name>io.reactorrdma.spring</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.reactorrdma</groupId>

@@ -33,11 +33,6 @@
       <groupId>io.reactorrdma</groupId>
       <artifactId>reactor-rdma-client</artifactId>
     </dependency>
-    <dependency>
-      <groupId>io.projectreactor.tools</groupId>
-      <artifactId>blockhound</artifactId>
-      <version>1.0.18.RELEASE</version>
-    </dependency>
   </dependencies>
 
   <build>

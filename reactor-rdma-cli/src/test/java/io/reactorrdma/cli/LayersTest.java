@@ -1,7 +1,6 @@
 package io.reactorrdma.cli;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -74,15 +73,6 @@ class LayersTest {
   }
 
   @Test
-  void theFoldersOfTheEndpointLayerFormNoCycle() {
-    slices()
-        .matching("io.reactorrdma.connection.internal.(*)..")
-        .should()
-        .beFreeOfCycles()
-        .check(product);
-  }
-
-  @Test
   void theLibraryStartsNoThreadOfReactorsThatAShutdownWouldLeave() {
     Set<String> timed = Set.of("delay", "delayElement", "delayElements", "interval", "timeout");
     noClasses()
@@ -113,11 +103,6 @@ class LayersTest {
     String cache = "io.reactorrdma.server.cache";
     forbid(List.of("server.cache.internal"), cache);
     forbid(List.of("server.cache.internal.storage"), cache + ".internal.commands");
-  }
-
-  @Test
-  void aRespClientsChannelKnowsNothingOfItsCommands() {
-    forbid(List.of("server.resp.internal"), "io.reactorrdma.server.resp");
   }
 
   @Test

@@ -7,8 +7,6 @@ import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.resp.RespHandler;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ServiceLoader;
-import reactor.blockhound.integration.BlockHoundIntegration;
 import reactor.netty.DisposableServer;
 
 /**
@@ -17,13 +15,6 @@ import reactor.netty.DisposableServer;
  */
 public final class Modular {
   public static void main(String[] arguments) throws IOException {
-    // The search stops at ours, since Netty's own integration cannot be loaded on the module path.
-    ServiceLoader.load(BlockHoundIntegration.class).stream()
-        .filter(service -> service.type().getName().startsWith("io.reactorrdma."))
-        .findFirst()
-        .ifPresent(
-            service -> System.out.println("A service of " + service.get().getClass().getModule()));
-
     String host = arguments[0];
     RespHandler handler =
         RespHandler.builder()

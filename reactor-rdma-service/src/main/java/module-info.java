@@ -1,0 +1,12 @@
+/** Typed services over RESP. */
+@SuppressWarnings({"module", "requires-automatic", "requires-transitive-automatic"})
+module io.reactorrdma.service {
+  requires transitive io.reactorrdma.client;
+  requires transitive io.reactorrdma.server;
+  requires io.leangen.geantyref;
+  requires static com.fasterxml.jackson.annotation;
+  requires static jakarta.validation;
+  requires static tools.jackson.databind;
+
+  exports io.reactorrdma.service;
+}
