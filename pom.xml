@@ -324,7 +324,7 @@
                 </goals>
                 <configuration>
                   <skip>${documentation.skip}</skip>
-                  <excludes>**/internal/**,**/cli/**,**/ShmProvider.java</excludes>
+                  <excludes>module-info.java,**/internal/**,**/cli/**,**/ShmProvider.java</excludes>
                   <checkstyleRules>
                     <module name="Checker">
                       <module name="TreeWalker">
