@@ -108,16 +108,16 @@ final class Examiner {
     }
     ValueDeserializer<?> reader =
         use.reads() ? reading.findContextualValueDeserializer(type, null) : null;
+    String loss = JdkTypes.lossOf(raw);
+    if (loss != null && use == Use.BOTH && isJacksons(reader)) {
+      throw refusal(raw, loss);
+    }
     if (type.isReferenceType()) {
       Containers.requireCanHold(Optional.class, type.getContentType().getRawClass(), use);
       Node content = examine(type.getContentType());
       return new Node(content.kind, content.parts, content.prices.and(Prices.OPTIONAL));
     } else if (type.isContainerType() || raw == Iterable.class || raw == Map.Entry.class) {
       return container(type);
-    }
-    String loss = JdkTypes.lossOf(raw);
-    if (loss != null && use == Use.BOTH && isJacksons(reader)) {
-      throw refusal(raw, loss);
     }
     ValueSerializer<?> writer = use.writes() ? writing.findValueSerializer(type) : null;
     boolean readAsBean =
