@@ -111,6 +111,9 @@ abstract class ListeningChannel extends AbstractServerChannel implements ServerS
       if (binding != null || !open) {
         throw open ? new SocketException("Already bound") : new ClosedChannelException();
       }
+      if (!promise.setUncancellable()) {
+        return; // As on TCP, a bind can be cancelled only until it starts.
+      }
       EventLoop loop = eventLoop();
       binding = listen(Providers.checked(address));
       cancelShutdownHook = LoopShutdownHook.add(loop, () -> unsafe().close(unsafe().voidPromise()));

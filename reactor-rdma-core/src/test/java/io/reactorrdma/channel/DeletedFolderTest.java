@@ -143,6 +143,11 @@ class DeletedFolderTest extends ChannelFixture {
     done(listener.closeFuture());
     connectAndEcho(dialling);
     assertThat(second.tracker().snapshot()).containsEntry(ResourceTracker.Kind.QUEUE_PAIR, 1);
-    assertThat(logged).noneMatch(line -> line.contains("listens again"));
+    assertThat(logged)
+        .filteredOn(line -> line.startsWith("WARN"))
+        .allMatch(
+            line ->
+                line.contains("another listener has taken the port")
+                    || line.contains("made again"));
   }
 }

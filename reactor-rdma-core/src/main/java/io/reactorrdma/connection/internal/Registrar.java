@@ -224,10 +224,10 @@ public final class Registrar {
 
   private void finishIfEmpty() {
     if (ended && !gone && leases.isEmpty() && pending.isEmpty()) {
-      gone = true;
       if (membership != null) {
         membership.leave().run();
       }
+      gone = true;
       disown.run();
     }
   }

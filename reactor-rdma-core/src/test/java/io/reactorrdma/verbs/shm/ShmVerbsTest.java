@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -58,6 +59,11 @@ class ShmVerbsTest extends VerbsContract {
 
     assertThat(client.next().id()).isEqualTo(2);
     probe(false);
+  }
+
+  @Test
+  void aListenerLooksForItsSocketOftenEnoughToBeBackWithinTenSeconds() {
+    assertThat(((ShmProvider) RdmaProvider.shm()).listenerChecks).isLessThan(Duration.ofSeconds(5));
   }
 
   @Test

@@ -172,7 +172,10 @@ public final class ShmCompletionQueue implements CompletionQueue {
    * over a thousand, and thousands of channels can end together.
    */
   void addFlushedReceives(ShmQueuePair queuePair, int count) {
-    add(queuePair, 0, CompletionStatus.FLUSHED, count);
+    Entry entry = add(queuePair, 0, CompletionStatus.FLUSHED, count);
+    entry.arrival = Opcode.SEND;
+    entry.length = 0;
+    entry.immediate = 0;
   }
 
   private Entry add(ShmQueuePair queuePair, long id, CompletionStatus status, int count) {
