@@ -10,6 +10,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
@@ -48,21 +49,14 @@ final class BlockingCalls {
    */
   <T> Flux<T> run(Flux<T> handler) {
     return Flux.deferContextual(
-        context -> {
-          if (busyThreads.get() >= maxCalls) {
-            return Flux.error(
-                new RespException(
-                    "BUSY the call was not run, as %d blocking calls are running; raise maxBlockingCalls"
-                        .formatted(maxCalls)));
-          }
-          Deadline deadline = Deadline.from(context).orElse(null);
-          if (deadline == null) {
-            return handler.subscribeOn(threads);
-          }
-          // Both run in the pool's tasks, and the pool closes the scopes after each task.
-          Runnable lend = () -> DeadlineScope.open(deadline::addTo);
-          return handler.doFirst(lend).doOnRequest(count -> lend.run()).subscribeOn(threads);
-        });
+        context ->
+            busyThreads.get() >= maxCalls
+                ? Flux.error(
+                    new RespException(
+                        "BUSY the call was not run, as %d blocking calls are running; raise maxBlockingCalls"
+                            .formatted(maxCalls)))
+                : handler.subscribeOn(
+                    Deadline.from(context).<Scheduler>map(WithDeadline::new).orElse(threads)));
   }
 
   private static ThreadFactory platformThreads() {
@@ -105,10 +99,53 @@ final class BlockingCalls {
 
     @Override
     protected void afterExecute(Runnable task, @Nullable Throwable thrown) {
-      for (DeadlineScope scope; (scope = DeadlineScope.current()) != null; ) {
-        scope.close();
-      }
       busyThreads.decrementAndGet();
+    }
+  }
+
+  /**
+   * The threads as one call sees them. The deadline goes with each task, and not with a request,
+   * which Reactor may make in the middle of another call on the same thread.
+   */
+  private final class WithDeadline implements Scheduler {
+    private final Deadline deadline;
+
+    WithDeadline(Deadline deadline) {
+      this.deadline = deadline;
+    }
+
+    @Override
+    public Disposable schedule(Runnable task) {
+      return threads.schedule(scoped(task));
+    }
+
+    @Override
+    public Worker createWorker() {
+      Worker worker = threads.createWorker();
+      return new Worker() {
+        @Override
+        public Disposable schedule(Runnable task) {
+          return worker.schedule(scoped(task));
+        }
+
+        @Override
+        public void dispose() {
+          worker.dispose();
+        }
+
+        @Override
+        public boolean isDisposed() {
+          return worker.isDisposed();
+        }
+      };
+    }
+
+    private Runnable scoped(Runnable task) {
+      return () -> {
+        try (DeadlineScope unused = DeadlineScope.open(deadline::addTo)) {
+          task.run();
+        }
+      };
     }
   }
 }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /** Methods that block, and the deadlines of those that have no Reactor context. */
 class BlockingTest {
@@ -159,6 +161,49 @@ class BlockingTest {
     start(RespServices.create());
     assertThatThrownBy(() -> work.broken().block(PATIENCE))
         .hasMessageContaining("the handler of 'broken' failed");
+  }
+
+  interface Feed {
+    Flux<Integer> events();
+
+    Mono<Long> emit(int count);
+  }
+
+  @Test
+  void aStreamsDeadlineStaysOutOfTheCallThatFeedsIt() {
+    Sinks.Many<Integer> sink = Sinks.many().unicast().onBackpressureBuffer();
+    AtomicReference<Thread> subscriber = new AtomicReference<>();
+    Feed served =
+        new Feed() {
+          @Override
+          public Flux<Integer> events() {
+            subscriber.set(Thread.currentThread());
+            return sink.asFlux();
+          }
+
+          @Override
+          public Mono<Long> emit(int count) {
+            for (int event = 0; event < count; event++) {
+              sink.tryEmitNext(event).orThrow();
+            }
+            return Mono.just(Deadline.current().orElseThrow().remaining().toMillis());
+          }
+        };
+    Feed feed =
+        ends.connect(
+            RespServices.create().blocking(method -> true), Feed.class, served, Feed.class);
+    CompletableFuture<Long> watched =
+        feed.events().take(1000).count().contextWrite(Deadline.after(ALLOWED)::addTo).toFuture();
+    // The pool then gives that idle thread to the next call.
+    await()
+        .atMost(PATIENCE)
+        .until(
+            () ->
+                subscriber.get() != null
+                    && subscriber.get().getState() == Thread.State.TIMED_WAITING);
+
+    assertThat(feed.emit(1000).block(PATIENCE)).isGreaterThan(ALLOWED.toMillis() + 2);
+    assertThat(watched).succeedsWithin(PATIENCE).isEqualTo(1000L);
   }
 
   @Test

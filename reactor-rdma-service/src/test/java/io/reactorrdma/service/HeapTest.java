@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.service.internal.form.Decoding;
 import io.reactorrdma.testing.Child;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -42,6 +43,15 @@ class HeapTest {
     List<Map<String, Line>> large();
 
     List<Object> parts();
+  }
+
+  @Test
+  void onlyTheFirstPartOfAValueIsCountedByAGuess() {
+    try (Decoding decoding = new Decoding(true)) {
+      assertThat(decoding.canSpare(100_000)).isTrue();
+      decoding.reserve(100_000);
+      assertThat(decoding.canSpare(100_000)).isFalse();
+    }
   }
 
   @Test

@@ -276,6 +276,8 @@ final class CallConnection extends RespConnection {
         // The call fails alone, and the server hears of it as of a cancel.
         call.fail(tooLarge);
         call.attend();
+      } else if (!reply && call.elements == null) {
+        throw new RespProtocolException("the server answered a single call as if it were a stream");
       } else if (reply || kind.equals(CallFrames.DONE)) {
         answer(call, reply ? frame.get(2) : null);
       } else {

@@ -53,6 +53,17 @@ class ServiceCallTimeTest {
   }
 
   @Test
+  void aSingleCallThatTheServerEndsWithNoReplyFails() throws IOException {
+    CompletableFuture<RespValue> call = startFirstCall(1);
+    server.write(">3\r\n+reactor.done\r\n:1\r\n_\r\n");
+
+    assertThat(call)
+        .failsWithin(PATIENCE)
+        .withThrowableThat()
+        .withStackTraceContaining("as if it were a stream");
+  }
+
+  @Test
   void aSilentServerIsProbed() throws IOException {
     startFirstCall(1);
     assertThat(server.read()).isEqualTo("reactor.open 1");

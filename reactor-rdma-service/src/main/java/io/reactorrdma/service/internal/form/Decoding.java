@@ -42,9 +42,12 @@ public final class Decoding implements AutoCloseable {
     this.typed = typed;
   }
 
-  /** Tells whether there is so much room that a generous guess costs nobody anything. */
+  /**
+   * Tells whether there is so much room that a generous guess costs nobody anything. Only a first
+   * part may guess, since the guesses of many would add up.
+   */
   public boolean canSpare(long bytes) {
-    return heldBytes + bytes <= 0 || used.get() + bytes <= LIMIT_BYTES / 8;
+    return heldBytes + bytes <= 0 || (!holdsHeap() && used.get() + bytes <= LIMIT_BYTES / 8);
   }
 
   /** Takes the heap for a value that is about to be built, or throws {@link Exceeded}. */
