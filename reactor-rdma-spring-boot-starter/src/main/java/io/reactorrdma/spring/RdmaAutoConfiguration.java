@@ -6,12 +6,15 @@ import io.reactorrdma.spring.internal.lifecycle.ResourcesHolder;
 import io.reactorrdma.spring.internal.settings.ConditionalOnPart;
 import io.reactorrdma.spring.internal.settings.Part;
 import io.reactorrdma.spring.internal.settings.SettingsProperties;
+import java.util.stream.Stream;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.context.annotation.ImportSelector;
+import org.springframework.core.type.AnnotationMetadata;
 
 /**
  * Configures each part that a {@code reactor.rdma} property asks for, and otherwise nothing. The
@@ -35,8 +38,7 @@ import org.springframework.context.annotation.ImportRuntimeHints;
 })
 @EnableConfigurationProperties(SettingsProperties.class)
 @ImportRuntimeHints(RdmaRuntimeHints.class)
-// The parts use this package, so a file in META-INF/spring, named after this class, lists them.
-@ImportAutoConfiguration
+@Import(RdmaAutoConfiguration.Parts.class)
 public final class RdmaAutoConfiguration {
   RdmaAutoConfiguration() {}
 
@@ -49,5 +51,24 @@ public final class RdmaAutoConfiguration {
   @ConditionalOnMissingBean
   RdmaSettings rdmaSettings(SettingsProperties properties) {
     return properties.toSettings();
+  }
+
+  /** The parts use this package, so it knows them only by name. */
+  static final class Parts implements ImportSelector {
+    @Override
+    public String[] selectImports(AnnotationMetadata importer) {
+      return Stream.of(
+              "server.ServerConfiguration",
+              "client.ClientConfiguration",
+              "client.RespClientProxyAutoConfiguration",
+              "web.WebFluxConfiguration",
+              "web.WebClientConfiguration",
+              "redis.DataRedisConfiguration",
+              "grpc.GrpcConfiguration",
+              "actuate.HealthConfiguration",
+              "actuate.MetricsConfiguration")
+          .map(part -> Parts.class.getPackageName() + ".internal." + part)
+          .toArray(String[]::new);
+    }
   }
 }

@@ -26,7 +26,7 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
  * Makes the {@link RespClientProxyFactory}. It is apart from {@link RdmaAutoConfiguration}, which
  * imports it too, because an application with a client of its own need set no property.
  */
-@AutoConfiguration(after = {RdmaAutoConfiguration.class, ClientConfiguration.class})
+@AutoConfiguration(after = RdmaAutoConfiguration.class)
 @Conditional(RespClientProxyAutoConfiguration.OnAnyClient.class)
 final class RespClientProxyAutoConfiguration {
   @Bean

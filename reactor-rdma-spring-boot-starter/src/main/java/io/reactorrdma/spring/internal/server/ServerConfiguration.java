@@ -13,6 +13,7 @@ import io.reactorrdma.spring.internal.settings.Part;
 import io.reactorrdma.spring.internal.settings.PropertyApplier;
 import io.reactorrdma.spring.internal.settings.Transport;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
@@ -30,7 +31,11 @@ final class ServerConfiguration {
 
   @Bean
   @ConditionalOnMissingBean
-  RespHandler respHandler(RespServerProperties properties, ApplicationContext context) {
+  RespHandler respHandler(
+      RespServerProperties properties,
+      ObjectProvider<Authenticator> authenticator,
+      ObjectProvider<CommandSet> commands,
+      ApplicationContext context) {
     requirePositive("max-reply-elements", properties.maxReplyElements());
     requirePositive("max-blocking-calls", properties.maxBlockingCalls());
     RespHandler.Builder builder =
@@ -43,8 +48,8 @@ final class ServerConfiguration {
             .include(
                 new ControllerCommands(
                     context, properties.maxReplyElements(), properties.maxBlockingCalls()));
-    context.getBeanProvider(Authenticator.class).ifAvailable(builder::authenticator);
-    context.getBeanProvider(CommandSet.class).orderedStream().forEach(builder::include);
+    authenticator.ifAvailable(builder::authenticator);
+    commands.orderedStream().forEach(builder::include);
     return builder.build();
   }
 
@@ -52,6 +57,7 @@ final class ServerConfiguration {
   RespListener rdmaRespListener(
       RespServerProperties properties,
       RespHandler handler,
+      ObjectProvider<RdmaServerCustomizer> customizers,
       ConfigurableApplicationContext context) {
     RespServerProperties.Ssl ssl = properties.ssl();
     ClientAuth clientAuth = ssl.clientAuth().inNetty;
@@ -71,9 +77,7 @@ final class ServerConfiguration {
                 "ssl.bundle",
                 ssl.bundle(),
                 (s, name) -> s.secure(BundleSslContext.forServer(context, name, clientAuth)))
-            .customize(
-                context.getBeanProvider(RdmaServerCustomizer.class),
-                RdmaServerCustomizer::customize);
+            .customize(customizers, RdmaServerCustomizer::customize);
     // A customizer's mode yields to the switch too.
     TransportMode mode = Part.SERVER.allow(server.configuration().mode(), context.getEnvironment());
     return new RespListener(server.mode(mode).handle(handler), context.getEnvironment());

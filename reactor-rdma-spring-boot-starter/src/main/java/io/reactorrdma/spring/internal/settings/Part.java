@@ -121,7 +121,13 @@ public enum Part {
     } else if (properties.stream().anyMatch(name -> isSet(PREFIX + name, environment))) {
       return true;
     }
-    return this == WEBCLIENT ? WEBFLUX.position(environment) : null;
+    if (this != WEBCLIENT) {
+      return null;
+    }
+    // A list of groups that is empty on one host must not take the connector's bean away there.
+    return environment.containsProperty(HTTP_GROUPS.property())
+        ? Boolean.TRUE
+        : WEBFLUX.position(environment);
   }
 
   private static @Nullable Boolean switchAt(String property, Environment environment) {

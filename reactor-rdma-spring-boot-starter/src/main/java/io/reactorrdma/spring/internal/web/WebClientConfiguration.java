@@ -14,6 +14,7 @@ import io.reactorrdma.spring.internal.settings.Transport;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -40,10 +41,15 @@ final class WebClientConfiguration {
 
   private final WebClientProperties properties;
   private final ApplicationContext context;
+  private final ObjectProvider<RdmaHttpClientCustomizer> customizers;
   private final Transport transport;
   private final RdmaLoopResources loops;
 
-  WebClientConfiguration(WebClientProperties properties, ApplicationContext context) {
+  WebClientConfiguration(
+      WebClientProperties properties,
+      ObjectProvider<RdmaHttpClientCustomizer> customizers,
+      ApplicationContext context) {
+    this.customizers = customizers;
     this.properties = properties;
     this.context = context;
     this.transport = Transport.of(Part.WEBCLIENT, PREFIX, properties, context);
@@ -111,10 +117,7 @@ final class WebClientConfiguration {
   HttpClient finish(HttpClient started) {
     boolean hasTls = started.configuration().sslProvider() != null;
     PropertyApplier<HttpClient> client = new PropertyApplier<>(PREFIX, started);
-    HttpClient customized =
-        client.customize(
-            context.getBeanProvider(RdmaHttpClientCustomizer.class),
-            RdmaHttpClientCustomizer::customize);
+    HttpClient customized = client.customize(customizers, RdmaHttpClientCustomizer::customize);
     // After the customizers, since TLS must offer the protocols that they chose.
     String[] offered =
         List.of(customized.configuration().protocols()).contains(HttpProtocol.H2)
