@@ -70,7 +70,7 @@ class TwoProcessesTest {
         assertThat(after.get(side).bytes()).isEqualTo(before.get(side).bytes());
         assertThat(Duration.ofNanos(after.get(side).cpuNs() - before.get(side).cpuNs()))
             .as("processor time during the stall")
-            .isLessThan(Duration.ofMillis(150));
+            .isLessThan(stall.dividedBy(20));
       }
       // Reactor Netty asks for 128 buffers ahead; beyond that there is only the window.
       assertThat(after.get(0).bytes()).isBetween(1L, 136L * StreamProgram.CHUNK);
