@@ -2,6 +2,8 @@ package io.reactorrdma.channel;
 
 import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static io.reactorrdma.testing.Machine.PATIENCE;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -13,6 +15,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -96,13 +100,14 @@ abstract class CountsContract extends ChannelFixture {
             .findFirst()
             .orElseThrow()
             .split(" ", 2)[0];
-    long calls =
+    Map<String, Long> byName =
         lines.stream()
             .dropWhile(line -> !line.contains(SteadyProgram.START))
             .takeWhile(line -> !line.contains(SteadyProgram.END))
             .filter(line -> line.startsWith(loop + " ") && !line.contains("resumed>"))
-            .count();
-    System.out.printf("COUNT %d system calls in %d messages%n", calls, MESSAGES);
+            .collect(groupingBy(line -> line.split("[ (]+", 3)[1], TreeMap::new, counting()));
+    long calls = byName.values().stream().mapToLong(Long::longValue).sum();
+    System.out.printf("COUNT %s in %d messages%n", byName, MESSAGES);
     assertThat(calls - (long) systemCallsPerPost() * MESSAGES).isLessThan(MESSAGES / 10);
   }
 }

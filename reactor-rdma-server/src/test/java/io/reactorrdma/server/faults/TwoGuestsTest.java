@@ -23,6 +23,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Faults between two hosts. This runs outside the lab, and boots two guests: the faults are made in
@@ -142,18 +144,21 @@ class TwoGuestsTest {
     nodes.forEach(node -> assertThat(node.recentOutput()).doesNotContain("ended "));
   }
 
-  @Test
+  @ParameterizedTest
+  @ValueSource(strings = {"idle", "endpoint"})
   @Order(3)
-  void aCloseWhosePacketIsLostIsSentAgainAndStaysOrderly() {
-    far.ask("idle");
-    far.ask("endpoint");
-    far.ask("shell tc qdisc add dev lab0 root netem loss 100%");
+  void aCloseWhosePacketIsLostIsSentAgainAndStaysOrderly(String kind) {
+    far.ask(kind);
+    // The loss ends by itself, since a stream's close waits until the peer has its last message.
+    far.ask(
+        """
+        shell rm -f /tmp/lost; tc qdisc add dev lab0 root netem loss 100%
+        { sleep 2; seen=$(tc -s qdisc show dev lab0); tc qdisc del dev lab0 root; echo "$seen" >/tmp/lost; } &""");
     far.ask("close");
-    assertThat(far.ask("shell tc -s qdisc show dev lab0; tc qdisc del dev lab0 root"))
-        .containsPattern("dropped [1-9]");
 
-    assertThat(near.awaitReport("ended idle server:")).startsWith("closed");
-    assertThat(near.awaitReport("ended endpoint server:")).startsWith("closed");
+    assertThat(far.ask("shell until [ -s /tmp/lost ]; do sleep 0.2; done; cat /tmp/lost"))
+        .containsPattern("dropped [1-9]");
+    assertThat(near.awaitReport("ended " + kind + " server:")).startsWith("closed");
   }
 
   @Test
