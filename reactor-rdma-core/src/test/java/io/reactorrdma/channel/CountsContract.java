@@ -86,8 +86,9 @@ abstract class CountsContract extends ChannelFixture {
     List<String> command =
         new ArrayList<>(List.of("strace", "-f", "--seccomp-bpf", "-o", trace.toString()));
     // The look at the sockets goes by the clock, and tracing it would slow it past its interval.
+    // So do the yields, while an emulated device is at work.
     // A guest with no fast clock asks the kernel for the time.
-    command.addAll(List.of("-e", "trace=!/epoll_p?wait,clock_gettime"));
+    command.addAll(List.of("-e", "trace=!/epoll_p?wait,sched_yield,clock_gettime"));
     command.addAll(steadyProgram());
     try (Child child = Child.start(new ProcessBuilder(command))) {
       child.awaitSuccess(PATIENCE.multipliedBy(2));
