@@ -255,10 +255,21 @@
             <configuration>
               <skip>${documentation.skip}</skip>
               <doclint>all,-missing</doclint>
-              <!-- The shm provider is public only for ServiceLoader. -->
-              <excludePackageNames>*.internal:*.internal.*:*.verbs.shm</excludePackageNames>
-              <!-- Most libraries below are automatic modules, which Javadoc finds only on the class path. -->
+              <!-- Given a module descriptor, Javadoc would list the internal packages that modules share.
+                   So it reads only the API's sources, and finds the rest in the module's own jar. -->
               <legacyMode>true</legacyMode>
+              <sourcepath>${project.build.sourceDirectory}/io</sourcepath>
+              <sourceFileExcludes>
+                <sourceFileExclude>**/internal/**</sourceFileExclude>
+                <sourceFileExclude>**/verbs/shm/**</sourceFileExclude>
+              </sourceFileExcludes>
+              <additionalDependencies>
+                <additionalDependency>
+                  <groupId>${project.groupId}</groupId>
+                  <artifactId>${project.artifactId}</artifactId>
+                  <version>${project.version}</version>
+                </additionalDependency>
+              </additionalDependencies>
               <locale>en</locale>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>
