@@ -49,6 +49,10 @@ public final class Child implements AutoCloseable {
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
     command.add("-Dio.netty.leakDetection.level=paranoid");
+    if (Runtime.version().feature() >= 24) {
+      command.add(
+          "--enable-native-access=ALL-UNNAMED"); // As the manifest of the command's jar does.
+    }
     command.addAll(jvmOptions);
     command.add(main.getName());
     command.addAll(List.of(arguments));
