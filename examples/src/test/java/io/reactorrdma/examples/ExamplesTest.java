@@ -55,7 +55,9 @@ class ExamplesTest {
 
   @Test
   void flightMovesEveryRow() {
+    // From Java 24 the JVM warns that Arrow uses Unsafe.
     assertThat(run(Example7Flight.class, "--add-opens=java.base/java.nio=ALL-UNNAMED"))
+        .filteredOn(line -> !line.matches("WARNING: .*(sun.misc.Unsafe|org.apache.arrow).*"))
         .containsExactly("Rows: 4194304, sum: 8796090925056");
   }
 
