@@ -51,7 +51,12 @@ final class LocalLoop implements LoopResources {
                   SocketAddress local,
                   ChannelPromise promise) {
                 context.connect(ADDRESS, promise);
-                context.pipeline().remove(this);
+              }
+
+              /** Otherwise the reply comes inside this flush, and Netty drops the next call's. */
+              @Override
+              public void flush(ChannelHandlerContext context) {
+                context.executor().execute(context::flush);
               }
             });
     return channel;
