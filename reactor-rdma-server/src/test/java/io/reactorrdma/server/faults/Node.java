@@ -6,12 +6,14 @@ import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
+import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.connection.internal.polling.DefaultLoops;
 import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RdmaEndpoints;
 import io.reactorrdma.endpoint.RdmaListener;
+import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
@@ -141,6 +143,10 @@ final class Node {
         new Bootstrap()
             .group(DefaultLoops.group())
             .channel(RdmaSocketChannel.class)
+            // So that a close outlasts a loss that a test makes, however slowly the guests run.
+            .option(
+                RdmaChannelOption.SETTINGS,
+                RdmaSettings.defaults().withCloseTimeout(Duration.ofSeconds(30)))
             .handler(blocks)
             .connect(peer, port)
             .syncUninterruptibly()
