@@ -50,7 +50,7 @@ public final class CallerSpin {
     long endNs = nowNs + yielder.begin(nowNs, spinNs);
     while (!replied.getAsBoolean() && nowNs - endNs < 0) {
       Thread.onSpinWait();
-      nowNs = yielder.offer();
+      nowNs = yielder.offer(nowNs);
     }
     if (nowNs - endNs < 0) {
       policy.hit();

@@ -62,7 +62,7 @@ public final class SocketSpinner {
     long startNs = clockNs.getAsLong();
     long nowNs = startNs;
     while (events == 0 && nowNs - spinEndNs < 0 && context.canBlock()) {
-      nowNs = yielder.offer();
+      nowNs = yielder.offer(nowNs);
       events = sockets.run(nonBlocking);
     }
     spinning = policy.spun(startNs, nowNs, spinEndNs, events > 0);

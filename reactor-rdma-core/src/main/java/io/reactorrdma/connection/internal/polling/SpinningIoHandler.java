@@ -108,7 +108,7 @@ public final class SpinningIoHandler implements IoHandler {
     long nowNs = startNs;
     while (work == 0 && nowNs - spinEndNs < 0 && nowNs - nextLookNs < 0 && context.canBlock()) {
       pause();
-      nowNs = yielder.offer();
+      nowNs = yielder.offer(nowNs);
       for (int i = 0; i < POLLS_PER_CLOCK_READ && work == 0; i++) {
         work = poller.poll();
       }

@@ -22,7 +22,7 @@ class YielderTest {
   private void spinFor(long waitNs) {
     yielder.begin(nowNs, SPIN_NS);
     for (long endNs = nowNs + waitNs; nowNs < endNs; nowNs += 500) {
-      yielder.offer();
+      yielder.offer(nowNs);
     }
   }
 
@@ -41,19 +41,61 @@ class YielderTest {
     assertThat(yieldedNs).isEqualTo(5_000);
   }
 
-  @Test
-  void aBusyThreadIsGivenAboutATenthOfTheTimeAndYieldingReturnsWhenItLeaves() {
-    yieldNs = 3_000_000;
-    while (nowNs < 10_000_000_000L) {
+  private void spinUntil(long endNs) {
+    while (nowNs < endNs) {
       spinFor(20_000);
     }
-    assertThat((double) yieldedNs / nowNs).isBetween(0.09, 0.12);
-    while (yielder.mayYield(nowNs)) {
-      spinFor(20_000);
-    }
-    assertThat(yielder.begin(nowNs, SPIN_NS)).isEqualTo(SPIN_NS / 4);
+  }
 
-    nowNs += 100_000_000;
+  @Test
+  void aBusyThreadIsGivenUnderOnePercentOfTheTimeAndSpinningReturnsWhenItLeaves() {
+    yieldNs = 3_000_000;
+    spinUntil(10_000_000_000L);
+    assertThat((double) yieldedNs / nowNs).isBetween(0.001, 0.01);
+    assertThat(yielder.begin(nowNs, SPIN_NS)).as("a spin that never yields").isEqualTo(4_000);
+
+    yieldNs = 300;
+    spinUntil(11_000_000_000L);
     assertThat(yielder.begin(nowNs, SPIN_NS)).isEqualTo(SPIN_NS);
+  }
+
+  private void stall(long stallNs) {
+    yielder.begin(nowNs, SPIN_NS);
+    nowNs += stallNs;
+    yielder.offer(nowNs - stallNs);
+  }
+
+  private long heldBackNs() {
+    long startNs = nowNs;
+    while (!yielder.mayYield(nowNs)) {
+      nowNs += 1_000_000;
+    }
+    return nowNs - startNs;
+  }
+
+  @Test
+  void aSpentQuotaStopsTheSpinningThoughNoYieldWasLong() {
+    stall(50_000_000);
+    heldBackNs();
+    for (int period = 0; period < 2; period++) {
+      nowNs += 50_000_000;
+      stall(50_000_000);
+      assertThat(heldBackNs()).isEqualTo(period == 0 ? 400_000_000 : 1_000_000_000);
+    }
+  }
+
+  @Test
+  void stallsThatComeAloneCostNoMoreThanTheyTookOnceACrowdHasLeft() {
+    yieldNs = 3_000_000;
+    spinUntil(3_000_000_000L);
+    long heldNs = heldBackNs();
+
+    for (int collection = 0; collection < 3; collection++) {
+      nowNs += 200_000_000;
+      stall(2_000_000);
+      heldNs = heldBackNs();
+    }
+
+    assertThat(heldNs).isEqualTo(2_000_000);
   }
 }
