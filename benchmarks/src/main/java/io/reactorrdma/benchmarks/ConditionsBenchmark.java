@@ -159,7 +159,10 @@ final class ConditionsBenchmark {
             all.subList(1, 3),
             Comparator.comparing(peer -> compare(name, metric, ours, peer, 0).result().median()));
     Comparison floor = compare(name + ": the floor", metric, all.get(3), socket, NO_TARGET);
-    rows.add(compare(name, metric, ours, socket, target(aim, floor.result().median(), cores)));
+    Comparison main =
+        compare(name, metric, ours, socket, target(aim, floor.result().median(), cores));
+    System.err.println(name + ": " + main.describeResult());
+    rows.add(main);
     rows.add(Comparison.lower(name, Metric.P99, ours, socket, 1));
     rows.add(floor);
   }

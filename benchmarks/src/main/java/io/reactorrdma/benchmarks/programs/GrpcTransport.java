@@ -15,7 +15,6 @@ import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.local.LocalAddress;
-import io.netty.channel.local.LocalChannel;
 import io.netty.channel.local.LocalServerChannel;
 import io.netty.channel.unix.DomainSocketAddress;
 import io.reactorrdma.grpc.RdmaGrpc;
@@ -78,7 +77,7 @@ final class GrpcTransport {
         return RdmaGrpc.create().configure(builder).build();
       }
       case UNIX -> builder.channelType(EpollDomainSocketChannel.class, DomainSocketAddress.class);
-      case LOCAL -> builder.channelType(LocalChannel.class, LocalAddress.class);
+      case LOCAL -> builder.channelFactory(LocalLoop::dialing, LocalAddress.class);
       default -> builder.channelType(EpollSocketChannel.class, InetSocketAddress.class);
     }
     return builder.eventLoopGroup(loops(transport)).initialFlowControlWindow(WINDOW_BYTES).build();

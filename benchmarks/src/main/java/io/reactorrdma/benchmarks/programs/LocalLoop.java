@@ -38,7 +38,7 @@ final class LocalLoop implements LoopResources {
   }
 
   /** The HTTP client takes only a socket's address, so the channel ignores the one that it gets. */
-  private static Channel dialing() {
+  static Channel dialing() {
     Channel channel = new LocalChannel();
     channel
         .pipeline()
