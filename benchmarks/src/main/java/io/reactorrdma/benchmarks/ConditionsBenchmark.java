@@ -159,18 +159,24 @@ final class ConditionsBenchmark {
             all.subList(1, 3),
             Comparator.comparing(peer -> compare(name, metric, ours, peer, 0).result().median()));
     Comparison floor = compare(name + ": the floor", metric, all.get(3), socket, NO_TARGET);
-    Comparison main =
-        compare(name, metric, ours, socket, target(aim, floor.result().median(), cores));
+    double ratio = compare(name, metric, ours, socket, NO_TARGET).result().median();
+    double target = target(aim, floor.result().median(), ratio, cores);
+    Comparison main = compare(name, metric, ours, socket, target);
     System.err.println(name + ": " + main.describeResult());
     rows.add(main);
     rows.add(Comparison.lower(name, Metric.P99, ours, socket, 1));
     rows.add(floor);
   }
 
-  /** On one core only the cost of the path counts, so there the aim is to be level. */
-  static double target(double aim, double floor, int cores) {
+  /**
+   * On one core only the cost of the path counts, so there the aim is to be level. The floor's loop
+   * sleeps, so we can beat it, and then it says nothing of what is possible.
+   */
+  static double target(double aim, double floor, double ours, int cores) {
     double wanted = cores == 1 ? 1 : aim;
-    return floor >= wanted ? wanted : Math.round(100 * NEAR_THE_FLOOR * floor) / 100.0;
+    return floor >= wanted || floor < ours
+        ? wanted
+        : Math.max(1, Math.round(100 * NEAR_THE_FLOOR * floor) / 100.0);
   }
 
   private static Comparison compare(

@@ -109,9 +109,16 @@ class SmokeTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"2, 3, 2, 2", "2, 1.6, 2, 1.36", "2, 1.6, 1, 1", "1, 0.8, 1, 0.68"})
-  void aTargetIsLoweredOnlyByItsFloorOrOnOneCore(double aim, double floor, int cores, double is) {
-    assertThat(ConditionsBenchmark.target(aim, floor, cores)).isEqualTo(is);
+  @CsvSource({
+    "2, 3, 1, 2, 2",
+    "2, 1.6, 1, 2, 1.36",
+    "2, 1.6, 1.7, 2, 2",
+    "2, 1.6, 1, 1, 1",
+    "1, 0.8, 0.5, 2, 1"
+  })
+  void aTargetIsLoweredOnlyByATrueFloorOrOnOneCoreAndNeverBelowTheSocket(
+      double aim, double floor, double ours, int cores, double target) {
+    assertThat(ConditionsBenchmark.target(aim, floor, ours, cores)).isEqualTo(target);
   }
 
   @Test
