@@ -69,7 +69,7 @@ public class Service {
   static ReactorResourceFactory ownLoops() {
     ReactorResourceFactory resources = new ReactorResourceFactory();
     resources.setUseGlobalResources(false);
-    resources.setShutdownQuietPeriod(Duration.ZERO);
+    resources.setShutdownQuietPeriod(Duration.ofMillis(50));
     return resources;
   }
 

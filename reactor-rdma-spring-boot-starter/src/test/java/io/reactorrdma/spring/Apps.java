@@ -52,7 +52,9 @@ public final class Apps implements BeforeEachCallback, AfterEachCallback {
             .registerShutdownHook(false)
             .properties(
                 "spring.main.banner-mode=off",
-                "spring.reactor.netty.shutdown-quiet-period=0",
+                // With none, a loop can end before it closes its sockets, and the stop waits for
+                // ever.
+                "spring.reactor.netty.shutdown-quiet-period=50ms",
                 "server.address=127.0.0.1",
                 "server.port=0")
             .properties(properties)
