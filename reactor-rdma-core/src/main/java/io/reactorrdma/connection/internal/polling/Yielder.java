@@ -28,9 +28,9 @@ final class Yielder {
    * A stall that comes alone, as a garbage collection does, means little. One that comes within
    * this many times its own length of the last holding back makes the next one longer.
    */
-  private static final int CLOSE = 32;
+  private static final int CLOSE = 8;
 
-  private static final int GROWTH = 8;
+  private static final int GROWTH = 4;
 
   /** So a busy thread is given well under 1% of the time, and its leaving is soon noticed. */
   private static final long LONGEST_HOLD_NS = 1_000_000_000;

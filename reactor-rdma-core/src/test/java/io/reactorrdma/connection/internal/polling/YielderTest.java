@@ -80,7 +80,7 @@ class YielderTest {
     for (int period = 0; period < 2; period++) {
       nowNs += 50_000_000;
       stall(50_000_000);
-      assertThat(heldBackNs()).isEqualTo(period == 0 ? 400_000_000 : 1_000_000_000);
+      assertThat(heldBackNs()).isEqualTo(period == 0 ? 200_000_000 : 800_000_000);
     }
   }
 
@@ -90,7 +90,7 @@ class YielderTest {
     spinUntil(3_000_000_000L);
     long heldNs = heldBackNs();
 
-    for (int collection = 0; collection < 3; collection++) {
+    for (int collection = 0; collection < 5; collection++) {
       nowNs += 200_000_000;
       stall(2_000_000);
       heldNs = heldBackNs();
