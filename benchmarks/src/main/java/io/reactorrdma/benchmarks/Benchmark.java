@@ -23,6 +23,7 @@ record Benchmark(String name, Plan plan, Method method) {
       List.of(
           of("round-trip", 6000, 1500, rig -> new TransportBenchmarks(rig).roundTrip()),
           of("channel", 5000, 1500, rig -> new TransportBenchmarks(rig).channel()),
+          of("ucx", 4000, 800, UcxBenchmark::start),
           of("latency", 4000, 1200, rig -> new TransportBenchmarks(rig).latency()),
           of("streaming", 5000, 1500, rig -> new StreamBenchmarks(rig).streaming()),
           of("large", 5000, 1500, rig -> new StreamBenchmarks(rig).large()),

@@ -24,7 +24,7 @@ final class OverheadBenchmark {
             Metric.TIME,
             contender("disni and a bare channel", rig.client(java, null)),
             c,
-            500),
+            300),
         Comparison.exceeding(
             "The same on Netty's LocalChannel, which only passes the buffer on",
             Metric.TIME,

@@ -55,7 +55,7 @@ final class StreamBenchmarks {
             "no transport",
             millis -> copy.run(millis).withBytesPerOperation(LARGE));
     return List.of(
-        row(mine, Contestant.of(rig, Transport.EPOLL).stream("", LARGE), 2),
+        row(mine, Contestant.of(rig, Transport.EPOLL).stream("", LARGE), 5),
         row(mine, memcpy, 0.7));
   }
 

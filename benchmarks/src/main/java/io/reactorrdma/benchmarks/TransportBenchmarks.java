@@ -44,12 +44,16 @@ final class TransportBenchmarks {
     return rows;
   }
 
-  List<Comparison> channel() throws IOException, InterruptedException {
-    String work = "64-byte round trip at the Netty channel";
+  Contender bareChannel() throws IOException, InterruptedException {
     Server server = rig.server(Rig.java(List.of(), ChannelServer.class, host), "Ready");
     Client client =
         rig.client(Rig.java(List.of(), ChannelClient.class, host, server.ready()), server);
-    Contender ours = rdma.contender("", client.trial("1"));
+    return rdma.contender("", client.trial("1"));
+  }
+
+  List<Comparison> channel() throws IOException, InterruptedException {
+    String work = "64-byte round trip at the Netty channel";
+    Contender ours = bareChannel();
     if (!rig.site.isLoopback()) {
       // Aeron IPC does not leave its host.
       return List.of(Comparison.under(work, Metric.P50, ours, NO_TARGET));

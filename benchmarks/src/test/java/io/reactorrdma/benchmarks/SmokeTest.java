@@ -47,7 +47,7 @@ class SmokeTest {
   @Test
   void largeMessagesAreComparedWithTcpAndWithMemcpy() throws IOException {
     assertThat(run("large", ""))
-        .containsPattern("1 MiB messages .*TCP loopback.* at least 2: (met|MISSED) ")
+        .containsPattern("1 MiB messages .*TCP loopback.* at least 5: (met|MISSED) ")
         .containsPattern("1 MiB messages .*memcpy.* at least 0.7: (met|MISSED) ");
   }
 

@@ -58,18 +58,19 @@ abstract class CountsContract extends ChannelFixture {
     assertThat(signalled).isBetween(1L, sends / 16);
   }
 
-  private List<String> steadyProgram() {
+  private List<String> steadyProgram(int loops) {
     return Child.javaCommand(
         List.of("-Dio.netty.leakDetection.level=disabled"),
         SteadyProgram.class,
         fabric.address(0).getHostString(),
-        String.valueOf(MESSAGES));
+        String.valueOf(MESSAGES),
+        String.valueOf(loops));
   }
 
   @Test
   @Tag("full")
   void aMessageAllocatesNothingOnTheHeap() {
-    try (Child child = Child.start(new ProcessBuilder(steadyProgram()))) {
+    try (Child child = Child.start(new ProcessBuilder(steadyProgram(1)))) {
       child.awaitSuccess(PATIENCE.multipliedBy(2));
       long bytes = Long.parseLong(child.awaitLine("allocated ").split(" ", -1)[1]);
 
@@ -82,14 +83,31 @@ abstract class CountsContract extends ChannelFixture {
   @Test
   @Tag("full")
   void aSpinningLoopMakesNoSystemCallForAMessage(@TempDir Path folder) throws IOException {
+    // The look at the sockets goes by the clock, and tracing it would slow it past its interval.
+    // So do the yields, while an emulated device is at work.
+    long calls = systemCallsOfALoop(folder, 1, "/epoll_p?wait,sched_yield,");
+
+    assertThat(calls - (long) systemCallsPerPost() * MESSAGES).isLessThan(MESSAGES / 10);
+  }
+
+  /** A socket's end makes three: a write, a wait and a read. */
+  @Test
+  @Tag("full")
+  void aSleepingLoopMakesTwoSystemCallsForARoundTrip(@TempDir Path folder) throws IOException {
+    int trips = MESSAGES / 2;
+    // A device that needs a system call to post needs another to arm.
+    long calls = systemCallsOfALoop(folder, 2, "") - 2L * systemCallsPerPost() * trips;
+
+    assertThat((double) calls / trips).isLessThan(2.5);
+  }
+
+  private long systemCallsOfALoop(Path folder, int loops, String leftOut) throws IOException {
     Path trace = folder.resolve("trace");
     List<String> command =
         new ArrayList<>(List.of("strace", "-f", "--seccomp-bpf", "-o", trace.toString()));
-    // The look at the sockets goes by the clock, and tracing it would slow it past its interval.
-    // So do the yields, while an emulated device is at work.
     // A guest with no fast clock asks the kernel for the time.
-    command.addAll(List.of("-e", "trace=!/epoll_p?wait,sched_yield,clock_gettime"));
-    command.addAll(steadyProgram());
+    command.addAll(List.of("-e", "trace=!" + leftOut + "clock_gettime"));
+    command.addAll(steadyProgram(loops));
     try (Child child = Child.start(new ProcessBuilder(command))) {
       child.awaitSuccess(PATIENCE.multipliedBy(2));
     }
@@ -107,8 +125,7 @@ abstract class CountsContract extends ChannelFixture {
             .takeWhile(line -> !line.contains(SteadyProgram.END))
             .filter(line -> line.startsWith(loop + " ") && !line.contains("resumed>"))
             .collect(groupingBy(line -> line.split("[ (]+", 3)[1], TreeMap::new, counting()));
-    long calls = byName.values().stream().mapToLong(Long::longValue).sum();
     System.out.printf("COUNT %s in %d messages%n", byName, MESSAGES);
-    assertThat(calls - (long) systemCallsPerPost() * MESSAGES).isLessThan(MESSAGES / 10);
+    return byName.values().stream().mapToLong(Long::longValue).sum();
   }
 }

@@ -1,6 +1,10 @@
 package io.reactorrdma.channel;
 
 import io.reactorrdma.fixtures.Fabric;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class ShmCountsTest extends CountsContract {
   ShmCountsTest() {
@@ -10,5 +14,12 @@ class ShmCountsTest extends CountsContract {
   @Override
   int systemCallsPerPost() {
     return 0;
+  }
+
+  /** Outside the lab this is short. */
+  @Test
+  @Override
+  void aSleepingLoopMakesTwoSystemCallsForARoundTrip(@TempDir Path folder) throws IOException {
+    super.aSleepingLoopMakesTwoSystemCallsForARoundTrip(folder);
   }
 }

@@ -17,9 +17,9 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Passes 64 bytes to and fro between two channels of one spinning loop, for a JVM of its own with
- * no search for leaks, and prints what the loop allocated. Its arguments are an address and a
- * count.
+ * Passes 64 bytes to and fro between two channels, for a JVM of its own with no search for leaks,
+ * and prints what a loop allocated. Its arguments are an address, a count, and the number of loops:
+ * one that spins, or two that sleep.
  */
 final class SteadyProgram extends ChannelInboundHandlerAdapter {
   /** Files that are looked for only so that a trace of system calls shows where the count runs. */
@@ -32,6 +32,7 @@ final class SteadyProgram extends ChannelInboundHandlerAdapter {
       (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
 
   private static int count;
+  private static long pauseNs;
   private static int messages;
   private static long allocatedAtStart;
 
@@ -40,13 +41,17 @@ final class SteadyProgram extends ChannelInboundHandlerAdapter {
   public static void main(String[] arguments) throws Exception {
     count = Integer.parseInt(arguments[1]);
     THREADS.getCurrentThreadAllocatedBytes();
+    int loops = Integer.parseInt(arguments[2]);
+    // Long enough that the other loop has gone to sleep when its message comes.
+    pauseNs = loops == 1 ? 0 : 200_000;
     EventLoopGroup loop =
         new MultiThreadIoEventLoopGroup(
-            1, new DefaultThreadFactory("steady", true), RdmaIoHandler.newFactory());
-    RdmaSettings settings = RdmaSettings.defaults().withSpinTime(Duration.ofSeconds(10));
+            loops, new DefaultThreadFactory("steady", true), RdmaIoHandler.newFactory());
+    RdmaSettings settings =
+        RdmaSettings.defaults().withSpinTime(Duration.ofSeconds(loops == 1 ? 10 : 0));
     Channel server =
         new ServerBootstrap()
-            .group(loop)
+            .group(loop.next())
             .channel(RdmaServerSocketChannel.class)
             .option(RdmaChannelOption.SETTINGS, settings)
             .childHandler(new SteadyProgram())
@@ -54,7 +59,7 @@ final class SteadyProgram extends ChannelInboundHandlerAdapter {
             .sync()
             .channel();
     new Bootstrap()
-        .group(loop)
+        .group(loop.next())
         .channel(RdmaSocketChannel.class)
         .option(RdmaChannelOption.SETTINGS, settings)
         .handler(new SteadyProgram())
@@ -72,6 +77,9 @@ final class SteadyProgram extends ChannelInboundHandlerAdapter {
       allocatedAtStart = THREADS.getCurrentThreadAllocatedBytes();
     }
     if (messages < 2 * count) {
+      for (long endNs = System.nanoTime() + pauseNs; System.nanoTime() - endNs < 0; ) {
+        Thread.onSpinWait();
+      }
       context.writeAndFlush(message, context.voidPromise());
       return;
     }

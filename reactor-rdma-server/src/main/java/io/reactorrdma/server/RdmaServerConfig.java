@@ -12,7 +12,7 @@ import io.reactorrdma.channel.internal.options.TransportOptions;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
 import io.reactorrdma.channel.internal.transport.TcpConnections;
 import io.reactorrdma.channel.internal.transport.TransportParts;
-import io.reactorrdma.connection.internal.polling.SocketSpinner;
+import io.reactorrdma.connection.internal.polling.SpinningIoHandler;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -96,7 +96,7 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
         sslProvider.addSslHandler(channel, remote, false);
       }
       if (mode() == TransportMode.TCP) {
-        SocketSpinner.spinFor(channel, tcpSpinTime);
+        SpinningIoHandler.spinFor(channel, tcpSpinTime);
         TcpConnections.watch(channel);
       }
     };

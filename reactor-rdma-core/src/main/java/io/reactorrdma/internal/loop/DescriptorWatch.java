@@ -28,12 +28,17 @@ public final class DescriptorWatch implements EpollIoHandle {
   }
 
   public static DescriptorWatch start(EventLoop loop, int descriptor, Runnable onReadable) {
+    return start(loop, descriptor, EpollIoOps.EPOLLIN, onReadable);
+  }
+
+  public static DescriptorWatch start(
+      EventLoop loop, int descriptor, EpollIoOps events, Runnable onReadable) {
     DescriptorWatch watch = new DescriptorWatch(loop, descriptor, onReadable);
-    Loops.run(loop, watch::register);
+    Loops.run(loop, () -> watch.register(events));
     return watch;
   }
 
-  private void register() {
+  private void register(EpollIoOps events) {
     // On the loop itself, registration finishes before it returns.
     Future<IoRegistration> result = ((IoEventLoop) loop).register(this);
     if (!result.isSuccess()) {
@@ -41,7 +46,7 @@ public final class DescriptorWatch implements EpollIoHandle {
       return;
     }
     registration = result.getNow();
-    registration.submit(EpollIoOps.EPOLLIN);
+    registration.submit(events);
   }
 
   @Override

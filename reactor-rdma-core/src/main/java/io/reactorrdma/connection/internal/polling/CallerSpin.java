@@ -13,11 +13,10 @@ public final class CallerSpin {
   private final long spinNs;
   private final LongSupplier clockNs;
 
-  /** Whoever sets this owns the policy and the yielder. */
+  /** Whoever sets this owns the spinner. */
   private final AtomicBoolean taken = new AtomicBoolean();
 
-  private final SpinPolicy policy = new SpinPolicy();
-  private final Yielder yielder;
+  private final Spinner spinner;
 
   /** Takes the time for which the loops spin, of which a caller gets a quarter. */
   public CallerSpin(Duration spinTime) {
@@ -27,7 +26,7 @@ public final class CallerSpin {
   CallerSpin(long spinNs, LongSupplier clockNs) {
     this.spinNs = spinNs;
     this.clockNs = clockNs;
-    this.yielder = new Yielder(clockNs);
+    this.spinner = new Spinner(clockNs);
   }
 
   /** Returns when the reply has come, or sooner. The caller then waits in its usual way. */
@@ -43,19 +42,10 @@ public final class CallerSpin {
 
   private void spin(BooleanSupplier replied) {
     long nowNs = clockNs.getAsLong();
-    // The loop that brings the reply may need this very core.
-    if (!yielder.mayYield(nowNs) || !policy.shouldSpin()) {
-      return;
+    spinner.begin(nowNs, spinNs);
+    while (spinner.isSpinning() && !replied.getAsBoolean()) {
+      nowNs = spinner.pause(nowNs);
     }
-    long endNs = nowNs + yielder.begin(nowNs, spinNs);
-    while (!replied.getAsBoolean() && nowNs - endNs < 0) {
-      Thread.onSpinWait();
-      nowNs = yielder.offer(nowNs);
-    }
-    if (nowNs - endNs < 0) {
-      policy.hit();
-    } else {
-      policy.missed();
-    }
+    spinner.found();
   }
 }

@@ -18,8 +18,7 @@ public final class RdmaBlockHoundIntegration implements BlockHoundIntegration {
 
   @Override
   public void applyTo(BlockHound.Builder builder) {
-    builder.allowBlockingCallsInside(SpinningIoHandler.class.getName(), "pause");
-    builder.allowBlockingCallsInside(Yielder.class.getName(), "yieldCore");
+    builder.allowBlockingCallsInside(Spinner.class.getName(), "pause");
     builder.allowBlockingCallsInside(ResilientLoopGroup.class.getName(), "recover");
     // The library's timer threads wait for a task, or for a brief lock, as Reactor's own do.
     String pool = ThreadPoolExecutor.class.getName();

@@ -180,6 +180,12 @@ public final class Poller implements CompletionSink {
     postedLast = true;
   }
 
+  /** Notes that something has arrived, so that more is worth spinning for. */
+  public void received() {
+    active = true;
+    postedLast = false;
+  }
+
   /** Returns whether the last activity was a post that no completion led to. */
   public boolean postedLast() {
     return postedLast;
@@ -216,7 +222,6 @@ public final class Poller implements CompletionSink {
     if (count == 0) {
       return 0;
     }
-    active = true;
     for (int i = 0; i < touched.size(); i++) {
       Attachment attachment = touched.get(i);
       attachment.touched = false;
@@ -228,7 +233,7 @@ public final class Poller implements CompletionSink {
       }
     }
     touched.clear();
-    postedLast = false;
+    received();
     return count;
   }
 

@@ -30,7 +30,7 @@ public final class ShmLibrary {
         loaded = true;
       } catch (IOException | UnsatisfiedLinkError | IllegalCallerException e) {
         log.info(
-            "Without its native library, shm is slower at long writes and at freeing regions that were used in place: {}",
+            "Without its native library, shm is slower at waking a peer, at long writes and at freeing regions that were used in place: {}",
             e.toString());
       }
     }
@@ -45,6 +45,9 @@ public final class ShmLibrary {
 
   /** Frees the pages of a mapping, and leaves its addresses valid, with zeros at them. */
   static native void blank(long address, int length);
+
+  /** Returns the descriptor of a named pipe, or -1. The path ends with a zero byte. */
+  static native int openPipe(byte[] path, boolean create);
 
   /** Copies with stores that bypass the cache. Only on x86-64. */
   public static native void copy(long source, long target, int length);

@@ -13,7 +13,8 @@ import java.nio.file.Path;
  *
  * <pre>
  *   0  depth u32 | domain u32 | failed u32 | left u32 | shared queue u32    rarely written
- * 128  wake-up wanted u32: see {@link ArmSequence}                owner sets, sender takes
+ *      | {@link ReadyFile} u32 | slot there u32
+ * 128  news wanted u32                                    owner sets, sender takes
  * 256  receives posted u32                                owner writes
  * 384  receive wanted u32                                 sender sets, owner takes
  * 512  depth notices:  sequence u32 | ticket u24, outcome u8 | length u32 | immediate u32    sender writes
@@ -31,7 +32,9 @@ final class QueueFile {
   private static final int FAILED = 8;
   private static final int LEFT = 12;
   private static final int SHARED_QUEUE = 16;
-  private static final int WAKE_UP_WANTED = 128;
+  private static final int READY_FILE = 20;
+  private static final int READY_SLOT = 24;
+  private static final int NEWS_WANTED = 128;
   private static final int POSTED = 256;
   private static final int RECEIVE_WANTED = 384;
   private static final int NOTICES = 512;
@@ -55,7 +58,7 @@ final class QueueFile {
   static QueueFile create(Path path, int depth, int domain, int sharedQueue) throws IOException {
     MappedFile file = MappedFile.create(path, size(depth, sharedQueue));
     file.memory.putInt(DEPTH, depth).putInt(DOMAIN, domain).putInt(SHARED_QUEUE, sharedQueue);
-    file.memory.putInt(WAKE_UP_WANTED, ArmSequence.UNWATCHED);
+    file.memory.putInt(NEWS_WANTED, 1);
     return new QueueFile(file);
   }
 
@@ -75,6 +78,20 @@ final class QueueFile {
   /** Returns the number of the shared receive queue that the owner draws on, or 0. */
   int sharedQueue() {
     return memory.getInt(SHARED_QUEUE);
+  }
+
+  void offerReadyFile(int number, int slot) {
+    memory.putInt(READY_SLOT, slot);
+    INT.setVolatile(memory, READY_FILE, number);
+  }
+
+  /** Returns the number of the file in which the owner takes news, or 0. */
+  int readyFile() {
+    return (int) INT.getAcquire(memory, READY_FILE);
+  }
+
+  int readySlot() {
+    return memory.getInt(READY_SLOT);
   }
 
   int after(int slot) {
@@ -102,12 +119,12 @@ final class QueueFile {
   // Each side stores its own word and then loads the other's, both with volatile order, so at
   // least one of them sees the other: either the work is found, or the wake-up is sent.
 
-  void wantWakeUp(int arming) {
-    INT.setVolatile(memory, WAKE_UP_WANTED, arming);
+  void wantNews(boolean wanted) {
+    INT.setVolatile(memory, NEWS_WANTED, wanted ? 1 : 0);
   }
 
-  int takeWakeUpWanted() {
-    return take(WAKE_UP_WANTED);
+  boolean takeNewsWanted() {
+    return take(NEWS_WANTED) != 0;
   }
 
   void wantReceive() {

@@ -16,25 +16,17 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A completion queue. Owned by its I/O loop.
  *
- * <p>A poll scans only the queue pairs that have been busy lately, so idle ones cost nothing. A
- * queue pair asks its peer for a wake-up whenever it is not scanned or this queue is armed.
+ * <p>A poll scans only the few queue pairs that were busy last, since the queue was last armed.
+ * Each of the others has asked its peer to put it in the {@link ReadySet}, so idle ones cost
+ * nothing.
  */
 public final class ShmCompletionQueue implements CompletionQueue {
-  // Idle queue pairs are swept out after both of these, or on arming after that time.
-  private static final int POLLS_BETWEEN_SWEEPS = 256;
-  private static final int SCANS_BETWEEN_SWEEPS = 1 << 16;
-  private static final long NS_BETWEEN_SWEEPS = TimeUnit.MILLISECONDS.toNanos(100);
-
-  /**
-   * So few cost next to nothing to scan, and sparse messages then need no wake-up while spinning.
-   */
-  private static final int ALWAYS_SCANNED = 4;
+  private static final int MOST_SCANNED = 32;
 
   /**
    * Queue pairs are harvested only until this many entries wait, and no more are kept for reuse.
@@ -55,13 +47,13 @@ public final class ShmCompletionQueue implements CompletionQueue {
     int count;
   }
 
-  final ArmSequence peersArmings = new ArmSequence();
   final EventLoop loop;
 
   private final AbstractProvider provider;
   private final ArrayDeque<Entry> entries = new ArrayDeque<>();
   private final ArrayDeque<Entry> spare = new ArrayDeque<>();
   private final List<ShmQueuePair> scanned = new ArrayList<>();
+  private final ReadySet ready;
   private final Runnable raise = this::raise;
 
   private volatile int capacity;
@@ -69,14 +61,13 @@ public final class ShmCompletionQueue implements CompletionQueue {
   private boolean armed;
   private boolean overrun;
   private int waiting;
-  private int nextToScan;
-  private int polls;
-  private long sweptNs = System.nanoTime();
+  private int nextToDrop;
 
   public ShmCompletionQueue(AbstractProvider provider, EventLoop loop, int capacity) {
     this.provider = provider;
     this.loop = loop;
     this.capacity = capacity;
+    this.ready = new ReadySet(loop, provider.control(), this::fire);
     provider.tracker().opened(ResourceTracker.Kind.COMPLETION_QUEUE);
   }
 
@@ -89,34 +80,38 @@ public final class ShmCompletionQueue implements CompletionQueue {
   @Override
   public void watch(Runnable onEvent) {
     this.onEvent = onEvent;
+    ready.listen();
   }
 
   @Override
   public void unwatch() {
     onEvent = null;
+    ready.stopListening();
   }
 
   @Override
   public void arm() {
+    for (int i = 0; i < scanned.size(); i++) {
+      drop(scanned.get(i));
+    }
+    scanned.clear();
     if (!armed) {
-      if (scanned.size() > ALWAYS_SCANNED && System.nanoTime() - sweptNs > NS_BETWEEN_SWEEPS) {
-        dropIdle();
-      }
       setArmed(true);
     }
   }
 
   private void setArmed(boolean armed) {
     this.armed = armed;
-    int arming = armed ? ArmSequence.next() : ArmSequence.AWAKE;
-    for (int i = 0; i < scanned.size(); i++) {
-      scanned.get(i).wantWakeUp(arming);
-    }
+    ready.setArmed(armed);
   }
 
-  /** Fires now if armed: the peer has woken {@code queuePair}. */
+  /** The peer has woken {@code queuePair} through its socket. */
   void woken(ShmQueuePair queuePair) {
-    scan(queuePair);
+    ready.addFromSocket(queuePair);
+    fire();
+  }
+
+  private void fire() {
     if (armed) {
       setArmed(false);
       raise();
@@ -137,19 +132,30 @@ public final class ShmCompletionQueue implements CompletionQueue {
     }
   }
 
-  void scan(ShmQueuePair queuePair) {
-    queuePair.busy = true;
-    if (!queuePair.scanned) {
-      queuePair.scanned = true;
-      scanned.add(queuePair);
-      if (!armed) {
-        queuePair.wantWakeUp(ArmSequence.AWAKE);
-      }
+  /** An armed queue scans nothing, since a scan raises no event. */
+  void scanIfAwake(ShmQueuePair queuePair) {
+    if (armed || queuePair.scanned) {
+      return;
     }
+    queuePair.scanned = true;
+    queuePair.wantNews(false);
+    if (scanned.size() < MOST_SCANNED) {
+      scanned.add(queuePair);
+    } else {
+      nextToDrop = (nextToDrop + 1) % MOST_SCANNED;
+      drop(scanned.set(nextToDrop, queuePair));
+    }
+  }
+
+  private static void drop(ShmQueuePair queuePair) {
+    queuePair.scanned = false;
+    queuePair.wantNews(true);
+    queuePair.harvest();
   }
 
   void forget(ShmQueuePair queuePair) {
     scanned.remove(queuePair);
+    ready.forget(queuePair);
     fireLater(); // The one wake-up of this arming may have been on its socket.
   }
 
@@ -198,20 +204,9 @@ public final class ShmCompletionQueue implements CompletionQueue {
 
   @Override
   public int poll(CompletionSink sink) throws IOException {
-    if (scanned.size() > ALWAYS_SCANNED
-        && ++polls >= POLLS_BETWEEN_SWEEPS
-        && (long) polls * scanned.size() >= SCANS_BETWEEN_SWEEPS) {
-      dropIdle();
-    }
-    // Under a backlog, scanning on every poll would cost more than the batch that it returns.
-    for (int left = entries.size() < POLL_BATCH ? scanned.size() : 0;
-        left > 0 && entries.size() < MAX_HARVESTED;
-        left--) {
-      nextToScan = nextToScan < scanned.size() ? nextToScan : 0;
-      ShmQueuePair queuePair = scanned.get(nextToScan++);
-      if (queuePair.harvest()) {
-        queuePair.busy = true;
-      }
+    // Under a backlog, looking on every poll would cost more than the batch that it returns.
+    if (entries.size() < POLL_BATCH) {
+      harvest();
     }
     if (overrun) {
       throw new RdmaException("The completion queue overran its " + capacity + " entries");
@@ -222,6 +217,21 @@ public final class ShmCompletionQueue implements CompletionQueue {
       report(entries.element(), sink);
     }
     return count;
+  }
+
+  private void harvest() {
+    for (int i = 0; i < scanned.size(); i++) {
+      scanned.get(i).harvest();
+    }
+    ready.collect();
+    for (ShmQueuePair next; entries.size() < MAX_HARVESTED && (next = ready.poll()) != null; ) {
+      scanIfAwake(next);
+      if (next.scanned) {
+        next.harvest();
+      } else {
+        drop(next);
+      }
+    }
   }
 
   private void report(Entry entry, CompletionSink sink) {
@@ -243,31 +253,9 @@ public final class ShmCompletionQueue implements CompletionQueue {
     }
   }
 
-  private void dropIdle() {
-    polls = 0;
-    sweptNs = System.nanoTime();
-    int kept = 0;
-    for (int i = 0; i < scanned.size(); i++) {
-      ShmQueuePair queuePair = scanned.get(i);
-      if (!hasGoneIdle(queuePair)) {
-        scanned.set(kept++, queuePair);
-      }
-    }
-    scanned.subList(kept, scanned.size()).clear();
-  }
-
-  private boolean hasGoneIdle(ShmQueuePair queuePair) {
-    if (queuePair.busy) {
-      queuePair.busy = false;
-      return false;
-    }
-    queuePair.wantWakeUp(ArmSequence.UNWATCHED);
-    queuePair.scanned = queuePair.harvest();
-    return !queuePair.scanned;
-  }
-
   @Override
   public void close() {
+    ready.close();
     provider.tracker().closed(ResourceTracker.Kind.COMPLETION_QUEUE);
   }
 }

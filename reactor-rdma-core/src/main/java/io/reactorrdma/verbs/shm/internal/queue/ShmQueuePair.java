@@ -32,10 +32,10 @@ public final class ShmQueuePair implements QueuePair {
   /** What connecting takes without asking: the peer's queue, and its first regions. */
   private static final int PEERS_MAPPINGS = 1 + RemoteRegions.ASSURED;
 
-  /** The completion queue's marks: whether it scans this queue pair, and whether that paid. */
+  // The completion queue's marks.
   boolean scanned;
-
-  boolean busy;
+  boolean ready;
+  int readySlot = -1;
 
   final ShmDomain domain;
   final ShmCompletionQueue completions;
@@ -170,14 +170,12 @@ public final class ShmQueuePair implements QueuePair {
     sendsPosted += count;
     for (int i = 0; i < count; i++) {
       Work work = batch.get(i);
-      if (work.opcode.usesReceive()) {
-        // A reply is likely, and it will come sooner to a queue pair that is being scanned.
-        completions.scan(this);
-      }
       if (!waiting.isEmpty() || !execute(work)) {
         waiting.add(work.copy());
       }
     }
+    // A reply is likely, and it will come sooner to a queue pair that is being scanned.
+    completions.scanIfAwake(this);
   }
 
   /** Requests run in order here, which would hide a missing fence that corrupts data on a card. */
@@ -274,21 +272,17 @@ public final class ShmQueuePair implements QueuePair {
     }
   }
 
-  /** Moves what the peer has done into the completion queue, and returns whether there was any. */
-  boolean harvest() {
-    if (failed) {
-      return false;
+  /** Moves what the peer has done into the completion queue. */
+  void harvest() {
+    if (!failed) {
+      takeNotices();
+      if (own.hasFailed()) {
+        flush();
+      }
     }
-    boolean found = takeNotices();
-    if (own.hasFailed()) {
-      flush();
-      return true;
-    }
-    return found;
   }
 
-  private boolean takeNotices() {
-    int before = receivesCompleted;
+  private void takeNotices() {
     while ((shared != null || receivesCompleted != receivesPosted)
         && own.hasNotice(noticeSlot, receivesCompleted + 1)) {
       int word = own.noticeOutcome(noticeSlot);
@@ -309,7 +303,6 @@ public final class ShmQueuePair implements QueuePair {
         break;
       }
     }
-    return receivesCompleted != before;
   }
 
   private void flush() {
@@ -348,8 +341,12 @@ public final class ShmQueuePair implements QueuePair {
     handler.accept(event);
   }
 
-  void wantWakeUp(int arming) {
-    own.wantWakeUp(arming);
+  void wantNews(boolean wanted) {
+    own.wantNews(wanted);
+  }
+
+  void offerReadyFile(int number) {
+    own.offerReadyFile(number, readySlot);
   }
 
   void sendPolled(int completed) {

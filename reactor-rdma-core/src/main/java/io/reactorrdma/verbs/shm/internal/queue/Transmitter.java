@@ -41,7 +41,7 @@ final class Transmitter {
 
   private final ShmQueuePair owner;
   private final QueuePairSpec spec;
-  private final long process;
+  private final Notifier notifier;
   private final @Nullable SharedQueueFile sharedQueue;
   private final Receive receive = new Receive();
   private final CopyChoice copies = new CopyChoice();
@@ -62,7 +62,7 @@ final class Transmitter {
     this.spec = owner.spec;
     this.socket = socket;
     this.relay = new Relay(socket);
-    this.process = handshake.process();
+    long process = handshake.process();
     this.peer = QueueFile.open(folder.queueFile(process, handshake.queue()));
     try {
       int number = peer.sharedQueue();
@@ -71,6 +71,7 @@ final class Transmitter {
       peer.close();
       throw e;
     }
+    this.notifier = new Notifier(owner.domain, process, peer, socket);
     this.regions =
         new RemoteRegions(
             owner.loop(),
@@ -251,7 +252,7 @@ final class Transmitter {
         slot, ++receivesUsed, (receive.ticket << 8) | outcome.code, work.length, work.immediate);
     slot = peer.after(slot);
     holdsReceive = false;
-    wakePeerIfAsleep();
+    notifier.notifyIfWanted();
   }
 
   /** A bad request ends the queue pair at both ends. */
@@ -263,14 +264,8 @@ final class Transmitter {
       notice(outcome, work);
     }
     peer.fail();
-    wakePeerIfAsleep();
+    notifier.notifyIfWanted();
     return status;
-  }
-
-  private void wakePeerIfAsleep() {
-    if (owner.completions.peersArmings.needsWakeUp(process, peer.takeWakeUpWanted())) {
-      socket.wakePeer();
-    }
   }
 
   private @Nullable CompletionStatus peerIsSilent() {
@@ -316,6 +311,7 @@ final class Transmitter {
   /** Control thread: unmaps the peer's files. */
   void close() {
     regions.close();
+    notifier.close();
     if (sharedQueue != null) {
       sharedQueue.close();
     }

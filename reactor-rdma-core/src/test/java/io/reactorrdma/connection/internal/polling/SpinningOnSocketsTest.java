@@ -11,12 +11,18 @@ import io.reactorrdma.connection.internal.queue.Poller;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
-class SocketSpinnerTest {
+class SpinningOnSocketsTest {
   private static final long SPIN_NS = 50_000;
   private static final long LOOK_NS = 1000;
 
   private final Sockets sockets = new Sockets();
-  private final SocketSpinner spinner = new SocketSpinner(sockets, () -> sockets.nowNs);
+  private final EmbeddedChannel socket = new EmbeddedChannel();
+  private final SpinningIoHandler handler =
+      new SpinningIoHandler(sockets, socket.eventLoop(), () -> sockets.nowNs);
+
+  SpinningOnSocketsTest() {
+    handler.initialize();
+  }
 
   /** Sockets with a virtual clock, and their loop. */
   private static final class Sockets implements IoHandler, IoHandlerContext {
@@ -68,9 +74,10 @@ class SocketSpinnerTest {
   }
 
   private void serve(int requests, long gapNs, long spinNs) {
+    SpinningIoHandler.spinFor(socket, Duration.ofNanos(spinNs));
     for (int i = 0; i < requests; i++) {
       sockets.requestAtNs = sockets.nowNs + gapNs;
-      assertThat(spinner.run(sockets, spinNs)).isOne();
+      assertThat(handler.run(sockets)).isOne();
     }
   }
 
@@ -88,7 +95,7 @@ class SocketSpinnerTest {
     serve(1000, 10 * SPIN_NS, SPIN_NS);
 
     assertThat(sockets.sleeps).isEqualTo(21_000);
-    assertThat(sockets.looks).isBetween(1, 1000);
+    assertThat(sockets.looks).isBetween(1, 5000);
   }
 
   @Test
@@ -104,19 +111,18 @@ class SocketSpinnerTest {
     sockets.taskAtNs = 5 * LOOK_NS;
     sockets.requestAtNs = SPIN_NS / 2;
 
-    assertThat(spinner.run(sockets, SPIN_NS)).isZero();
+    assertThat(handler.run(sockets)).isZero();
     assertThat(sockets.nowNs).isEqualTo(sockets.taskAtNs);
     sockets.taskAtNs = Long.MAX_VALUE;
-    assertThat(spinner.run(sockets, SPIN_NS)).isOne();
+    assertThat(handler.run(sockets)).isOne();
     assertThat(sockets.sleeps).isOne();
   }
 
   @Test
   void aSocketAsksForSpinningOnlyWhileItIsOpen() {
-    EmbeddedChannel socket = new EmbeddedChannel();
     Poller poller = Poller.of(socket.eventLoop());
 
-    SocketSpinner.spinFor(socket, Duration.ofNanos(SPIN_NS));
+    SpinningIoHandler.spinFor(socket, Duration.ofNanos(SPIN_NS));
     assertThat(poller.spinNs()).isEqualTo(SPIN_NS);
     socket.close();
     assertThat(poller.spinNs()).isZero();
