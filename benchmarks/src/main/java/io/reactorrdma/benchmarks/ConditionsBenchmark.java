@@ -83,7 +83,7 @@ final class ConditionsBenchmark {
       if (wanted.test(library.name + ", TLS")) {
         try (Rig own = new Rig(rig.site)) {
           Field field = new Field(library.name, start(own, library, "-D" + Tls.PROPERTY + "=true"));
-          row(field, "TLS", warm(2 * LONG_PHASE), Metric.RATE, 1, calls(ONE_CALLER));
+          row(field, "TLS", warm(LONG_PHASE + 2), Metric.RATE, 1, calls(ONE_CALLER));
         }
       }
     }
@@ -112,8 +112,8 @@ final class ConditionsBenchmark {
     } else {
       System.err.println("The row with a quota is left out, since this user cannot make a cgroup");
     }
-    row(field, "16 callers", plan, Metric.RATE, 1.5, calls("100 0 16 1"));
-    row(field, "1 MiB each way", plan, Metric.RATE, 1.5, calls((1 << 20) + " 0 1 1"));
+    row(field, "16 callers", warm(2), Metric.RATE, 1.5, calls("100 0 16 1"));
+    row(field, "1 MiB each way", warm(4), Metric.RATE, 1.5, calls((1 << 20) + " 0 1 1"));
     row(field, "1,000 active connections", warm(2), Metric.RATE, 1, calls("100 0 16 1000"));
     for (Pair pair : field.pairs) {
       pair.client.trial(ONE_CALLER).run(1); // Closes the other connections.
