@@ -35,6 +35,7 @@
   <modules>
     <module>test-support</module>
     <module>reactor-rdma-bom</module>
+    <module>reactor-rdma-api</module>
     <module>reactor-rdma-core</module>
     <module>reactor-rdma-client</module>
     <module>reactor-rdma-server</module>
@@ -92,6 +93,11 @@
         <version>1.84.1</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.reactorrdma</groupId>
+        <artifactId>reactor-rdma-api</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>io.reactorrdma</groupId>

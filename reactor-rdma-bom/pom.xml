@@ -23,6 +23,11 @@
     <dependencies>
       <dependency>
         <groupId>io.reactorrdma</groupId>
+        <artifactId>reactor-rdma-api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.reactorrdma</groupId>
         <artifactId>reactor-rdma-core</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -19,6 +19,10 @@
   <dependencies>
     <dependency>
       <groupId>io.reactorrdma</groupId>
+      <artifactId>reactor-rdma-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.reactorrdma</groupId>
       <artifactId>reactor-rdma-server</artifactId>
     </dependency>
     <dependency>

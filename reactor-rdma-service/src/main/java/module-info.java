@@ -1,6 +1,7 @@
 /** Typed services over RESP. */
 @SuppressWarnings({"module", "requires-automatic", "requires-transitive-automatic"})
 module io.reactorrdma.service {
+  requires transitive io.reactorrdma.api;
   requires transitive io.reactorrdma.client;
   requires transitive io.reactorrdma.server;
   requires io.leangen.geantyref;
