@@ -27,12 +27,16 @@ final class SpanByteBuf extends AbstractReferenceCountedByteBuf {
   /** A view of the span, which owns nothing and so is never released. */
   private ByteBuf bytes;
 
+  /** The same memory. Codecs that work a word at a time would pay for each check of the view's. */
+  private ByteBuffer words;
+
   /** Takes over one reference to the span. The first {@code length} bytes are readable. */
   SpanByteBuf(PoolAllocator allocator, Span span, int length, int maxCapacity) {
     super(maxCapacity);
     this.allocator = allocator;
     this.span = span;
-    bytes = Unpooled.wrappedBuffer(span.memory.slice(0, length));
+    words = span.memory.slice(0, length);
+    bytes = Unpooled.wrappedBuffer(words);
     writerIndex(length);
   }
 
@@ -52,7 +56,8 @@ final class SpanByteBuf extends AbstractReferenceCountedByteBuf {
       Span old = span;
       ByteBuf oldBytes = bytes;
       span = allocator.span(newCapacity);
-      bytes = Unpooled.wrappedBuffer(span.memory.slice(0, newCapacity));
+      words = span.memory.slice(0, newCapacity);
+      bytes = Unpooled.wrappedBuffer(words);
       bytes.setBytes(0, oldBytes, 0, Math.min(newCapacity, oldBytes.capacity()));
       trimIndicesToCapacity(newCapacity);
       old.release();
@@ -67,7 +72,7 @@ final class SpanByteBuf extends AbstractReferenceCountedByteBuf {
 
   @Override
   public int capacity() {
-    return bytes.capacity();
+    return words.capacity();
   }
 
   @Override
@@ -216,22 +221,22 @@ final class SpanByteBuf extends AbstractReferenceCountedByteBuf {
 
   @Override
   protected byte _getByte(int index) {
-    return bytes.getByte(index);
+    return words.get(index);
   }
 
   @Override
   protected void _setByte(int index, int value) {
-    bytes.setByte(index, value);
+    words.put(index, (byte) value);
   }
 
   @Override
   protected short _getShort(int index) {
-    return bytes.getShort(index);
+    return words.getShort(index);
   }
 
   @Override
   protected void _setShort(int index, int value) {
-    bytes.setShort(index, value);
+    words.putShort(index, (short) value);
   }
 
   @Override
@@ -266,41 +271,41 @@ final class SpanByteBuf extends AbstractReferenceCountedByteBuf {
 
   @Override
   protected int _getInt(int index) {
-    return bytes.getInt(index);
+    return words.getInt(index);
   }
 
   @Override
   protected void _setInt(int index, int value) {
-    bytes.setInt(index, value);
+    words.putInt(index, value);
   }
 
   @Override
   protected int _getIntLE(int index) {
-    return bytes.getIntLE(index);
+    return Integer.reverseBytes(words.getInt(index));
   }
 
   @Override
   protected void _setIntLE(int index, int value) {
-    bytes.setIntLE(index, value);
+    words.putInt(index, Integer.reverseBytes(value));
   }
 
   @Override
   protected long _getLong(int index) {
-    return bytes.getLong(index);
+    return words.getLong(index);
   }
 
   @Override
   protected void _setLong(int index, long value) {
-    bytes.setLong(index, value);
+    words.putLong(index, value);
   }
 
   @Override
   protected long _getLongLE(int index) {
-    return bytes.getLongLE(index);
+    return Long.reverseBytes(words.getLong(index));
   }
 
   @Override
   protected void _setLongLE(int index, long value) {
-    bytes.setLongLE(index, value);
+    words.putLong(index, Long.reverseBytes(value));
   }
 }
