@@ -4,6 +4,7 @@ import static io.reactorrdma.fixtures.Fabric.randomBytes;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -33,6 +35,9 @@ abstract class CountsContract extends ChannelFixture {
 
   /** Returns how many system calls the provider itself makes to post. */
   abstract int systemCallsPerPost();
+
+  /** Returns how many reads the provider needs to take a wake-up. */
+  abstract int readsPerWakeUp();
 
   private long total(Count count) {
     return fabric.provider.tracker().counters().total(count);
@@ -85,7 +90,7 @@ abstract class CountsContract extends ChannelFixture {
   void aSpinningLoopMakesNoSystemCallForAMessage(@TempDir Path folder) throws IOException {
     // The look at the sockets goes by the clock, and tracing it would slow it past its interval.
     // So do the yields, while an emulated device is at work.
-    long calls = systemCallsOfALoop(folder, 1, "/epoll_p?wait,sched_yield,");
+    long calls = sum(systemCallsOfLoops(folder, 1, "/epoll_p?wait,sched_yield,"), ".*");
 
     assertThat(calls - (long) systemCallsPerPost() * MESSAGES).isLessThan(MESSAGES / 10);
   }
@@ -93,15 +98,20 @@ abstract class CountsContract extends ChannelFixture {
   /** A socket's end makes three: a write, a wait and a read. */
   @Test
   @Tag("full")
-  void aSleepingLoopMakesTwoSystemCallsForARoundTrip(@TempDir Path folder) throws IOException {
-    int trips = MESSAGES / 2;
-    // A device that needs a system call to post needs another to arm.
-    long calls = systemCallsOfALoop(folder, 2, "") - 2L * systemCallsPerPost() * trips;
+  void aSleepingLoopMakesTwoSystemCallsForAMessage(@TempDir Path folder) throws IOException {
+    Map<String, Long> calls = systemCallsOfLoops(folder, 2, "");
 
-    assertThat((double) calls / trips).isLessThan(2.5);
+    // A device that needs a system call to post needs another to arm.
+    assertThat(sum(calls, ".*") / (double) MESSAGES - 2 * systemCallsPerPost()).isLessThan(2.5);
+    assertThat(sum(calls, "read|recv.*") / (double) MESSAGES).isLessThan(readsPerWakeUp() + 0.1);
   }
 
-  private long systemCallsOfALoop(Path folder, int loops, String leftOut) throws IOException {
+  private static long sum(Map<String, Long> calls, String names) {
+    return calls.keySet().stream().filter(name -> name.matches(names)).mapToLong(calls::get).sum();
+  }
+
+  private Map<String, Long> systemCallsOfLoops(Path folder, int loops, String leftOut)
+      throws IOException {
     Path trace = folder.resolve("trace");
     List<String> command =
         new ArrayList<>(List.of("strace", "-f", "--seccomp-bpf", "-o", trace.toString()));
@@ -113,19 +123,19 @@ abstract class CountsContract extends ChannelFixture {
     }
 
     List<String> lines = Files.readAllLines(trace);
-    String loop =
+    Set<String> threads =
         lines.stream()
-            .filter(line -> line.contains(SteadyProgram.START))
-            .findFirst()
-            .orElseThrow()
-            .split(" ", 2)[0];
+            .filter(line -> line.contains(SteadyProgram.MARK))
+            .map(line -> line.split(" ", 2)[0])
+            .collect(toSet());
+    assertThat(threads).hasSize(loops);
     Map<String, Long> byName =
         lines.stream()
             .dropWhile(line -> !line.contains(SteadyProgram.START))
             .takeWhile(line -> !line.contains(SteadyProgram.END))
-            .filter(line -> line.startsWith(loop + " ") && !line.contains("resumed>"))
+            .filter(line -> threads.contains(line.split(" ", 2)[0]) && !line.contains("resumed>"))
             .collect(groupingBy(line -> line.split("[ (]+", 3)[1], TreeMap::new, counting()));
     System.out.printf("COUNT %s in %d messages%n", byName, MESSAGES);
-    return byName.values().stream().mapToLong(Long::longValue).sum();
+    return byName;
   }
 }

@@ -14,4 +14,9 @@ class DisniCountsTest extends CountsContract {
   int systemCallsPerPost() {
     return 1;
   }
+
+  @Override
+  int readsPerWakeUp() {
+    return 1;
+  }
 }

@@ -16,10 +16,15 @@ class ShmCountsTest extends CountsContract {
     return 0;
   }
 
+  @Override
+  int readsPerWakeUp() {
+    return 0;
+  }
+
   /** Outside the lab this is short. */
   @Test
   @Override
-  void aSleepingLoopMakesTwoSystemCallsForARoundTrip(@TempDir Path folder) throws IOException {
-    super.aSleepingLoopMakesTwoSystemCallsForARoundTrip(folder);
+  void aSleepingLoopMakesTwoSystemCallsForAMessage(@TempDir Path folder) throws IOException {
+    super.aSleepingLoopMakesTwoSystemCallsForAMessage(folder);
   }
 }

@@ -23,9 +23,10 @@ import java.util.concurrent.CompletableFuture;
  */
 final class SteadyProgram extends ChannelInboundHandlerAdapter {
   /** Files that are looked for only so that a trace of system calls shows where the count runs. */
-  static final String START = "/steady-start";
+  static final String MARK = "/steady-";
 
-  static final String END = "/steady-end";
+  static final String START = MARK + "start";
+  static final String END = MARK + "end";
 
   private static final CompletableFuture<String> result = new CompletableFuture<>();
   private static final com.sun.management.ThreadMXBean THREADS =
@@ -72,7 +73,10 @@ final class SteadyProgram extends ChannelInboundHandlerAdapter {
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
-    if (++messages == count) {
+    if (++messages <= 2) {
+      boolean unused = new File(MARK + "loop").exists();
+    }
+    if (messages == count) {
       boolean unused = new File(START).exists();
       allocatedAtStart = THREADS.getCurrentThreadAllocatedBytes();
     }
