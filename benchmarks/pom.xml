@@ -122,6 +122,10 @@
       <artifactId>netty-pkitesting</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.rsocket</groupId>
+      <artifactId>rsocket-transport-netty</artifactId>
+    </dependency>
+    <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
     </dependency>

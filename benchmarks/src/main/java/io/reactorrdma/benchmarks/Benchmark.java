@@ -31,6 +31,7 @@ record Benchmark(String name, Plan plan, Method method) {
           of("grpc", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).grpc()),
           new Benchmark("applications", new Plan(3, 2000, 800), ConditionsBenchmark::measure),
           of("service", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).service()),
+          of("interfaces", 6000, 400, InterfacesBenchmark::start),
           of("flight", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).flight()),
           of("connect", 1, 1, ConnectBenchmark::start),
           of("connections", 6000, 1200, rig -> new TransportBenchmarks(rig).connections()),

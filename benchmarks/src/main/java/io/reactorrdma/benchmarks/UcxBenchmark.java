@@ -11,7 +11,7 @@ final class UcxBenchmark {
   private static final int LARGE = 1 << 20;
 
   /** The columns begin with the count, and the median, mean and overall time of one way in µs. */
-  private static final Pattern ROW = Pattern.compile("(?m)^(\\d+),([\\d.]+),[\\d.]+,([\\d.]+),");
+  private static final Pattern ROW = Pattern.compile("(?m)^ *(\\d+),([\\d.]+),[\\d.]+,([\\d.]+),");
 
   private UcxBenchmark() {}
 

@@ -39,11 +39,13 @@ class SmokeTest {
     assertThat(chart.getElementsByTagName("polyline").getLength()).isGreaterThanOrEqualTo(2);
   }
 
+  @Tag("full")
   @Test
   void serversCanBeStartedThroughARemoteShell() throws IOException {
     assertThat(run("streaming", "bash -c")).containsPattern("TCP, 64 KiB\n.*\n +bandwidth +\\d");
   }
 
+  @Tag("full")
   @Test
   void largeMessagesAreComparedWithTcpAndWithMemcpy() throws IOException {
     assertThat(run("large", ""))
@@ -59,6 +61,7 @@ class SmokeTest {
         .contains("16 MiB", "TCP loopback", "Unix socket");
   }
 
+  @Tag("full")
   @Test
   void theCacheIsComparedWithValkeyInMemoryWaitAndEviction() throws IOException {
     assertThat(run("cache-fill", ""))
@@ -74,6 +77,7 @@ class SmokeTest {
     "grpc, gRPC streaming",
     "service, 64 in flight",
     "blocking-get, Jedis and valkey-server",
+    "interfaces, Pub/sub",
     "flight, Flight DoGet",
     "connect, The last 1",
     "overhead, ns/op more",

@@ -1,0 +1,35 @@
+package io.reactorrdma.benchmarks;
+
+import io.reactorrdma.benchmarks.programs.InterfacesClient;
+import io.reactorrdma.benchmarks.programs.InterfacesServer;
+import io.reactorrdma.benchmarks.programs.Transport;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Each further library that runs on the channel, with its defaults, beside itself on TCP. */
+final class InterfacesBenchmark {
+  private InterfacesBenchmark() {}
+
+  static List<Comparison> start(Rig rig) throws IOException, InterruptedException {
+    Contestant ours = new Contestant(rig, "On reactor-rdma", Transport.RDMA, List.of());
+    Contestant tcp = new Contestant(rig, "On epoll", Transport.EPOLL, List.of());
+    Client ourClient = ours.pair(InterfacesServer.class, InterfacesClient.class);
+    Client tcpClient = tcp.pair(InterfacesServer.class, InterfacesClient.class);
+    List<Comparison> rows = new ArrayList<>();
+    for (String way : List.of("WebFlux", "WebSocket", "RSocket", "Lettuce", "Pub/sub")) {
+      for (int size : new int[] {300, 200_000}) {
+        String variant = way + " " + size;
+        String work = way + ", " + size + " bytes each way";
+        rows.add(
+            Comparison.higher(
+                work,
+                Metric.RATE,
+                ours.contender(" (" + work + ")", ourClient.trial(variant)),
+                tcp.contender(" (" + work + ")", tcpClient.trial(variant)),
+                2));
+      }
+    }
+    return rows;
+  }
+}
