@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import picocli.CommandLine;
 
 /** Runs a command as a user's shell would. */
-final class Shell {
+public final class Shell {
   private Shell() {}
 
   /** Returns the same command on a terminal of its own, with no history file. */
@@ -39,7 +39,7 @@ final class Shell {
   }
 
   /** As for a process, but runs {@code cli} with these arguments in this JVM, which is quicker. */
-  static String run(List<String> arguments, String input, int status) {
+  public static String run(List<String> arguments, String input, int status) {
     ByteArrayOutputStream output = new ByteArrayOutputStream();
     PrintStream err = new PrintStream(output, true, UTF_8);
     CommandLine main = Invocation.parser().setErr(new PrintWriter(err, true, UTF_8));

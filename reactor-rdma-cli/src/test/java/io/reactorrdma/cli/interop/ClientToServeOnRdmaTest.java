@@ -6,21 +6,14 @@ import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.testing.Lab;
 import io.reactorrdma.testing.Machine;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 
 @Lab
+@Tag("full") // It starts other JVMs, which is slow in the lab.
 class ClientToServeOnRdmaTest extends RespClientSuite {
   @Override
   ServerProcess start(int port) {
     return ServerProcess.serve(
         "--bind", Machine.labAddress(), "--port", "" + port, "--no-tcp", "--requirepass", PASSWORD);
-  }
-
-  @Test
-  @Tag("full") // It starts a second JVM, which is slow in the lab.
-  @Override
-  void afterTheServerRestartsCommandsAndSubscriptionsGoOn() throws InterruptedException {
-    super.afterTheServerRestartsCommandsAndSubscriptionsGoOn();
   }
 
   @Override

@@ -12,6 +12,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -66,6 +67,7 @@ class PerfLabTest {
   }
 
   @Test
+  @Tag("full") // It starts a second JVM, which is slow in the lab.
   void memlockBindsEvenRoot() {
     String[] options = client("--op read --size 1MiB --depth 2 --memlock 1MiB").split(" ", -1);
     try (Child child =
