@@ -9,6 +9,9 @@ public interface ConnectionSettings {
   /** Returns the provider that has been named, or null if the address picks it. */
   @Nullable RdmaProvider provider();
 
+  /** Returns "all", the names of the cards to use, or "^" and the names of those to leave out. */
+  String cards();
+
   /** Returns the bytes that a channel pins for its stream. */
   int windowMemory();
 

@@ -2,6 +2,7 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.connection.internal.cards.CardChoice;
 import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.budget.SendPool;
 import io.reactorrdma.verbs.RdmaProvider;
@@ -25,6 +26,7 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
 
   // Written only on a fresh copy, before it is returned.
   private @Nullable RdmaProvider provider;
+  private String cards = CardChoice.ALL;
   private int windowMemory = 256 * 1024;
   private int queueDepth = 128;
   private int backlog = 1024;
@@ -63,6 +65,20 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
       throw new IllegalArgumentException("provider must be RdmaProvider.shm() or disni()");
     }
     return with(copy -> copy.provider = provider);
+  }
+
+  @Override
+  public String cards() {
+    return cards;
+  }
+
+  /**
+   * Names the cards to use, as in {@code "mlx5_0,mlx5_1"}, or those to leave out, as in {@code
+   * "^mlx5_2"}. The default is {@code "all"}. A connection whose address leads only to a card that
+   * is left out is refused. Shared memory is not affected.
+   */
+  public RdmaSettings withCards(String names) {
+    return with(copy -> copy.cards = CardChoice.checked(requireNonNull(names, "cards")));
   }
 
   @Override
@@ -352,6 +368,7 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
   private Map<String, Object> values() {
     Map<String, Object> values = new LinkedHashMap<>();
     values.put("provider", provider == null ? "by address" : provider);
+    values.put("cards", cards);
     values.put("windowMemory", windowMemory);
     values.put("slidingWindow", slidingWindow);
     values.put("bufferPool", bufferPool);

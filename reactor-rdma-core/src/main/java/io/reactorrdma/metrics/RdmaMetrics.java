@@ -2,6 +2,7 @@ package io.reactorrdma.metrics;
 
 import static io.reactorrdma.metrics.internal.Meters.tag;
 
+import java.lang.ref.WeakReference;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -40,6 +41,8 @@ public final class RdmaMetrics implements MeterBinder {
     Scope process = new Scope(registry, Tags.empty());
     bind(process.with("transport", tag(TransportKind.RDMA)), RdmaProvider.disni());
     bind(process.with("transport", tag(TransportKind.SHARED_MEMORY)), RdmaProvider.shm());
+
+    bindCards(new WeakReference<>(registry));
 
     Scope tcp = process.with("transport", tag(TransportKind.TCP));
     tcp.counter(Meters.CONNECTIONS_OPENED, TcpConnections::opened);
@@ -83,6 +86,23 @@ public final class RdmaMetrics implements MeterBinder {
     for (DeviceEvent.Type type : DeviceEvent.Type.values()) {
       scope.with("type", tag(type)).counter(Meters.DEVICE_EVENTS, () -> counts.total(type));
     }
+  }
+
+  /** A card gets its meters when it is first used, unless the registry has gone by then. */
+  private static void bindCards(WeakReference<MeterRegistry> reference) {
+    Counters all = ((VerbsProvider) RdmaProvider.disni()).tracker().counters();
+    all.watchCards(
+        (device, counts) -> {
+          MeterRegistry registry = reference.get();
+          if (registry == null || registry.isClosed()) {
+            return false;
+          }
+          Scope card = new Scope(registry, Tags.of("card", device));
+          card.with("direction", "sent").counter(Meters.CARD_BYTES, counts, Count.BYTES_SENT);
+          card.with("direction", "received").counter(Meters.CARD_BYTES, counts, Count.BYTES_RECEIVED);
+          card.counter(Meters.CARD_FAILURES, counts, Count.FAILURES);
+          return true;
+        });
   }
 
   private static long activeConnections(Counters counts) {

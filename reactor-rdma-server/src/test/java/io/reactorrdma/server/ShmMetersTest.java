@@ -75,9 +75,12 @@ class ShmMetersTest extends MetersContract {
 
     for (Meters meter : Meters.values()) {
       assertThat(manual).contains("`" + meter.id().substring("reactor.rdma.".length()) + "`");
-      assertThat(registry.find(meter.id()).meters().isEmpty())
-          .as(meter.id())
-          .isEqualTo(meter.id().endsWith(".commands"));
+      // A card's meters come with its first use.
+      if (!meter.id().contains(".card.")) {
+        assertThat(registry.find(meter.id()).meters().isEmpty())
+            .as(meter.id())
+            .isEqualTo(meter.id().endsWith(".commands"));
+      }
     }
   }
 }

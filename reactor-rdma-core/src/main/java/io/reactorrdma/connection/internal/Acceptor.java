@@ -221,7 +221,7 @@ public final class Acceptor {
             address,
             settings.backlog(),
             settings.trafficClass(),
-            (id, event) -> requested(provider, id, event));
+            (id, event) -> requested(provider, id, event, address.getAddress().isAnyLocalAddress()));
     Bound added = new Bound(provider, listener);
     bound.add(added);
     if (closing.get()) { // A close on another thread may have missed it.
@@ -238,7 +238,7 @@ public final class Acceptor {
     return listener.localAddress();
   }
 
-  private void requested(VerbsProvider provider, CmId id, CmEvent event) {
+  private void requested(VerbsProvider provider, CmId id, CmEvent event, boolean onEveryCard) {
     Consumer<PendingRequest> companion = companions.handlerOf(event.privateData());
     PendingRequest request;
     try {
@@ -247,6 +247,7 @@ public final class Acceptor {
               provider,
               id,
               event,
+              onEveryCard,
               unanswered::remove,
               companion == null ? connections::decrementAndGet : () -> {});
     } catch (Throwable e) {

@@ -53,6 +53,7 @@ final class ConnectionEnd {
   /** On iWARP a flush or a disconnect only begins the close, and an event says how it ended. */
   private boolean awaitsDisconnect;
 
+  private boolean wasEstablished;
   private boolean peerBeganClose;
   private boolean releaseRequested;
 
@@ -81,6 +82,7 @@ final class ConnectionEnd {
   }
 
   void onEstablished() {
+    wasEstablished = true;
     stopTimer();
     awaitsDisconnect = connection.capabilities().runsOverTcp();
   }
@@ -228,6 +230,7 @@ final class ConnectionEnd {
       return;
     }
     releaseRequested = true;
+    connection.tally().add(Count.FAILURES, wasEstablished && cause != null ? 1 : 0);
     String reason = reason();
     connection
         .provider()

@@ -2,6 +2,8 @@ package io.reactorrdma.connection.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.connection.internal.cards.Cards;
+import io.reactorrdma.internal.counters.Counters;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.budget.PinnedBudget;
@@ -36,6 +38,7 @@ final class ConnectionResources {
   /** What the connection's own loop needs in order to post and poll. */
   record Prepared(
       Device device,
+      Counters counters,
       long pinLimit,
       QueuePairSpec spec,
       QueuePair queuePair,
@@ -89,6 +92,7 @@ final class ConnectionResources {
     admission = ProcessLimit.MAPPINGS.admit(MAPPINGS_PER_CONNECTION);
     Device device = id().device();
     Capabilities capabilities = device.capabilities();
+    Cards.requireAllowed(capabilities, settings);
     boolean scarce = PinnedBudget.isScarce(capabilities, budget.limit());
     QueuePairSpec spec =
         new QueuePairSpec(
@@ -118,8 +122,10 @@ final class ConnectionResources {
     queuePairBytes = cost;
     queuePair = id().createQueuePair(domain, room.queue, group == null ? null : group.queue, spec);
     queuePair.onDeviceEvent(events);
+    Counters all = provider.tracker().counters();
     return new Prepared(
         device,
+        Cards.isCard(capabilities) ? all.ofCard(capabilities.device()) : all,
         budget.limit(),
         spec,
         queuePair,

@@ -22,6 +22,8 @@ import org.slf4j.LoggerFactory;
 public final class PendingRequest {
   private static final Logger log = LoggerFactory.getLogger(PendingRequest.class);
 
+  final boolean listensOnEveryCard;
+
   private final VerbsProvider provider;
   private final CmId id;
   private final CmEvent request;
@@ -41,12 +43,14 @@ public final class PendingRequest {
       VerbsProvider provider,
       CmId id,
       CmEvent request,
+      boolean listensOnEveryCard,
       Consumer<PendingRequest> onClaimed,
       Runnable onFinished)
       throws IOException {
     this.provider = provider;
     this.id = id;
     this.request = request;
+    this.listensOnEveryCard = listensOnEveryCard;
     this.local = id.localAddress();
     this.remote = id.remoteAddress();
     this.onClaimed = onClaimed;

@@ -2,6 +2,7 @@ package io.reactorrdma.connection.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.connection.internal.cards.Cards;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.ConnectionStateMachine.Input;
@@ -50,12 +51,15 @@ public final class RcConnection implements CompletionHandler {
   private final ConnectionSettings settings;
   private final ConnectionListener listener;
   private final ConnectionEnd end;
-  private final Counters.Tally tally;
+
+  /** The provider's, until the connection knows its card. */
+  private Counters.Tally tally;
 
   private volatile InetSocketAddress remote;
   private @Nullable Poster poster;
   private volatile ConnectionResources.@Nullable Prepared prepared;
   private byte[] requestData = {};
+  private boolean listensOnEveryCard;
 
   /** Creates a connection, on its loop. Start it with {@link #resolve} or {@link #adopt}. */
   public RcConnection(
@@ -82,7 +86,12 @@ public final class RcConnection implements CompletionHandler {
   public void resolve(@Nullable InetSocketAddress source) {
     if (machine.accept(Input.RESOLVE)) {
       end.resumeSetUpClock(settings.connectTimeout());
-      step(() -> resources.createId(this::hear).resolveAddress(source, remote, RESOLVE_LIMIT_MS));
+      step(
+          () -> {
+            InetSocketAddress from =
+                source != null ? source : Cards.sourceFor(provider, settings, remote.getAddress());
+            resources.createId(this::hear).resolveAddress(from, remote, RESOLVE_LIMIT_MS);
+          });
     }
   }
 
@@ -91,6 +100,7 @@ public final class RcConnection implements CompletionHandler {
     if (machine.accept(Input.ADOPT_REQUEST)) {
       end.resumeSetUpClock(settings.connectTimeout());
       requestData = request.request().privateData();
+      listensOnEveryCard = request.listensOnEveryCard;
       step(() -> resources.adopt(request, this::hear));
       prepare();
     }
@@ -178,6 +188,7 @@ public final class RcConnection implements CompletionHandler {
     }
     machine.accept(Input.PREPARED);
     this.prepared = prepared;
+    tally = prepared.counters().mine();
     end.onPrepared();
     // An address that was dialled keeps its host's name, as a socket's does.
     remote = prepared.remote().equals(remote) ? remote : prepared.remote();
@@ -224,6 +235,11 @@ public final class RcConnection implements CompletionHandler {
   /** Returns the private data of the request that it has adopted, or none. */
   public byte[] requestData() {
     return requestData;
+  }
+
+  /** Returns whether it was accepted by a listener that is bound to no one address. */
+  public boolean listensOnEveryCard() {
+    return listensOnEveryCard;
   }
 
   /** Calls {@code next} on the loop unless the connection is ending; a failure ends it. */

@@ -8,6 +8,8 @@ public enum Count {
   QUEUE_PAIRS_CREATED,
   /** Set-ups that failed, timed out or were refused, at either end. */
   HANDSHAKE_ERRORS,
+  /** Queue pairs that were established, and that an error has ended. */
+  FAILURES,
   /** What work requests carried, control messages included. */
   BYTES_SENT,
   BYTES_RECEIVED,

@@ -2,6 +2,8 @@ package io.reactorrdma.internal.counters;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import java.lang.invoke.MethodHandles;
@@ -35,6 +37,17 @@ public final class Counters {
   private final ThreadLocal<WeakReference<Tally>> ofThread =
       ThreadLocal.withInitial(() -> new WeakReference<>(claim()));
 
+  /** The cards' parts of the totals, by the names of the devices. */
+  private final Map<String, Counters> cards = new ConcurrentHashMap<>();
+
+  private final Queue<CardWatcher> watchers = new ConcurrentLinkedQueue<>();
+
+  /** Hears of each card, on any thread, and perhaps twice. */
+  public interface CardWatcher {
+    /** Returns false to hear no more. */
+    boolean onCard(String device, Counters counts);
+  }
+
   /** One thread's share of the totals. Only that thread may use it. */
   public static final class Tally {
     private final long[] cells = new long[CELLS];
@@ -62,6 +75,23 @@ public final class Counters {
   /** Returns the calling thread's tally. */
   public Tally mine() {
     return requireNonNull(ofThread.get().get());
+  }
+
+  /** Returns the counts of one card. They are part of these totals, so a caller adds only once. */
+  public Counters ofCard(String device) {
+    Counters known = cards.get(device);
+    if (known != null) {
+      return known;
+    }
+    Counters added = cards.computeIfAbsent(device, name -> new Counters());
+    watchers.removeIf(watcher -> !watcher.onCard(device, added));
+    return added;
+  }
+
+  /** Tells of the cards that have been used, and of each further one when it is first used. */
+  public void watchCards(CardWatcher watcher) {
+    watchers.add(watcher);
+    cards.forEach(watcher::onCard);
   }
 
   private Tally claim() {
@@ -94,6 +124,9 @@ public final class Counters {
     long sum = 0;
     for (Tally tally : tallies) {
       sum += (long) CELL.getOpaque(tally.cells, cell);
+    }
+    for (Counters card : cards.values()) {
+      sum += card.sum(cell);
     }
     return sum;
   }

@@ -19,9 +19,15 @@ public final class ResourceTracker {
 
   private final Map<Kind, Integer> open = new ConcurrentHashMap<>();
 
+  private final Map<Integer, Integer> turns = new ConcurrentHashMap<>();
   private final AtomicLong pinnedBytes = new AtomicLong();
   private final Counters counters = new Counters();
   private final Owners owners = new Owners();
+
+  /** Returns 0, 1, 2 and so on for each NUMA node, by which its connections take turns at cards. */
+  public int nextTurn(int node) {
+    return turns.merge(node, 0, (last, unused) -> (last + 1) & Integer.MAX_VALUE);
+  }
 
   public Owners owners() {
     return owners;

@@ -13,6 +13,8 @@ public enum Meters {
   HANDSHAKE_ERRORS("handshake.errors", "RDMA set-ups that failed, timed out or were refused"),
   BYTES("bytes", "Bytes carried, control messages included"),
   BYTES_COPIED("bytes.copied", "Bytes that channels copied on their way to or from the device"),
+  CARD_BYTES("card.bytes", "Bytes that one card has carried"),
+  CARD_FAILURES("card.failures", "Queue pairs on one card that an error has ended"),
   WORK_REQUESTS("work.requests", "Work requests posted to connections' own queues"),
   COMPLETIONS("completions", "Completions polled"),
   CREDIT_STALLS("credit.stalls", "Times that a sender found its peer's receive ring full"),

@@ -89,6 +89,11 @@ public interface VerbsProvider extends RdmaProvider {
     return List.of();
   }
 
+  /** Returns the addresses of the devices whose links are up, IPv4 first. It may be 1 s old. */
+  default List<Card> cards() {
+    return List.of();
+  }
+
   /** Returns, for each device that cannot be opened, the reason. */
   default List<IOException> deviceFaults() throws IOException {
     return List.of();

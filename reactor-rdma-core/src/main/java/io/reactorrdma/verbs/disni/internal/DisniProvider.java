@@ -3,6 +3,7 @@ package io.reactorrdma.verbs.disni.internal;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.verbs.internal.Card;
 import io.netty.channel.epoll.Epoll;
 import io.netty.util.NetUtil;
 import io.reactorrdma.internal.LibrarySchedulers;
@@ -64,6 +65,7 @@ public final class DisniProvider extends AbstractProvider {
           task -> LibraryThreads.adopt(new Thread(task, "reactor-rdma-disni-pin")));
 
   final DeviceList devices = new DeviceList(this);
+  private final CardList cards = new CardList(this);
 
   /**
    * DiSNI's channel has such a map too, but never forgets an identifier, so ours stay out of it.
@@ -167,6 +169,11 @@ public final class DisniProvider extends AbstractProvider {
   @Override
   public List<Port> ports() throws IOException {
     return openDevices().stream().flatMap(device -> device.ports().stream()).toList();
+  }
+
+  @Override
+  public List<Card> cards() {
+    return cards.get();
   }
 
   @Override

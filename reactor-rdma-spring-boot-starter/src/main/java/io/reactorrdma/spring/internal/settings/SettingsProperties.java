@@ -12,6 +12,7 @@ import org.springframework.util.unit.DataSize;
  *
  * @param provider Provider to use whatever the address. By default a loopback address means shm,
  *     and any other disni.
+ * @param cards Cards to use, as in mlx5_0,mlx5_1, or to leave out, as in ^mlx5_2. Defaults to all.
  * @param windowMemory Memory that a connection pins for its data. Defaults to 256KB.
  * @param slidingWindow Whether to give credit back in parts, with peers that can. Defaults to true.
  * @param bufferPool Most memory that large messages pin on a device. Defaults to 256MB; 0 copies
@@ -37,6 +38,7 @@ import org.springframework.util.unit.DataSize;
 @ConfigurationProperties(prefix = SettingsProperties.PREFIX, ignoreUnknownFields = false)
 public record SettingsProperties(
     @Nullable Provider provider,
+    @Nullable String cards,
     @Nullable DataSize windowMemory,
     @Nullable Boolean slidingWindow,
     @Nullable DataSize bufferPool,
@@ -71,6 +73,7 @@ public record SettingsProperties(
             provider,
             (s, named) ->
                 s.withProvider(named == Provider.SHM ? RdmaProvider.shm() : RdmaProvider.disni()))
+        .set("cards", cards, RdmaSettings::withCards)
         .set("window-memory", windowMemory, (s, size) -> s.withWindowMemory(bytes(size)))
         .set("sliding-window", slidingWindow, RdmaSettings::withSlidingWindow)
         .set("buffer-pool", bufferPool, (s, size) -> s.withBufferPool(size.toBytes()))
