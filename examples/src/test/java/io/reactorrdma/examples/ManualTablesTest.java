@@ -20,6 +20,8 @@ import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -197,6 +199,8 @@ class ManualTablesTest {
   void theMetersAreThoseThatAreBoundWithTheirKindsAndTags() throws IOException {
     MeterRegistry registry = new SimpleMeterRegistry();
     new RdmaMetrics().bindTo(registry);
+    // A card gets its meters when it is first used.
+    ((VerbsProvider) RdmaProvider.disni()).tracker().counters().ofCard("mlx5_0");
 
     assertThat(Manual.namesUnder("Meter", 0).stream().map(PREFIX::concat))
         .hasSameElementsAs(registry.getMeters().stream().map(m -> m.getId().getName()).toList());

@@ -2,9 +2,9 @@ package io.reactorrdma.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.connection.internal.cards.CardChoice;
 import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.budget.SendPool;
+import io.reactorrdma.connection.internal.cards.CardChoice;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.lang.invoke.VarHandle;

@@ -2,7 +2,6 @@ package io.reactorrdma.metrics;
 
 import static io.reactorrdma.metrics.internal.Meters.tag;
 
-import java.lang.ref.WeakReference;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -20,6 +19,7 @@ import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
+import java.lang.ref.WeakReference;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -99,7 +99,8 @@ public final class RdmaMetrics implements MeterBinder {
           }
           Scope card = new Scope(registry, Tags.of("card", device));
           card.with("direction", "sent").counter(Meters.CARD_BYTES, counts, Count.BYTES_SENT);
-          card.with("direction", "received").counter(Meters.CARD_BYTES, counts, Count.BYTES_RECEIVED);
+          card.with("direction", "received")
+              .counter(Meters.CARD_BYTES, counts, Count.BYTES_RECEIVED);
           card.counter(Meters.CARD_FAILURES, counts, Count.FAILURES);
           return true;
         });

@@ -42,7 +42,7 @@ abstract class LaneWireContract extends WireFixture {
   }
 
   private RawEnd dialLane(long token) {
-    byte[] hello = ByteBuffer.allocate(16).putInt(0x5252444c).putLong(token).putInt(BLOCK).array();
+    byte[] hello = ByteBuffer.allocate(24).putInt(0x5252444c).putLong(token).putInt(BLOCK).array();
     return RawEnd.resolve(fabric, null, address).prepare(RawEnd.SPEC).connect(hello);
   }
 

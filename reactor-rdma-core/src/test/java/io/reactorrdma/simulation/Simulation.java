@@ -259,7 +259,7 @@ public final class Simulation {
   }
 
   /** Keeps every buffer, which costs far less than Netty's search for leaks. */
-  private static final class Buffers extends AbstractByteBufAllocator {
+  static final class Buffers extends AbstractByteBufAllocator {
     final List<ByteBuf> made = new ArrayList<>();
     private final PoolAllocator pool;
 

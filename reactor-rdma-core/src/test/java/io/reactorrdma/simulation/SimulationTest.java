@@ -157,8 +157,8 @@ class SimulationTest {
         "a reset taken for a close | channel/internal/StreamEnd | && established | && false | cut short",
         "staging freed too soon | channel/internal/wire/SendLedger | staged - unconfirmed | staged | not a prefix",
         "a large message overtaken | channel/internal/StreamReader | lane.nextPlace\\(\\) - inbound.delivered\\(\\) | Integer.MAX_VALUE | not a prefix;stalled",
-        "a write finished too soon | channel/internal/bulk/LaneSender | inFlight.isEmpty\\(\\) \\? Long | true ? Long | before the device had read",
-        "a buffer released too soon | channel/internal/bulk/LaneSender | (?s)work.local\\(message.pieces\\);(.*?)message.release\\(\\); | work.local(message.pieces); message.release(); $1 | not a prefix;had been released",
+        "a write finished too soon | channel/internal/bulk/LaneSender | Sent first = unfinished.peek\\(\\); | Sent first = null; | before the device had read",
+        "a buffer released too soon | channel/internal/bulk/RailSender | (?s)work.local\\(send.pieces\\);(.*?)send.release\\(\\); | work.local(send.pieces); send.release(); $1 | not a prefix;had been released",
         "a block lent again while it is kept | connection/internal/pool/BufferPool | return PoolAllocator.INSTANCE.wrap\\(block, length\\); | block.release(); return io.netty.buffer.Unpooled.wrappedBuffer(block.memory.slice(0, length)); | changed after it was delivered;not a prefix"
       })
   void itCatchesAFaultPutInOnPurpose(
@@ -182,8 +182,8 @@ class SimulationTest {
   void itCatchesCreditThatIsGivenWithNoDemand(@TempDir Path folder) throws Exception {
     itCatchesAFaultPutInOnPurpose(
         "credit given with no demand",
-        "channel/internal/bulk/LaneReceiver",
-        "Math.max\\(posted.size\\(\\) \\+ arrived.size\\(\\),[^<]*",
+        "channel/internal/bulk/RailReceiver",
+        "credit \\+ unread \\+ inbound.orphans\\(\\) ",
         "posted.size() ",
         "ahead of its reader",
         folder);

@@ -13,6 +13,8 @@ import io.reactorrdma.endpoint.RdmaIoHandler;
 import io.reactorrdma.metrics.RdmaMetrics;
 import io.reactorrdma.metrics.internal.Meters;
 import io.reactorrdma.testing.Machine;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -71,16 +73,15 @@ class ShmMetersTest extends MetersContract {
   void everyMeterIsBoundAndInTheManual() throws IOException {
     MeterRegistry registry = new SimpleMeterRegistry();
     new RdmaMetrics().bindTo(registry);
+    // A card gets its meters when it is first used.
+    ((VerbsProvider) RdmaProvider.disni()).tracker().counters().ofCard("mlx5_0");
     String manual = Files.readString(Machine.projectRoot().resolve("docs/operations/metrics.md"));
 
     for (Meters meter : Meters.values()) {
       assertThat(manual).contains("`" + meter.id().substring("reactor.rdma.".length()) + "`");
-      // A card's meters come with its first use.
-      if (!meter.id().contains(".card.")) {
-        assertThat(registry.find(meter.id()).meters().isEmpty())
-            .as(meter.id())
-            .isEqualTo(meter.id().endsWith(".commands"));
-      }
+      assertThat(registry.find(meter.id()).meters().isEmpty())
+          .as(meter.id())
+          .isEqualTo(meter.id().endsWith(".commands"));
     }
   }
 }

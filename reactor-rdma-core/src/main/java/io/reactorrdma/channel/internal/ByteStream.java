@@ -113,6 +113,7 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
       if (lane != null && channel.alloc() == ByteBufAllocator.DEFAULT) {
         channel.config().setAllocator(PoolAllocator.INSTANCE);
       }
+      channel.attr(BulkLane.OF_CHANNEL).set(lane);
       reader = new StreamReader(this, wire, lane);
       writer = new StreamWriter(this, wire, lane);
       end = new StreamEnd(this, wire, lane, reader, writer);

@@ -221,7 +221,8 @@ public final class Acceptor {
             address,
             settings.backlog(),
             settings.trafficClass(),
-            (id, event) -> requested(provider, id, event, address.getAddress().isAnyLocalAddress()));
+            (id, event) ->
+                requested(provider, id, event, address.getAddress().isAnyLocalAddress()));
     Bound added = new Bound(provider, listener);
     bound.add(added);
     if (closing.get()) { // A close on another thread may have missed it.

@@ -2,14 +2,14 @@ package io.reactorrdma.connection.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.connection.internal.cards.Cards;
-import io.reactorrdma.internal.counters.Counters;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.budget.PinnedBudget;
 import io.reactorrdma.connection.internal.budget.QueueMemory;
+import io.reactorrdma.connection.internal.cards.Cards;
 import io.reactorrdma.connection.internal.queue.SharedCompletionQueue;
 import io.reactorrdma.connection.internal.queue.SharedGroup;
+import io.reactorrdma.internal.counters.Counters;
 import io.reactorrdma.internal.memory.ProcessLimit;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.DeviceEvent;

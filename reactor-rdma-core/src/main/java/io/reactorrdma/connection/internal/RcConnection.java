@@ -2,11 +2,11 @@ package io.reactorrdma.connection.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.connection.internal.cards.Cards;
 import io.netty.channel.EventLoop;
 import io.reactorrdma.connection.ConnectionSettings;
 import io.reactorrdma.connection.internal.ConnectionStateMachine.Input;
 import io.reactorrdma.connection.internal.ConnectionStateMachine.State;
+import io.reactorrdma.connection.internal.cards.Cards;
 import io.reactorrdma.connection.internal.queue.CompletionHandler;
 import io.reactorrdma.connection.internal.queue.Poller;
 import io.reactorrdma.connection.internal.queue.SharedGroup;

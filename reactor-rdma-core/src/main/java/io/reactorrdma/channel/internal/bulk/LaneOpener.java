@@ -2,166 +2,177 @@ package io.reactorrdma.channel.internal.bulk;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.util.NetUtil;
-import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.connection.internal.RcConnection;
-import io.reactorrdma.connection.internal.budget.Lease;
-import io.reactorrdma.internal.loop.Loops;
-import io.reactorrdma.verbs.RegionSpec;
-import io.reactorrdma.verbs.internal.Region;
-import java.net.InetSocketAddress;
+import io.reactorrdma.connection.internal.cards.Cards;
+import io.reactorrdma.verbs.internal.Card;
+import java.net.InetAddress;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Opens a connection's bulk lane when either end wants it. Whatever fails here costs only copies,
- * and is tried again later. Owned by the loop.
+ * Opens a lane's rails when either end has work for them. Whatever fails here costs only copies or
+ * bandwidth, and is tried again later. The exchange is repeated while the lane is busy, which is
+ * how a card that returns is found. Owned by the loop.
  *
  * <pre>
  * client                            server
- *    --&gt; WANT                               left out if it is the server that wants it
- *    &lt;-- OFFER(token)
- *    ==&gt; a second connection, with the token
+ *    &lt;-- WANT                               only if it is the server that has the work
+ *    --&gt; CARD ... WANT                      a CARD for each card but the first queue pair's
+ *    &lt;-- CARD ... OFFER(token)
+ *    ==&gt; a connection for each rail, with the token
  * </pre>
  */
-final class LaneOpener {
-  private static final Logger log = LoggerFactory.getLogger(LaneOpener.class);
-  private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(10);
+abstract class LaneOpener {
+  static final Logger log = LoggerFactory.getLogger(LaneOpener.class);
+  static final long EXCHANGE_NS = TimeUnit.SECONDS.toNanos(2);
 
-  /** Set from the start of a lane's set-up until its queue pair is destroyed. */
-  @Nullable LaneConnection lane;
+  final BulkLane lane;
+  final RcConnection first;
 
-  private final BulkLane bulk;
-  private final RcConnection first;
-  private final boolean server;
+  /** The cards that this end has listed. */
+  List<Card> ownCards = List.of();
 
-  /**
-   * Has a place for the control message of each send that can be in flight. Set before the peer can
-   * have a lane to talk about.
-   */
-  private @Nullable Region mailbox;
+  /** The addresses of the peer's cards, beginning with that of the first queue pair. */
+  List<InetAddress> peerCards = List.of();
 
-  private ByteBuf mailboxMemory = Unpooled.EMPTY_BUFFER;
+  /** The sum of the ticks so far. */
+  long nowNs;
+
+  private final ArrayDeque<LaneMessage> unsent = new ArrayDeque<>(0);
+  private final List<InetAddress> listed = new ArrayList<>(0);
+  private @Nullable Mailbox mailbox;
   private boolean wanted;
   private boolean preparing;
   private boolean complained;
-  private long token;
-  private long pauseNs;
+  private boolean severalCards;
+  private long dueNs;
 
-  LaneOpener(BulkLane bulk) {
-    this.bulk = bulk;
-    this.first = bulk.first;
-    this.server = bulk.server;
+  LaneOpener(BulkLane lane) {
+    this.lane = lane;
+    this.first = lane.first;
   }
 
-  /** Returns whether there is no lane, and nobody has asked for one. */
-  boolean isAtRest() {
-    return !wanted && lane == null;
+  /** Takes a WANT or an OFFER. */
+  abstract void onListEnded(LaneMessage message);
+
+  /** Takes the step that is due, if any. {@code wantedNow} allows a new exchange. */
+  abstract boolean step(boolean wantedNow);
+
+  /** Notes that this many messages have been announced, by either end. */
+  void onTraffic(int messages) {}
+
+  void onOpen(Rail rail) {}
+
+  void onEnded(Rail rail) {}
+
+  /** The connection has ended. */
+  abstract void stop();
+
+  /** Returns whether either end has ever listed a further card. */
+  final boolean hasSeveralCards() {
+    return severalCards;
   }
 
-  void want() {
-    wanted |= lane == null;
+  final void want() {
+    wanted = true;
   }
 
-  void onMessage(LaneMessage message) {
-    if (message.has(server ? LaneMessage.WANT : LaneMessage.OFFER)) {
-      wanted = true;
-      token = server ? token : message.token();
+  /** Returns how the message breaks the protocol, or null. */
+  final @Nullable String onMessage(LaneMessage message) {
+    if (message.has(LaneMessage.CARD)) {
+      listed.add(message.card());
+      return listed.size() < Cards.MOST ? null : "it listed more than " + Cards.MOST + " cards";
     }
+    if (lane.server || message.has(LaneMessage.OFFER)) {
+      listed.removeIf(
+          card ->
+              card.isLoopbackAddress() || card.isAnyLocalAddress() || card.isMulticastAddress());
+      severalCards |= !listed.isEmpty();
+      listed.add(0, first.remoteAddress().getAddress());
+      peerCards = List.copyOf(listed);
+      listed.clear();
+    }
+    onListEnded(message);
+    return null;
   }
 
-  /** Takes the next step, if one is due. */
-  void advance() {
-    boolean invited = !server && token != 0;
-    if (!wanted || lane != null || preparing || (pauseNs > 0 && !invited)) {
-      return;
+  /** Takes the next steps, and sends what it can. */
+  final void advance() {
+    if (!preparing && unsent.isEmpty() && step(wanted && nowNs >= dueNs)) {
+      wanted = false;
+      dueNs = nowNs + EXCHANGE_NS;
     }
-    if (mailbox == null) {
-      prepare();
-    } else if (invited) {
-      lane = new LaneConnection(bulk, token);
-      pause();
-      lane.connection.resolve(
-          new InetSocketAddress(requireNonNull(first.localAddress()).getAddress(), 0));
-    } else if (bulk.path.canSend(false)) {
-      send(new LaneMessage(server ? LaneMessage.OFFER : LaneMessage.WANT, 0, 0, 0, token));
-      pause();
+    while (!unsent.isEmpty() && lane.path.canSend(false)) {
+      send(unsent.remove());
     }
   }
 
   /** Sends a control message. The path must have said that it can. */
-  void send(LaneMessage message) {
-    int places = mailboxMemory.capacity() / LaneMessage.BYTES;
-    int at = (bulk.path.nextTag() & (places - 1)) * LaneMessage.BYTES;
-    message.put(mailboxMemory, at);
-    bulk.path.send(requireNonNull(mailbox), at, message.sent() > 0);
+  final void send(LaneMessage message) {
+    requireNonNull(mailbox).send(message);
   }
 
-  private void pause() {
-    wanted = false;
-    pauseNs = RETRY_NS;
-    token = server ? token : 0;
+  final boolean canTalk() {
+    return mailbox != null;
   }
 
-  private void prepare() {
+  /** Has the control thread do a slow step and make the mailbox, and then goes on with the step. */
+  final <T> void prepare(CompletableFuture<T> slow, Consumer<T> next) {
     preparing = true;
-    long places = 2L * Integer.highestOneBit(bulk.settings.queueDepth() - 1);
-    CompletableFuture<Long> drawn =
-        server ? first.provider().submit(LaneTokens::draw) : CompletableFuture.completedFuture(0L);
-    first
-        .registrar()
-        .allocate(RegionSpec.of(places * LaneMessage.BYTES))
-        .thenAcceptBoth(drawn, (lease, own) -> first.later(() -> prepared(lease, own)))
+    CompletableFuture<Mailbox> made =
+        mailbox != null
+            ? CompletableFuture.completedFuture(mailbox)
+            : first
+                .registrar()
+                .allocate(Mailbox.specFor(lane.settings.queueDepth()))
+                .thenApply(lease -> new Mailbox(lease.region(), lane.path));
+    made.thenAcceptBoth(slow, (box, result) -> first.later(() -> prepared(box, result, next)))
         .exceptionally(
             failure -> {
               first.later(
                   () -> {
                     preparing = false;
-                    pause();
                     complain(Objects.requireNonNullElse(failure.getCause(), failure));
                   });
               return null;
             });
   }
 
-  private void prepared(Lease lease, long ownToken) {
+  private <T> void prepared(Mailbox made, T result, Consumer<T> next) {
     preparing = false;
-    if (first.isEnding()) {
-      return;
+    if (!first.isEnding()) {
+      mailbox = made;
+      next.accept(result);
+      lane.resume();
     }
-    mailbox = lease.region();
-    mailboxMemory = Unpooled.wrappedBuffer(mailbox.memory());
-    if (server) {
-      token = ownToken;
-      LaneTokens.issue(
-          token,
-          first.remoteAddress().getAddress(),
-          request -> {
-            if (!Loops.offer(first.loop(), () -> first.guard(() -> requested(request)))) {
-              request.reject("the server is closing");
-            }
-          });
-    }
-    advance();
   }
 
-  private void requested(PendingRequest request) {
-    if (lane != null
-        || first.isEnding()
-        || first.loop().isShutdown()
-        || request.provider() != first.provider()) {
-      request.reject("the connection has no use for a bulk lane");
-    } else if (request.claim()) {
-      wanted = false;
-      lane = new LaneConnection(bulk, token);
-      lane.connection.adopt(request);
-    }
+  /** Queues the list of further cards, and the message that ends it. */
+  final void list(List<Card> usable, int flag, long value) {
+    String device = first.capabilities().device();
+    int family = first.remoteAddress().getAddress().getAddress().length;
+    ownCards =
+        usable.stream()
+            .filter(card -> !card.device().equals(device))
+            .filter(card -> card.address().getAddress().length == family)
+            .limit(Cards.MOST - 1)
+            .toList();
+    severalCards |= !ownCards.isEmpty();
+    ownCards.forEach(card -> unsent.add(LaneMessage.ofCard(card.address())));
+    queue(flag, value);
+  }
+
+  final void queue(int flag, long value) {
+    unsent.add(new LaneMessage(flag, 0, 0, 0, 0, value));
   }
 
   /** Logs, once, why large messages are being copied. */
@@ -175,14 +186,9 @@ final class LaneOpener {
     }
   }
 
-  void onTick(long tickNs) {
-    pauseNs = Math.max(0, pauseNs - tickNs);
-  }
-
-  /** The connection has ended. */
-  void stop() {
-    if (server) {
-      LaneTokens.withdraw(token);
-    }
+  /** Returns whether a step may have become due. */
+  final boolean onTick(long tickNs) {
+    nowNs += tickNs;
+    return wanted;
   }
 }

@@ -4,247 +4,176 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
-import io.netty.util.ReferenceCountUtil;
-import io.reactorrdma.connection.internal.RcConnection;
-import io.reactorrdma.connection.internal.pool.BufferPool;
-import io.reactorrdma.connection.internal.pool.Span;
-import io.reactorrdma.internal.counters.Count;
-import io.reactorrdma.verbs.internal.Capabilities;
 import java.util.ArrayDeque;
-import java.util.Collections;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The receiving half of a bulk lane: keeps blocks posted while the peer sends and the reader reads,
- * and puts what arrives in its place in the stream. Owned by the loop.
+ * The receiving half of a bulk lane: hands over the messages of all rails in the order of their
+ * markers, and counts those that have arrived with none missing before them. Owned by the loop.
  */
 final class LaneReceiver {
-  /** The most blocks that are posted or unread. */
-  static final int MOST_BLOCKS = 64;
+  private final List<Rail> rails;
+  private final ArrayDeque<Incoming> unread = new ArrayDeque<>(0);
 
-  /** With no link to fill, more blocks would only push each other out of the processor's cache. */
-  private static final int MOST_BLOCKS_ON_SHM = 8;
+  /** From the first message that has not arrived. */
+  private final ArrayDeque<Incoming> uncounted = new ArrayDeque<>(0);
 
-  private static final int FIRST_BLOCKS = 4;
-
-  /** A reader that waits this long, while the peer waits for credit, doubles what is in flight. */
-  private static final long DRY_NS = TimeUnit.MICROSECONDS.toNanos(20);
-
-  private record Arrival(Span block, int length) {}
-
-  private final RcConnection lane;
-  private final BufferPool pool;
-  private final ArrayDeque<Span> posted = new ArrayDeque<>();
-  private final ArrayDeque<Arrival> arrived = new ArrayDeque<>();
-
-  /** For each announced message that is unread, how many bytes of the receive ring precede it. */
-  private final ArrayDeque<Long> places = new ArrayDeque<>();
-
-  private final AtomicInteger kept = new AtomicInteger();
-
-  /** What is left of a message that is being read in parts. It still has its place. */
-  private @Nullable ByteBuf rest;
-
-  /** How many blocks should be posted or unread. It is 0 while the peer has no use for any. */
-  private int target;
-
-  private int creditOwed;
-  private int creditUnspent;
+  private long announced;
   private int arrivalsOwed;
-  private boolean peerWaits;
-  private boolean peerHadMore;
-  private boolean declined;
-  private boolean dry;
-  private long drySinceNs;
+  private boolean peerAwaitsArrivals;
+  private int orphans;
+  private int lost;
 
-  LaneReceiver(RcConnection lane, BufferPool pool) {
-    this.lane = lane;
-    this.pool = pool;
+  LaneReceiver(List<Rail> rails) {
+    this.rails = rails;
+  }
+
+  /** Takes the peer's news of a rail, and returns how that breaks the protocol, or null. */
+  @Nullable String onMessage(LaneMessage message, RailReceiver from, long place) {
+    if (!from.spend(message.sent())) {
+      return "it announced %s large messages, more than it had credit for"
+          .formatted(Integer.toUnsignedString(message.sent()));
+    }
+    if (message.has(LaneMessage.AGAIN)) {
+      Incoming again = message.sent() == 1 ? lostOne(message.value()) : null;
+      if (again == null) {
+        return "it sent a large message again that had not been lost";
+      }
+      lost--;
+      leaveRail(again);
+      again.from = from;
+      expect(again);
+    } else {
+      for (int i = 0; i < message.sent(); i++) {
+        Incoming next = new Incoming(announced++, place, message.has(LaneMessage.CONFIRM), from);
+        unread.add(next);
+        uncounted.add(next);
+        expect(next);
+      }
+    }
+    countArrivals();
+    from.onFlags(message);
+    return null;
+  }
+
+  private @Nullable Incoming lostOne(long number) {
+    for (Incoming each : uncounted) {
+      if (each.number == number) {
+        return each.isLost() ? each : null;
+      }
+    }
+    return null;
+  }
+
+  private void expect(Incoming message) {
+    message.from.expect(message);
+    orphans += message.from.rail.drained ? 1 : 0;
+    lost += message.isLost() ? 1 : 0;
+  }
+
+  private void leaveRail(Incoming message) {
+    message.from.unread--;
+    orphans -= message.from.rail.drained ? 1 : 0;
+  }
+
+  void onDrained(RailReceiver rail) {
+    orphans += rail.unread;
+    lost += rail.missing();
+  }
+
+  /** Returns how many unread messages are of rails that have ended. They count against credit. */
+  int orphans() {
+    return orphans;
+  }
+
+  /** Returns how many messages the peer has to send again. */
+  int lost() {
+    return lost;
+  }
+
+  /** Returns the number of the message that the reader waits for, if that is lost; or else -1. */
+  long lostNext() {
+    return !unread.isEmpty() && unread.element().isLost() ? unread.element().number : -1;
+  }
+
+  void countArrivals() {
+    while (!uncounted.isEmpty() && uncounted.element().hasArrived()) {
+      peerAwaitsArrivals |= uncounted.remove().urgent;
+      arrivalsOwed++;
+    }
+  }
+
+  /** On iWARP a send completes once TCP has it, so a peer that closes needs our count too. */
+  boolean owesArrivals(boolean overTcp) {
+    return peerAwaitsArrivals || (overTcp && arrivalsOwed > 0 && uncounted.isEmpty());
+  }
+
+  int takeArrivals() {
+    int count = arrivalsOwed;
+    arrivalsOwed = 0;
+    peerAwaitsArrivals = false;
+    return count;
   }
 
   /**
-   * Takes the peer's news, and returns false if it has announced messages that it had no credit
-   * for.
+   * Copies the messages that wait behind a missing one, since that one may need their blocks. Where
+   * a card has failed under many lanes at once, they can hold all that the pool has.
    */
-  boolean onMessage(LaneMessage message, long place) {
-    if (Integer.toUnsignedLong(message.sent()) > creditUnspent) {
-      return false;
-    }
-    if (message.sent() > 0) {
-      if (dry && now() - drySinceNs >= DRY_NS) {
-        target = Math.min(2 * target, isOnSharedMemory() ? MOST_BLOCKS_ON_SHM : MOST_BLOCKS);
+  void freeBlocks(RailReceiver rail) {
+    for (Incoming each : uncounted) {
+      if (each.from == rail && each.arrival != null && each.arrival.length() > 0) {
+        each.buffer = rail.copy(each.arrival, ByteBufAllocator.DEFAULT);
+        each.arrival = null;
       }
-      dry = false;
-      peerHadMore = false;
-      creditUnspent -= message.sent();
-      places.addAll(Collections.nCopies(message.sent(), place));
-    }
-    if (message.has(LaneMessage.IDLE)) {
-      peerWaits = false;
-      setTarget(0);
-    } else if (message.has(LaneMessage.STARVED)) {
-      peerWaits = true;
-      peerHadMore = target > 0;
-      noteIfDry();
-      setTarget(Math.max(target, FIRST_BLOCKS));
-    }
-    return true;
-  }
-
-  private void setTarget(int blocks) {
-    if (!lane.isEnding()) {
-      pool.countReceiver(Integer.signum(blocks) - Integer.signum(target));
-      target = blocks;
     }
   }
 
-  private void noteIfDry() {
-    if (peerHadMore && !dry && places.isEmpty()) {
-      dry = true;
-      drySinceNs = now();
-    }
-  }
-
-  private boolean isOnSharedMemory() {
-    return lane.capabilities().transport() == Capabilities.Transport.SHARED_MEMORY;
-  }
-
-  private long now() {
-    return lane.loop().ticker().nanoTime();
-  }
-
-  /** Posts a block for which the peer gets no credit, and returns false if there is none. */
-  boolean postExtra() {
-    boolean added = addBlock();
-    lane.poster().postReceives();
-    return added;
-  }
-
-  void onExtraArrived() {
-    posted.remove().release();
-  }
-
-  /** Posts blocks in place of those that have been read, as far as the pool has any. */
-  void refill() {
-    int before = creditOwed;
-    int wanted = Math.min(Math.min(target, lane.receives()), pool.share());
-    // A peer that sends unannounced messages has used its credit without spending it.
-    while (Math.max(posted.size() + arrived.size(), creditOwed + creditUnspent + places.size())
-            < wanted
-        && addBlock()) {
-      creditOwed++;
-    }
-    if (creditOwed > before) {
-      lane.poster().postReceives();
-    }
-  }
-
-  private boolean addBlock() {
-    Span block = pool.takeBlock();
-    if (block != null) {
-      posted.add(block);
-      lane.poster()
-          .addReceive(0, requireNonNull(pool.regionOf(block)), block.offset, pool.blockBytes);
-    }
-    return block != null;
-  }
-
-  void onArrival(int length) {
-    arrived.add(new Arrival(posted.remove(), length));
-    arrivalsOwed++;
-  }
-
-  /** Returns whether the peer should hear from us now, and not only with our next marker. */
-  boolean hasNews() {
-    return (creditOwed > 0 && (peerWaits || creditOwed >= creditUnspent))
-        || mustDecline()
-        || (arrivalsOwed > 0 && !isMissingAny() && lane.capabilities().runsOverTcp());
-  }
-
-  private boolean mustDecline() {
-    return peerWaits && !declined && creditOwed + creditUnspent == 0 && places.isEmpty();
-  }
-
-  /** Returns a message with what is owed to the peer, which must then be sent. */
-  LaneMessage takeNews(int flags, int sent) {
-    boolean declines = mustDecline();
-    LaneMessage message =
-        new LaneMessage(
-            flags | (declines ? LaneMessage.DECLINE : 0), sent, creditOwed, arrivalsOwed, 0);
-    declined = creditOwed == 0 && (declined || declines);
-    peerWaits &= creditOwed == 0;
-    creditUnspent += creditOwed;
-    creditOwed = 0;
-    arrivalsOwed = 0;
-    return message;
-  }
-
-  /** Returns whether an announced message has yet to arrive. */
-  boolean isMissingAny() {
-    return places.size() > arrived.size() + (rest == null ? 0 : 1);
+  boolean isEmpty() {
+    return unread.isEmpty();
   }
 
   /** Returns how many bytes of the receive ring precede the next message, or the largest long. */
   long nextPlace() {
-    while (rest == null
-        && !places.isEmpty()
-        && !arrived.isEmpty()
-        && arrived.element().length() == 0) {
-      arrived.remove().block().release();
-      places.remove();
+    for (Incoming next; (next = unread.peek()) != null; ) {
+      if (next.arrival == null || next.arrival.length() > 0) {
+        return next.place;
+      }
+      next.release();
+      leaveRail(unread.remove());
     }
-    return places.isEmpty() ? Long.MAX_VALUE : places.element();
+    return Long.MAX_VALUE;
   }
 
+  /** Returns whether the next message has arrived. */
   boolean hasArrival() {
-    return rest != null || !arrived.isEmpty();
+    return !unread.isEmpty() && unread.element().hasArrived();
   }
 
   /** Returns the next message, or its next {@code most} bytes. The caller releases the buffer. */
-  ByteBuf read(int most, ByteBufAllocator allocator) {
-    ByteBuf buffer = rest == null ? open(allocator) : rest;
+  ByteBuf read(int most, ByteBufAllocator forCopies) {
+    Incoming next = unread.element();
+    if (next.arrival != null) {
+      next.buffer = next.from.open(next.arrival, forCopies);
+      next.arrival = null;
+    }
+    ByteBuf buffer = requireNonNull(next.buffer);
     if (buffer.readableBytes() > most) {
-      rest = buffer;
       return buffer.readRetainedSlice(most);
     }
-    rest = null;
-    places.remove();
-    noteIfDry();
-    return buffer;
-  }
-
-  private ByteBuf open(ByteBufAllocator allocator) {
-    Arrival next = arrived.element();
-    ByteBuf buffer = pool.handOver(next.block(), next.length(), kept);
-    if (buffer == null) {
-      buffer =
-          allocator.ioBuffer(next.length()).writeBytes(next.block().memory.slice(0, next.length()));
-      lane.tally().add(Count.BYTES_COPIED_IN, next.length());
-      next.block().release();
+    leaveRail(unread.remove());
+    for (int i = 0; i < rails.size(); i++) {
+      if (rails.get(i).isOpen()) {
+        rails.get(i).receiver().noteIfDry();
+      }
     }
-    arrived.remove();
     return buffer;
   }
 
   /** Drops all that is unread, once no more can arrive. */
   void discard() {
-    ReferenceCountUtil.release(rest);
-    rest = null;
-    arrived.forEach(arrival -> arrival.block().release());
-    arrived.clear();
-    places.clear();
-  }
-
-  /** Control thread, once the queue pair is destroyed. */
-  void free() {
-    pool.countReceiver(-Integer.signum(target));
-    // No device stands between us and a peer on shared memory, which may be half-way through a
-    // copy.
-    if (isOnSharedMemory()) {
-      posted.forEach(pool::retire);
-    }
-    posted.forEach(Span::release);
+    unread.forEach(Incoming::release);
+    unread.clear();
+    uncounted.clear();
   }
 }

@@ -1,192 +1,230 @@
 package io.reactorrdma.channel.internal.bulk;
 
-import io.reactorrdma.connection.internal.RcConnection;
-import io.reactorrdma.connection.internal.pool.BufferPool;
-import io.reactorrdma.internal.counters.Count;
-import io.reactorrdma.verbs.internal.Opcode;
-import io.reactorrdma.verbs.internal.Work;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** The sending half of a bulk lane: spends the peer's credit on messages. Owned by the loop. */
+/**
+ * The sending half of a bulk lane: gives each message to the rail on which it will arrive first,
+ * and sends again what a rail has lost. Owned by the loop.
+ */
 final class LaneSender {
-  /**
-   * After this long with nothing to send, credit goes back; with no credit, bytes take the receive
-   * ring.
-   */
-  private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(1);
+  private final BulkLane lane;
+  private final List<Rail> rails;
 
-  private final BulkLane bulk;
-  private final RcConnection lane;
-  private final BufferPool pool;
-  private final Outgoing.Limits limits;
-  private final int depth;
+  /** In the stream's order, from the first message that is not finished. */
+  private final ArrayDeque<Sent> unfinished = new ArrayDeque<>(0);
 
-  /** In order. The last {@link #unposted} of them have not been posted. */
-  private final ArrayDeque<Outgoing> inFlight = new ArrayDeque<>();
+  private long announced;
+  private long confirmed;
+  private int lost;
 
-  private final List<Outgoing> unposted = new ArrayList<>();
-  private int credit;
-  private int staging;
-  private long unacknowledged;
-
-  /** The position in the stream after the last byte that the lane has taken. */
-  private long position;
-
-  /** Whether the peer has been told that there is more to send, since it last gave credit. */
-  private boolean starved;
-
-  /** Whether bytes should take the receive ring, rather than wait for credit. */
-  private boolean declined;
-
-  private long quietNs;
-
-  LaneSender(BulkLane bulk, RcConnection lane, BufferPool pool, int messageBytes, int depth) {
-    this.bulk = bulk;
+  LaneSender(BulkLane lane) {
     this.lane = lane;
-    this.pool = pool;
-    this.limits = new Outgoing.Limits(messageBytes, lane.pieces(), lane.poster().readsAnyMemory());
-    this.depth = depth;
+    this.rails = lane.rails;
   }
 
-  /** Takes the peer's news, and returns false if it gives or confirms more than it may. */
-  boolean onMessage(LaneMessage message) {
-    unacknowledged -= Integer.toUnsignedLong(message.arrived());
-    if (unacknowledged < 0
-        || Integer.toUnsignedLong(message.credit()) > LaneReceiver.MOST_BLOCKS - credit) {
+  /** Returns false if the peer confirms more messages than were sent. */
+  boolean onArrived(int messages) {
+    if (Integer.toUnsignedLong(messages) > announced - confirmed) {
       return false;
     }
-    if (message.credit() > 0) {
-      credit += message.credit();
-      starved = false;
-      declined = false;
-      quietNs = 0;
-      bulk.path.noteStall(false);
-    } else if (message.has(LaneMessage.DECLINE)) {
-      declined = true;
-      bulk.path.noteStall(false);
-    }
+    confirmed += Integer.toUnsignedLong(messages);
+    removeFinished();
     return true;
+  }
+
+  void removeFinished() {
+    for (Sent next;
+        (next = unfinished.peek()) != null
+            && next.completed
+            && (!next.needsConfirming || next.number < confirmed); ) {
+      unfinished.remove().release();
+    }
   }
 
   /** Returns how many bytes the credit is good for. */
   long creditBytes() {
-    return (long) credit * limits.bytes();
+    long bytes = 0;
+    for (int i = 0; i < rails.size(); i++) {
+      bytes += rails.get(i).isOpen() ? rails.get(i).sender().creditBytes() : 0;
+    }
+    return bytes;
   }
 
   /** As {@link BulkLane#send}. A stream that is closing does not wait for credit. */
   long send(Run run, long start, boolean closing) {
-    if (credit == 0) {
-      if (!starved && bulk.path.canSend(false)) {
-        bulk.tell(starve(), 0);
+    if (isRecovering()) {
+      return 0; // The credit is for what was lost, since the peer can read nothing after that.
+    }
+    long before = run.bytes();
+    boolean backlog = before > lane.blockBytes || !unfinished.isEmpty();
+    boolean staged = true;
+    RailSender best = quickest(closing);
+    while (staged && run.bytes() > 0 && best != null && best.canTake() && lane.path.canSend(true)) {
+      RailSender chosen = best;
+      long first = announced;
+      while (staged && run.bytes() > 0 && best == chosen && chosen.canTake()) {
+        Sent message = next(start + before - run.bytes());
+        staged = chosen.take(message, run);
+        if (staged) {
+          add(message);
+          best = quickest(closing);
+        }
       }
-      return declined || closing ? BulkLane.USE_RING : 0;
+      if (announced > first) {
+        chosen.post(markerFlags(), 0, run.bytes() > 0);
+        lane.onTraffic((int) (announced - first));
+        best = quickest(closing);
+      }
     }
-    if (!bulk.path.canSend(true)) {
-      return 0;
+    boolean mayWait = askForCredit(run.bytes() > 0 ? best : null, backlog || best == null);
+    if (run.bytes() < before) {
+      return before - run.bytes();
     }
-    long end = start + run.bytes();
-    prepare(run, end);
-    if (unposted.isEmpty()) {
-      return awaitsCompletion() ? 0 : BulkLane.USE_RING;
-    }
-    position = end - run.bytes();
-    post(run.bytes() > 0 && credit == 0 ? starve() : 0);
-    return position - start;
+    boolean waits =
+        !staged ? awaitsCompletion() : best != null ? !best.isDeclined() : mayWait && !closing;
+    return waits ? 0 : BulkLane.USE_RING;
   }
 
-  private int starve() {
-    starved = true;
-    quietNs = 0;
-    bulk.path.noteStall(true);
-    return LaneMessage.STARVED;
+  /**
+   * Returns the rail on which a message would arrive first. It may have to wait for credit, since
+   * the peer reads in order and a slower rail would hold up all that follows.
+   */
+  private @Nullable RailSender quickest(boolean needsCredit) {
+    RailSender best = null;
+    double bestNs = Double.MAX_VALUE;
+    for (int i = 0; i < rails.size(); i++) {
+      RailSender each = rails.get(i).isOpen() ? rails.get(i).sender() : null;
+      if (each != null && (each.hasCredit() || (!needsCredit && each.expectsCredit()))) {
+        double ns = each.pace.arrivalNs(lane.blockBytes);
+        if (ns < bestNs || (ns == bestNs && each.hasCredit())) {
+          best = each;
+          bestNs = ns;
+        }
+      }
+    }
+    return best;
   }
 
-  /** Makes messages from the front of a run that ends at this position. */
-  private void prepare(Run run, long end) {
-    while (run.bytes() > 0 && credit > 0 && inFlight.size() < depth) {
-      Outgoing message = new Outgoing(end - run.bytes());
-      try {
-        message.fill(run, limits, pool, staging < pool.share());
-      } catch (Throwable e) {
-        message.release();
-        throw e;
+  /**
+   * Asks on the rail that is waited for, and if {@code widely} on those that need a supply. Returns
+   * whether any rail's credit is worth waiting for.
+   */
+  private boolean askForCredit(@Nullable RailSender awaited, boolean widely) {
+    boolean hopeful = false;
+    for (int i = 0; i < rails.size(); i++) {
+      if (rails.get(i).isOpen()) {
+        RailSender each = rails.get(i).sender();
+        hopeful |= !each.isDeclined();
+        if (each == awaited || (widely && each.needsSupply())) {
+          each.ask();
+        }
       }
-      if (message.length() == 0) {
-        break;
-      }
+    }
+    return hopeful;
+  }
+
+  private Sent next(long start) {
+    return new Sent(announced, start, lane.needsConfirming(), lane.hasSeveralCards());
+  }
+
+  private void add(Sent message) {
+    announced++;
+    unfinished.add(message);
+  }
+
+  private int markerFlags() {
+    return lane.needsConfirming() ? LaneMessage.CONFIRM : 0;
+  }
+
+  /** Gives a rail's credit back, by spending it on empty messages. */
+  void useUpCredit(RailSender rail) {
+    while (rail.canTake()) {
+      Sent message = next(Long.MAX_VALUE);
+      rail.takeEmpty(message);
       add(message);
     }
+    rail.post(markerFlags() | LaneMessage.IDLE, 0, false);
   }
 
-  /** Returns whether the credit has lain unused so long that the peer should have it back. */
-  boolean isIdle() {
-    return credit > 0 && quietNs >= PATIENCE_NS && inFlight.isEmpty();
-  }
-
-  /** A posted receive cannot be taken back, so this sends empty messages to use them up. */
-  void useUpCredit() {
-    while (credit > 0 && inFlight.size() < depth) {
-      add(new Outgoing(position));
-    }
-    post(LaneMessage.IDLE);
-  }
-
-  private void add(Outgoing message) {
-    credit--;
-    unacknowledged++;
-    staging += message.stagedBytes() > 0 ? 1 : 0;
-    quietNs = message.length() > 0 ? 0 : quietNs;
-    lane.tally().add(Count.BYTES_COPIED_OUT, message.stagedBytes());
-    inFlight.add(message);
-    unposted.add(message);
-  }
-
-  /** Posts the marker, and then its messages. */
-  private void post(int flags) {
-    bulk.tell(flags, unposted.size());
-    for (Outgoing message : unposted) {
-      Work work = lane.poster().addSend(Opcode.SEND, 0, true);
-      if (message.length() > 0) {
-        work.local(message.pieces);
+  /** Returns whether a message is lost, or may turn out to be. */
+  boolean isRecovering() {
+    for (int i = 0; i < rails.size(); i++) {
+      if (rails.get(i).connection.isEnding() && hasAnyOn(rails.get(i), false)) {
+        return true;
       }
     }
-    unposted.clear();
-    lane.poster().postSends();
+    return lost > 0;
   }
 
-  void onSent() {
-    Outgoing message = inFlight.remove();
-    staging -= message.stagedBytes() > 0 ? 1 : 0;
-    message.release();
+  /** Returns whether a rail has an unfinished message, or only one that cannot go again. */
+  boolean hasAnyOn(Rail rail, boolean unrepeatable) {
+    for (Sent each : unfinished) {
+      if (each.rail == rail
+          && (!each.completed || (each.needsConfirming && each.number >= confirmed))
+          && (!unrepeatable || each.parts == null)) {
+        return true;
+      }
+    }
+    return false;
   }
 
-  /** Returns the position of the first byte that the device may still read, or the largest long. */
+  /** The rail has drained, and the peer has said how many of its messages arrived. */
+  void onSettled(Rail rail) {
+    for (Sent each : unfinished) {
+      if (each.rail == rail && each.parts != null) {
+        each.completed = each.turn < rail.arrivedAtPeer || each.number < confirmed;
+        each.rail = each.completed ? rail : null;
+        lost += each.completed ? 0 : 1;
+      }
+    }
+    removeFinished();
+  }
+
+  /** Sends lost messages again, oldest first, and returns whether any are left. */
+  boolean sendAgain() {
+    if (lost == 0) {
+      return false;
+    }
+    for (Sent each : unfinished) {
+      if (each.rail == null) {
+        RailSender best = quickest(true);
+        if (best == null || !best.canTake() || !lane.path.canSend(true) || !best.takeAgain(each)) {
+          break;
+        }
+        lost--;
+        best.post(LaneMessage.AGAIN, each.number, false);
+      }
+    }
+    for (int i = 0; i < rails.size() && lost > 0; i++) {
+      if (rails.get(i).isOpen()) {
+        rails.get(i).sender().ask();
+      }
+    }
+    return lost > 0;
+  }
+
+  /** As {@link BulkLane#heldFrom}. */
   long heldFrom() {
-    return inFlight.isEmpty() ? Long.MAX_VALUE : inFlight.element().start;
+    Sent first = unfinished.peek();
+    if (first == null || first.length > 0) {
+      return first == null ? Long.MAX_VALUE : first.start;
+    }
+    return unfinished.stream().mapToLong(each -> each.start).min().orElseThrow();
   }
 
-  boolean awaitsCompletion() {
-    return !inFlight.isEmpty();
+  private boolean awaitsCompletion() {
+    return rails.stream().anyMatch(rail -> rail.isOpen() && rail.sender().awaitsCompletion());
   }
 
   /** Returns whether the peer may lack a message. On iWARP a send completes once TCP has it. */
-  boolean holdsData() {
-    return awaitsCompletion() || (unacknowledged > 0 && lane.capabilities().runsOverTcp());
+  boolean holdsData(boolean overTcp) {
+    return !unfinished.isEmpty() || (overTcp && confirmed < announced);
   }
 
-  /** Returns whether that has ended a wait for credit, or left the credit idle. */
-  boolean onTick(long tickNs) {
-    quietNs += tickNs;
-    boolean givesUp = starved && !declined && quietNs >= PATIENCE_NS;
-    declined |= givesUp;
-    return givesUp || isIdle();
-  }
-
-  /** Control thread, once the queue pair is destroyed. */
-  void free() {
-    inFlight.forEach(Outgoing::release);
+  /** The stream has ended, so nothing is sent again. */
+  void stop() {
+    unfinished.forEach(Sent::release);
   }
 }

@@ -3,17 +3,19 @@ package io.reactorrdma.channel.internal.bulk;
 import io.reactorrdma.connection.internal.PendingRequest;
 import java.net.InetAddress;
 import java.security.SecureRandom;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the request that opens a bulk lane to the connection that it belongs to. Only a client that
- * was told the connection's random token, and has its IP address, gets there. Thread-safe.
+ * Takes the request that opens a rail to the connection that it belongs to. Only a client that was
+ * told the connection's random token, and has one of the IP addresses that it listed, gets there.
+ * Thread-safe.
  */
 public final class LaneTokens {
-  private record Holder(InetAddress client, Consumer<PendingRequest> handler) {}
+  private record Holder(List<InetAddress> client, Consumer<PendingRequest> handler) {}
 
   /** At most one entry for each connection. */
   private static final Map<Long, Holder> ISSUED = new ConcurrentHashMap<>();
@@ -26,7 +28,7 @@ public final class LaneTokens {
   }
 
   /** The handler is called on a control thread, and must answer the request. */
-  static void issue(long token, InetAddress client, Consumer<PendingRequest> handler) {
+  static void issue(long token, List<InetAddress> client, Consumer<PendingRequest> handler) {
     ISSUED.put(token, new Holder(client, handler));
   }
 
@@ -41,7 +43,7 @@ public final class LaneTokens {
         ? null
         : request -> {
           Holder holder = ISSUED.get(hello.token());
-          if (holder != null && holder.client().equals(request.remoteAddress().getAddress())) {
+          if (holder != null && holder.client().contains(request.remoteAddress().getAddress())) {
             holder.handler().accept(request);
           } else {
             request.reject("no connection awaits this bulk lane");

@@ -14,9 +14,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One message on a bulk lane, and the memory that it holds until the device has finished with it.
- * Bytes that the device can read stay where they are; the rest are staged in one block. Owned by
- * the loop.
+ * One send on a rail, and the memory that it holds until the device has finished with it. Bytes
+ * that the device can read stay where they are; the rest are staged in one block. Owned by the
+ * loop.
  */
 final class Outgoing {
   /**
@@ -28,8 +28,7 @@ final class Outgoing {
 
   final List<Piece> pieces = new ArrayList<>(2);
 
-  /** The position in the stream of its first byte. */
-  final long start;
+  final Sent message;
 
   private final List<ReferenceCounted> held = new ArrayList<>(2);
   private @Nullable Span staging;
@@ -37,8 +36,8 @@ final class Outgoing {
   private int stagedBytes;
   private int length;
 
-  Outgoing(long start) {
-    this.start = start;
+  Outgoing(Sent message) {
+    this.message = message;
   }
 
   int length() {
@@ -51,8 +50,11 @@ final class Outgoing {
 
   /**
    * Takes what fits from the front of the run. It stays empty if the first bytes cannot be staged.
+   *
+   * @param taken gets each part, with its buffer retained
    */
-  void fill(Run run, Limits limits, BufferPool pool, boolean mayStage) {
+  void fill(
+      Run run, Limits limits, BufferPool pool, boolean mayStage, @Nullable List<Run.Part> taken) {
     while (length < limits.bytes() && run.bytes() > 0) {
       Run.Part part = run.peek(limits.bytes() - length);
       Span span = limits.readsAnyMemory() ? null : Span.behind(part.buffer());
@@ -70,8 +72,19 @@ final class Outgoing {
       } else if (!mayStage || !stage(part, pool)) {
         return;
       }
+      if (taken != null) {
+        part.buffer().retain();
+        taken.add(part);
+      }
       length += part.length();
       run.skip(part.length());
+    }
+  }
+
+  /** Copies a run that fits one block. It stays empty if there is no block. */
+  void stageAll(Run run, BufferPool pool) {
+    for (Run.Part part; (part = run.poll()) != null && stage(part, pool); ) {
+      length += part.length();
     }
   }
 

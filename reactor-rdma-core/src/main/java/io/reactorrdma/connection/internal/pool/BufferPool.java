@@ -31,7 +31,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The registered memory that all bulk lanes on one device share, in a protection domain of its own.
+ * The registered memory that all rails on one device share, in a protection domain of its own.
  * Nothing in it has a remote right, so no peer can reach any of it.
  *
  * <p>Half of its limit is for blocks, in which messages arrive and foreign bytes are staged. The
@@ -63,6 +63,10 @@ public final class BufferPool {
   private final EventLoop control;
   private final PinnedBudget budget;
   private final long halfBytes;
+
+  /** The most that the blocks of all pools take together, however many cards there are. */
+  private final long allBlocksBytes;
+
   private final boolean onSharedMemory;
   private final Chunks blocks = new Chunks();
   private final Map<Chunk, Registration> registrations = new ConcurrentHashMap<>();
@@ -91,7 +95,8 @@ public final class BufferPool {
     this.blockBytes = device.blockBytes();
     this.onSharedMemory = device.capabilities().transport() == Capabilities.Transport.SHARED_MEMORY;
     long room = Math.min(budget.limit() / 2, provider.freeBytes() / 4);
-    this.halfBytes = limit(Math.min(settings.bufferPool(), room), JvmMemory.besideHeapBytes()) / 2;
+    this.allBlocksBytes = limit(Long.MAX_VALUE, JvmMemory.besideHeapBytes());
+    this.halfBytes = Math.min(Math.min(settings.bufferPool(), room), allBlocksBytes) / 2;
     this.domain = device.allocateDomain();
     domain.relaxOrdering();
     this.trimming =
@@ -222,6 +227,9 @@ public final class BufferPool {
     deregisterDropped();
     RegionSpec spec = RegionSpec.of((long) BLOCKS_PER_CHUNK * blockBytes, Access.LOCAL_WRITE);
     while (members > 0 && isLow()) {
+      if (POOLS.values().stream().mapToLong(pool -> pool.blocks.bytes()).sum() >= allBlocksBytes) {
+        return;
+      }
       Region region =
           pin(blocks.bytes() + spec.size(), Pages.HOST.pinned(spec), () -> domain.allocate(spec));
       if (region == null) {

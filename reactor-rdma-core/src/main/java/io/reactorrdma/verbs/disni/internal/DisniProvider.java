@@ -3,7 +3,6 @@ package io.reactorrdma.verbs.disni.internal;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.verbs.internal.Card;
 import io.netty.channel.epoll.Epoll;
 import io.netty.util.NetUtil;
 import io.reactorrdma.internal.LibrarySchedulers;
@@ -15,6 +14,7 @@ import io.reactorrdma.verbs.CmEventType;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.AbstractProvider;
+import io.reactorrdma.verbs.internal.Card;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.Port;
