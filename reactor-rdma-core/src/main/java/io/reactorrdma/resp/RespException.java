@@ -2,6 +2,7 @@ package io.reactorrdma.resp;
 
 import java.util.Locale;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An error reply. A command handler throws it to send one, and the client signals it on receiving
@@ -13,13 +14,24 @@ import java.util.Objects;
 public final class RespException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
+  private final transient @Nullable RespValue details;
+
   /**
    * Creates an error.
    *
    * @param message the whole text, code first, such as {@code "ERR no such order"}
    */
   public RespException(String message) {
+    this(message, null);
+  }
+
+  /**
+   * Creates an error with details, which the caller of a service call gets too. Any other client
+   * gets the message alone.
+   */
+  public RespException(String message, @Nullable RespValue details) {
     super(Objects.requireNonNull(message, "message"), null, false, false);
+    this.details = details;
   }
 
   /** Returns {@code ERR syntax error}, the reply to an unknown option or to options that clash. */
@@ -59,6 +71,11 @@ public final class RespException extends RuntimeException {
   @Override
   public String getMessage() {
     return Objects.requireNonNull(super.getMessage());
+  }
+
+  /** Returns what came with the message, or null. */
+  public @Nullable RespValue details() {
+    return details;
   }
 
   /** Returns the first word, such as {@code ERR} or {@code WRONGTYPE}. */

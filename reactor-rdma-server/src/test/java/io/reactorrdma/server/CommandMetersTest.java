@@ -219,7 +219,12 @@ class CommandMetersTest {
 
     Observation.Context add = observed("server", "add");
     assertThat(add.getAllKeyValues().stream().map(tag -> tag.getKey() + "=" + tag.getValue()))
-        .containsExactlyInAnyOrder("command=add", "transport=shared_memory", "outcome=error");
+        .containsExactlyInAnyOrder(
+            "command=add",
+            "service=none",
+            "method=none",
+            "transport=shared_memory",
+            "outcome=error");
     assertThat(add.getError()).isInstanceOf(RespException.class);
   }
 

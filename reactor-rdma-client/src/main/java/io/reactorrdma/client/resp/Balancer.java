@@ -2,13 +2,18 @@ package io.reactorrdma.client.resp;
 
 import io.netty.channel.Channel;
 import io.reactorrdma.client.resp.internal.Addresses;
+import io.reactorrdma.client.resp.internal.CallArguments;
+import io.reactorrdma.client.resp.internal.CallBuffers;
 import io.reactorrdma.client.resp.internal.Pushes;
+import io.reactorrdma.client.resp.internal.RetryBudget;
 import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.client.resp.internal.WaitingLine;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.resp.internal.Inflow;
 import java.net.SocketAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,6 +40,14 @@ final class Balancer {
   /** How long the first calls wait for slower instances, so that one does not get them all. */
   private static final long GATHER_MS = 100;
 
+  /** How long a call waits while every instance is down, and how often that is checked. */
+  private static final long DOWN_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(750);
+
+  private static final long DOWN_CHECK_MS = 50;
+
+  /** Under that wait, so that a call fails only after an attempt to connect that it saw begin. */
+  private static final Duration LONGEST_PAUSE = Duration.ofMillis(400);
+
   final Settings settings;
   final Pushes pushes;
   final AtomicInteger pending = new AtomicInteger();
@@ -42,7 +55,8 @@ final class Balancer {
   private final Addresses addresses;
   private final SharedConnection commands;
   private final Function<byte[][], Mono<RespValue>> asCommand;
-  private final WaitingLine<ServiceCall> waiting;
+  private final WaitingLine<PendingCall> waiting;
+  private final RetryBudget budget = new RetryBudget();
   private final AtomicInteger turn = new AtomicInteger();
   private final Map<SocketAddress, Instance> instances = new LinkedHashMap<>();
 
@@ -53,6 +67,9 @@ final class Balancer {
 
   private volatile long nextLookupNs = System.nanoTime();
   private boolean lookingUp;
+  private boolean lookUpAgain;
+  private boolean checkingDown;
+  private boolean listed;
   private boolean started;
   private boolean disposed;
 
@@ -68,34 +85,37 @@ final class Balancer {
     this.commands = commands;
     this.asCommand = asCommand;
     this.waiting = new WaitingLine<>(settings, this::whyWaiting);
+    addresses.onChange(this::onListChanged);
   }
 
-  Mono<RespValue> request(byte[][] words, Map<String, String> headers) {
-    return Mono.create(sink -> submit(words, headers, null, sink));
+  Mono<RespValue> request(ServiceCall call, CallArguments arguments, @Nullable CallBuffers held) {
+    return Mono.create(sink -> submit(call, arguments, held, null, sink));
   }
 
-  Flux<RespValue> stream(byte[][] words, Map<String, String> headers) {
+  Flux<RespValue> stream(ServiceCall call, CallArguments arguments, @Nullable CallBuffers held) {
     return Flux.create(
         sink -> {
-          ServiceCall.Elements elements = new ServiceCall.Elements(sink);
-          Mono.<RespValue>create(end -> submit(words, headers, elements, end))
+          PendingCall.Elements elements = new PendingCall.Elements(sink, new Inflow());
+          Mono.<RespValue>create(end -> submit(call, arguments, held, elements, end))
               .subscribe(
                   elements::addAll, sink::error, sink::complete, Context.of(sink.contextView()));
         });
   }
 
   private void submit(
-      byte[][] words,
-      Map<String, String> headers,
-      ServiceCall.@Nullable Elements elements,
+      ServiceCall described,
+      CallArguments arguments,
+      @Nullable CallBuffers held,
+      PendingCall.@Nullable Elements elements,
       MonoSink<RespValue> sink) {
     Deadline deadline = Deadline.from(sink.contextView()).orElse(null);
-    ServiceCall call = new ServiceCall(this, words, headers, deadline, elements, sink);
+    PendingCall call = new PendingCall(this, described, arguments, held, deadline, elements, sink);
     int others = pending.getAndIncrement();
+    budget.onCall();
     if (elements == null) {
       sink.onCancel(call);
     } else {
-      elements.follow(call);
+      elements.sink().onCancel(call).onRequest(call::onRequest);
     }
     if (others >= settings.maxPending()) {
       WaitingLine.refuse(call, settings.tooManyPending());
@@ -108,7 +128,7 @@ final class Balancer {
   }
 
   /** Gives a call that no server has started to a connection, now or when there is one. */
-  void dispatch(ServiceCall call) {
+  void dispatch(PendingCall call) {
     if (call.isOver()) {
       return;
     }
@@ -116,25 +136,43 @@ final class Balancer {
     if (chosen != null) {
       chosen.accept(call);
     } else if (anyIsPlain()) {
-      call.sendAs(asCommand.apply(call.words()));
-    } else if (waiting.join(call)) {
-      dialForWaiting();
+      call.sendAs(asCommand);
+    } else {
+      call.waitingSinceNs = System.nanoTime();
+      if (waiting.join(call)) {
+        dialForWaiting();
+      }
     }
+  }
+
+  /** Tells whether a call may be sent once more, and if so counts that. On the call's loop. */
+  boolean spendRetry(PendingCall call) {
+    boolean allowed =
+        call.canRestart() && call.retries < settings.maxRetries() && budget.trySpend();
+    call.retries += allowed ? 1 : 0;
+    return allowed;
+  }
+
+  /** Returns the least busy of the other connections whose servers answer, if there is one. */
+  @Nullable CallConnection otherThan(CallConnection failing) {
+    CallConnection best = choose(ready, failing);
+    return best == null || best.suspect ? null : best;
   }
 
   /** Takes the connection with the fewest calls, in turn among equals, and a suspect one last. */
   private @Nullable CallConnection choose() {
     CallConnection[] all = ready;
-    if (all.length <= 1) {
-      return all.length == 0 ? null : all[0];
-    }
+    return all.length == 1 ? all[0] : choose(all, null);
+  }
+
+  private @Nullable CallConnection choose(CallConnection[] all, @Nullable CallConnection except) {
     int first = turn.getAndIncrement();
     CallConnection best = null;
     long least = Long.MAX_VALUE;
     for (int i = 0; i < all.length; i++) {
       CallConnection each = all[Math.floorMod(first + i, all.length)];
       long cost = each.load.get() + (each.suspect ? 1L << 32 : 0);
-      if (cost < least) {
+      if (cost < least && !each.equals(except)) {
         best = each;
         least = cost;
       }
@@ -153,8 +191,56 @@ final class Balancer {
         lookUp();
       }
       instances.values().forEach(instance -> instance.dialer.dial());
+      checkDownLater();
     }
     dispatchWaiting();
+  }
+
+  private void checkDownLater() {
+    if (!checkingDown) {
+      checkingDown = true;
+      LibrarySchedulers.PARALLEL.schedule(this::checkDown, DOWN_CHECK_MS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  /** Fails the calls that have waited long enough for an instance to come back. */
+  private void checkDown() {
+    List<PendingCall> late = List.of();
+    Throwable cause;
+    synchronized (this) {
+      long nowNs = System.nanoTime();
+      if (listed && instances.values().stream().allMatch(Instance::isDown)) {
+        late = waiting.takeWhile(call -> nowNs - call.waitingSinceNs >= DOWN_WAIT_NS);
+      }
+      cause =
+          instances.values().stream()
+              .map(instance -> instance.dialer.lastFailure())
+              .filter(Objects::nonNull)
+              .findFirst()
+              .orElse(null);
+      checkingDown = false;
+      if (waiting.size() > 0) {
+        checkDownLater();
+      }
+    }
+    failAsDown(late, cause);
+  }
+
+  private void failAsDown(List<PendingCall> calls, @Nullable Throwable cause) {
+    if (calls.isEmpty()) {
+      return;
+    }
+    String why;
+    synchronized (this) {
+      why =
+          instances.isEmpty()
+              ? "no instance is listed"
+              : "every instance is down " + instances.keySet();
+    }
+    // A server that refuses the login is not down, and its own words say more.
+    String said = cause == null ? "" : String.valueOf(cause.getMessage());
+    String whole = cause == null ? why : Handshake.isFinal(cause) ? said : why + ": " + said;
+    calls.forEach(call -> call.failUnsent(whole, cause));
   }
 
   private boolean allHaveGivenUp() {
@@ -182,8 +268,23 @@ final class Balancer {
     }
   }
 
-  private synchronized void onFound(List<SocketAddress> found) {
+  private synchronized void onListChanged() {
+    lookUpAgain = lookingUp;
+    lookUp();
+  }
+
+  /** A lookup that was under way when the list changed may have read the old one. */
+  private void endLookup() {
     lookingUp = false;
+    if (lookUpAgain) {
+      lookUpAgain = false;
+      lookUp();
+    }
+  }
+
+  private synchronized void onFound(List<SocketAddress> found) {
+    listed = true;
+    endLookup();
     if (disposed) {
       return;
     }
@@ -204,14 +305,14 @@ final class Balancer {
     }
   }
 
-  /** No name has ever been found, since {@link Addresses} keeps what each last stood for. */
+  /** No listed name has ever been found, since {@link Addresses} keeps what each last stood for. */
   private void onLookupFailed(Throwable cause) {
-    List<ServiceCall> calls;
+    List<PendingCall> calls;
     synchronized (this) {
-      lookingUp = false;
       calls = waiting.takeAll();
+      endLookup();
     }
-    calls.forEach(call -> call.fail(cause));
+    calls.forEach(call -> call.failUnsent("no instance was found: " + cause.getMessage(), cause));
   }
 
   private void startUsing() {
@@ -256,6 +357,8 @@ final class Balancer {
     /** Whether its dialer has given up, so that only new work makes it dial again. */
     private volatile boolean givenUp;
 
+    private boolean wasOpen;
+
     /** When its server said that it has no service calls, if it has. */
     private volatile @Nullable Long plainSinceNs;
 
@@ -271,6 +374,11 @@ final class Balancer {
 
     private boolean isAwaited() {
       return connection == null && !givenUp && !isPlain();
+    }
+
+    /** A first attempt is waited for, since a new JVM may take seconds to load what it needs. */
+    private boolean isDown() {
+      return connection == null && (wasOpen || dialer.lastFailure() != null) && !isPlain();
     }
 
     /** Stops dialling, and lets the running calls end. */
@@ -298,6 +406,7 @@ final class Balancer {
           return;
         }
         connection = opened;
+        wasOpen = true;
         gathering = !started && instances.values().stream().anyMatch(Instance::isAwaited);
       }
       if (gathering) {
@@ -327,18 +436,23 @@ final class Balancer {
     }
 
     @Override
+    public Duration pause(Duration backoff) {
+      return backoff.compareTo(LONGEST_PAUSE) < 0 ? backoff : LONGEST_PAUSE;
+    }
+
+    @Override
     public RespConnection newConnection(Channel channel) {
       return new CallConnection(Balancer.this, this, channel);
     }
 
     @Override
     public void onGiveUp(Throwable cause) {
-      List<ServiceCall> calls;
+      List<PendingCall> calls;
       synchronized (Balancer.this) {
         givenUp = true;
         calls = allHaveGivenUp() && !lookingUp ? waiting.takeAll() : List.of();
       }
-      calls.forEach(call -> call.fail(cause));
+      failAsDown(calls, cause);
     }
 
     @Override

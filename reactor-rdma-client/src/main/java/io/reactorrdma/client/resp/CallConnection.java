@@ -3,15 +3,17 @@ package io.reactorrdma.client.resp;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
-import io.reactorrdma.client.resp.internal.Multicast;
+import io.netty.util.ReferenceCountUtil;
+import io.reactorrdma.client.resp.internal.CallBuffers;
+import io.reactorrdma.client.resp.internal.CallWire;
 import io.reactorrdma.client.resp.internal.Settings;
+import io.reactorrdma.client.resp.internal.Upload;
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
 import io.reactorrdma.resp.internal.HandshakeErrors;
-import io.reactorrdma.resp.internal.RequestDecoder;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -46,14 +48,17 @@ final class CallConnection extends RespConnection {
   private final Balancer.Instance instance;
 
   /** Calls that are new, over or have more demand. */
-  private final Queue<ServiceCall> inbox = new ConcurrentLinkedQueue<>();
+  private final Queue<PendingCall> inbox = new ConcurrentLinkedQueue<>();
 
-  private final Set<ServiceCall> unsent = new LinkedHashSet<>();
+  private final Set<PendingCall> unsent = new LinkedHashSet<>();
   // In Netty's map consecutive ids are neighbours, and each removal searches them all.
-  private final Map<Long, ServiceCall> running = new HashMap<>();
+  private final Map<Long, PendingCall> running = new HashMap<>();
 
   /** Running calls that may owe the server a cancel or credit. */
-  private final Set<ServiceCall> changed = new LinkedHashSet<>();
+  private final Set<PendingCall> changed = new LinkedHashSet<>();
+
+  /** Running calls whose uploads may have elements, which they send in turn. */
+  private final Set<PendingCall> uploading = new LinkedHashSet<>();
 
   /** Null until the server has agreed to service calls. */
   private @Nullable CallWire wire;
@@ -68,6 +73,7 @@ final class CallConnection extends RespConnection {
     super(balancer.settings, channel);
     this.balancer = balancer;
     this.instance = instance;
+    decoder.viewCallValues(id -> running.containsKey(id) && running.get(id).wantsBuffers());
   }
 
   @Override
@@ -93,14 +99,14 @@ final class CallConnection extends RespConnection {
   }
 
   /** Takes a call that is on no connection. Any thread. */
-  void accept(ServiceCall call) {
+  void accept(PendingCall call) {
     load.incrementAndGet();
     call.connection = this;
     post(call);
   }
 
   /** Has the loop look at a call. Any thread. */
-  void post(ServiceCall call) {
+  void post(PendingCall call) {
     inbox.add(call);
     if (lost) {
       collect();
@@ -112,7 +118,7 @@ final class CallConnection extends RespConnection {
   /** Empties the inbox. Once the connection has been lost, any thread may. */
   @Override
   void collect() {
-    for (ServiceCall call; (call = inbox.poll()) != null; ) {
+    for (PendingCall call; (call = inbox.poll()) != null; ) {
       if (!equals(call.connection)) {
         call.attend();
       } else if (call.id != 0) {
@@ -134,7 +140,7 @@ final class CallConnection extends RespConnection {
   }
 
   /** Gives a call that no server has started back to the balancer. */
-  private void passOn(ServiceCall call) {
+  private void passOn(PendingCall call) {
     if (call.leave(this)) {
       load.decrementAndGet();
       balancer.dispatch(call);
@@ -148,37 +154,63 @@ final class CallConnection extends RespConnection {
     } else if (probeDue) {
       probeDue = false;
       encoder.writeCommand(CallWire.probe());
-    } else {
-      return !unsent.isEmpty() && !isRetired() && startOrFail(unsent.iterator().next());
+    } else if (unsent.isEmpty() || isRetired() || !startOrFail(unsent.iterator().next())) {
+      return !uploading.isEmpty() && upload(uploading.iterator().next());
     }
     return true;
   }
 
-  private void update(ServiceCall call) {
+  private void update(PendingCall call) {
     changed.remove(call);
     if (call.isOver()) {
       finish(call);
       encoder.writeCommand(CallWire.cancel(call.id));
-    } else if (call.elements != null) {
-      long credit = call.elements.takeCredit();
-      if (credit > 0) {
-        encoder.writeCommand(CallWire.more(call.id, credit));
-      }
+      return;
+    }
+    long credit = call.elements == null ? 0 : call.elements.inflow().takeCredit();
+    if (credit > 0) {
+      encoder.writeCommand(CallWire.more(call.id, credit));
+    }
+    if (call.upload != null) {
+      uploading.add(call);
     }
   }
 
+  /** Writes one element of an upload, if it has one, and puts the call at the back of the line. */
+  private boolean upload(PendingCall call) {
+    uploading.remove(call);
+    Object element = requireNonNull(call.upload).poll();
+    if (element != null) {
+      try {
+        long maxBytes = requireNonNull(wire).maxBytes();
+        if (Upload.END.equals(element) || CallWire.sizeOfElement(element) <= maxBytes) {
+          CallWire.writeUploaded(encoder, call.id, element);
+          uploading.add(call);
+        } else {
+          call.abandon(
+              new IllegalArgumentException(
+                  "An element of %d bytes is over the server's maxRequestBytes, %d; send smaller ones"
+                      .formatted(Upload.sizeOf(element), maxBytes)));
+        }
+      } finally {
+        ReferenceCountUtil.release(element);
+      }
+    }
+    return true;
+  }
+
   /** Returns false if the server has no room for the call yet. */
-  private boolean startOrFail(ServiceCall call) {
+  private boolean startOrFail(PendingCall call) {
     if (call.isOver() || !tryStart(call)) {
       long maxBytes = requireNonNull(wire).maxBytes();
       if (call.sizeBytes > maxBytes) {
         // The server would close the connection, and so fail every other call on it.
-        call.fail(
-            new RespException(
-                "ERR %s was not sent: its %d bytes are over the server's maxRequestBytes, %d"
-                    .formatted(call.name(), call.sizeBytes, maxBytes)));
+        call.failUnsent(
+            "its %d bytes are over the server's maxRequestBytes, %d"
+                .formatted(call.sizeBytes, maxBytes),
+            null);
       } else if (call.leftNs(System.nanoTime()) == 0) {
-        call.timeOut("it was not sent");
+        call.timeOutUnsent("its time ran out first");
       } else if (!call.isOver()) {
         return false;
       }
@@ -188,23 +220,20 @@ final class CallConnection extends RespConnection {
     return true;
   }
 
-  /** Measures a call, and writes it if it has time left and the server has room for it. */
-  private boolean tryStart(ServiceCall call) {
-    if (call.elements != null) {
-      call.elements.takeCredit();
-    }
+  /** Writes a call if it has time left and the server has room for it. */
+  private boolean tryStart(PendingCall call) {
     long leftNs = call.leftNs(System.nanoTime());
-    byte[][] frame = CallWire.call(call, lastId + 1, leftNs);
-    call.sizeBytes = RequestDecoder.sizeOf(frame);
     if (leftNs == 0
         || running.size() >= requireNonNull(wire).maxCalls()
         || call.sizeBytes > wire.maxBytes() - runningBytes) {
+      return false;
+    } else if (!call.write(encoder, lastId + 1, leftNs)) {
+      call.dispose();
       return false;
     }
     call.id = ++lastId;
     running.put(call.id, call);
     runningBytes += call.sizeBytes;
-    encoder.writeCommand(frame);
     return true;
   }
 
@@ -215,10 +244,10 @@ final class CallConnection extends RespConnection {
 
   @Override
   void sweep(long nowNs) {
-    List<ServiceCall> calls = new ArrayList<>(running.values());
+    List<PendingCall> calls = new ArrayList<>(running.values());
     calls.removeIf(call -> !call.hasDeadline());
     calls.addAll(unsent);
-    for (ServiceCall call : calls) {
+    for (PendingCall call : calls) {
       if (call.leftNs(nowNs) > 0) {
         sweeper.watch(call);
       } else if (!call.isOver()) {
@@ -231,6 +260,37 @@ final class CallConnection extends RespConnection {
       }
     }
     checkSilence(sweeper.silentNs());
+    if (suspect) {
+      List.copyOf(running.values()).forEach(this::moveIfIdempotent);
+    }
+  }
+
+  /**
+   * An instance that has stopped may not close its connections, so its calls need not wait for
+   * that.
+   */
+  private void moveIfIdempotent(PendingCall call) {
+    long id = call.id;
+    if (call.isIdempotent()
+        && moveElsewhere(call, new ConnectionLostException(sweeper.silenceError()))) {
+      encoder.writeCommand(CallWire.cancel(id));
+      wake();
+    }
+  }
+
+  /**
+   * Sends a running call to another instance if it can, given why it may have run here, if it may.
+   */
+  private boolean moveElsewhere(PendingCall call, @Nullable ConnectionLostException loss) {
+    CallConnection other = balancer.otherThan(this);
+    if (other == null || !balancer.spendRetry(call)) {
+      return false;
+    }
+    call.earlierLoss = loss == null ? call.earlierLoss : loss;
+    finish(call);
+    call.restart();
+    other.accept(call);
+    return true;
   }
 
   private void checkSilence(long silentNs) {
@@ -263,81 +323,93 @@ final class CallConnection extends RespConnection {
   }
 
   private boolean receiveFrame(List<RespValue> frame, @Nullable RespProtocolException tooLarge) {
-    if (frame.size() != (tooLarge == null ? 3 : 2) || !(frame.get(1) instanceof RespValue.Int id)) {
+    if (frame.size() < (tooLarge == null ? 3 : 2) || !(frame.get(1) instanceof RespValue.Int id)) {
       return false;
     }
     RespValue kind = frame.get(0);
-    boolean reply = kind.equals(CallFrames.REPLY);
-    if (reply || kind.equals(CallFrames.NEXT) || kind.equals(CallFrames.DONE)) {
-      ServiceCall call = running.get(id.value());
-      if (call == null) {
-        return true; // It has been cancelled.
-      } else if (tooLarge != null) {
-        // The call fails alone, and the server hears of it as of a cancel.
-        call.fail(tooLarge);
-        call.attend();
-      } else if (!reply && call.elements == null) {
-        throw new RespProtocolException("the server answered a single call as if it were a stream");
-      } else if (reply || kind.equals(CallFrames.DONE)) {
-        answer(call, reply ? frame.get(2) : null);
-      } else {
-        onElement(call, frame.get(2));
-      }
-    } else if (kind.equals(CallFrames.CLOSING)) {
+    if (kind.equals(CallFrames.CLOSING)) {
       onClosing(id.value());
-    } else {
+      return true;
+    } else if (!CallFrames.ABOUT_A_CALL.contains(kind)) {
       return false;
+    }
+    PendingCall call = running.get(id.value());
+    if (tooLarge != null) {
+      if (call != null) {
+        call.abandon(tooLarge);
+      }
+    } else if (call == null) {
+      // It has been cancelled, perhaps while this value was arriving.
+      ReferenceCountUtil.release(CallBuffers.bufferOf(frame.get(2)));
+    } else {
+      receive(call, kind, frame.get(2), frame.size() > 3 ? frame.get(3) : null);
     }
     return true;
   }
 
-  private void answer(ServiceCall call, @Nullable RespValue reply) {
+  private void receive(
+      PendingCall call, RespValue kind, RespValue value, @Nullable RespValue details) {
+    if (kind.equals(CallFrames.REPLY)) {
+      call.hold(value);
+      answer(call, value, details);
+    } else if (kind.equals(CallFrames.NEXT)) {
+      call.onElement(value);
+    } else if (kind.equals(CallFrames.HEADERS)) {
+      call.onHeaders(value);
+    } else if (kind.equals(CallFrames.DONE) && call.elements != null) {
+      answer(call, null, null);
+    } else if (kind.equals(CallFrames.REFUSED) && value.isError()) {
+      if (!moveElsewhere(call, null)) {
+        finish(call);
+        call.failUnsent(value.asString(), new RespException(value.asString()));
+      }
+    } else if (kind.equals(CallFrames.UPLOAD_MORE) && call.upload != null) {
+      call.upload.grant(value.asLong());
+    } else if (kind.equals(CallFrames.UPLOAD_CANCEL) && call.upload != null) {
+      call.upload.close();
+    } else {
+      throw new RespProtocolException("the server's " + kind.asString() + " does not fit its call");
+    }
+  }
+
+  private void answer(PendingCall call, @Nullable RespValue reply, @Nullable RespValue details) {
     finish(call);
     if (CallFrames.TIMED_OUT.equals(reply)) {
       call.timeOutSent();
+    } else if (details != null && reply != null && reply.isError()) {
+      call.fail(new RespException(reply.asString(), details));
     } else {
       call.complete(reply);
+    }
+  }
+
+  private void finish(PendingCall call) {
+    forget(call);
+    call.connection = null;
+    load.decrementAndGet();
+  }
+
+  private void forget(PendingCall call) {
+    running.remove(call.id);
+    runningBytes -= call.sizeBytes;
+    if (!changed.isEmpty()) {
+      changed.remove(call);
+    }
+    if (call.upload != null) {
+      uploading.remove(call);
     }
     if (!unsent.isEmpty()) {
       wake();
     }
   }
 
-  private void onElement(ServiceCall call, RespValue element) {
-    ServiceCall.Elements elements = call.elements;
-    if (elements == null || --elements.credit < 0) {
-      throw new RespProtocolException("the server sent an element that nobody had asked for");
-    } else if (!Multicast.guarded(() -> elements.sink.next(element))) {
-      call.dispose();
-    } else if (elements.credit == CallFrames.STREAM_WINDOW / 2) {
-      call.attend();
-    }
-  }
-
-  private void finish(ServiceCall call) {
-    forget(call);
-    call.connection = null;
-    load.decrementAndGet();
-  }
-
-  private void forget(ServiceCall call) {
-    running.remove(call.id);
-    runningBytes -= call.sizeBytes;
-    if (!changed.isEmpty()) {
-      changed.remove(call);
-    }
-  }
-
   /** The server is stopping, so the calls that it has not started may go elsewhere. */
   private void onClosing(long lastStartedId) {
     retire();
-    for (ServiceCall call : List.copyOf(running.values())) {
+    for (PendingCall call : List.copyOf(running.values())) {
       if (call.id > lastStartedId) {
         forget(call);
-        call.id = 0;
-        if (call.elements != null) {
-          call.elements.restoreCredit();
-        }
+        call.restart();
         unsent.add(call);
       }
     }
@@ -347,7 +419,7 @@ final class CallConnection extends RespConnection {
   @Override
   void onRetired() {
     instance.onRetired(this);
-    List<ServiceCall> calls = List.copyOf(unsent);
+    List<PendingCall> calls = List.copyOf(unsent);
     unsent.clear();
     calls.forEach(this::passOn);
   }
@@ -355,9 +427,15 @@ final class CallConnection extends RespConnection {
   @Override
   void onLost(ConnectionLostException error) {
     onRetired();
-    for (ServiceCall call : List.copyOf(running.values())) {
+    for (PendingCall call : List.copyOf(running.values())) {
       finish(call);
-      call.fail(error);
+      if (call.isIdempotent() && balancer.spendRetry(call)) {
+        call.earlierLoss = error;
+        call.restart();
+        balancer.dispatch(call);
+      } else {
+        call.fail(error);
+      }
     }
     lost = true;
     collect();

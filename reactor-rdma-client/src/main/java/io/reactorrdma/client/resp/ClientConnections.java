@@ -36,7 +36,13 @@ final class ClientConnections {
             addresses,
             pushes,
             shared,
-            words -> call(Commands.name(new String(words[0], UTF_8)), words, null));
+            words ->
+                Mono.defer(
+                    () ->
+                        call(
+                            Commands.nameIfShareable(new String(words[0], UTF_8), words),
+                            words,
+                            null)));
   }
 
   Mono<RespValue> call(String name, byte[][] words, @Nullable CallBuffers buffers) {

@@ -7,6 +7,7 @@ import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.internal.loop.Loops;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -32,6 +33,11 @@ final class Dialer {
 
     /** Reports a failure that waiting would not mend. The user drops the work that it holds. */
     void onGiveUp(Throwable cause);
+
+    /** Returns the pause before an attempt, given the one that the settings ask for. */
+    default Duration pause(Duration backoff) {
+      return backoff;
+    }
   }
 
   /** Where the connections go. Its {@code toString} names it in the log. */
@@ -65,7 +71,7 @@ final class Dialer {
       attempts.add(attempt);
       // Never on the caller's thread, which may be an event loop: a first connect loads libraries.
       attempt.replace(
-          Mono.delay(settings.backoff(failures), LibrarySchedulers.BLOCKING)
+          Mono.delay(user.pause(settings.backoff(failures)), LibrarySchedulers.BLOCKING)
               .then(Mono.defer(() -> target.connect(this::open)))
               .subscribe(
                   connection -> onOpen(attempt, connection, earlierFailures + 1),
@@ -76,6 +82,11 @@ final class Dialer {
   /** Says that there is no connection, and why if an attempt has failed. */
   synchronized String whyUnconnected() {
     return "there is no connection" + (lastFailure == null ? "" : ": " + lastFailure.getMessage());
+  }
+
+  /** Returns why the last attempt failed, or null if it did not. */
+  synchronized @Nullable Throwable lastFailure() {
+    return lastFailure;
   }
 
   /** Stops dialling. The connections that are open stay so. */

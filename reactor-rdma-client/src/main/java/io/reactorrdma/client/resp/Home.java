@@ -5,6 +5,7 @@ import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.verbs.RdmaException;
+import java.net.ConnectException;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -36,7 +37,13 @@ final class Home implements Dialer.Target {
 
   @Override
   public Mono<RespConnection> connect(Function<SocketAddress, Mono<RespConnection>> open) {
-    return addresses.resolve().flatMap(listed -> new Search(listed, open).from(0));
+    return addresses
+        .resolve()
+        .flatMap(
+            listed ->
+                listed.isEmpty()
+                    ? Mono.error(new ConnectException("No instance is listed"))
+                    : new Search(listed, open).from(0));
   }
 
   /** One pass over the instances, which starts at home. */

@@ -2,40 +2,27 @@ package io.reactorrdma.client.resp;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
-import io.netty.buffer.ByteBuf;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.internal.options.HostAndPort;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.internal.Addresses;
-import io.reactorrdma.client.resp.internal.CallBuffers;
-import io.reactorrdma.client.resp.internal.Commands;
 import io.reactorrdma.client.resp.internal.Connector;
-import io.reactorrdma.client.resp.internal.ProbedCalls;
-import io.reactorrdma.client.resp.internal.QuickReply;
 import io.reactorrdma.client.resp.internal.Settings;
-import io.reactorrdma.connection.internal.polling.CallerSpin;
 import io.reactorrdma.metrics.internal.CommandObservations;
 import io.reactorrdma.metrics.internal.CommandProbe;
 import io.reactorrdma.metrics.internal.CommandTimers;
 import io.reactorrdma.metrics.internal.Meters;
-import io.reactorrdma.resp.Deadline;
-import io.reactorrdma.resp.RespException;
-import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.RespVersion;
-import io.reactorrdma.resp.internal.CallFrames;
-import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import reactor.core.Disposable;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
 import reactor.netty.tcp.TcpClient;
@@ -51,25 +38,16 @@ import reactor.netty.transport.ClientTransportConfig;
  * }</pre>
  *
  * <p>It connects on first use, and again after losing its connection. It never sends a command
- * twice. Replies are signalled on an event loop, so do not block in what follows them.
+ * twice, unless it is an idempotent service call. Replies are signalled on an event loop, so do not
+ * block in what follows them.
  */
-public final class RespClient implements Disposable {
-  private final ClientConnections connections;
-  private final ProbedCalls probed;
-  private final CallerSpin spin;
-
+public final class RespClient extends ClientOperations implements Disposable {
   private RespClient(Builder builder) {
-    spin = new CallerSpin(builder.spinTime);
-    probed =
-        new ProbedCalls(
-            CommandProbe.chosen(builder.timers, builder.observations, builder.traces),
-            this::transport);
-    Settings settings = builder.settings();
-    boolean direct = builder.transport != null && !builder.transport.hasProxy();
-    connections =
-        new ClientConnections(
-            settings,
-            new Addresses(builder.addresses, builder.connector, settings.timeout(), direct));
+    super(
+        builder.connections(),
+        CommandProbe.chosen(builder.timers, builder.observations, builder.traces),
+        List.copyOf(builder.interceptors),
+        builder.spinTime);
   }
 
   /**
@@ -97,199 +75,6 @@ public final class RespClient implements Disposable {
   }
 
   /**
-   * Sends a command, once for each subscription, and signals the reply on an event loop. A command
-   * that is cancelled before it is sent is not sent. If it is cancelled or times out later, its
-   * reply goes to Reactor's discard hook.
-   *
-   * <p>A blocking command runs on a {@linkplain Builder#maxDedicatedConnections connection of its
-   * own}, so it holds up no other command and keeps no order with them. These are {@code BLPOP},
-   * {@code BRPOP}, {@code BLMOVE}, {@code BRPOPLPUSH}, {@code BLMPOP}, {@code BZPOPMIN}, {@code
-   * BZPOPMAX}, {@code BZMPOP}, and {@code XREAD} and {@code XREADGROUP} with {@code BLOCK}. The
-   * client's timeout starts when the command's own has run out, and so never if that is 0.
-   * Cancelling closes the connection, and the server then drops the command. A reply that the
-   * client has read by then goes to the discard hook, but one that is still on its way is lost:
-   * where that matters, use {@code BLMOVE} or {@code XREADGROUP}, which keep a copy on the server.
-   *
-   * <p>{@code WAIT} and {@code WAITAOF} ask about their own connection's writes, so they stay on
-   * the shared connection and hold it up, and fail if it has just replaced the one that had the
-   * writes. Send them in a {@link #transaction}, with the writes, to avoid both.
-   *
-   * @param arguments strings (sent as UTF-8), numbers, and byte arrays and {@link ByteBuf}s, which
-   *     are not copied. A buffer stays the caller's, to release when the last subscription has
-   *     ended. The client retains it until it is sent, so do not change it before the reply
-   * @return the reply, which for a null is {@link RespValue#nil}; or a {@link RespException} for an
-   *     error reply, a {@link TimeoutException}, a {@link ConnectionLostException}, a {@link
-   *     RejectedExecutionException} if too many are pending, or the error that connecting gave
-   * @throws IllegalArgumentException for another kind of argument, or a command such as {@code
-   *     SUBSCRIBE}, {@code SELECT} or {@code MULTI} that would change the shared connection
-   */
-  public Mono<RespValue> call(String command, Object... arguments) {
-    byte[][] words = Commands.words(command, arguments);
-    String name = Commands.nameIfShareable(command, words);
-    return CallBuffers.anyLarge(arguments)
-        ? CallBuffers.forValue(arguments, buffers -> send(command, name, words, buffers))
-        : new QuickReply<>(send(command, name, words, null), spin);
-  }
-
-  /**
-   * Sends a command as {@link #call} does, and gives its reply as a buffer that the subscriber must
-   * release. A string of 32 KiB or more is not copied: the buffer is made of those in which it
-   * arrived. The client releases a reply that comes after a cancel or a timeout, and calls no
-   * discard hook.
-   *
-   * @return the reply's {@linkplain RespValue#asBytes bytes}, or nothing for a null; or an error as
-   *     from {@link #call}, or an {@link IllegalStateException} for a reply such as an array
-   */
-  public Mono<ByteBuf> callForBuffer(String command, Object... arguments) {
-    byte[][] words = Commands.words(command, arguments);
-    String name = Commands.nameIfShareable(command, words);
-    return CallBuffers.forBuffer(arguments, buffers -> send(command, name, words, buffers));
-  }
-
-  /**
-   * Makes a service call, once for each subscription: a command that keeps no order with others, so
-   * that it waits for none. It goes to the least busy {@linkplain Builder#addresses instance}.
-   * Cancelling cancels its handler, and so does the end of the client's timeout or of an earlier
-   * {@link Deadline}. A call that may have run is never sent again.
-   *
-   * <p>A server that lacks service calls, such as Valkey, gets the command as from {@link #call}.
-   * Threads, arguments and errors are as for {@link #call}, but buffers are copied now.
-   */
-  public Mono<RespValue> request(String command, Object... arguments) {
-    return request(Map.of(), command, arguments);
-  }
-
-  /**
-   * Makes a service call with headers, which its handler reads with {@code Request.header}. A
-   * server that lacks service calls is not sent them.
-   *
-   * @throws IllegalArgumentException if there are more than 32 headers
-   */
-  public Mono<RespValue> request(Map<String, String> headers, String command, Object... arguments) {
-    byte[][] words = Commands.serviceWords(command, arguments);
-    return new QuickReply<>(
-        probed.aroundRequest(
-            all -> connections.balancer.request(words, all), command, CallFrames.own(headers)),
-        spin);
-  }
-
-  /**
-   * Makes a service call as {@link #request} does, and gives its result element by element. The
-   * handler is asked for no more elements than the subscriber has asked for. Once the call has been
-   * sent, only a {@link Deadline} limits its time. If the command does not stream, the elements are
-   * those of the array that it replies with.
-   */
-  public Flux<RespValue> stream(String command, Object... arguments) {
-    return stream(Map.of(), command, arguments);
-  }
-
-  /** Starts a stream with headers, as {@link #request(Map, String, Object...)} makes a call. */
-  public Flux<RespValue> stream(Map<String, String> headers, String command, Object... arguments) {
-    byte[][] words = Commands.serviceWords(command, arguments);
-    return probed.aroundStream(
-        all -> connections.balancer.stream(words, all), command, CallFrames.own(headers));
-  }
-
-  /**
-   * Lends a connection that nobody else uses, for {@code WATCH}, {@code MULTI} and {@code EXEC}, or
-   * for writes and the {@code WAIT} that follows them.
-   *
-   * <pre>{@code
-   * Mono<RespValue> results = client.transaction(tx -> tx.call("MULTI")
-   *     .then(tx.call("DECRBY", "from", 5))
-   *     .then(tx.call("INCRBY", "to", 5))
-   *     .then(tx.call("EXEC")));
-   * }</pre>
-   *
-   * <p>Each subscription makes a new loan, and calls {@code work} on the connection's event loop.
-   * The loan ends when the Mono of {@code work} ends or the subscriber cancels. The connection is
-   * then reused only if every command was answered and nothing is left watched, queued or changed
-   * on it. Otherwise it is closed, which makes the server discard an unfinished transaction. To try
-   * again, retry or repeat the returned Mono, and not a command inside it.
-   *
-   * @return the result of {@code work}; or, before it is called, a {@link TimeoutException} if no
-   *     {@linkplain Builder#maxDedicatedConnections connection} is free in time, a {@link
-   *     RejectedExecutionException} if too many callers wait, or the error that connecting gave
-   */
-  public <T> Mono<T> transaction(Function<? super Transaction, ? extends Mono<? extends T>> work) {
-    Objects.requireNonNull(work, "work");
-    return Loan.of(connections.dedicated, loan -> work.apply(new Transaction(loan, probed)));
-  }
-
-  /**
-   * Sends {@code GET}, and gives the value as UTF-8 text, or nothing if there is no such key.
-   * Threads, cancelling and errors are as for {@link #call}.
-   */
-  public Mono<String> get(String key) {
-    return QuickReply.through(
-        call("GET", key), get -> get.mapNotNull(reply -> reply.isNil() ? null : reply.asString()));
-  }
-
-  /**
-   * Sends {@code SET}. The value is a string, a number, a byte array or a buffer. Threads,
-   * cancelling and errors are as for {@link #call}.
-   */
-  public Mono<Void> set(String key, Object value) {
-    return QuickReply.through(call("SET", key, value), Mono::then);
-  }
-
-  /**
-   * Sends {@code PUBLISH}, and gives the number of subscriptions that the message went to. Threads,
-   * cancelling and errors are as for {@link #call}.
-   */
-  public Mono<Long> publish(String channel, Object payload) {
-    return QuickReply.through(
-        call("PUBLISH", channel, payload), reply -> reply.map(RespValue::asLong));
-  }
-
-  /**
-   * Gives a channel's messages until cancelled, on an event loop or, for messages that were
-   * buffered, on the thread that requests them. All subscriptions share one connection, apart from
-   * that for commands, and the last subscriber of a channel to cancel unsubscribes from it.
-   *
-   * <p>The subscription is renewed after a lost connection; what was published meanwhile is missed.
-   * A subscriber that falls {@link Builder#maxBufferedMessages} behind gets those messages and then
-   * an overflow error. The Flux also fails if the server refuses the subscription or the login, or
-   * has never been reached. It completes when the client is disposed of.
-   */
-  public Flux<Message> subscribe(String channel) {
-    return subscribe(channel, () -> {});
-  }
-
-  /**
-   * Subscribes as {@link #subscribe(String)} does, and runs {@code onSubscribed}, on an event loop,
-   * each time the server confirms the subscription: at first, and after each gap.
-   */
-  public Flux<Message> subscribe(String channel, Runnable onSubscribed) {
-    return connections.subscriptions.subscribe(channel, false, onSubscribed);
-  }
-
-  /**
-   * Subscribes as {@link #subscribe(String)} does, to the channels that match a pattern such as
-   * {@code news.*}.
-   */
-  public Flux<Message> psubscribe(String pattern) {
-    return psubscribe(pattern, () -> {});
-  }
-
-  /**
-   * Subscribes as {@link #subscribe(String, Runnable)} does, to the channels that match a pattern.
-   */
-  public Flux<Message> psubscribe(String pattern, Runnable onSubscribed) {
-    return connections.subscriptions.subscribe(pattern, true, onSubscribed);
-  }
-
-  /**
-   * Gives the RESP3 pushes that arrive among the replies on the shared connection, from the
-   * subscription until it is cancelled. It opens no connection. Threads and the buffer are as for
-   * {@link #subscribe(String)}. The Flux completes when the client is disposed of, and subscribing
-   * to it again after that fails, so that {@code repeat()} ends.
-   */
-  public Flux<RespValue> pushes() {
-    return connections.pushes.flux();
-  }
-
-  /**
    * Returns what carries the commands now, or nothing while there is no connection for them, as
    * before the first. In mode {@code AUTO}, a connection that has fallen back stays on TCP for as
    * long as it lasts.
@@ -313,11 +98,6 @@ public final class RespClient implements Disposable {
     return connections.isDisposed();
   }
 
-  private Mono<RespValue> send(
-      String command, String name, byte[][] words, @Nullable CallBuffers buffers) {
-    return probed.around(connections.call(name, words, buffers), command);
-  }
-
   /**
    * Collects a client's settings. It is not thread-safe. A method throws {@link
    * IllegalArgumentException} for a value out of range: a count must be positive, a database must
@@ -328,7 +108,8 @@ public final class RespClient implements Disposable {
 
     private final Connector connector;
     private final @Nullable ClientTransportConfig<?> transport;
-    private List<InetSocketAddress> addresses = List.of();
+    private final List<CallInterceptor> interceptors = new ArrayList<>();
+    private @Nullable Publisher<? extends Collection<String>> addresses;
     private RespVersion version = RespVersion.RESP3;
     private String user = "default";
     private @Nullable String password;
@@ -340,6 +121,7 @@ public final class RespClient implements Disposable {
     private int database;
     private Duration timeout = Duration.ofSeconds(30);
     private int maxPending = 65_536;
+    private int maxRetries = 2;
     private int maxDedicatedConnections = 16;
     private int maxBufferedMessages = 8192;
     private Duration minBackoff = Duration.ofMillis(20);
@@ -360,12 +142,43 @@ public final class RespClient implements Disposable {
      * @throws IllegalStateException if the builder was given a connector, and not a transport
      */
     public Builder addresses(String... addresses) {
+      atLeast(1, addresses.length, "The number of addresses");
+      Stream.of(addresses).forEach(HostAndPort::parse);
+      return addresses(Mono.just(List.of(addresses)));
+    }
+
+    /**
+     * Takes the {@linkplain #addresses(String...) instances} from a publisher, each of whose
+     * elements lists them all. An instance that leaves the list gets no new calls, and finishes
+     * those that it has. The client subscribes when it is first used, on a thread that may block,
+     * and cancels when it is disposed of. The last list stays in use after the end, and after an
+     * error, which the client logs before it subscribes again a second later.
+     *
+     * @throws IllegalStateException if the builder was given a connector, and not a transport
+     */
+    public Builder addresses(Publisher<? extends Collection<String>> addresses) {
       if (transport == null) {
         throw new IllegalStateException(
             "A connector chooses its own address; build the client from an RdmaClient or TcpClient");
       }
-      atLeast(1, addresses.length, "The number of addresses");
-      this.addresses = Stream.of(addresses).map(HostAndPort::parse).toList();
+      this.addresses = Objects.requireNonNull(addresses, "addresses");
+      return this;
+    }
+
+    /** Adds an interceptor around every service call. The first is the outermost. */
+    public Builder interceptor(CallInterceptor interceptor) {
+      interceptors.add(Objects.requireNonNull(interceptor, "interceptor"));
+      return this;
+    }
+
+    /**
+     * Sets how often a service call may be sent again: an {@linkplain ServiceCall#idempotent
+     * idempotent} one whose instance was lost or silent, or any that its server refused to start.
+     * The default is 2, and 0 is allowed. Beyond a reserve of 1,000, the client makes at most one
+     * retry for every ten calls.
+     */
+    public Builder maxRetries(int count) {
+      maxRetries = atLeast(0, count, "maxRetries");
       return this;
     }
 
@@ -438,7 +251,8 @@ public final class RespClient implements Disposable {
 
     /**
      * Sets the pause between attempts to connect, which doubles from {@code min} up to {@code max}.
-     * The defaults are 20 ms and 2 seconds.
+     * The defaults are 20 ms and 2 seconds. While service calls are made, their instances are
+     * dialled at least every 400 ms.
      */
     public Builder backoff(Duration min, Duration max) {
       if (min.compareTo(max) > 0) {
@@ -481,6 +295,12 @@ public final class RespClient implements Disposable {
       return new RespClient(this);
     }
 
+    private ClientConnections connections() {
+      boolean direct = transport != null && !transport.hasProxy();
+      return new ClientConnections(
+          settings(), new Addresses(addresses, connector, timeout, direct));
+    }
+
     private Settings settings() {
       return new Settings(
           version,
@@ -490,6 +310,7 @@ public final class RespClient implements Disposable {
           database,
           timeout,
           maxPending,
+          maxRetries,
           maxDedicatedConnections,
           maxBufferedMessages,
           minBackoff,

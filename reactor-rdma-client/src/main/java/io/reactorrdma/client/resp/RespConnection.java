@@ -56,7 +56,7 @@ abstract class RespConnection extends ChannelInboundHandlerAdapter implements Di
   @SuppressWarnings("NullAway.Init")
   private OutboundBuffer outbound;
 
-  private final ReplyDecoder decoder = new ReplyDecoder(this::oldestWantsBuffer);
+  final ReplyDecoder decoder = new ReplyDecoder(this::oldestWantsBuffer);
   private final AtomicBoolean ended = new AtomicBoolean();
   private final AtomicBoolean wakePending = new AtomicBoolean();
   private final Runnable onWake = this::onWake;

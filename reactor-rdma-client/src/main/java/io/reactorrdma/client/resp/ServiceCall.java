@@ -1,176 +1,174 @@
 package io.reactorrdma.client.resp;
 
-import io.reactorrdma.client.resp.internal.Call;
-import io.reactorrdma.client.resp.internal.Settings;
-import io.reactorrdma.internal.LibrarySchedulers;
-import io.reactorrdma.resp.Deadline;
-import io.reactorrdma.resp.RespValue;
+import static java.util.Objects.requireNonNull;
+
+import io.reactorrdma.client.resp.internal.Commands;
+import io.reactorrdma.internal.Text;
+import io.reactorrdma.metrics.internal.CommandProbe.Operation;
 import io.reactorrdma.resp.internal.CallFrames;
-import java.time.Duration;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import reactor.core.Disposable;
-import reactor.core.publisher.FluxSink;
-import reactor.core.publisher.Mono;
-import reactor.core.publisher.MonoSink;
-import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
- * One service call or stream. It may move between connections until a server may have started it.
- * The event loop of its connection owns the plain fields; the methods may be called from any
- * thread.
+ * Describes a service call, apart from its arguments. Immutable: each method that changes something
+ * returns a new description, so one can be kept and used for many calls.
+ *
+ * <pre>{@code
+ * ServiceCall find = ServiceCall.of("ORDERS FIND").header("tenant", "tea-shop").idempotent();
+ * Mono<RespValue> order = client.request(find, 42);
+ * }</pre>
  */
-final class ServiceCall extends Call {
-  private static final AtomicReferenceFieldUpdater<ServiceCall, CallConnection> CONNECTION =
-      AtomicReferenceFieldUpdater.newUpdater(ServiceCall.class, CallConnection.class, "connection");
+public final class ServiceCall {
+  private static final byte[][] NO_HEADERS = {};
 
-  final Map<String, String> headers;
+  /** What {@link #with} puts in a context. */
+  private record Change(Function<ServiceCall, ServiceCall> function) {}
 
-  /** Null for a call with one reply. */
-  final @Nullable Elements elements;
+  /** One word, or two. */
+  final List<String> name;
 
-  volatile @Nullable CallConnection connection;
+  /** Names and values in turn. */
+  final byte[][] headerWords;
 
-  /** The id on its connection, or 0 until it has been sent. */
-  long id;
+  final Operation operation;
+  final @Nullable Consumer<Map<String, String>> replyListener;
+  private final boolean idempotent;
 
-  long sizeBytes;
-
-  private final Balancer balancer;
-  private final boolean hasOwnDeadline;
-  private volatile @Nullable Disposable command;
-
-  ServiceCall(
-      Balancer balancer,
-      byte[][] words,
-      Map<String, String> headers,
-      @Nullable Deadline deadline,
-      @Nullable Elements elements,
-      MonoSink<RespValue> sink) {
-    super(words, null, allowedNs(balancer.settings, deadline, elements != null), sink);
-    this.balancer = balancer;
-    this.headers = headers;
-    this.elements = elements;
-    this.hasOwnDeadline = deadline != null;
+  private ServiceCall(
+      List<String> name,
+      byte[][] headerWords,
+      boolean idempotent,
+      Operation operation,
+      @Nullable Consumer<Map<String, String>> replyListener) {
+    this.name = name;
+    this.headerWords = headerWords;
+    this.idempotent = idempotent;
+    this.operation = operation;
+    this.replyListener = replyListener;
   }
 
-  private static long allowedNs(Settings settings, @Nullable Deadline deadline, boolean stream) {
-    long timeoutNs = settings.timeout().toNanos();
-    long leftNs = deadline == null ? timeoutNs : deadline.remaining().toNanos();
-    return stream ? leftNs : Math.min(leftNs, timeoutNs);
-  }
-
-  /** Tells whether it must also have ended by {@link #sendByNs}; a stream may run for ever. */
-  boolean hasDeadline() {
-    return hasOwnDeadline || elements == null;
-  }
-
-  /** Makes the call as an ordinary command, which has the client's timeout of its own. */
-  void sendAs(Mono<RespValue> ordinary) {
-    Mono<RespValue> limited =
-        hasOwnDeadline
-            ? ordinary.timeout(
-                Duration.ofNanos(leftNs(System.nanoTime())),
-                Mono.error(() -> timeout("it may have been sent, and may have run")),
-                LibrarySchedulers.PARALLEL)
-            : ordinary;
-    Disposable running = limited.subscribe(this::complete, this::fail, null, context());
-    command = running;
-    if (isOver()) {
-      running.dispose();
+  /**
+   * Describes a call of a command, which is one word, or two with a space between them.
+   *
+   * @throws IllegalArgumentException for any other name, or for a command such as {@code SELECT}
+   *     that would change the connection
+   */
+  public static ServiceCall of(String command) {
+    List<String> name = List.of(command.split(" ", -1));
+    if (name.size() > 2 || name.contains("")) {
+      throw new IllegalArgumentException(
+          "A command's name is one or two words, not '" + Text.printable(command) + "'");
     }
+    Commands.nameIfShareable(
+        name.get(0), Commands.words(name.get(0), name.stream().skip(1).toArray()));
+    return new ServiceCall(name, NO_HEADERS, false, Operation.UNNAMED, null);
   }
 
-  /** Takes the call off a connection, and returns false if it was not on that one. */
-  boolean leave(CallConnection from) {
-    return CONNECTION.compareAndSet(this, from, null);
-  }
-
-  /** Has the call's connection look at it again. */
-  void attend() {
-    CallConnection current = connection;
-    if (current != null) {
-      current.post(this);
+  /** Describes a call whose first word is any text. */
+  static ServiceCall ofWord(String word, Map<String, String> headers) {
+    ServiceCall call = new ServiceCall(List.of(word), NO_HEADERS, false, Operation.UNNAMED, null);
+    for (Map.Entry<String, String> header : headers.entrySet()) {
+      call = call.header(header.getKey(), header.getValue());
     }
+    return call;
   }
 
+  /**
+   * Returns what writes a change into Reactor's context. Every service call that is subscribed to
+   * with that context is changed before the interceptors see it, those of typed clients included.
+   *
+   * <pre>{@code
+   * orders.find(42).contextWrite(ServiceCall.with(call -> call.header("tenant", "tea-shop")))
+   * }</pre>
+   */
+  public static Function<Context, Context> with(UnaryOperator<ServiceCall> change) {
+    requireNonNull(change, "change");
+    return context -> {
+      Change outer = context.getOrDefault(Change.class, null);
+      return context.put(
+          Change.class, new Change(outer == null ? change : outer.function.andThen(change)));
+    };
+  }
+
+  /**
+   * Adds a header, or replaces the one of exactly that name. A server that lacks service calls is
+   * sent no headers.
+   *
+   * @throws IllegalArgumentException past 32 headers, or 16 KiB of names and values
+   */
+  public ServiceCall header(String name, String value) {
+    return withHeaders(CallFrames.withOwnHeader(headerWords, name, value));
+  }
+
+  /**
+   * Says that running the call twice does no harm. If its instance is lost or falls silent, it is
+   * then {@linkplain RespClient.Builder#maxRetries sent again}, unless an element of its stream or
+   * of its upload has already travelled.
+   */
+  public ServiceCall idempotent() {
+    return new ServiceCall(name, headerWords, true, operation, replyListener);
+  }
+
+  /** Names the service and the method that the call stands for, in metrics and traces. */
+  public ServiceCall named(String service, String method) {
+    return new ServiceCall(
+        name, headerWords, idempotent, new Operation(service, method), replyListener);
+  }
+
+  /**
+   * Adds a listener for the reply's headers. It is called only if there are some, on an event loop,
+   * before the reply, element or error that they come with, and again if a stream changes them. If
+   * it throws, the call fails.
+   */
+  public ServiceCall onReplyHeaders(Consumer<? super Map<String, String>> listener) {
+    Consumer<Map<String, String>> all =
+        replyListener == null ? listener::accept : replyListener.andThen(listener);
+    return new ServiceCall(name, headerWords, idempotent, operation, all);
+  }
+
+  /** Returns the command's name, as it was given. */
+  public String command() {
+    return String.join(" ", name);
+  }
+
+  /** Returns the headers, in a map that cannot be changed. */
+  public Map<String, String> headers() {
+    return CallFrames.headers(headerWords, 0, headerWords.length);
+  }
+
+  /** Tells whether the call is {@link #idempotent}. */
+  public boolean isIdempotent() {
+    return idempotent;
+  }
+
+  /** Returns the service that the call was {@link #named} for, or null. */
+  public @Nullable String service() {
+    return operation.equals(Operation.UNNAMED) ? null : operation.service();
+  }
+
+  /** Returns the method that the call was {@link #named} for, or null. */
+  public @Nullable String method() {
+    return operation.equals(Operation.UNNAMED) ? null : operation.method();
+  }
+
+  /** Names the command but not the headers, which may be secret. */
   @Override
-  public void dispose() {
-    if (end()) {
-      Disposable running = command;
-      if (running != null) {
-        running.dispose();
-      }
-      attend();
-    }
+  public String toString() {
+    return "a call of " + Text.printable(command());
   }
 
-  @Override
-  protected boolean end() {
-    boolean first = super.end();
-    if (first) {
-      balancer.pending.decrementAndGet();
-    }
-    return first;
+  ServiceCall changedBy(ContextView context) {
+    Change change = context.getOrDefault(Change.class, null);
+    return change == null ? this : requireNonNull(change.function.apply(this));
   }
 
-  /** The subscriber of a stream, and the credit that its demand gives the server. */
-  static final class Elements {
-    final FluxSink<RespValue> sink;
-
-    /** The elements that the server may still send. */
-    long credit;
-
-    private final AtomicLong demand = new AtomicLong();
-
-    /** Whether the connection has been told of demand, so that many requests tell it once. */
-    private final AtomicBoolean announced = new AtomicBoolean();
-
-    Elements(FluxSink<RespValue> sink) {
-      this.sink = sink;
-    }
-
-    /** Makes this the subscriber of a call. */
-    void follow(ServiceCall call) {
-      sink.onCancel(call)
-          .onRequest(
-              count -> {
-                demand.accumulateAndGet(count, Operators::addCap);
-                if (!announced.getAndSet(true)) {
-                  call.attend();
-                }
-              });
-    }
-
-    /** Takes from the subscriber's demand what may be granted to the server now. */
-    long takeCredit() {
-      announced.set(false);
-      if (credit > CallFrames.STREAM_WINDOW / 2) {
-        return 0;
-      }
-      long taken = Math.min(demand.get(), CallFrames.STREAM_WINDOW - credit);
-      demand.addAndGet(-taken);
-      credit += taken;
-      return taken;
-    }
-
-    /** Takes back the credit of a call that its server did not start. */
-    void restoreCredit() {
-      demand.accumulateAndGet(credit, Operators::addCap);
-      credit = 0;
-    }
-
-    /** A server that cannot stream sends the elements as one array, which the sink then holds. */
-    void addAll(RespValue reply) {
-      RespValue plain = reply.plain();
-      if (plain instanceof RespValue.Array || plain instanceof RespValue.SetValue) {
-        reply.asList().forEach(sink::next);
-      } else if (!reply.isNil()) {
-        sink.next(reply);
-      }
-    }
+  ServiceCall withHeaders(byte[][] words) {
+    return new ServiceCall(name, words, idempotent, operation, replyListener);
   }
 }

@@ -60,7 +60,7 @@ class ServiceCallTimeTest {
     assertThat(call)
         .failsWithin(PATIENCE)
         .withThrowableThat()
-        .withStackTraceContaining("as if it were a stream");
+        .withStackTraceContaining("does not fit its call");
   }
 
   @Test

@@ -84,8 +84,10 @@ public final class CommandObservations implements CommandProbe {
 
   private static Observation tagged(Observation observation, Subject subject) {
     return observation
-        .contextualName(subject.command())
+        .contextualName(subject.spanName())
         .lowCardinalityKeyValue("command", subject.command())
+        .lowCardinalityKeyValue("service", subject.operation().service())
+        .lowCardinalityKeyValue("method", subject.operation().method())
         .lowCardinalityKeyValue("transport", subject.transportTag());
   }
 

@@ -37,10 +37,29 @@ public interface CommandProbe {
     CANCELLED
   }
 
+  /** The tag for what a command does not have. */
+  String NONE = "none";
+
+  /** The service and the method that a command stands for. */
+  record Operation(String service, String method) {
+    public static final Operation UNNAMED = new Operation(NONE, NONE);
+
+    public Operation {
+      Objects.requireNonNull(service, "service");
+      Objects.requireNonNull(method, "method");
+    }
+  }
+
   /** A command's tags. The transport is null if there is no connection. */
-  record Subject(String command, @Nullable TransportKind transport) {
+  record Subject(String command, Operation operation, @Nullable TransportKind transport) {
+    String spanName() {
+      return operation.equals(Operation.UNNAMED)
+          ? command
+          : operation.service + "/" + operation.method;
+    }
+
     String transportTag() {
-      return transport == null ? "none" : Meters.tag(transport);
+      return transport == null ? NONE : Meters.tag(transport);
     }
   }
 

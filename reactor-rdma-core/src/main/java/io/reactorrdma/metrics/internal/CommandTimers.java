@@ -43,6 +43,8 @@ public final class CommandTimers implements CommandProbe {
           Timer.builder(meter.id())
               .description(meter.description())
               .tag("command", key.subject.command())
+              .tag("service", key.subject.operation().service())
+              .tag("method", key.subject.operation().method())
               .tag("transport", key.subject.transportTag())
               .tag("outcome", Meters.tag(key.outcome))
               .register(registry);

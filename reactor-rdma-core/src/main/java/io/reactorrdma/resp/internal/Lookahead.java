@@ -30,13 +30,18 @@ final class Lookahead {
 
   /** Reads a line of {@code marker} and a small positive number, or returns 0. */
   int header(char marker) {
+    return (int) number(marker, MAX_DIGITS);
+  }
+
+  /** Reads a line of {@code marker} and a positive number of so many digits, or returns 0. */
+  long number(char marker, int maxDigits) {
     int first = position + 1;
     if (first >= length || bytes[position] != marker || bytes[first] == '0') {
       return 0;
     }
-    int value = 0;
+    long value = 0;
     int at = first;
-    for (; at < length && at < first + MAX_DIGITS && bytes[at] >= '0' && bytes[at] <= '9'; at++) {
+    for (; at < length && at < first + maxDigits && bytes[at] >= '0' && bytes[at] <= '9'; at++) {
       value = value * 10 + (bytes[at] - '0');
     }
     if (value == 0 || !endsLine(at)) {

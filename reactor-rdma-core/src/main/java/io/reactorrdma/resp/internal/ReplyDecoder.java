@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,10 @@ public final class ReplyDecoder {
   private static final int VALUE_OVERHEAD = 48;
 
   private static final byte[] OK = {'+', 'O', 'K'};
+  private static final byte[] FRAME = {'>', '3'};
+  private static final byte[] REPLY = ("+" + CallFrames.REPLY.asString()).getBytes(UTF_8);
+  private static final byte[] NEXT = ("+" + CallFrames.NEXT.asString()).getBytes(UTF_8);
+  private static final int MAX_ID_DIGITS = 18;
   private static final long STREAMED = -2;
   private static final long NULL = -1;
 
@@ -38,6 +43,7 @@ public final class ReplyDecoder {
 
   private final long maxReplyBytes;
   private final BooleanSupplier wantsBuffer;
+  private LongPredicate callWantsBuffer = id -> false;
   private final Accumulator line = new Accumulator();
   private final Payload payload = new Payload("invalid CRLF in reply");
   private final Lookahead lookahead = new Lookahead();
@@ -70,6 +76,11 @@ public final class ReplyDecoder {
     this.wantsBuffer = wantsBuffer;
   }
 
+  /** Also gives as a view the large value of a call's frame, if this accepts the call's id. */
+  public void viewCallValues(LongPredicate wanted) {
+    callWantsBuffer = wanted;
+  }
+
   /** Releases the input that an unfinished reply holds. The decoder must not be used again. */
   public void release() {
     ReferenceCountUtil.release(payload.takeBuffer());
@@ -91,23 +102,38 @@ public final class ReplyDecoder {
     return whole != null ? whole : readInSteps(in);
   }
 
-  /** Returns OK, or a small string that has all arrived; or null, having consumed nothing. */
+  /**
+   * Returns OK, a small string, or a call's frame with either, if it has all arrived; or null,
+   * having consumed nothing.
+   */
   private @Nullable RespValue readShort(ByteBuf in) {
-    if (maxReplyBytes < VALUE_OVERHEAD + Lookahead.CAPACITY) {
+    if (maxReplyBytes < 4 * VALUE_OVERHEAD + Lookahead.CAPACITY) {
       return null;
     }
     lookahead.load(in);
-    int length = lookahead.header('$');
-    RespValue value;
-    if (length > 0 && lookahead.hasPayload(length)) {
-      value = RespValue.bulk(lookahead.payload(length));
-    } else if (length == 0 && lookahead.skipLine(OK)) {
-      value = RespValue.ok();
-    } else {
-      return null;
+    RespValue value = lookahead.skipLine(FRAME) ? shortFrame() : shortValue();
+    if (value != null) {
+      in.skipBytes(lookahead.position());
     }
-    in.skipBytes(lookahead.position());
     return value;
+  }
+
+  private @Nullable RespValue shortValue() {
+    int length = lookahead.header('$');
+    if (length > 0) {
+      return lookahead.hasPayload(length) ? RespValue.bulk(lookahead.payload(length)) : null;
+    }
+    return lookahead.skipLine(OK) ? RespValue.ok() : null;
+  }
+
+  private @Nullable RespValue shortFrame() {
+    RespValue kind =
+        lookahead.skipLine(REPLY)
+            ? CallFrames.REPLY
+            : lookahead.skipLine(NEXT) ? CallFrames.NEXT : null;
+    long id = kind == null ? 0 : lookahead.number(':', MAX_ID_DIGITS);
+    RespValue value = id == 0 ? null : shortValue();
+    return kind == null || value == null ? null : CallFrames.frame(kind, id, value);
   }
 
   private @Nullable RespValue readInSteps(ByteBuf in) {
@@ -215,9 +241,25 @@ public final class ReplyDecoder {
     }
     charge(length);
     payloadType = type;
-    boolean large = length >= SlicedPayload.MIN_BYTES && type == '$' && open.isEmpty();
-    payload.start((int) length, inStreamedString, large && wantsBuffer.getAsBoolean());
+    boolean large = length >= SlicedPayload.MIN_BYTES && type == '$';
+    payload.start((int) length, inStreamedString, large && isWantedAsBuffer());
     return null;
+  }
+
+  /** Only a value's last string is a view, so that no failure can come before its owner has it. */
+  private boolean isWantedAsBuffer() {
+    if (open.isEmpty()) {
+      return wantsBuffer.getAsBoolean();
+    }
+    Frame frame = open.getLast();
+    List<RespValue> head = frame.elements;
+    return open.size() == 1
+        && (frame.type == '>' || frame.type == '*')
+        && frame.size == 3
+        && head.size() == 2
+        && (head.get(0).equals(CallFrames.REPLY) || head.get(0).equals(CallFrames.NEXT))
+        && head.get(1) instanceof RespValue.Int id
+        && callWantsBuffer.test(id.value());
   }
 
   private @Nullable RespValue readPayload(ByteBuf in) {

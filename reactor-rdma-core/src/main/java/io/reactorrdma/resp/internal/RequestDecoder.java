@@ -31,7 +31,7 @@ public final class RequestDecoder {
   private static final int MAX_BULK_BYTES_BEFORE_LOGIN = 16 * 1024;
 
   /** The heap that a word costs beyond its bytes: an array's header, padding and a reference. */
-  private static final int WORD_OVERHEAD = 32;
+  public static final int WORD_OVERHEAD = 32;
 
   private static final int MAX_SHORT_WORDS = 16;
   private static final int MAX_SHORT_BYTES = Lookahead.CAPACITY + MAX_SHORT_WORDS * WORD_OVERHEAD;
@@ -217,7 +217,9 @@ public final class RequestDecoder {
     }
     int size = (int) length;
     boolean inBuffers =
-        size >= SlicedPayload.MIN_BYTES && wordsRead > 0 && wantsBuffers.test(words[0]);
+        size >= SlicedPayload.MIN_BYTES
+            && wordsRead > 0
+            && wantsBuffers.test(CallFrames.commandOf(words, wordsRead));
     int start = in.readerIndex();
     if (inBuffers || in.readableBytes() < size + 2 || in.getShort(start + size) != CRLF) {
       payload.start(size, false, inBuffers);

@@ -59,15 +59,43 @@ public final class RespEncoder {
 
   /** Writes a command as an array of bulk strings. */
   public void writeCommand(byte[][] words) {
-    header('*', words.length);
+    startCommand(words.length);
+    writeWords(words);
+  }
+
+  /** Starts a command, whose words the caller then writes. */
+  public void startCommand(int wordCount) {
+    header('*', wordCount);
+  }
+
+  public void writeWords(byte[][] words) {
     for (byte[] word : words) {
       blob('$', word);
     }
   }
 
-  /** Writes a command in which each buffer stands for the word at its index. It releases none. */
-  public void writeCommand(byte[][] words, @Nullable ByteBuf[] buffers) {
-    header('*', words.length);
+  public void writeWord(byte[] word) {
+    blob('$', word);
+  }
+
+  /** Writes a buffer's readable bytes as a word, and does not release it. */
+  public void writeWord(ByteBuf word) {
+    bulk(word);
+  }
+
+  public void writeWord(long number) {
+    int length = number < 0 ? 2 : 1;
+    for (long rest = number / 10; rest != 0; rest /= 10) {
+      length++;
+    }
+    header('$', length);
+    reserve(MAX_HEADER_BYTES);
+    used = digits(scratch, used, number);
+    lineEnd();
+  }
+
+  /** Writes words, of which each buffer stands for the one at its index. It releases none. */
+  public void writeWords(byte[][] words, @Nullable ByteBuf[] buffers) {
     for (int i = 0; i < words.length; i++) {
       ByteBuf buffer = buffers[i];
       if (buffer == null) {

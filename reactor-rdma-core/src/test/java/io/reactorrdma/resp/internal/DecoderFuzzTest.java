@@ -15,6 +15,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class DecoderFuzzTest {
+  /** A server's frames, for which the decoder has a short cut. */
+  private static final List<String> CALL_FRAMES =
+      List.of(
+          ">3\r\n+reactor.reply\r\n:12\r\n$3\r\ntea\r\n",
+          ">3\r\n+reactor.next\r\n:999999999999999999\r\n+OK\r\n",
+          ">4\r\n+reactor.reply\r\n:1\r\n-ERR no\r\n$1\r\nx\r\n");
+
   @TempDir Path corpus;
 
   @Test
@@ -30,9 +37,11 @@ class DecoderFuzzTest {
 
   private String fuzz(int runs) throws IOException {
     List<Object> seeds =
-        Stream.concat(
+        Stream.of(
+                CALL_FRAMES.stream(),
                 ReplyCodecTest.everyType().map(row -> row.get()[1]),
                 RequestDecoderTest.corpus().map(row -> row.get()[0]))
+            .<Object>flatMap(kind -> kind)
             .toList();
     for (int i = 0; i < seeds.size(); i++) {
       Files.write(corpus.resolve("seed" + i), Codec.bytes((String) seeds.get(i)));

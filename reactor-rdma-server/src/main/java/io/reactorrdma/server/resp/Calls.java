@@ -5,7 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
+import io.reactorrdma.resp.internal.Outflow;
+import io.reactorrdma.server.resp.internal.Envelope;
 import io.reactorrdma.server.resp.internal.Limits;
+import io.reactorrdma.server.resp.internal.Upload;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,26 +18,30 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The service calls of one connection, which run side by side and end in any order; see {@link
  * CallFrames}. Owned by the connection's event loop, except where a method says otherwise.
  */
 final class Calls {
+  private static final int CALL_ARITY = -CallFrames.CALL_PREFIX_WORDS - 1;
+
   /** The client's frames. */
   static final CommandSet COMMANDS =
       builder ->
           builder
               .immediate(CallFrames.OPEN, -2, Calls::open)
-              .immediate(
-                  CallFrames.CALL,
-                  -CallFrames.CALL_PREFIX_WORDS - 1,
-                  frame -> of(frame).start(frame))
+              .immediate(CallFrames.CALL, CALL_ARITY, frame -> of(frame).start(frame, false))
+              .immediate(CallFrames.UPLOAD, CALL_ARITY, frame -> of(frame).start(frame, true))
+              .immediate(CallFrames.UPLOAD_NEXT, 3, frame -> of(frame).receive(frame))
+              .bufferArguments(CallFrames.UPLOAD_NEXT)
+              .immediate(CallFrames.UPLOAD_DONE, 2, frame -> of(frame).receive(frame))
               .immediate(CallFrames.MORE, 3, frame -> of(frame).grant(frame))
               .immediate(CallFrames.CANCEL, 2, frame -> of(frame).cancel(frame));
 
   /** Streams pause while this much output waits, which bounds what a reply queues behind. */
-  static final int STREAM_BACKLOG_BYTES = 256 * 1024;
+  private static final int STREAM_BACKLOG_BYTES = Outflow.BATCH_BYTES;
 
   /** How long a stopping server waits for the client to close first, so that no reset is sent. */
   private static final long LINGER_MS = 1000;
@@ -47,6 +55,9 @@ final class Calls {
   // A call is in each of these at most once.
   private final Queue<RunningCall> ended = new ConcurrentLinkedQueue<>();
   private final Queue<StreamingCall> paused = new ConcurrentLinkedQueue<>();
+
+  /** Uploads whose handlers have asked for more, or have cancelled. */
+  private final Queue<Upload> changed = new ConcurrentLinkedQueue<>();
 
   private long lastId;
   private long requestBytes;
@@ -82,6 +93,11 @@ final class Calls {
     return calls;
   }
 
+  @SuppressWarnings("ReferenceEquality") // NO_REPLY is a marker.
+  static RespValue replyFrame(Envelope envelope, RespValue reply) {
+    return envelope.replyFrame(reply == Request.NO_REPLY ? RespValue.nil() : reply);
+  }
+
   long requestBytes() {
     return requestBytes;
   }
@@ -114,10 +130,13 @@ final class Calls {
     }
     connection.writePushes();
     for (RunningCall call; (call = ended.poll()) != null; ) {
-      if (running.containsKey(call.id)) {
-        connection.write(call.lastFrame(requireNonNull(call.reply())));
+      if (running.containsKey(call.envelope.id)) {
+        writeEnd(call.envelope, call.lastFrame(requireNonNull(call.reply())));
         remove(call);
       }
+    }
+    for (Upload upload; (upload = changed.poll()) != null; ) {
+      writeIfAny(upload.nextFrame());
     }
   }
 
@@ -149,9 +168,10 @@ final class Calls {
     List.copyOf(running.values()).forEach(this::remove);
     ended.clear();
     paused.clear();
+    changed.clear();
   }
 
-  private RespValue start(Request frame) {
+  private RespValue start(Request frame, boolean uploads) {
     long id = frame.integer(1);
     long timeoutMs = frame.integer(2);
     long credit = frame.integer(3);
@@ -168,49 +188,88 @@ final class Calls {
     }
     lastId = id;
     long size = frame.sizeBytes();
+    int first = CallFrames.CALL_PREFIX_WORDS + 2 * (int) headerCount;
+    byte[][] words = frame.words();
     if (running.size() >= limits.maxCalls() || requestBytes + size > limits.maxRequestBytes()) {
-      return refusal(id, "BUSY this connection's calls are over maxCalls or maxRequestBytes");
+      String busy = "BUSY this connection's calls are over maxCalls or maxRequestBytes";
+      return CallFrames.frame(CallFrames.REFUSED, id, RespValue.error(busy));
+    } else if (CallFrames.bytesOf(words, CallFrames.CALL_PREFIX_WORDS, first)
+        > CallFrames.MAX_HEADER_BYTES) {
+      return refusal(id, "ERR a call's headers are over " + CallFrames.MAX_HEADER_BYTES + " bytes");
     }
-    Request request = unwrap(frame, (int) headerCount);
-    if (CallFrames.COMMANDS.contains(request.name())) {
-      return refusal(id, "ERR a call cannot hold " + request.name());
+    byte[][] command = Arrays.copyOfRange(words, first, words.length);
+    Route route = connection.router.route(command, frame.session());
+    if (CallFrames.COMMANDS.contains(route.name())) {
+      return refusal(id, "ERR a call cannot hold " + route.name());
     }
-    connection.session.lastCommand = request.name();
-    Function<Request, ?> stream = credit == CallFrames.SINGLE ? null : request.route.stream();
-    RunningCall call =
-        stream == null
-            ? new RunningCall(this, id, timeoutMs, request, size)
-            : new StreamingCall(this, id, timeoutMs, request, size, credit);
-    running.put(id, call);
-    requestBytes += size;
-    call.start(stream == null ? request.route.handler() : stream);
-    write();
+    Upload upload = uploads ? new Upload(id, this::onChanged) : null;
+    Envelope envelope = new Envelope(id, timeoutMs, words, first, upload);
+    Request request = new Request(frame.session(), route, command, envelope);
+    connection.buffers.moveArguments(frame, request, first);
+    connection.session.lastCommand = route.name();
+    run(request, envelope, size, credit);
     return Request.NO_REPLY;
   }
 
-  private Request unwrap(Request frame, int headerCount) {
-    int first = CallFrames.CALL_PREFIX_WORDS + 2 * headerCount;
-    Map<String, String> headers = headers(frame, headerCount);
-    byte[][] words = frame.wordsFrom(first);
-    Route route = connection.router.route(words, frame.session());
-    return new Request(frame.session(), route, words, headers);
+  private void run(Request request, Envelope envelope, long size, long credit) {
+    Function<Request, ?> stream = credit == CallFrames.SINGLE ? null : request.route.stream();
+    RunningCall call =
+        stream == null ? null : new StreamingCall(this, envelope, request, size, credit);
+    Object result = Exchange.call(stream == null ? request.route.handler() : stream, request);
+    if (call == null) {
+      if (result instanceof RespValue reply && envelope.upload == null) {
+        // Most calls are answered at once, and need nothing kept for them.
+        writeEnd(envelope, replyFrame(envelope, reply));
+        connection.buffers.release(request);
+        return;
+      }
+      call = new RunningCall(this, envelope, request, size);
+    }
+    running.put(envelope.id, call);
+    requestBytes += size;
+    call.start(result);
+    write();
   }
 
-  private static Map<String, String> headers(Request frame, int count) {
-    int first = CallFrames.CALL_PREFIX_WORDS;
-    if (count <= 1) {
-      // A typed call that is not traced has one, and needs no hash table.
-      return count == 0 ? Map.of() : Map.of(frame.string(first), frame.string(first + 1));
+  private void onChanged(Upload upload) {
+    changed.add(upload);
+    connection.wakeUnlessReading();
+  }
+
+  private void writeEnd(Envelope envelope, RespValue frame) {
+    writeIfAny(envelope.takeHeadersFrame());
+    connection.write(frame);
+  }
+
+  private void writeIfAny(@Nullable RespValue frame) {
+    if (frame != null) {
+      connection.write(frame);
     }
-    Map<String, String> headers = new HashMap<>();
-    for (int i = first; i < first + 2 * count; i += 2) {
-      headers.put(frame.string(i), frame.string(i + 1));
-    }
-    return headers;
   }
 
   private static RespValue refusal(long id, String message) {
     return CallFrames.frame(CallFrames.REPLY, id, RespValue.error(message));
+  }
+
+  /** Takes an element of an upload, or its end. The call may have ended meanwhile. */
+  private RespValue receive(Request frame) {
+    RunningCall call = running.get(frame.integer(1));
+    Upload upload = call == null ? null : call.envelope.upload;
+    if (call != null && upload != null) {
+      try {
+        if (frame.size() == 2) {
+          upload.end(true);
+        } else if (upload.onElement(frame.arrayOrBuffer(2))) {
+          writeIfAny(upload.nextFrame());
+        } else {
+          call.fail(new RespException("ERR the call sent an element for which it had no credit"));
+        }
+      } catch (Throwable fatal) {
+        // Reactor lets Errors through, and one handler's must not end the connection.
+        call.hookOnError(fatal);
+      }
+    }
+    return Request.NO_REPLY;
   }
 
   private RespValue grant(Request frame) {
@@ -229,9 +288,13 @@ final class Calls {
   }
 
   private void remove(RunningCall call) {
-    running.remove(call.id);
+    running.remove(call.envelope.id);
     requestBytes -= call.size;
     connection.runGuarded(call::close);
+    Upload upload = call.envelope.upload;
+    if (upload != null) {
+      connection.runGuarded(() -> upload.end(false));
+    }
     if (call instanceof StreamingCall stream) {
       paused.remove(stream);
     }

@@ -11,6 +11,7 @@ import reactor.core.CorePublisher;
 import reactor.core.Fuseable;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 /** A request whose reply may come later. Completed on any thread, and read by the event loop. */
 class Exchange extends BaseSubscriber<RespValue> {
@@ -21,6 +22,7 @@ class Exchange extends BaseSubscriber<RespValue> {
   final Request request;
   final long size;
   private volatile @Nullable RespValue reply;
+  private @Nullable Context context;
 
   Exchange(Request request, long size) {
     this.request = request;
@@ -51,6 +53,9 @@ class Exchange extends BaseSubscriber<RespValue> {
   /** Only a RespException is meant for the client: other messages may hold secrets. */
   private static RespValue failure(Request request, Throwable error) {
     if (error instanceof RespException refusal) {
+      if (request.envelope != null) {
+        request.envelope.onFailure(refusal);
+      }
       return RespValue.error(refusal.getMessage());
     }
     if (error instanceof OutOfMemoryError) {
@@ -100,6 +105,16 @@ class Exchange extends BaseSubscriber<RespValue> {
 
   void onReply() {
     request.session().owner.wake();
+  }
+
+  @Override
+  public Context currentContext() {
+    Context known = context;
+    if (known == null) {
+      known = request.firstContext();
+      context = known;
+    }
+    return known;
   }
 
   @Override

@@ -5,14 +5,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.reactorrdma.internal.DeadlineScope;
 import io.reactorrdma.internal.Numbers;
 import io.reactorrdma.internal.Text;
+import io.reactorrdma.metrics.internal.CommandProbe.Operation;
+import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.RequestDecoder;
-import java.util.Arrays;
+import io.reactorrdma.server.resp.internal.Envelope;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
  * One command from a client. Its words are numbered as in Valkey: 0 is the command's name, and 1
@@ -37,21 +45,39 @@ public final class Request {
   final Route route;
   private final byte[][] words;
 
-  /** The headers of a service call, which carry its trace; null for an ordinary command. */
-  final @Nullable Map<String, String> headers;
+  /** Null for an ordinary command. */
+  final @Nullable Envelope envelope;
+
+  /** Null until it is asked for. Interceptors replace it, on the event loop. */
+  @Nullable Context context;
+
+  /** The stream that answers it, set before the handler is called. */
+  @Nullable StreamingCall stream;
 
   /**
-   * Whether its strings go out in a stream or in pushes. It is set before a stream's handler is
-   * called. For pushes it is set later, and a thread that misses that only has one more buffer
-   * held.
+   * Whether its strings go out in pushes. A thread that misses it only has one more buffer held.
    */
   boolean streamed;
 
-  Request(Session session, Route route, byte[][] words, @Nullable Map<String, String> headers) {
-    this.headers = headers;
+  Request(Session session, Route route, byte[][] words, @Nullable Envelope envelope) {
+    this.envelope = envelope;
     this.session = session;
     this.route = route;
     this.words = words;
+  }
+
+  /** Returns the request whose handler's publisher has this context, if there is one. */
+  public static Optional<Request> from(ContextView context) {
+    return context.getOrEmpty(Request.class);
+  }
+
+  /**
+   * Returns the request whose typed method this thread is running, if that method has no Reactor
+   * context, as one that blocks has not.
+   */
+  public static Optional<Request> current() {
+    DeadlineScope scope = DeadlineScope.current();
+    return scope == null ? Optional.empty() : from(scope.addTo(Context.empty()));
   }
 
   /** Returns the route's name in lower case, such as {@code get} or {@code client|setname}. */
@@ -64,9 +90,89 @@ public final class Request {
     return session;
   }
 
-  /** Returns a header of a service call, or null if it has none of that name. */
+  /** Returns the service that the route was {@linkplain RespHandler.Builder#named named} for. */
+  public @Nullable String service() {
+    return route.operation().equals(Operation.UNNAMED) ? null : route.operation().service();
+  }
+
+  /** Returns the method that the route was {@linkplain RespHandler.Builder#named named} for. */
+  public @Nullable String method() {
+    return route.operation().equals(Operation.UNNAMED) ? null : route.operation().method();
+  }
+
+  /** Tells whether this is a service call, and not an ordinary command. */
+  public boolean isServiceCall() {
+    return envelope != null;
+  }
+
+  /** Returns a header of a service call, or null if it has none of exactly that name. */
   public @Nullable String header(String name) {
-    return headers == null ? null : headers.get(name);
+    return envelope == null ? null : envelope.header(name);
+  }
+
+  /** Returns the headers of a service call, in a map that cannot be changed. */
+  public Map<String, String> headers() {
+    return envelope == null ? Map.of() : envelope.headers();
+  }
+
+  /**
+   * Sets a header of a service call's reply, on any thread. It is sent before the next element, the
+   * reply or the error. For an ordinary command this does nothing.
+   *
+   * @throws IllegalArgumentException past 32 headers, or 16 KiB of names and values
+   */
+  public void replyHeader(String name, String value) {
+    if (envelope != null) {
+      envelope.replyHeader(name, value);
+    }
+  }
+
+  /**
+   * Returns the handler's Reactor context: this request, its {@link Deadline}, and what
+   * interceptors have written. Call it from the handler, on the thread that calls the handler.
+   */
+  public ContextView context() {
+    return context == null ? firstContext() : context;
+  }
+
+  /**
+   * Returns an error for the handler to throw or signal when it has done nothing, as when it is
+   * overloaded. A service call is then tried on another instance, or fails as one that was not
+   * sent.
+   *
+   * @param message the whole text, code first
+   */
+  public RespException notRun(String message) {
+    RespException refusal = new RespException(message);
+    if (envelope != null) {
+      envelope.markNotRun(refusal);
+    }
+    return refusal;
+  }
+
+  /** Tells whether the caller has elements to send, which an ordinary command never has. */
+  public boolean hasUpload() {
+    return envelope != null && envelope.upload != null;
+  }
+
+  /**
+   * Returns the elements that the caller sends, to one subscriber, on the event loop. The caller is
+   * asked only for those that have been requested, and cancelling stops it without ending the call.
+   *
+   * @return the elements, which complete only if the caller has sent all of them. If the call ends
+   *     first, they fail with a {@link CancellationException}; and if there is {@linkplain
+   *     #hasUpload no upload}, with a {@link RespException}
+   */
+  public Flux<byte[]> upload() {
+    return envelope == null || envelope.upload == null ? noUpload() : envelope.upload.arrays();
+  }
+
+  /**
+   * Returns the {@link #upload} as buffers, which the subscriber must release. An element of 32 KiB
+   * or more is not copied.
+   */
+  public Flux<ByteBuf> uploadBuffers() {
+    return envelope == null || envelope.upload == null ? noUpload() : envelope.upload.buffers();
   }
 
   /** Returns the number of words, the command's name included. */
@@ -116,16 +222,19 @@ public final class Request {
 
   /**
    * Returns a bulk string of a buffer's readable bytes. As this request's reply, or inside that
-   * reply, it is sent with no copy. It may also be an element of this request's stream, or part of
-   * a push to this request's client, and is then copied. Call this on any thread.
+   * reply, it is sent with no copy. So is an element of this request's stream that is signalled
+   * before the next is made. Any other element, and a part of a push to this request's client, is
+   * copied. Call this on any thread.
    *
    * <p>The server takes over the caller's reference. It releases that when the bytes have been sent
    * or copied, when the handler gives another reply or fails, or when the client leaves. Do not
    * change the bytes until then.
    */
   public RespValue reply(ByteBuf buffer) {
-    if (streamed) {
-      // Copied now, so that nothing is held for an element that an operator drops.
+    if (stream != null) {
+      return stream.element(buffer);
+    } else if (streamed) {
+      // Copied now, so that nothing is held for a push that an operator drops.
       return RespValue.bulk(copyAndRelease(buffer));
     }
     RespValue.BulkString view = RespValue.BulkString.viewOf(buffer);
@@ -188,8 +297,25 @@ public final class Request {
     return RequestDecoder.sizeOf(words) + buffers().argumentBytes(this);
   }
 
-  byte[][] wordsFrom(int first) {
-    return Arrays.copyOfRange(words, first, words.length);
+  byte[][] words() {
+    return words;
+  }
+
+  /** Returns a word as an array, or as a buffer for the caller to release if it is in one. */
+  Object arrayOrBuffer(int index) {
+    return isInBuffer(index) ? retainedBuffer(index) : word(index);
+  }
+
+  /** Returns the context of the subscriber to the outermost interceptor. */
+  Context firstContext() {
+    return envelope == null || envelope.deadline == null
+        ? Context.of(Request.class, this)
+        : Context.of(Request.class, this, Deadline.class, envelope.deadline);
+  }
+
+  private <T> Flux<T> noUpload() {
+    return Flux.error(
+        new RespException("ERR '" + name() + "' needs a service call that sends it elements"));
   }
 
   private RequestBuffers buffers() {
@@ -201,7 +327,7 @@ public final class Request {
     return index < words.length && words[index] == RequestDecoder.IN_BUFFER;
   }
 
-  private static byte[] copyAndRelease(ByteBuf buffer) {
+  static byte[] copyAndRelease(ByteBuf buffer) {
     try {
       return ByteBufUtil.getBytes(buffer);
     } finally {

@@ -3,6 +3,7 @@ package io.reactorrdma.server.resp;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.resp.RespValue;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -49,6 +50,20 @@ final class RequestBuffers {
   /** Takes over the arguments of a request that has just been read. */
   synchronized void addArguments(Request request, Map<Integer, ByteBuf> arguments) {
     held.put(request, new Held(arguments));
+  }
+
+  /** Gives a frame's arguments to the call inside it, whose words start at {@code first}. */
+  void moveArguments(Request frame, Request call, int first) {
+    if (!held.isEmpty()) {
+      synchronized (this) {
+        Held buffers = held.remove(frame);
+        if (buffers != null) {
+          Map<Integer, ByteBuf> moved = new HashMap<>();
+          buffers.arguments.forEach((index, buffer) -> moved.put(index - first, buffer));
+          addArguments(call, moved);
+        }
+      }
+    }
   }
 
   /** Takes over a buffer for a request's reply, or returns false if the client has gone. */

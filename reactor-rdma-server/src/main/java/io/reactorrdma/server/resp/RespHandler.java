@@ -10,6 +10,7 @@ import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.resp.IntrospectionCommands.Description;
 import io.reactorrdma.server.resp.internal.Clients;
+import io.reactorrdma.server.resp.internal.InProcess;
 import io.reactorrdma.server.resp.internal.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.netty.Connection;
 import reactor.netty.FutureMono;
 import reactor.netty.NettyInbound;
 import reactor.netty.NettyOutbound;
@@ -61,10 +63,12 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
             .include(new IntrospectionCommands(builder.descriptions))
             .include(Calls.COMMANDS);
     // The user's routes replace built-in ones.
-    builtIn.routes.putAll(builder.routes);
+    builder.routes.forEach(
+        (name, route) -> builtIn.routes.put(name, route.intercepted(builder.interceptors)));
+    builtIn.withBuffers.addAll(builder.withBuffers);
     List<CommandProbe> probes =
         CommandProbe.chosen(builder.timers, builder.observations, builder.traces);
-    router = new Router(builtIn.routes.values(), Set.copyOf(builder.withBuffers), probes);
+    router = new Router(builtIn.routes.values(), Set.copyOf(builtIn.withBuffers), probes);
   }
 
   /** Starts a handler that has only the built-in commands. */
@@ -85,6 +89,17 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
             connection.addHandlerLast(
                 "resp", new RespConnection(connection.channel(), router, clients, needsLogin)));
     return outbound.neverComplete();
+  }
+
+  /**
+   * Connects to this handler inside the process, with no socket and no port, as a unit test may:
+   * {@code RespClient.builder(handler.inProcess()).build()}. Commands are encoded as on a network.
+   *
+   * @return a Mono that gives a new connection to each subscriber, who must close it. Each has a
+   *     daemon thread of its own until then
+   */
+  public Mono<Connection> inProcess() {
+    return InProcess.connect(channel -> new RespConnection(channel, router, clients, needsLogin));
   }
 
   /**
@@ -131,6 +146,7 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
     private final Set<String> withBuffers = new HashSet<>();
     private final List<ServerCommands.Section> sections = new ArrayList<>();
     private final Map<String, String> config = new LinkedHashMap<>();
+    private final List<RequestInterceptor> interceptors = new ArrayList<>();
     private @Nullable Authenticator authenticator;
     private @Nullable CommandProbe timers;
     private @Nullable CommandProbe observations;
@@ -209,11 +225,28 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
      * @throws IllegalArgumentException if no route of that name has been added
      */
     public Builder describe(String name, String summary, String... arguments) {
-      if (!routes.containsKey(Route.nameOf(name))) {
-        throw new IllegalArgumentException("There is no route for '" + name + "'; add it first");
-      }
       descriptions.put(
-          Route.nameOf(name), new Description(Objects.requireNonNull(summary), List.of(arguments)));
+          added(name).name(), new Description(Objects.requireNonNull(summary), List.of(arguments)));
+      return this;
+    }
+
+    /**
+     * Names the service and the method that a command stands for, in metrics and traces.
+     *
+     * @throws IllegalArgumentException if no route of that name has been added
+     */
+    public Builder named(String command, String service, String method) {
+      Route route = added(command);
+      routes.put(route.name(), route.named(new CommandProbe.Operation(service, method)));
+      return this;
+    }
+
+    /**
+     * Adds an interceptor around every route of this builder, whenever it is added, but not around
+     * the built-in commands. The first interceptor is the outermost.
+     */
+    public Builder interceptor(RequestInterceptor interceptor) {
+      interceptors.add(Objects.requireNonNull(interceptor));
       return this;
     }
 
@@ -391,9 +424,23 @@ public final class RespHandler implements BiFunction<NettyInbound, NettyOutbound
           stallTimeout);
     }
 
+    private Route added(String name) {
+      Route route = routes.get(Route.nameOf(name));
+      if (route == null) {
+        throw new IllegalArgumentException("There is no route for '" + name + "'; add it first");
+      }
+      return route;
+    }
+
     private Builder add(String name, int arity, Route.Kind kind, Function<Request, ?> handler) {
       Route route =
-          new Route(Route.nameOf(name), arity, kind, Objects.requireNonNull(handler), null);
+          new Route(
+              Route.nameOf(name),
+              arity,
+              kind,
+              Objects.requireNonNull(handler),
+              null,
+              CommandProbe.Operation.UNNAMED);
       int nameWords = route.name().contains("|") ? 2 : 1;
       if (Math.abs(route.arity()) < nameWords) {
         throw new IllegalArgumentException(

@@ -2,10 +2,12 @@ package io.reactorrdma.server.resp;
 
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.metrics.internal.CommandProbe;
+import io.reactorrdma.metrics.internal.CommandProbe.Operation;
 import io.reactorrdma.metrics.internal.CommandProbe.Outcome;
 import io.reactorrdma.metrics.internal.CommandProbe.Sample;
 import io.reactorrdma.metrics.internal.CommandProbe.Subject;
 import io.reactorrdma.resp.RespValue;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -29,7 +31,8 @@ record Route(
     int arity,
     Kind kind,
     Function<Request, ?> handler,
-    @Nullable Function<Request, ?> stream) {
+    @Nullable Function<Request, ?> stream,
+    Operation operation) {
   private static final Pattern NAME = Pattern.compile("[!-{}~]+( [!-{}~]+)?");
 
   enum Kind {
@@ -39,7 +42,7 @@ record Route(
   }
 
   static Route immediate(String name, int arity, Function<Request, RespValue> handler) {
-    return new Route(name, arity, Kind.IMMEDIATE, handler, null);
+    return new Route(name, arity, Kind.IMMEDIATE, handler, null, Operation.UNNAMED);
   }
 
   /** Spells a user's name in lower case, with a bar before a subcommand. */
@@ -67,21 +70,46 @@ record Route(
   @SuppressWarnings("NullAway") // A handler's null is passed on, and reported with the reply.
   Route withStream(Function<Request, ? extends Publisher<?>> values) {
     return new Route(
-        name, arity, kind, handler, values.andThen(v -> v == null ? null : Flux.from(v)));
+        name,
+        arity,
+        kind,
+        handler,
+        values.andThen(v -> v == null ? null : Flux.from(v)),
+        operation);
+  }
+
+  Route named(Operation named) {
+    return new Route(name, arity, kind, handler, stream, named);
+  }
+
+  /** Returns this route with interceptors around its handlers, the first of them outermost. */
+  Route intercepted(List<RequestInterceptor> interceptors) {
+    Function<Request, ?> single = handler;
+    Function<Request, ?> many = stream;
+    for (int i = interceptors.size() - 1; i >= 0; i--) {
+      single = new Intercepted(interceptors.get(i), single, false);
+      many = many == null ? null : new Intercepted(interceptors.get(i), many, true);
+    }
+    return new Route(name, arity, kind, single, many, operation);
   }
 
   /** Returns this route with its handlers measured under a tag. */
   Route probed(String tag, CommandProbe probe) {
     Function<Request, ?> probedStream = stream == null ? null : probed(stream, tag, probe);
-    return new Route(name, arity, kind, probed(handler, tag, probe), probedStream);
+    return new Route(name, arity, kind, probed(handler, tag, probe), probedStream, operation);
   }
 
   @SuppressWarnings("NullAway") // As in withStream.
-  private static Function<Request, ?> probed(
+  private Function<Request, ?> probed(
       Function<Request, ?> handler, String tag, CommandProbe probe) {
     return request -> {
-      Subject subject = new Subject(tag, TransportKind.of(request.session().owner.channel));
-      Sample sample = probe.start(subject, Context.empty(), request.headers);
+      Subject subject =
+          new Subject(tag, operation, TransportKind.of(request.session().owner.channel));
+      Sample sample =
+          probe.start(subject, Context.empty(), request.isServiceCall() ? request.headers() : null);
+      if (request.isServiceCall()) {
+        request.context = sample.addTo(Context.of(request.context()));
+      }
       Object result;
       try {
         result = sample.within(() -> handler.apply(request));

@@ -1,14 +1,11 @@
 package io.reactorrdma.server.resp;
 
-import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.CallFrames;
-import java.time.Duration;
+import io.reactorrdma.server.resp.internal.Envelope;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import reactor.util.context.Context;
 
 /**
  * One service call, and the subscriber to its handler. The handler signals on any thread; all else
@@ -16,32 +13,29 @@ import reactor.util.context.Context;
  */
 class RunningCall extends Exchange {
   final Calls calls;
-  final long id;
+  final Envelope envelope;
 
-  private final @Nullable Deadline deadline;
   private @Nullable Future<?> timer;
 
-  RunningCall(Calls calls, long id, long timeoutMs, Request request, long size) {
+  RunningCall(Calls calls, Envelope envelope, Request request, long size) {
     super(request, size);
     this.calls = calls;
-    this.id = id;
-    this.deadline = timeoutMs == 0 ? null : Deadline.after(Duration.ofMillis(timeoutMs));
+    this.envelope = envelope;
   }
 
-  void start(Function<Request, ?> handler) {
-    await(call(handler, request));
-    if (deadline != null && reply() == null) {
+  /** Takes what the handler returned. */
+  void start(Object result) {
+    await(result);
+    if (envelope.deadline != null && reply() == null) {
       Runnable expire = () -> answer(CallFrames.TIMED_OUT);
-      long leftNs = deadline.remaining().toNanos();
+      long leftNs = envelope.deadline.remaining().toNanos();
       timer = calls.connection.channel.eventLoop().schedule(expire, leftNs, TimeUnit.NANOSECONDS);
     }
   }
 
   /** Returns the frame that carries the call's reply. */
-  @SuppressWarnings("ReferenceEquality") // NO_REPLY is a marker.
   RespValue lastFrame(RespValue reply) {
-    return CallFrames.frame(
-        CallFrames.REPLY, id, reply == Request.NO_REPLY ? RespValue.nil() : reply);
+    return Calls.replyFrame(envelope, reply);
   }
 
   /** Cancels the handler, if it is still running. */
@@ -56,10 +50,5 @@ class RunningCall extends Exchange {
   @Override
   void onReply() {
     calls.onEnded(this);
-  }
-
-  @Override
-  public Context currentContext() {
-    return deadline == null ? Context.empty() : deadline.addTo(Context.empty());
   }
 }

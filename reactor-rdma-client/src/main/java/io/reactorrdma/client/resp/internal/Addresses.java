@@ -1,18 +1,21 @@
 package io.reactorrdma.client.resp.internal;
 
 import io.netty.channel.Channel;
-import io.reactorrdma.internal.LibrarySchedulers;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 import reactor.netty.Connection;
@@ -31,7 +34,9 @@ public final class Addresses {
         }
       };
 
-  private final List<InetSocketAddress> names;
+  /** Null if the transport or the connector chooses. */
+  private final @Nullable Names names;
+
   private final Connector connector;
   private final Duration timeout;
 
@@ -45,8 +50,11 @@ public final class Addresses {
   private volatile boolean reached;
 
   public Addresses(
-      List<InetSocketAddress> names, Connector connector, Duration timeout, boolean direct) {
-    this.names = names;
+      @Nullable Publisher<? extends Collection<String>> names,
+      Connector connector,
+      Duration timeout,
+      boolean direct) {
+    this.names = names == null ? null : new Names(names);
     this.connector = connector;
     this.timeout = timeout;
     this.direct = direct;
@@ -75,6 +83,9 @@ public final class Addresses {
 
   /** Closes every connection. Call it once nothing dials any more. */
   public void closeAll() {
+    if (names != null) {
+      names.stop();
+    }
     open.forEach(Disposable::dispose);
   }
 
@@ -83,17 +94,28 @@ public final class Addresses {
     return reached;
   }
 
-  /** Looks up every address of every name, on another thread if there are names. */
-  public Mono<List<SocketAddress>> resolve() {
-    return names.isEmpty()
-        ? Mono.just(List.of(OWN))
-        : Mono.fromCallable(this::lookUp).subscribeOn(LibrarySchedulers.BLOCKING);
+  /** Sets what runs, on any thread, when the list of names has changed. */
+  public void onChange(Runnable listener) {
+    if (names != null) {
+      names.onChange(listener);
+    }
   }
 
-  private List<SocketAddress> lookUp() throws UnknownHostException {
+  /**
+   * Looks up every address of every name, on another thread if there are names. It gives none only
+   * if no name is listed.
+   */
+  public Mono<List<SocketAddress>> resolve() {
+    return names == null
+        ? Mono.just(List.of(OWN))
+        : names.latest().flatMap(listed -> Mono.fromCallable(() -> lookUp(listed)));
+  }
+
+  private List<SocketAddress> lookUp(List<InetSocketAddress> listed) throws UnknownHostException {
+    known.keySet().retainAll(new HashSet<>(listed));
     Set<SocketAddress> found = new LinkedHashSet<>();
     List<UnknownHostException> failures = new ArrayList<>();
-    for (InetSocketAddress name : names) {
+    for (InetSocketAddress name : listed) {
       try {
         known.put(name, List.of(InetAddress.getAllByName(name.getHostString())));
       } catch (UnknownHostException e) {
@@ -106,7 +128,7 @@ public final class Addresses {
           .getOrDefault(name, List.of())
           .forEach(address -> found.add(new InetSocketAddress(address, name.getPort())));
     }
-    if (found.isEmpty()) {
+    if (found.isEmpty() && !failures.isEmpty()) {
       throw failures.get(0);
     }
     return List.copyOf(found);

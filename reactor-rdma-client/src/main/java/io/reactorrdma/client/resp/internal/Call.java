@@ -131,7 +131,7 @@ public class Call implements Disposable, WaitingLine.Waiter {
   }
 
   @Override
-  public final void timeOutUnsent(String why) {
+  public void timeOutUnsent(String why) {
     timeOut("it was not sent, as " + why);
   }
 

@@ -1,29 +1,34 @@
 package io.reactorrdma.client.resp.internal;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.RespEncoder;
+import java.util.IdentityHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
 
 /**
- * The buffers that one subscription to a call holds: its arguments until they are written, and its
- * reply until the subscriber has it. They travel here and not through Reactor's operators, which
- * may drop a value that races a cancel. However the subscription ends, what is left is released.
- * Thread-safe.
+ * The buffers that one subscription to a call holds: its arguments until they are written (a
+ * service call's until the end, as it may be sent again), and its reply or elements until the
+ * subscriber has them. They travel here and not through Reactor's operators, which may drop a value
+ * that races a cancel. However the subscription ends, what is left is released. Thread-safe.
  */
 public final class CallBuffers {
-  final boolean wantsReply;
+  public final boolean wantsReply;
 
   /** By the index of the word. */
   private final @Nullable ByteBuf[] arguments;
 
-  private @Nullable ByteBuf reply;
+  /** By the identity of their views. */
+  private final IdentityHashMap<RespValue, ByteBuf> received = new IdentityHashMap<>(1);
+
   private boolean claimed;
   private boolean ended;
 
@@ -83,6 +88,60 @@ public final class CallBuffers {
     return DropGuard.of(reply, CallBuffers::releaseIfLive);
   }
 
+  /** As {@link #forValue}, for a stream. */
+  public static Flux<RespValue> forValues(
+      Object[] arguments, Function<CallBuffers, Flux<RespValue>> send) {
+    @Nullable ByteBuf[] lent = slices(arguments);
+    return Flux.using(() -> new CallBuffers(lent, false), send, CallBuffers::end);
+  }
+
+  /** As {@link #forBuffer}, for a stream. A null element is an empty buffer. */
+  public static Flux<ByteBuf> forBuffers(
+      Object[] arguments, Function<CallBuffers, Flux<RespValue>> send) {
+    @Nullable ByteBuf[] lent = slices(arguments);
+    return Flux.using(
+        () -> new CallBuffers(lent, true),
+        buffers ->
+            send.apply(buffers)
+                .contextWrite(context -> Operators.enableOnDiscard(context, value -> {}))
+                .mapNotNull(
+                    value -> value.isNil() ? Unpooled.EMPTY_BUFFER : buffers.takeReply(value)),
+        CallBuffers::end);
+  }
+
+  /** Returns the buffer behind a value that a decoder gave as a view, or null. */
+  public static @Nullable ByteBuf bufferOf(RespValue value) {
+    return value instanceof RespValue.BulkString bulk ? bulk.viewedBuffer() : null;
+  }
+
+  public synchronized long argumentBytes() {
+    long bytes = 0;
+    for (ByteBuf argument : arguments) {
+      bytes += argument == null ? 0 : argument.readableBytes();
+    }
+    return bytes;
+  }
+
+  /** Writes a service call's words, and keeps its buffers. Returns false if they are gone. */
+  public synchronized boolean writeAfter(Runnable prefix, byte[][] words, RespEncoder encoder) {
+    if (!ended) {
+      prefix.run();
+      encoder.writeWords(words, arguments);
+    }
+    return !ended;
+  }
+
+  /** Returns the words with copies of the buffers in their places, or null if those are gone. */
+  public synchronized byte @Nullable [][] copyInto(byte[][] words) {
+    byte[][] whole = words.clone();
+    for (int i = 0; i < arguments.length; i++) {
+      if (arguments[i] != null) {
+        whole[i] = ByteBufUtil.getBytes(arguments[i]);
+      }
+    }
+    return ended ? null : whole;
+  }
+
   /** A discard hook may have come first. A reply is never a pooled object, so this is safe. */
   private static void releaseIfLive(ByteBuf lost) {
     if (lost.refCnt() > 0) {
@@ -102,7 +161,8 @@ public final class CallBuffers {
   /** Writes the command after a {@link #claim}. The encoder's sink retains what it keeps. */
   void write(byte[][] words, RespEncoder encoder) {
     try {
-      encoder.writeCommand(words, arguments);
+      encoder.startCommand(words.length);
+      encoder.writeWords(words, arguments);
     } finally {
       releaseArguments();
     }
@@ -116,18 +176,17 @@ public final class CallBuffers {
   }
 
   /** Takes over the buffer of a reply, if that is a view of one. */
-  synchronized void hold(RespValue value) {
-    ByteBuf buffer = value instanceof RespValue.BulkString bulk ? bulk.viewedBuffer() : null;
+  public synchronized void hold(RespValue value) {
+    ByteBuf buffer = bufferOf(value);
     if (ended) {
       ReferenceCountUtil.release(buffer);
-    } else {
-      reply = buffer;
+    } else if (buffer != null) {
+      received.put(value, buffer);
     }
   }
 
   private synchronized @Nullable ByteBuf takeReply(RespValue value) {
-    ByteBuf taken = reply;
-    reply = null;
+    ByteBuf taken = received.remove(value);
     return taken != null || ended || value.isNil()
         ? taken
         : Unpooled.wrappedBuffer(value.asBytes());
@@ -138,8 +197,8 @@ public final class CallBuffers {
     if (!claimed) {
       releaseArguments();
     }
-    ReferenceCountUtil.release(reply);
-    reply = null;
+    received.values().forEach(ByteBuf::release);
+    received.clear();
   }
 
   /** The slices fix which bytes are sent, whatever the caller later does to its indexes. */

@@ -30,38 +30,34 @@ public final class Commands {
     words[0] = command.getBytes(UTF_8);
     for (int i = 1; i < words.length; i++) {
       Object argument = arguments[i - 1];
-      if (argument instanceof byte[] bytes) {
-        words[i] = bytes;
-      } else if (argument instanceof CharSequence || argument instanceof Number) {
-        words[i] = argument.toString().getBytes(UTF_8);
-      } else if (argument instanceof RespValue.BulkString bulk) {
-        words[i] = bulk.asBytes();
+      byte[] word = bytesOf(argument);
+      if (word != null) {
+        words[i] = word;
       } else if (argument instanceof ByteBuf buffer) {
         words[i] = CallBuffers.isLarge(buffer) ? new byte[0] : ByteBufUtil.getBytes(buffer);
       } else {
-        throw new IllegalArgumentException(
-            "Argument "
-                + i
-                + " of "
-                + Text.printable(command)
-                + " is "
-                + (argument == null ? "null" : "a " + argument.getClass().getName())
-                + "; give a String, a byte[], a ByteBuf or a number");
+        throw unsendable("Argument " + i + " of " + Text.printable(command), argument);
       }
     }
     return words;
   }
 
-  /** Converts as {@link #words} does, copies every buffer, and refuses what may not be shared. */
-  public static byte[][] serviceWords(String command, Object... arguments) {
-    byte[][] words = words(command, arguments);
-    nameIfShareable(command, words);
-    for (int i = 0; i < arguments.length; i++) {
-      if (CallBuffers.isLarge(arguments[i])) {
-        words[i + 1] = ByteBufUtil.getBytes((ByteBuf) arguments[i]);
-      }
+  /** Returns the word for an array, a text or a number, and null for anything else. */
+  static byte @Nullable [] bytesOf(@Nullable Object value) {
+    if (value instanceof byte[] bytes) {
+      return bytes;
+    } else if (value instanceof CharSequence || value instanceof Number) {
+      return value.toString().getBytes(UTF_8);
     }
-    return words;
+    return value instanceof RespValue.BulkString bulk ? bulk.asBytes() : null;
+  }
+
+  static IllegalArgumentException unsendable(String what, @Nullable Object value) {
+    return new IllegalArgumentException(
+        what
+            + " is "
+            + (value == null ? "null" : "a " + value.getClass().getName())
+            + "; give a String, a byte[], a ByteBuf or a number");
   }
 
   /** Returns a command's name in the form that the other methods take. */

@@ -2,12 +2,12 @@ package io.reactorrdma.client.resp.internal;
 
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.metrics.internal.CommandProbe;
+import io.reactorrdma.metrics.internal.CommandProbe.Operation;
 import io.reactorrdma.metrics.internal.CommandProbe.Outcome;
 import io.reactorrdma.metrics.internal.CommandProbe.Sample;
 import io.reactorrdma.metrics.internal.CommandProbe.Subject;
 import io.reactorrdma.resp.RespValue;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -15,11 +15,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
@@ -44,57 +42,59 @@ public final class ProbedCalls {
     return probes.isEmpty()
         ? call
         : Mono.deferContextual(
-            context -> CommandProbe.watch(call, reply -> false, start(command, context, null)));
+            context ->
+                CommandProbe.watch(
+                    call, reply -> false, start(command, Operation.UNNAMED, context, null)));
   }
 
-  /** Probes a service call, which is made with the headers that carry its trace. */
-  public Mono<RespValue> aroundRequest(
-      Function<Map<String, String>, Mono<RespValue>> call,
+  public boolean isEmpty() {
+    return probes.isEmpty();
+  }
+
+  /**
+   * Starts every probe.
+   *
+   * @param trace takes the headers that carry a service call's trace; null for a command
+   */
+  public Started start(
       String command,
-      Map<String, String> given) {
-    if (probes.isEmpty()) {
-      return call.apply(given);
+      Operation operation,
+      ContextView context,
+      @Nullable Map<String, String> trace) {
+    String name = command.toLowerCase(Locale.ROOT);
+    if (!operation.equals(Operation.UNNAMED)) {
+      // The program names these, and no input of its own does.
+      learn(name);
     }
-    return Mono.deferContextual(
-        context -> {
-          Map<String, String> headers = new HashMap<>(given);
-          return CommandProbe.watch(
-              call.apply(headers), reply -> false, start(command, context, headers));
-        });
+    Started started = new Started(name, subject(name, operation, null));
+    probes.forEach(probe -> started.samples.add(probe.start(started.atStart, context, trace)));
+    return started;
   }
 
-  /** Probes a stream likewise, from its subscription to its end. */
-  public Flux<RespValue> aroundStream(
-      Function<Map<String, String>, Flux<RespValue>> call,
-      String command,
-      Map<String, String> given) {
-    if (probes.isEmpty()) {
-      return call.apply(given);
-    }
-    String name = command.toLowerCase(Locale.ROOT);
-    return Flux.deferContextual(
-        context -> {
-          Map<String, String> headers = new HashMap<>(given);
-          return CommandProbe.watch(
-              call.apply(headers).doOnNext(element -> learn(name)),
-              start(command, context, headers));
-        });
-  }
+  /** Stops the probes of one call. */
+  public final class Started implements BiConsumer<Outcome, @Nullable Throwable> {
+    private final String name;
+    private final Subject atStart;
+    private final List<Sample> samples = new ArrayList<>(probes.size());
 
-  /** Starts every probe, and returns what stops them. */
-  private BiConsumer<Outcome, @Nullable Throwable> start(
-      String command, ContextView context, @Nullable Map<String, String> headers) {
-    String name = command.toLowerCase(Locale.ROOT);
-    Subject atStart = subject(name, null);
-    List<Sample> samples = new ArrayList<>(probes.size());
-    probes.forEach(probe -> samples.add(probe.start(atStart, context, headers)));
-    return (outcome, error) -> {
+    private Started(String name, Subject atStart) {
+      this.name = name;
+      this.atStart = atStart;
+    }
+
+    /** Reports that the server has run the command. */
+    public void onRun() {
+      learn(name);
+    }
+
+    @Override
+    public void accept(Outcome outcome, @Nullable Throwable error) {
       if (outcome == Outcome.SUCCESS) {
-        learn(name);
+        onRun();
       }
-      Subject atEnd = subject(name, atStart.transport());
+      Subject atEnd = subject(name, atStart.operation(), atStart.transport());
       samples.forEach(sample -> sample.stop(atEnd, outcome, error));
-    };
+    }
   }
 
   private void learn(String name) {
@@ -109,8 +109,10 @@ public final class ProbedCalls {
     }
   }
 
-  private Subject subject(String name, @Nullable TransportKind ifUnconnected) {
+  private Subject subject(String name, Operation operation, @Nullable TransportKind ifUnconnected) {
     return new Subject(
-        known.contains(name) ? name : CommandProbe.UNKNOWN, transport.get().orElse(ifUnconnected));
+        known.contains(name) ? name : CommandProbe.UNKNOWN,
+        operation,
+        transport.get().orElse(ifUnconnected));
   }
 }

@@ -17,6 +17,7 @@ public record Settings(
     int database,
     Duration timeout,
     int maxPending,
+    int maxRetries,
     int maxDedicatedConnections,
     int maxBufferedMessages,
     Duration minBackoff,

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,11 @@ public final class WaitingLine<W extends WaitingLine.Waiter> {
     void timeOutUnsent(String why);
 
     void fail(Throwable error);
+
+    /** Fails because the line, or a limit like its own, has no place for it. */
+    default void refuse(Throwable reason) {
+      fail(reason);
+    }
   }
 
   private final Settings settings;
@@ -55,9 +61,9 @@ public final class WaitingLine<W extends WaitingLine.Waiter> {
   /** An ordinary thread hears of a full queue at once, which is what slows it down. */
   public static void refuse(Waiter waiter, Exception refusal) {
     if (refusal instanceof RejectedExecutionException && !Resubscription.isOnSharedThread()) {
-      waiter.fail(refusal);
+      waiter.refuse(refusal);
     } else {
-      Resubscription.afterPause(() -> waiter.fail(refusal));
+      Resubscription.afterPause(() -> waiter.refuse(refusal));
     }
   }
 
@@ -114,6 +120,15 @@ public final class WaitingLine<W extends WaitingLine.Waiter> {
     List<W> all = List.copyOf(line);
     line.clear();
     return all;
+  }
+
+  /** Takes the oldest waiters, for as long as they match. */
+  public synchronized List<W> takeWhile(Predicate<W> due) {
+    List<W> taken = new ArrayList<>();
+    while (!line.isEmpty() && due.test(line.getFirst())) {
+      taken.add(line.removeFirst());
+    }
+    return taken;
   }
 
   public void failAll(Throwable cause) {

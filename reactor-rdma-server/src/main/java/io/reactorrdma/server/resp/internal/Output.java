@@ -1,6 +1,8 @@
 package io.reactorrdma.server.resp.internal;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.OutboundBuffer;
 import io.reactorrdma.resp.internal.RespEncoder;
@@ -26,7 +28,7 @@ public final class Output {
   /** About the heap that a value costs beyond its bytes. */
   private static final int VALUE_OVERHEAD = 40;
 
-  private record Push(RespValue value, long size, Context sender) {}
+  private record Push(RespValue value, long size, Context sender, @Nullable ByteBuf viewed) {}
 
   final Set<PushStream> streams = ConcurrentHashMap.newKeySet(1);
 
@@ -58,9 +60,19 @@ public final class Output {
       Operators.onDiscard(value, sender);
       return VALUE_OVERHEAD;
     }
-    long size = sizeOf(value);
+    return post(new Push(value, sizeOf(value), sender, null));
+  }
+
+  /** Queues a push whose one large string is a view of a buffer, which this takes over. */
+  public long postView(RespValue value, ByteBuf viewed) {
+    return post(
+        new Push(value, VALUE_OVERHEAD + (long) viewed.readableBytes(), Context.empty(), viewed));
+  }
+
+  private long post(Push push) {
+    long size = push.size;
     pushBytes.addAndGet(size);
-    pushes.add(new Push(value, size, sender));
+    pushes.add(push);
     connection.account.add(size);
     if (connection.account.isClosed()) {
       // The loop may have cleared the queue just before this push came.
@@ -96,7 +108,11 @@ public final class Output {
         left -= VALUE_OVERHEAD) {
       pushBytes.addAndGet(-push.size);
       connection.account.add(-push.size);
-      write(push.value);
+      try {
+        write(push.value);
+      } finally {
+        ReferenceCountUtil.release(push.viewed);
+      }
     }
   }
 
@@ -173,6 +189,7 @@ public final class Output {
 
   private void discardPushes() {
     for (Push push; (push = pushes.poll()) != null; ) {
+      ReferenceCountUtil.release(push.viewed);
       Operators.onDiscard(push.value, push.sender);
     }
   }
