@@ -76,8 +76,8 @@ class ServeCommandTest {
                   "reactor_rdma_queue_pairs_opened_total{transport=\"shared_memory\"} 1.0",
                   "reactor_rdma_credit_stall_time_seconds_total{",
                   "reactor_rdma_pinned_bytes{",
-                  "reactor_rdma_server_commands_seconds_count{command=\"set\",outcome=\"success\",transport=\"tcp\"} 1",
-                  "reactor_rdma_server_commands_seconds_count{command=\"get\",outcome=\"success\",transport=\"shared_memory\"} 1")
+                  "reactor_rdma_server_commands_seconds_count{command=\"set\",method=\"none\",outcome=\"success\",service=\"none\",transport=\"tcp\"} 1",
+                  "reactor_rdma_server_commands_seconds_count{command=\"get\",method=\"none\",outcome=\"success\",service=\"none\",transport=\"shared_memory\"} 1")
               .doesNotContain("madeup");
         }
         assertThat(server.child().output()).doesNotContain("WARN");
