@@ -198,6 +198,36 @@ class ChangingInstancesTest {
   }
 
   @Test
+  @Tag("full")
+  void anInstanceThatStaysSilentCountsAsDownUntilItSpeaks() {
+    Sinks.One<RespValue> late = Sinks.one();
+    RespClient client =
+        client(
+            serve(
+                "only",
+                request -> {
+                  var pipeline = request.session().connection().channel().pipeline();
+                  pipeline.addFirst(new Deaf());
+                  return late.asMono().doOnNext(reply -> pipeline.removeFirst());
+                }));
+    var first = client.request(WORK).toFuture();
+    eventually(() -> assertThat(runs).hasValue(1));
+    Mono<RespValue> brief =
+        Mono.defer(
+            () ->
+                client.request("NAME").contextWrite(Deadline.after(Duration.ofSeconds(2))::addTo));
+
+    eventually(
+        () ->
+            assertThatThrownBy(() -> brief.block(PATIENCE))
+                .isInstanceOf(CallNotSentException.class)
+                .hasMessageContaining("every instance is down"));
+    late.tryEmitValue(RespValue.ok());
+    assertThat(first).succeedsWithin(PATIENCE);
+    assertThat(answering(client)).containsOnly("only");
+  }
+
+  @Test
   void aDeadlineReplacesTheTimeoutButAnInheritedOneOnlyShortensIt() {
     DisposableServer server =
         serve(

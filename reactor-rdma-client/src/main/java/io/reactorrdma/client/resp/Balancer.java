@@ -326,6 +326,11 @@ final class Balancer {
     dispatchWaiting();
   }
 
+  void onInstancesChanged() {
+    publish();
+    dispatchWaiting();
+  }
+
   Optional<Channel> anyChannel() {
     return Optional.ofNullable(choose()).map(connection -> connection.channel);
   }
@@ -344,7 +349,7 @@ final class Balancer {
     ready =
         instances.values().stream()
             .map(instance -> started ? instance.connection : null)
-            .filter(Objects::nonNull)
+            .filter(connection -> connection != null && !connection.down)
             .toArray(CallConnection[]::new);
   }
 
@@ -378,7 +383,10 @@ final class Balancer {
 
     /** A first attempt is waited for, since a new JVM may take seconds to load what it needs. */
     private boolean isDown() {
-      return connection == null && (wasOpen || dialer.lastFailure() != null) && !isPlain();
+      CallConnection current = connection;
+      return current == null
+          ? (wasOpen || dialer.lastFailure() != null) && !isPlain()
+          : current.down;
     }
 
     /** Stops dialling, and lets the running calls end. */
@@ -393,8 +401,7 @@ final class Balancer {
     /** Reports that the server has no service calls. */
     void onPlain() {
       plainSinceNs = System.nanoTime();
-      publish();
-      dispatchWaiting();
+      onInstancesChanged();
     }
 
     /** Reports that the server has agreed to calls. Called on the connection's event loop. */

@@ -36,6 +36,7 @@ final class CallConnection extends RespConnection {
   // These tell a slow handler from a server that has stopped answering.
   private static final long PROBE_AFTER_NS = TimeUnit.SECONDS.toNanos(1);
   private static final long SUSPECT_AFTER_NS = TimeUnit.SECONDS.toNanos(2);
+  private static final long DOWN_AFTER_NS = TimeUnit.SECONDS.toNanos(5);
   private static final long LEAST_SILENCE_NS = TimeUnit.SECONDS.toNanos(10);
 
   /** The calls that it has been given and has not finished with. Any thread. */
@@ -43,6 +44,9 @@ final class CallConnection extends RespConnection {
 
   /** Whether the server has left a probe unanswered. Any thread. */
   volatile boolean suspect;
+
+  /** Whether it has done so for so long that it is given no calls. Any thread. */
+  volatile boolean down;
 
   private final Balancer balancer;
   private final Balancer.Instance instance;
@@ -260,7 +264,7 @@ final class CallConnection extends RespConnection {
       }
     }
     checkSilence(sweeper.silentNs());
-    if (suspect) {
+    if (suspect && balancer.otherThan(this) != null) {
       List.copyOf(running.values()).forEach(this::moveIfIdempotent);
     }
   }
@@ -295,6 +299,8 @@ final class CallConnection extends RespConnection {
 
   private void checkSilence(long silentNs) {
     suspect = silentNs >= SUSPECT_AFTER_NS;
+    // With no room, the probe may only be waiting behind a large call.
+    setDown(silentNs >= DOWN_AFTER_NS && (down || hasRoom()));
     if (silentNs > Math.max(LEAST_SILENCE_NS, SILENT_TIMEOUTS * settings.timeout().toNanos())) {
       reset(sweeper.silenceError());
     } else if (silentNs > 0 || !running.isEmpty()) {
@@ -307,6 +313,13 @@ final class CallConnection extends RespConnection {
     probed = silentNs >= PROBE_AFTER_NS;
   }
 
+  private void setDown(boolean now) {
+    if (down != now) {
+      down = now;
+      balancer.onInstancesChanged();
+    }
+  }
+
   @Override
   boolean consume(RespValue value, @Nullable RespProtocolException tooLarge) {
     if (wire == null) {
@@ -315,6 +328,7 @@ final class CallConnection extends RespConnection {
       throw new RespProtocolException("the server said: " + Text.printable(value.asString()));
     } else if (suspect) {
       suspect = false;
+      setDown(false);
     }
     // A value that is too large and is for nobody ends the connection, since a call may await it.
     return receiveFrame(partsOf(value), tooLarge)

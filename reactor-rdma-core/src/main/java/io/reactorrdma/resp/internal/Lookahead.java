@@ -9,18 +9,28 @@ import java.util.Arrays;
  * only what is whole and well-formed, and leaves all else unread. Owned by its decoder's thread.
  */
 final class Lookahead {
-  static final int CAPACITY = 256;
+  /** The most that it ever holds. */
+  static final int CAPACITY = 1024;
+
+  private static final int FIRST_CAPACITY = 256;
   private static final int MAX_DIGITS = 3;
 
-  private final byte[] bytes = new byte[CAPACITY];
+  private byte[] bytes = new byte[FIRST_CAPACITY];
   private int length;
   private int position;
 
   /** Looks at what is next in {@code in}, without consuming it. */
   void load(ByteBuf in) {
-    length = Math.min(CAPACITY, in.readableBytes());
+    length = Math.min(bytes.length, in.readableBytes());
     position = 0;
     in.getBytes(in.readerIndex(), bytes, 0, length);
+  }
+
+  /** Makes room for messages of about this size, if they are small enough for the short cuts. */
+  void expect(long messageBytes) {
+    if (messageBytes > bytes.length && messageBytes <= CAPACITY) {
+      bytes = new byte[messageBytes <= CAPACITY / 2 ? CAPACITY / 2 : CAPACITY];
+    }
   }
 
   /** Returns how many bytes have been read since {@link #load}. */

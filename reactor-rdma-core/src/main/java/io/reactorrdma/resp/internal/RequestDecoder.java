@@ -33,6 +33,9 @@ public final class RequestDecoder {
   /** The heap that a word costs beyond its bytes: an array's header, padding and a reference. */
   public static final int WORD_OVERHEAD = 32;
 
+  /** The most that a short word takes on the wire beyond its bytes. */
+  private static final long WORD_FRAMING = 8;
+
   private static final int MAX_SHORT_WORDS = 16;
   private static final int MAX_SHORT_BYTES = Lookahead.CAPACITY + MAX_SHORT_WORDS * WORD_OVERHEAD;
   private static final int MAX_REUSED_NAME_BYTES = 32;
@@ -164,6 +167,10 @@ public final class RequestDecoder {
       }
       if (state == State.START && words.length > 0) {
         byte[][] command = words;
+        if (command.length <= MAX_SHORT_WORDS) {
+          // A service call with its headers is often a little longer than a command.
+          lookahead.expect(wordBytes - (WORD_OVERHEAD - WORD_FRAMING) * command.length);
+        }
         words = NO_WORDS;
         wordBytes = 0;
         return command;

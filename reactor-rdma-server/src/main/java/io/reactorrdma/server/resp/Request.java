@@ -223,8 +223,8 @@ public final class Request {
   /**
    * Returns a bulk string of a buffer's readable bytes. As this request's reply, or inside that
    * reply, it is sent with no copy. So is an element of this request's stream that is signalled
-   * before the next is made. Any other element, and a part of a push to this request's client, is
-   * copied. Call this on any thread.
+   * before the next is made, and only once. Any other element, and a part of a push to this
+   * request's client, is copied. Call this on any thread.
    *
    * <p>The server takes over the caller's reference. It releases that when the bytes have been sent
    * or copied, when the handler gives another reply or fails, or when the client leaves. Do not

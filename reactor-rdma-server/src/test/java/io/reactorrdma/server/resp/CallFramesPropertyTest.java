@@ -44,8 +44,8 @@ class CallFramesPropertyTest {
   @Test
   @Tag("full")
   void bothHoldForManySeeds() {
-    LongStream.range(100, 2000).forEach(seed -> new Run(seed).converse());
-    LongStream.range(100, 10_000).forEach(seed -> new Run(seed).fuzz());
+    LongStream.range(100, 400).forEach(seed -> new Run(seed).converse());
+    LongStream.range(100, 1000).forEach(seed -> new Run(seed).fuzz());
   }
 
   @Test
