@@ -3,9 +3,12 @@ package io.reactorrdma.service;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.server.resp.Request;
+import io.reactorrdma.service.internal.form.Buffers;
 import io.reactorrdma.service.internal.form.Containers;
 import io.reactorrdma.service.internal.form.Decoding;
 import io.reactorrdma.service.internal.form.Forms;
@@ -14,24 +17,17 @@ import io.reactorrdma.service.internal.form.Types;
 import io.reactorrdma.service.internal.form.Use;
 import io.reactorrdma.service.internal.form.Word;
 import java.io.IOException;
-import java.lang.reflect.AnnotatedArrayType;
-import java.lang.reflect.AnnotatedElement;
-import java.lang.reflect.AnnotatedParameterizedType;
-import java.lang.reflect.AnnotatedType;
-import java.lang.reflect.Method;
-import java.lang.reflect.Parameter;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The words of one parameter, in both directions. Immutable. */
 final class Argument {
-  /** How many words a parameter takes. */
+  /** How many words a parameter takes. Only the last may take other than one. */
   enum Count {
     ONE,
     OPTIONAL,
@@ -39,7 +35,7 @@ final class Argument {
   }
 
   // A command has no null, so a typed caller sends one of these. No text starts with their first
-  // byte. From a stock client they are ordinary bytes.
+  // byte. From a stock client they are ordinary bytes. The second is also an empty Optional.
   private static final byte[] NULL = "\377reactor-rdma:null".getBytes(ISO_8859_1);
   private static final byte[] NULL_ELEMENT = "\377reactor-rdma:null-element".getBytes(ISO_8859_1);
 
@@ -53,138 +49,177 @@ final class Argument {
 
   final Count count;
 
-  private final Parameter declared;
-  private final Type type;
+  /** Null unless its word is a buffer. */
+  final @Nullable Buffers buffers;
+
+  private final Declaration declared;
   private final Class<?> raw;
-  private final boolean nullable;
+  private final boolean optional;
 
   // Each word is the value itself, or an element of it.
   private final Type wordType;
   private final Word word;
   private final boolean nullableWords;
-  private final byte[] nullWord;
 
-  /** Takes the method as it is declared, and then as it is implemented. */
-  Argument(List<Method> methods, int index, Type type, boolean isLast, Forms forms, Use use) {
-    List<Parameter> declarations =
-        methods.stream().map(each -> each.getParameters()[index]).toList();
-    this.index = index;
-    this.type = type;
-    declared = declarations.get(0);
-    raw = Types.raw(type);
+  /** A list is many words at the end of a command, and one elsewhere. This is its other form. */
+  private final @Nullable Argument moved;
+
+  Argument(Declaration declared, boolean isLast, Forms forms, Use use) {
+    this(declared, isLast, forms, use, movedForm(declared, isLast, forms, use));
+  }
+
+  private Argument(
+      Declaration declared, boolean isLast, Forms forms, Use use, @Nullable Argument moved) {
+    this.declared = declared;
+    this.moved = moved;
+    index = declared.index();
+    raw = Types.raw(declared.type());
+    optional = raw == Optional.class;
     try {
-      count = countOf(type, isLast, forms);
-      wordType = count == Count.ONE ? type : Types.elements(type).get(0);
-      if (count == Count.OPTIONAL) {
+      boolean many = isLast && takesWords(declared.type(), forms);
+      count = many ? Count.REST : isLast && optional ? Count.OPTIONAL : Count.ONE;
+      wordType = many || optional ? Types.elements(declared.type()).get(0) : declared.type();
+      if (optional) {
         Containers.requireCanHold(raw, Types.raw(wordType), use);
       }
-      word = forms.word(wordType, use);
+      buffers = Buffers.of(wordType);
+      word = forms.word(buffers == null ? wordType : byte[].class, use);
     } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException(
-          "Parameter '%s' cannot travel. %s".formatted(declared.getName(), e.getMessage()), e);
+      throw declared.cannotTravel(e);
     }
-    boolean marksElements =
-        declarations.stream().anyMatch(each -> isNullable(elementOf(each.getAnnotatedType())));
-    // "@Nullable byte[]" marks the bytes, though its author means the array.
-    nullable =
-        !isPrimitive(type)
-            && ((marksElements && raw.isArray())
-                || declarations.stream()
-                    .anyMatch(each -> isNullable(each) || isNullable(each.getAnnotatedType())));
-    nullableWords = count == Count.REST ? marksElements && !isPrimitive(wordType) : nullable;
-    nullWord = count == Count.REST ? NULL_ELEMENT : NULL;
+    nullableWords =
+        count == Count.REST
+            ? declared.nullableElements() && !Types.isPrimitive(wordType)
+            : mayBeNull();
   }
 
-  private static Count countOf(Type type, boolean isLast, Forms forms) {
+  private static boolean takesWords(Type type, Forms forms) {
     Class<?> raw = Types.raw(type);
-    if (raw == Optional.class && !isLast) {
-      throw new IllegalArgumentException(
-          "An Optional must be the last parameter that takes an argument. Elsewhere, use @Nullable");
-    } else if (raw == Optional.class) {
-      return Count.OPTIONAL;
+    return (raw == List.class || (raw.isArray() && raw != byte[].class)) && forms.takesWords(type);
+  }
+
+  private static @Nullable Argument movedForm(
+      Declaration declared, boolean isLast, Forms forms, Use use) {
+    try {
+      return takesWords(declared.type(), forms)
+          ? new Argument(declared, !isLast, forms, use, null)
+          : null;
+    } catch (IllegalArgumentException noCodec) {
+      return null;
     }
-    boolean many = isLast && (raw == List.class || (raw.isArray() && raw != byte[].class));
-    return many && forms.takesWords(type) ? Count.REST : Count.ONE;
   }
 
-  private static boolean isPrimitive(Type type) {
-    return type instanceof Class<?> plain && plain.isPrimitive();
+  /** Returns the form that reads what a caller sends as so many words, or else the nearest. */
+  Argument sentAs(Count sent) {
+    return moved != null && (sent == Count.REST) != (count == Count.REST) ? moved : this;
   }
 
-  private static AnnotatedType elementOf(AnnotatedType list) {
-    if (list instanceof AnnotatedArrayType array) {
-      return array.getAnnotatedGenericComponentType();
-    }
-    return list instanceof AnnotatedParameterizedType generic
-            && Types.raw(list.getType()) == List.class
-        ? generic.getAnnotatedActualTypeArguments()[0]
-        : list;
+  boolean mayBeNull() {
+    return optional || declared.nullable();
   }
 
-  /** Several libraries have an annotation of this name. */
-  private static boolean isNullable(AnnotatedElement element) {
-    return Stream.of(element.getAnnotations())
-        .anyMatch(each -> each.annotationType().getSimpleName().equals("Nullable"));
+  boolean mayBeAbsent() {
+    return mayBeNull() || count == Count.REST;
+  }
+
+  Shape shape() {
+    return count == Count.REST ? Shape.listOf(word.form().shape()) : word.form().shape();
   }
 
   Signature.Parameter signature() {
-    Shape shape = word.form().shape();
-    return new Signature.Parameter(
-        declared.isNamePresent() ? declared.getName() : "",
-        count != Count.ONE,
-        count == Count.REST ? Shape.listOf(shape) : shape);
+    return new Signature.Parameter(declared.named() ? declared.name() : "", count, shape());
   }
 
   String docs() {
-    String name = declared.getName();
+    String name = declared.name();
     return count == Count.ONE ? name : "[" + name + (count == Count.REST ? "...]" : "]");
   }
 
-  @Override
-  public String toString() {
-    return Types.name(type) + " " + declared.getName();
+  /** Returns the value for a caller that lacks this parameter, which {@link #mayBeAbsent}. */
+  @Nullable Object absent() {
+    return optional ? Optional.empty() : declared.nullable() ? null : container(new ArrayList<>());
   }
 
-  /** Returns the value that starts at a word, or throws the error to reply with. */
-  @Nullable Object read(Request request, int first, Decoding decoding) {
-    boolean present = first < request.size();
-    if (count == Count.ONE) {
-      return fromWord(request.bytes(first), decoding);
-    } else if (present && nullable && decoding.typed && Arrays.equals(request.bytes(first), NULL)) {
-      return null;
-    } else if (count == Count.OPTIONAL) {
-      return Optional.ofNullable(present ? fromWord(request.bytes(first), decoding) : null);
+  /**
+   * Returns the value that starts at a word, or throws the error to reply with.
+   *
+   * @param end the word after the last argument
+   */
+  @Nullable Object read(Request request, int first, int end, Decoding decoding) {
+    if (count == Count.REST) {
+      return readRest(request, first, end, decoding);
+    } else if (first >= end) {
+      return empty();
     }
-    List<@Nullable Object> rest = new ArrayList<>(request.size() - first);
-    for (int i = first; i < request.size(); i++) {
-      rest.add(fromWord(request.bytes(i), decoding));
+    Object value;
+    if (buffers != null && request.length(first) > NULL_ELEMENT.length) {
+      value = buffers.wrap(decoding.lend(request.retainedBuffer(first)));
+    } else {
+      byte[] bytes = request.bytes(first);
+      if (decoding.typed && isMarker(bytes)) {
+        return declared.nullable() && Arrays.equals(bytes, NULL) ? null : empty();
+      }
+      value =
+          buffers == null
+              ? fromWord(bytes, decoding)
+              : buffers.wrap(decoding.lend(request.retainedBuffer(first)));
     }
+    return optional ? Optional.ofNullable(value) : value;
+  }
+
+  private @Nullable Object empty() {
+    if (!mayBeNull()) {
+      throw invalid("it is null, and the server has not marked it @Nullable");
+    }
+    return absent();
+  }
+
+  private @Nullable Object readRest(Request request, int first, int end, Decoding decoding) {
+    List<@Nullable Object> rest = new ArrayList<>(end - first);
+    for (int i = first; i < end; i++) {
+      byte[] bytes = request.bytes(i);
+      if (!decoding.typed || !isMarker(bytes)) {
+        rest.add(fromWord(bytes, decoding));
+      } else if (Arrays.equals(bytes, NULL)) {
+        return empty();
+      } else if (nullableWords) {
+        rest.add(null);
+      } else {
+        throw invalid("it is null, and the server has not marked it @Nullable");
+      }
+    }
+    return container(rest);
+  }
+
+  private Object container(List<@Nullable Object> rest) {
     return raw.isArray() ? Containers.toArray(raw, rest) : Collections.unmodifiableList(rest);
   }
 
-  private @Nullable Object fromWord(byte[] bytes, Decoding decoding) {
-    if (nullableWords && (decoding.typed ? Arrays.equals(bytes, nullWord) : isStockNull(bytes))) {
+  /** Returns the value of one word that is no marker, or throws the error to reply with. */
+  @Nullable Object fromWord(byte[] bytes, Decoding decoding) {
+    if (nullableWords && !decoding.typed && isStockNull(bytes)) {
       return null;
     }
     try {
-      if (decoding.typed && isMarker(bytes)) {
-        throw new IOException("it is null, and the server has not marked it @Nullable");
-      }
       Object value = word.reader().read(bytes, decoding);
       if (value == null && !nullableWords) {
         throw new IOException("it is null");
       }
       return value;
     } catch (Decoding.Exceeded e) {
-      throw new RespException(
-          "ERR parameter '%s' %s".formatted(declared.getName(), e.getMessage()));
+      throw new RespException("ERR parameter '%s' %s".formatted(declared.name(), e.getMessage()));
     } catch (IOException | RuntimeException e) {
-      String reason =
-          Text.printable(String.valueOf(e.getMessage()).getBytes(UTF_8), MAX_REASON_BYTES);
-      throw new RespException(
-          "ERR parameter '%s' is not a valid %s: %s"
-              .formatted(declared.getName(), Types.name(wordType), reason));
+      throw invalid(String.valueOf(e.getMessage()));
     }
+  }
+
+  private RespException invalid(String reason) {
+    return new RespException(
+        "ERR parameter '%s' is not a valid %s: %s"
+            .formatted(
+                declared.name(),
+                Types.name(wordType),
+                Text.printable(reason.getBytes(UTF_8), MAX_REASON_BYTES)));
   }
 
   /** A stock client's null is the empty word, unless that is a value. */
@@ -202,39 +237,51 @@ final class Argument {
   /** Returns the earlier words and then those of a last Optional, list or array. */
   Object[] appendWords(@Nullable Object value, List<Object> earlier) {
     List<Object> words = new ArrayList<>(earlier);
-    if (value != null) {
-      Containers.elements(value).forEach(element -> words.add(toWord(element)));
-    } else if (nullable) {
-      words.add(NULL);
+    if (value == null) {
+      words.add(toWord(null));
     } else {
-      throw refusal(IS_NULL, null);
+      for (Object element : Containers.elements(value)) {
+        if (element == null && !nullableWords) {
+          throw refusal(HOLDS_NULL, null);
+        }
+        words.add(element == null ? NULL_ELEMENT : unmarked(element));
+      }
     }
     return words.toArray();
   }
 
   /** Returns one word, or throws an {@link IllegalArgumentException} that names the parameter. */
-  byte[] toWord(@Nullable Object value) {
-    if (value == null && nullableWords) {
-      return nullWord;
+  Object toWord(@Nullable Object value) {
+    if (value == null && !declared.nullable()) {
+      throw refusal(IS_NULL, null);
     } else if (value == null) {
-      throw refusal(count == Count.ONE ? IS_NULL : HOLDS_NULL, null);
+      return NULL;
     }
-    byte[] bytes;
+    Object content = optional ? ((Optional<?>) value).orElse(null) : value;
+    return content == null ? NULL_ELEMENT : unmarked(content);
+  }
+
+  private Object unmarked(Object value) {
+    Object written = buffers == null ? bytesOf(value) : buffers.unwrap(value);
+    if (written instanceof ByteBuf buffer
+        ? buffer.readableBytes() <= NULL_ELEMENT.length && isMarker(ByteBufUtil.getBytes(buffer))
+        : isMarker((byte[]) written)) {
+      throw refusal("has the bytes that stand for null", null);
+    }
+    return written;
+  }
+
+  /** Returns the word of a value that is no buffer, and throws as {@link #toWord} does. */
+  byte[] bytesOf(Object value) {
     try {
-      bytes = word.writer().write(value, true);
+      return word.writer().write(value, true);
     } catch (IOException | IllegalArgumentException e) {
       throw refusal("cannot be sent: " + e.getMessage(), e);
     }
-    if (isMarker(bytes)) {
-      throw refusal("has the bytes that stand for null", null);
-    }
-    return bytes;
   }
 
   private IllegalArgumentException refusal(String why, @Nullable Exception cause) {
     return new IllegalArgumentException(
-        "Parameter '%s' of %s %s"
-            .formatted(declared.getName(), declared.getDeclaringExecutable().getName(), why),
-        cause);
+        "Parameter '%s' of %s %s".formatted(declared.name(), declared.method(), why), cause);
   }
 }

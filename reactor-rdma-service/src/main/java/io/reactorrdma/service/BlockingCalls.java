@@ -1,122 +1,221 @@
 package io.reactorrdma.service;
 
-import io.reactorrdma.internal.DeadlineScope;
-import io.reactorrdma.resp.Deadline;
-import io.reactorrdma.resp.RespException;
+import io.reactorrdma.server.resp.Request;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.AbstractExecutorService;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.ContextView;
 
 /**
- * Gives each blocking call a thread at once, or refuses it. Nothing is queued, so no call waits for
- * another. Reactor's bounded elastic scheduler cannot do that: it queues a task behind a busy
- * thread. Idle threads end by themselves, so there is nothing to close. Thread-safe.
+ * Runs a bounded number of blocking calls at once, keeps a bounded queue of others, and refuses the
+ * rest. Reactor's bounded elastic scheduler will not do: it queues a task behind one busy thread
+ * while others are free. Idle threads end by themselves, so there is nothing to close. Thread-safe.
  */
 final class BlockingCalls {
-  /** Reactor's own switch, which Spring Boot sets from {@code spring.threads.virtual.enabled}. */
-  private static final String VIRTUAL = "reactor.schedulers.defaultBoundedElasticOnVirtualThreads";
+  /** Null stands for a default. */
+  record Settings(@Nullable Executor executor, @Nullable Integer maxRunning, int maxQueued) {}
+
+  static final Settings DEFAULTS = new Settings(null, null, 1024);
 
   private static final String THREAD_NAME = "reactor-rdma-blocking-";
   private static final int PLATFORM_CALLS = 2048;
   private static final int VIRTUAL_CALLS = 16_384;
   private static final long IDLE_SECONDS = 10;
 
-  private final AtomicInteger busyThreads = new AtomicInteger();
-  private final int maxCalls;
-  private final Scheduler threads;
+  final Settings settings;
 
-  /** Takes the most calls that may run at once, or null for the default. */
-  BlockingCalls(@Nullable Integer maxCalls) {
-    boolean virtual = Boolean.getBoolean(VIRTUAL) && Runtime.version().feature() >= 21;
-    this.maxCalls = maxCalls != null ? maxCalls : virtual ? VIRTUAL_CALLS : PLATFORM_CALLS;
-    threads =
-        Schedulers.fromExecutorService(
-            virtual ? new Pool(virtualThreads(), 0) : new Pool(platformThreads(), IDLE_SECONDS),
-            "reactor-rdma-blocking");
+  private final Executor executor;
+  private final int maxRunning;
+  private final Scheduler threads = Schedulers.fromExecutorService(new Tasks(), "blocking");
+
+  // Guarded by the queue. It counts tasks and not calls, as a call may ignore its interrupt.
+  private final Queue<Runnable> queue = new ArrayDeque<>();
+  private int running;
+
+  BlockingCalls(Settings settings) {
+    this.settings = settings;
+    boolean virtual = settings.executor == null && Runtime.version().feature() >= 21;
+    executor =
+        settings.executor != null
+            ? settings.executor
+            : virtual ? virtualThreads() : platformThreads();
+    maxRunning =
+        settings.maxRunning != null
+            ? settings.maxRunning
+            : virtual ? VIRTUAL_CALLS : PLATFORM_CALLS;
   }
 
   /**
-   * Subscribes to a handler, and requests from it, on threads that have the call's deadline.
-   * Cancelling interrupts them. Only a new call is refused, never a stream that has begun.
+   * Subscribes to a handler, and requests from it, on threads that may block. Cancelling interrupts
+   * them. Only a new call is refused for the bounds, never a stream that has begun.
+   *
+   * @param within runs a task with what the thread must have of the call's context
    */
-  <T> Flux<T> run(Flux<T> handler) {
+  <T> Flux<T> run(Request request, Flux<T> handler, BiConsumer<ContextView, Runnable> within) {
     return Flux.deferContextual(
-        context ->
-            busyThreads.get() >= maxCalls
-                ? Flux.error(
-                    new RespException(
-                        "BUSY the call was not run, as %d blocking calls are running; raise maxBlockingCalls"
-                            .formatted(maxCalls)))
-                : handler.subscribeOn(
-                    Deadline.from(context).<Scheduler>map(WithDeadline::new).orElse(threads)));
+        context -> {
+          if (isFull()) {
+            return Flux.error(
+                busy(
+                    request,
+                    "%d blocking calls are running and %d waiting; raise maxBlockingCalls or maxQueuedCalls"
+                        .formatted(maxRunning, settings.maxQueued)));
+          }
+          AtomicBoolean started = new AtomicBoolean();
+          return Flux.defer(
+                  () -> {
+                    // Such as an executor that, when it is full, has its caller run the task.
+                    if (Schedulers.isInNonBlockingThread()) {
+                      throw new RejectedExecutionException();
+                    }
+                    started.set(true);
+                    return handler;
+                  })
+              .subscribeOn(new OfCall(context, within))
+              .onErrorMap(
+                  error -> error instanceof RejectedExecutionException && !started.get(),
+                  error -> busy(request, "the executor of blocking calls has no thread for it"));
+        });
   }
 
-  private static ThreadFactory platformThreads() {
+  private static RuntimeException busy(Request request, String reason) {
+    return request.notRun("BUSY the call was not run, as " + reason);
+  }
+
+  private boolean isFull() {
+    synchronized (queue) {
+      if (running < maxRunning || queue.size() < settings.maxQueued) {
+        return false;
+      }
+      queue.removeIf(task -> task instanceof Future<?> future && future.isCancelled());
+      return queue.size() >= settings.maxQueued;
+    }
+  }
+
+  /** Takes the next task for a thread that has finished one, or else gives up its place. */
+  private @Nullable Runnable next() {
+    synchronized (queue) {
+      Runnable task = queue.poll();
+      if (task == null) {
+        running--;
+      }
+      return task;
+    }
+  }
+
+  private void work(Runnable first) {
+    // Each task is a FutureTask, which throws nothing.
+    for (Runnable task = first; task != null; task = next()) {
+      task.run();
+      if (task instanceof Future<?> future && future.isCancelled()) {
+        Thread.interrupted();
+      }
+    }
+  }
+
+  private static Executor platformThreads() {
     AtomicInteger made = new AtomicInteger();
-    return task -> {
-      // What the event loop's thread happens to hold is not the call's to inherit.
-      Thread thread = new Thread(null, task, THREAD_NAME + made.incrementAndGet(), 0, false);
-      thread.setDaemon(true);
-      return thread;
-    };
+    ThreadFactory factory =
+        task -> {
+          // What the event loop's thread happens to hold is not the call's to inherit.
+          Thread thread = new Thread(null, task, THREAD_NAME + made.incrementAndGet(), 0, false);
+          thread.setDaemon(true);
+          return thread;
+        };
+    return new ThreadPoolExecutor(
+        0, Integer.MAX_VALUE, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), factory);
   }
 
-  private static ThreadFactory virtualThreads() {
+  private static Executor virtualThreads() {
     try {
       Class<?> builder = Class.forName("java.lang.Thread$Builder");
       Object virtual = Thread.class.getMethod("ofVirtual").invoke(null);
       builder.getMethod("name", String.class, long.class).invoke(virtual, THREAD_NAME, 1L);
-      return (ThreadFactory) builder.getMethod("factory").invoke(virtual);
+      builder.getMethod("inheritInheritableThreadLocals", boolean.class).invoke(virtual, false);
+      ThreadFactory factory = (ThreadFactory) builder.getMethod("factory").invoke(virtual);
+      return task -> factory.newThread(task).start();
     } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException("This JVM has no virtual threads; unset " + VIRTUAL, e);
+      throw new IllegalStateException("Every JVM since 21 has virtual threads", e);
     }
   }
 
-  /** Counts threads and not calls, since a cancelled call may ignore its interrupt. */
-  private final class Pool extends ThreadPoolExecutor {
-    Pool(ThreadFactory factory, long idleSeconds) {
-      super(0, Integer.MAX_VALUE, idleSeconds, TimeUnit.SECONDS, new SynchronousQueue<>(), factory);
-    }
-
+  /** The executor behind its bound. As a service it gives Reactor tasks that it can interrupt. */
+  private final class Tasks extends AbstractExecutorService {
     @Override
     public void execute(Runnable task) {
-      busyThreads.incrementAndGet();
+      synchronized (queue) {
+        if (running >= maxRunning) {
+          queue.add(task);
+          return;
+        }
+        running++;
+      }
       try {
-        super.execute(task);
+        executor.execute(() -> work(task));
       } catch (RuntimeException | OutOfMemoryError e) {
-        busyThreads.decrementAndGet();
-        throw new RejectedExecutionException("The system has no thread for a blocking call", e);
+        synchronized (queue) {
+          running--;
+        }
+        throw new RejectedExecutionException("There is no thread for a blocking call", e);
       }
     }
 
     @Override
-    protected void afterExecute(Runnable task, @Nullable Throwable thrown) {
-      busyThreads.decrementAndGet();
+    public void shutdown() {}
+
+    @Override
+    public List<Runnable> shutdownNow() {
+      return List.of();
+    }
+
+    @Override
+    public boolean isShutdown() {
+      return false;
+    }
+
+    @Override
+    public boolean isTerminated() {
+      return false;
+    }
+
+    @Override
+    public boolean awaitTermination(long timeout, TimeUnit unit) {
+      return false;
     }
   }
 
   /**
-   * The threads as one call sees them. The deadline goes with each task, and not with a request,
+   * The threads as one call sees them. Its context goes with each task, and not with a request,
    * which Reactor may make in the middle of another call on the same thread.
    */
-  private final class WithDeadline implements Scheduler {
-    private final Deadline deadline;
+  private final class OfCall implements Scheduler {
+    private final ContextView context;
+    private final BiConsumer<ContextView, Runnable> within;
 
-    WithDeadline(Deadline deadline) {
-      this.deadline = deadline;
+    OfCall(ContextView context, BiConsumer<ContextView, Runnable> within) {
+      this.context = context;
+      this.within = within;
     }
 
     @Override
     public Disposable schedule(Runnable task) {
-      return threads.schedule(scoped(task));
+      return threads.schedule(() -> within.accept(context, task));
     }
 
     @Override
@@ -125,7 +224,7 @@ final class BlockingCalls {
       return new Worker() {
         @Override
         public Disposable schedule(Runnable task) {
-          return worker.schedule(scoped(task));
+          return worker.schedule(() -> within.accept(context, task));
         }
 
         @Override
@@ -136,14 +235,6 @@ final class BlockingCalls {
         @Override
         public boolean isDisposed() {
           return worker.isDisposed();
-        }
-      };
-    }
-
-    private Runnable scoped(Runnable task) {
-      return () -> {
-        try (DeadlineScope unused = DeadlineScope.open(deadline::addTo)) {
-          task.run();
         }
       };
     }

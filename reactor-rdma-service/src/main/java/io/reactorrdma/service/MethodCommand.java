@@ -2,14 +2,17 @@ package io.reactorrdma.service;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.api.Blocking;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import reactor.core.publisher.Mono;
 
 /**
@@ -48,7 +51,12 @@ public final class MethodCommand implements CommandSet {
     maxReplyElements = services.maxReplyElements;
   }
 
-  /** Says whether the method may block, as {@link RespServices#blocking} does. */
+  /** Returns the method as it is declared. */
+  public Method method() {
+    return method;
+  }
+
+  /** Says whether the method may block. One that is marked {@link Blocking} may in any case. */
   public MethodCommand blocking(boolean mayBlock) {
     blocking = mayBlock;
     return this;
@@ -95,9 +103,23 @@ public final class MethodCommand implements CommandSet {
     return this;
   }
 
+  boolean mayBlock() {
+    Class<?> own = validated.getClass();
+    return blocking
+        || Interfaces.isMarked(Blocking.class, owner, method)
+        || Stream.of(own.getMethods())
+            .filter(each -> each.getName().equals(invocable.getName()))
+            .filter(each -> Arrays.equals(each.getParameterTypes(), invocable.getParameterTypes()))
+            .anyMatch(each -> Interfaces.isMarked(Blocking.class, own, each));
+  }
+
   /** Adds the route, or throws an {@link IllegalArgumentException} if a type cannot travel. */
   @Override
   public void addTo(RespHandler.Builder builder) {
-    new MethodRoute(this).addTo(builder);
+    if (owner.isInterface()) {
+      Interfaces.naming(owner, method, () -> new MethodRoute(this).addTo(builder));
+    } else {
+      new MethodRoute(this).addTo(builder);
+    }
   }
 }

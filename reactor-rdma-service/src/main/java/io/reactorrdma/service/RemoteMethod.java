@@ -1,20 +1,27 @@
 package io.reactorrdma.service;
 
+import io.netty.buffer.ByteBuf;
+import io.reactorrdma.api.Idempotent;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.client.resp.ServiceCall;
 import io.reactorrdma.client.resp.internal.QuickReply;
 import io.reactorrdma.internal.DeadlineScope;
+import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
+import io.reactorrdma.service.internal.form.Buffers;
 import io.reactorrdma.service.internal.form.Decoding;
-import io.reactorrdma.service.internal.form.Forms;
 import io.reactorrdma.service.internal.form.Types;
+import io.reactorrdma.service.internal.kotlin.Coroutines;
+import io.reactorrdma.service.internal.kotlin.Kotlin;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
@@ -29,43 +36,46 @@ final class RemoteMethod {
   private final RespClient client;
   private final Method method;
   private final ServiceMethod travelling;
-  private final String name;
-  private final Class<?> returned;
+  private final Result result;
   private final boolean needsValue;
 
-  // The headers of a call, and of the same call for a server that asks for the whole signature.
-  private final Map<String, String> brief;
-  private final Map<String, String> whole;
+  // A call, and the same call for a server that asks for the signature's text.
+  private final ServiceCall brief;
+  private final ServiceCall whole;
+  private final byte[] signature;
   private final String asksForWhole;
 
   /** Throws an {@link IllegalArgumentException} if the method cannot be called. */
-  RemoteMethod(RespClient client, String command, Method method, Class<?> owner, Forms forms) {
+  RemoteMethod(
+      RespClient client, String command, Method method, Class<?> owner, RespServices services) {
     this.client = client;
     this.method = method;
-    travelling = new ServiceMethod(command, method, method, owner, forms);
-    name = travelling.name;
-    Result.Kind kind = travelling.result.kind();
-    returned = Types.raw(Types.result(method, owner));
-    needsValue =
-        kind == Result.Kind.STREAM
-            || (method.getReturnType().isPrimitive() && returned != Void.class);
-    if (kind != Result.Kind.PLAIN
+    travelling = new ServiceMethod(command, method, method, owner, services);
+    result = travelling.result;
+    Class<?> returned = result.declared();
+    Kotlin.Function kotlins = result.suspends() ? Kotlin.describe(method) : null;
+    boolean neverNull =
+        kotlins == null ? method.getReturnType().isPrimitive() : !kotlins.result().nullable();
+    needsValue = result.kind() == Result.Kind.STREAM || (neverNull && returned != Void.class);
+    if (result.kind() != Result.Kind.PLAIN
+        && !result.suspends()
+        && !result.isFlow()
         && !returned.isAssignableFrom(Mono.class)
         && !returned.isAssignableFrom(Flux.class)
         && !returned.isAssignableFrom(CompletableFuture.class)) {
       throw new IllegalArgumentException(
           "A client cannot make a " + returned.getName() + ". Use Mono, Flux or CompletableFuture");
     }
-    try {
-      // The client checks the name now, and sends nothing without a subscriber.
-      Mono<RespValue> unused = client.request(name, travelling.subcommand);
-    } catch (IllegalArgumentException e) {
-      throw travelling.reservedName();
+    ServiceCall call =
+        ServiceCall.of(command)
+            .named(Interfaces.serviceOf(owner, method), Interfaces.nameOf(method));
+    if (Interfaces.isMarked(Idempotent.class, owner, method)) {
+      call = call.idempotent();
     }
-    String text = travelling.signature().text();
-    String fingerprint = Signature.fingerprint(text);
-    brief = Map.of(Signature.HEADER, fingerprint);
-    whole = Map.of(Signature.HEADER, text);
+    signature = travelling.signature().text();
+    String fingerprint = Signature.fingerprint(signature);
+    brief = call.header(Signature.HEADER, fingerprint);
+    whole = call.header(Signature.HEADER, fingerprint + Signature.WITH_TEXT);
     asksForWhole = Signature.unknown(fingerprint);
   }
 
@@ -73,27 +83,55 @@ final class RemoteMethod {
     Object[] words = travelling.write(arguments);
     // A blocking handler may chain calls, of which the later ones start on an event loop.
     DeadlineScope scope = DeadlineScope.current();
-    if (travelling.result.kind() == Result.Kind.STREAM) {
-      Flux<Object> elements =
-          client.stream(brief, name, words)
-              .onErrorResume(
-                  error ->
-                      asksForWhole(error) ? client.stream(whole, name, words) : Flux.error(error))
-              .mapNotNull(this::read);
-      return scope == null ? elements : elements.contextWrite(scope::addTo);
+    if (result.kind() == Result.Kind.STREAM) {
+      Flux<Object> elements = stream(words);
+      Flux<Object> scoped = scope == null ? elements : elements.contextWrite(scope::addTo);
+      return result.isFlow() ? Coroutines.toFlow(scoped) : scoped;
     }
-    Mono<Object> value =
-        QuickReply.through(
-            client.request(brief, name, words),
-            first -> {
-              Mono<Object> read = new Reply(first, words);
-              return scope == null ? read : read.contextWrite(scope::addTo);
-            });
-    return switch (travelling.result.kind()) {
+    Mono<Object> value = single(words, scope);
+    if (result.suspends()) {
+      boolean isUnit = result.declared() == Void.class;
+      return Coroutines.await(value, isUnit, arguments[arguments.length - 1]);
+    }
+    return switch (result.kind()) {
       case PLAIN -> await(value);
       case FUTURE -> value.toFuture();
-      default -> returned == Flux.class ? value.flux() : value;
+      default -> result.declared() == Flux.class ? value.flux() : value;
     };
+  }
+
+  private Mono<Object> single(Object[] words, @Nullable DeadlineScope scope) {
+    Buffers buffers = result.buffers();
+    if (buffers != null) {
+      Flux<Object> reply = this.<ByteBuf>send(client::requestForBuffer, words).map(buffers::wrap);
+      return DropGuard.of(
+          scope == null ? reply : reply.contextWrite(scope::addTo), buffers::discard);
+    }
+    return QuickReply.through(
+        client.request(brief, words),
+        first -> {
+          Mono<Object> read = new Reply(first, words);
+          return scope == null ? read : read.contextWrite(scope::addTo);
+        });
+  }
+
+  private Flux<Object> stream(Object[] words) {
+    Buffers buffers = result.buffers();
+    return buffers == null
+        ? this.<RespValue>send(client::stream, words).mapNotNull(this::read)
+        : this.<ByteBuf>send(client::streamBuffers, words).map(buffers::wrap);
+  }
+
+  private <T> Flux<T> send(BiFunction<ServiceCall, Object[], Publisher<T>> how, Object[] words) {
+    return Flux.from(how.apply(brief, words))
+        .onErrorResume(this::asksForWhole, error -> how.apply(whole, withSignature(words)))
+        .onErrorMap(travelling.errors::receive);
+  }
+
+  private Object[] withSignature(Object[] words) {
+    Object[] all = Arrays.copyOf(words, words.length + 1);
+    all[words.length] = signature;
+    return all;
   }
 
   private boolean asksForWhole(Throwable error) {
@@ -119,19 +157,20 @@ final class RemoteMethod {
 
   private @Nullable Object read(RespValue reply) {
     try (Decoding decoding = new Decoding(true)) {
-      Object value = travelling.result.form().reader().read(reply, decoding);
+      Object value = result.form().reader().read(reply, decoding);
       if (value == null && needsValue) {
         throw new IOException("it is null");
       }
       return value;
     } catch (Decoding.Exceeded e) {
-      throw new IllegalStateException(name + " has run, but its result " + e.getMessage(), e);
+      throw new IllegalStateException(
+          brief.command() + " has run, but its result " + e.getMessage(), e);
     } catch (IOException | RuntimeException e) {
       throw new IllegalStateException(
           "The reply to %s is not a valid %s: %s. Check that both ends have the same signature"
               .formatted(
-                  name,
-                  Types.name(travelling.result.value()),
+                  brief.command(),
+                  Types.name(result.value()),
                   Text.printable(String.valueOf(e.getMessage()))),
           e);
     }
@@ -201,10 +240,10 @@ final class RemoteMethod {
     @Override
     public void onError(Throwable error) {
       if (sentWhole || !asksForWhole(error)) {
-        actual.onError(error);
+        actual.onError(travelling.errors.receive(error));
       } else {
         sentWhole = true;
-        client.request(whole, name, words).subscribe(this);
+        client.request(whole, withSignature(words)).subscribe(this);
       }
     }
 

@@ -1,18 +1,17 @@
 package io.reactorrdma.service;
 
-import io.reactorrdma.resp.RespException;
-import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.Session;
-import io.reactorrdma.service.internal.form.Decoding;
 import io.reactorrdma.service.internal.form.Forms;
 import io.reactorrdma.service.internal.form.Types;
 import io.reactorrdma.service.internal.form.Use;
+import io.reactorrdma.service.internal.kotlin.Kotlin;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -24,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * result. Immutable.
  */
 final class ServiceMethod {
-  /** The command's first word. */
-  final String name;
+  /** How many words name the command. */
+  final int nameWords;
 
   /**
    * Whether an interface declares it, so that typed callers have the same declaration. A class's
@@ -35,16 +34,15 @@ final class ServiceMethod {
 
   final Result result;
 
-  /** The command's second word, or none. */
-  final Object[] subcommand;
+  /** The parameters that take words. */
+  final List<Argument> arguments = new ArrayList<>();
 
-  /** The parameters that travel. The others take the session. */
-  private final List<Argument> arguments = new ArrayList<>();
+  final @Nullable Upload upload;
+  final Errors errors;
 
+  private final List<Declaration> travelling = new ArrayList<>();
   private final int parameterCount;
-
-  /** How the last argument takes its words. Each of the others takes one. */
-  private final Argument.Count last;
+  private final int[] sessions;
 
   /**
    * Throws an {@link IllegalArgumentException} if the method cannot travel.
@@ -52,38 +50,53 @@ final class ServiceMethod {
    * @param implementation the method that runs, whose annotations count too
    * @param owner the class that binds the method's type variables
    */
-  ServiceMethod(String command, Method method, Method implementation, Class<?> owner, Forms forms) {
+  ServiceMethod(
+      String command, Method method, Method implementation, Class<?> owner, RespServices services) {
+    Forms forms = new Forms(services.codecs);
     String[] names = command.split(" ", 2);
-    name = names[0];
-    subcommand = Arrays.copyOfRange(names, 1, names.length, Object[].class);
+    nameWords = names.length;
     shared = method.getDeclaringClass().isInterface();
-    parameterCount = method.getParameterCount();
-    List<Type> types = Types.parameters(method, owner);
-    Type returned = Types.result(method, owner);
-    if (Stream.of(method.getParameterTypes())
-        .anyMatch(type -> type.getName().equals("kotlin.coroutines.Continuation"))) {
+    if (shared && Interfaces.isReserved(names[0])) {
       throw new IllegalArgumentException(
-          "A Kotlin suspend function cannot be a command. Return a Mono from an ordinary function");
+          names[0] + " is a command of the connection itself. Give this one another name");
     }
+    parameterCount = method.getParameterCount();
+    boolean suspends = Kotlin.suspends(method);
+    List<Type> all = Types.parameters(method, owner);
+    List<Type> types = suspends ? all.subList(0, all.size() - 1) : all;
+    Type returned = suspends ? Kotlin.resultOf(all.get(types.size())) : Types.result(method, owner);
     if (shared) {
       requireBound(types, returned);
     }
-    int[] indexes =
-        IntStream.range(0, parameterCount)
-            .filter(i -> Types.raw(types.get(i)) != Session.class)
-            .toArray();
-    for (int index : indexes) {
-      arguments.add(
-          new Argument(
-              List.of(method, implementation),
-              index,
-              Types.bounded(types.get(index)),
-              index == indexes[indexes.length - 1],
-              forms,
-              shared ? Use.BOTH : Use.READ));
+    result = Result.of(Types.bounded(returned), suspends, forms, shared ? Use.BOTH : Use.WRITE);
+    if (suspends) {
+      Kotlin.requireBoxedAlike(method);
     }
-    last = arguments.isEmpty() ? Argument.Count.ONE : arguments.get(arguments.size() - 1).count;
-    result = Result.of(Types.bounded(returned), forms, shared ? Use.BOTH : Use.WRITE);
+    IntPredicate isSession = i -> Types.raw(types.get(i)) == Session.class;
+    sessions = IntStream.range(0, types.size()).filter(isSession).toArray();
+    for (int i : IntStream.range(0, types.size()).filter(isSession.negate()).toArray()) {
+      travelling.add(
+          Declaration.of(List.of(method, implementation), i, Types.bounded(types.get(i))));
+    }
+    upload = addParameters(forms, shared ? Use.BOTH : Use.READ);
+    errors = new Errors(method, services.errors, forms);
+  }
+
+  private @Nullable Upload addParameters(Forms forms, Use use) {
+    List<Declaration> uploads = travelling.stream().filter(Upload::takes).toList();
+    if (uploads.size() > 1) {
+      throw new IllegalArgumentException(
+          "It has more than one upload. Merge them into one Flux of a record");
+    } else if (travelling.stream().map(Declaration::name).distinct().count() < travelling.size()) {
+      throw new IllegalArgumentException("Two of its parameters have one name. Change a @RespName");
+    }
+    for (int i = 0; i < travelling.size(); i++) {
+      if (!uploads.contains(travelling.get(i))) {
+        boolean isLast = uploads.isEmpty() && i == travelling.size() - 1;
+        arguments.add(new Argument(travelling.get(i), isLast, forms, use));
+      }
+    }
+    return uploads.isEmpty() ? null : new Upload(uploads.get(0), forms, use);
   }
 
   private static void requireBound(List<Type> parameters, Type result) {
@@ -106,65 +119,49 @@ final class ServiceMethod {
     }
   }
 
-  IllegalArgumentException reservedName() {
-    return new IllegalArgumentException(
-        name + " is a command of the connection itself. Give this one another name");
-  }
-
-  int nameWords() {
-    return 1 + subcommand.length;
-  }
-
-  /** Returns the arguments for the method, or throws the error to reply with. */
-  @Nullable Object[] read(Request request, Decoding decoding) {
-    int surplus = request.size() - nameWords() - arguments.size();
-    if (surplus < (last == Argument.Count.ONE ? 0 : -1)
-        || (surplus > 0 && last != Argument.Count.REST)) {
-      RespException usual = RespException.wrongNumberOfArguments(request.name());
-      throw decoding.typed
-          ? new RespException(usual.getMessage() + ", which takes " + parameters())
-          : usual;
-    }
+  /** Returns an array for the method's arguments, with the session in its places. */
+  @Nullable Object[] newValues(Session session) {
     @Nullable Object[] values = new Object[parameterCount];
-    if (arguments.size() < parameterCount) {
-      Arrays.fill(values, request.session());
-    }
-    for (int i = 0; i < arguments.size(); i++) {
-      Argument argument = arguments.get(i);
-      values[argument.index] = argument.read(request, nameWords() + i, decoding);
+    for (int index : sessions) {
+      values[index] = session;
     }
     return values;
   }
 
-  /** Returns the words that follow the command's first. */
+  /** Returns the words that follow the command's name, and then the upload if there is one. */
   Object[] write(@Nullable Object[] values) {
-    Object[] words = Arrays.copyOf(subcommand, subcommand.length + arguments.size());
+    Object[] words = new Object[travelling.size()];
     for (int i = 0; i < arguments.size(); i++) {
       Argument argument = arguments.get(i);
       if (argument.count != Argument.Count.ONE) {
-        return argument.appendWords(
-            values[argument.index], Arrays.asList(words).subList(0, words.length - 1));
+        return argument.appendWords(values[argument.index], Arrays.asList(words).subList(0, i));
       }
-      words[subcommand.length + i] = argument.toWord(values[argument.index]);
+      words[i] = argument.toWord(values[argument.index]);
+    }
+    if (upload != null) {
+      words[arguments.size()] = upload.send(values[upload.index]);
     }
     return words;
   }
 
   Signature signature() {
-    return new Signature(arguments.stream().map(Argument::signature).toList(), result.shape());
+    return new Signature(
+        arguments.stream().map(Argument::signature).toList(),
+        upload == null ? null : upload.shape(),
+        result.shape());
   }
 
   /** Returns the method's types, such as {@code (Quote draft, long waitMs) -> Quote}. */
   String summary() {
-    return parameters() + " -> " + result;
-  }
-
-  private String parameters() {
-    return arguments.stream().map(Argument::toString).collect(Collectors.joining(", ", "(", ")"));
+    return travelling.stream()
+        .map(Declaration::toString)
+        .collect(Collectors.joining(", ", "(", ") -> " + result));
   }
 
   /** Returns the parameters as {@code RespHandler.Builder.describe} takes them. */
   String[] docs() {
-    return arguments.stream().map(Argument::docs).toArray(String[]::new);
+    return Stream.concat(
+            arguments.stream().map(Argument::docs), Stream.ofNullable(upload).map(Upload::docs))
+        .toArray(String[]::new);
   }
 }

@@ -1,14 +1,12 @@
 package io.reactorrdma.service;
 
 import io.reactorrdma.client.resp.RespClient;
-import io.reactorrdma.service.internal.form.Forms;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the methods of an interface into service calls. Immutable once created. */
@@ -23,14 +21,13 @@ final class ServiceProxy implements InvocationHandler {
   }
 
   /** Returns a client, or throws an {@link IllegalArgumentException} that names a bad method. */
-  static <T> T create(
-      Class<T> type, RespClient client, Forms forms, Function<Method, @Nullable String> names) {
+  static <T> T create(Class<T> type, RespClient client, RespServices services) {
     ServiceProxy handler = new ServiceProxy(type);
     Interfaces.forEachCommand(
         type,
-        names,
+        services.names,
         (command, method, alike) -> {
-          RemoteMethod remote = new RemoteMethod(client, command, method, type, forms);
+          RemoteMethod remote = new RemoteMethod(client, command, method, type, services);
           alike.forEach(each -> handler.methods.put(each, remote));
         });
     return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));

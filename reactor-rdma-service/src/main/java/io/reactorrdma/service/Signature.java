@@ -3,6 +3,7 @@ package io.reactorrdma.service;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.reactorrdma.resp.RespException;
+import io.reactorrdma.service.Argument.Count;
 import io.reactorrdma.service.internal.form.Shape;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -15,37 +16,42 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names and shapes of a method's parameters, and the shape of its result. Immutable.
+ * The names and shapes of a method's parameters, and the shapes of its upload and its result.
+ * Immutable.
  *
  * <p>A typed call has the fingerprint of its signature in the header {@link #HEADER}. A server that
- * does not know the fingerprint runs nothing and answers {@link #unknown}, and the client sends the
- * call again with the signature's text. The text has a line for each part of each shape:
+ * does not know the fingerprint runs nothing and answers {@link #unknown}. The client then sends
+ * the call again, with {@link #WITH_TEXT} after the fingerprint and the signature's text as a last
+ * word. The text has a line for each part of each shape:
  *
  * <pre>
  * =Quote              the result
  * (tab)cents=Long     a part of it
- * (draft              a parameter, with no name if the compiler kept none
+ * (draft              a parameter of one word, with no name if the compiler kept none
  * =Quote
- * [note               a last parameter that may take no word
+ * [note               a last parameter of one word or none; with * in place of [, of any number
  * =String
+ * &lt;                   the elements of the upload
+ * =byte[]
  * </pre>
  */
-record Signature(List<Parameter> parameters, Shape result) {
-  record Parameter(String name, boolean optional, Shape shape) {}
+record Signature(List<Parameter> parameters, @Nullable Shape upload, Shape result) {
+  /** A parameter that takes words. Its name is empty if it is unknown. */
+  record Parameter(String name, Count count, Shape shape) {}
 
   static final String HEADER = "sig";
+  static final String WITH_TEXT = "+";
 
+  /** What starts a parameter, by the ordinal of its count. */
+  private static final String MARKS = "([*";
+
+  private static final String UPLOAD = "<";
   private static final int FINGERPRINT_BYTES = 12;
-  private static final int MAX_TEXT_CHARS = 256 * 1024;
+  private static final int MAX_TEXT_BYTES = 256 * 1024;
 
-  /** Tells a text from a fingerprint, which is one line. */
-  static boolean isText(String header) {
-    return header.indexOf('\n') >= 0;
-  }
-
-  static String fingerprint(String text) {
+  static String fingerprint(byte[] text) {
     try {
-      byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+      byte[] hash = MessageDigest.getInstance("SHA-256").digest(text);
       return Base64.getUrlEncoder().encodeToString(Arrays.copyOf(hash, FINGERPRINT_BYTES));
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException("Every JVM has SHA-256", e);
@@ -57,108 +63,67 @@ record Signature(List<Parameter> parameters, Shape result) {
     return "SIGNATURE send the call again with the text of " + fingerprint;
   }
 
-  String text() {
+  byte[] text() {
     StringBuilder text = new StringBuilder();
-    append(result, text);
+    result.appendTo(text);
     for (Parameter parameter : parameters) {
-      text.append(parameter.optional ? '[' : '(').append(parameter.name).append('\n');
-      append(parameter.shape, text);
+      text.append(MARKS.charAt(parameter.count.ordinal())).append(parameter.name).append('\n');
+      parameter.shape.appendTo(text);
     }
-    return text.toString();
-  }
-
-  private static void append(Shape shape, StringBuilder text) {
-    shape.kinds().forEach((path, kind) -> text.append(path).append('=').append(kind).append('\n'));
+    if (upload != null) {
+      upload.appendTo(text.append(UPLOAD).append('\n'));
+    }
+    return text.toString().getBytes(UTF_8);
   }
 
   /** Reads a peer's text, or throws the error to reply with. */
-  static Signature parse(String text) {
-    if (text.length() > MAX_TEXT_CHARS) {
-      throw new RespException("ERR a signature has at most " + MAX_TEXT_CHARS + " characters");
+  static Signature parse(byte[] text) {
+    if (text.length > MAX_TEXT_BYTES) {
+      throw new RespException("ERR a signature has at most " + MAX_TEXT_BYTES + " bytes");
     }
     Map<String, String> kinds = new LinkedHashMap<>();
-    Signature signature = new Signature(new ArrayList<>(), new Shape(kinds));
-    for (String line : text.lines().toList()) {
+    Shape result = new Shape(kinds);
+    Shape upload = null;
+    List<Parameter> parameters = new ArrayList<>();
+    boolean mayGoOn = true;
+    for (String line : new String(text, UTF_8).lines().toList()) {
+      int mark = line.isEmpty() ? -1 : MARKS.indexOf(line.charAt(0));
       int split = line.lastIndexOf('=');
-      if ((line.startsWith("(") || line.startsWith("[")) && kinds.containsKey("")) {
+      if (mark >= 0 || line.equals(UPLOAD)) {
+        require(mayGoOn && kinds.containsKey(""));
         kinds = new LinkedHashMap<>();
-        signature.parameters.add(
-            new Parameter(line.substring(1), line.startsWith("["), new Shape(kinds)));
-      } else if (split >= 0) {
-        kinds.put(line.substring(0, split), line.substring(split + 1));
-      } else {
-        throw malformed();
-      }
-    }
-    if (!kinds.containsKey("")) {
-      throw malformed();
-    }
-    return signature;
-  }
-
-  private static RespException malformed() {
-    return new RespException("ERR the call's signature is malformed");
-  }
-
-  /**
-   * Says how the server's signature, which is this one, differs from a caller's, or returns null if
-   * every word reaches the parameter that it was meant for.
-   *
-   * @param sameNames whether another name means another parameter. If not, a name matters only when
-   *     it shows that a parameter has moved
-   */
-  @Nullable String differenceFrom(Signature caller, boolean sameNames) {
-    for (int i = 0; i < Math.max(parameters.size(), caller.parameters.size()); i++) {
-      String difference;
-      if (i >= parameters.size()) {
-        difference =
-            caller.parameters.get(i).optional ? null : "the server has no " + caller.label(i);
-      } else if (i >= caller.parameters.size()) {
-        difference = parameters.get(i).optional ? null : "the caller has no " + label(i);
-      } else {
-        difference = nameDifference(caller, i, sameNames);
-        if (difference == null) {
-          difference =
-              parameters
-                  .get(i)
-                  .shape
-                  .differenceFrom(caller.parameters.get(i).shape, true, label(i));
+        mayGoOn = mark == Count.ONE.ordinal();
+        if (mark < 0) {
+          upload = new Shape(kinds);
+        } else {
+          parameters.add(new Parameter(line.substring(1), Count.values()[mark], new Shape(kinds)));
         }
-      }
-      if (difference != null) {
-        return difference;
+      } else {
+        require(split >= 0);
+        kinds.put(line.substring(0, split), line.substring(split + 1));
       }
     }
-    return result.differenceFrom(caller.result, false, "the result");
+    require(kinds.containsKey(""));
+    return new Signature(parameters, upload, result);
   }
 
-  private @Nullable String nameDifference(Signature caller, int index, boolean sameNames) {
-    String own = parameters.get(index).name;
-    String other = caller.parameters.get(index).name;
-    if (own.isEmpty() || other.isEmpty() || own.equals(other)) {
-      return null;
+  private static void require(boolean wellFormed) {
+    if (!wellFormed) {
+      throw new RespException("ERR the call's signature is malformed");
     }
-    int movedTo = indexOf(other);
-    boolean callerHasOwn = caller.indexOf(own) >= 0;
-    if (movedTo >= 0 && callerHasOwn) {
-      return "%s is number %d at the caller, and number %d at the server"
-          .formatted(caller.label(index), index + 1, movedTo + 1);
-    } else if (movedTo >= 0) {
-      return "the caller has no " + label(index);
-    } else if (callerHasOwn) {
-      return "the server has no " + caller.label(index);
-    }
-    return sameNames
-        ? "parameter %d is '%s' at the caller, and '%s' at the server"
-            .formatted(index + 1, other, own)
-        : null;
   }
 
-  private int indexOf(String name) {
+  boolean hasNames() {
+    return parameters.stream().noneMatch(parameter -> parameter.name.isEmpty());
+  }
+
+  /** Returns the place of the parameter of a name, or -1. */
+  int indexOf(String name) {
     return parameters.stream().map(Parameter::name).toList().indexOf(name);
   }
 
-  private String label(int index) {
+  /** Returns a parameter as an error names it. */
+  String label(int index) {
     String name = parameters.get(index).name;
     return "parameter " + (name.isEmpty() ? "" + (index + 1) : "'" + name + "'");
   }

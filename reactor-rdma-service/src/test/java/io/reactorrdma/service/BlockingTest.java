@@ -5,14 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.reactorrdma.api.Blocking;
+import io.reactorrdma.client.resp.CallNotSentException;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.resp.Deadline;
-import io.reactorrdma.resp.RespException;
 import io.reactorrdma.server.resp.RespHandler;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
@@ -23,10 +27,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
 
 /** Methods that block, and the deadlines of those that have no Reactor context. */
 class BlockingTest {
-  private static final String VIRTUAL = "reactor.schedulers.defaultBoundedElasticOnVirtualThreads";
   private static final Duration ALLOWED = PATIENCE.dividedBy(2);
 
   @RegisterExtension final Ends ends = new Ends();
@@ -120,40 +124,124 @@ class BlockingTest {
     gate.countDown();
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void everyCallStartsAtOnceAndAQuickOnePassesTheSlow(boolean virtual) throws InterruptedException {
-    System.setProperty(VIRTUAL, "" + virtual);
-    try {
-      start(RespServices.create());
-    } finally {
-      System.clearProperty(VIRTUAL);
-    }
+  @Test
+  void everyCallStartsAtOnceAndAQuickOnePassesTheSlow() throws InterruptedException {
+    start(RespServices.create());
     int calls = Math.min(1000, 40 * Runtime.getRuntime().availableProcessors());
     CompletableFuture<Long> slow = occupy(calls);
 
     assertThat(work.quick().block(PATIENCE))
         .contains("reactor-rdma-blocking-")
-        .startsWith(virtual && Runtime.version().feature() >= 21 ? "VirtualThread" : "Thread");
+        .startsWith(Runtime.version().feature() >= 21 ? "VirtualThread" : "Thread");
     gate.countDown();
     assertThat(slow).succeedsWithin(PATIENCE).isEqualTo((long) calls);
   }
 
   @Test
   void pastTheBoundACallIsRefusedAndOthersGoOn() throws InterruptedException {
-    start(RespServices.create().maxBlockingCalls(3));
+    start(RespServices.create().maxBlockingCalls(3).maxQueuedCalls(0));
     CompletableFuture<Long> slow = occupy(3);
 
     assertThatThrownBy(() -> work.quick().block(PATIENCE))
-        .isInstanceOf(RespException.class)
+        .isInstanceOf(CallNotSentException.class)
         .hasMessageContainingAll("BUSY the call was not run", "maxBlockingCalls");
     assertThat(work.left().block(PATIENCE)).isPositive();
     gate.countDown();
     assertThat(slow).succeedsWithin(PATIENCE).isEqualTo(3L);
     await()
         .atMost(PATIENCE)
-        .ignoreException(RespException.class)
+        .ignoreException(CallNotSentException.class)
         .until(() -> work.quick().block() != null);
+  }
+
+  /** Returns once the server has read every earlier call, which came on the same connection. */
+  private void sync() {
+    assertThat(work.left().block(PATIENCE)).isPositive();
+  }
+
+  @Test
+  void callsWaitInABoundedQueueWhichACancelledOneLeaves() throws InterruptedException {
+    start(RespServices.create().maxBlockingCalls(1).maxQueuedCalls(2));
+    CompletableFuture<Long> slow = occupy(1);
+    CompletableFuture<String> first = work.quick().toFuture();
+    CompletableFuture<String> cancelled = work.slow().toFuture();
+    assertThatThrownBy(() -> work.quick().block(PATIENCE))
+        .hasMessageContainingAll("BUSY", "1 blocking calls are running and 2 waiting");
+
+    cancelled.cancel(true);
+    sync();
+    CompletableFuture<String> second = work.quick().toFuture();
+    sync();
+    assertThat(List.of(first, second)).noneMatch(CompletableFuture::isDone);
+    gate.countDown();
+    assertThat(CompletableFuture.allOf(slow, first, second)).succeedsWithin(PATIENCE);
+    assertThat(waiting).hasValue(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theUsersExecutorRunsCallsOrRefusesThemButNeverOnTheLoop(boolean callerRuns)
+      throws InterruptedException {
+    ThreadPoolExecutor executor =
+        new ThreadPoolExecutor(
+            1,
+            1,
+            0,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            task -> new Thread(task, "the-users"),
+            callerRuns
+                ? new ThreadPoolExecutor.CallerRunsPolicy()
+                : new ThreadPoolExecutor.AbortPolicy());
+    try {
+      start(RespServices.create().blockingExecutor(executor));
+      CompletableFuture<Long> slow = occupy(1);
+      assertThatThrownBy(() -> work.quick().block(PATIENCE))
+          .hasMessageContainingAll("BUSY the call was not run", "executor");
+
+      gate.countDown();
+      assertThat(slow).succeedsWithin(PATIENCE);
+      await()
+          .atMost(PATIENCE)
+          .ignoreExceptions()
+          .until(() -> work.quick().block().contains("the-users"));
+    } finally {
+      executor.shutdown();
+    }
+  }
+
+  interface Marked {
+    @Blocking
+    boolean here();
+
+    boolean there();
+
+    boolean nowhere();
+  }
+
+  @Test
+  void theMarkCountsOnTheInterfaceOrTheImplementation() {
+    Marked served =
+        new Marked() {
+          @Override
+          public boolean here() {
+            return nowhere();
+          }
+
+          @Override
+          @Blocking
+          public boolean there() {
+            return nowhere();
+          }
+
+          @Override
+          public boolean nowhere() {
+            return !Schedulers.isInNonBlockingThread();
+          }
+        };
+    Marked marked = ends.connect(RespServices.create(), Marked.class, served, Marked.class);
+    assertThat(List.of(marked.here(), marked.there(), marked.nowhere()))
+        .containsExactly(true, true, false);
   }
 
   @Test
@@ -191,16 +279,14 @@ class BlockingTest {
         };
     Feed feed =
         ends.connect(
-            RespServices.create().blocking(method -> true), Feed.class, served, Feed.class);
+            RespServices.create().blocking(method -> true).maxBlockingCalls(1),
+            Feed.class,
+            served,
+            Feed.class);
     CompletableFuture<Long> watched =
         feed.events().take(1000).count().contextWrite(Deadline.after(ALLOWED)::addTo).toFuture();
-    // The pool then gives that idle thread to the next call.
-    await()
-        .atMost(PATIENCE)
-        .until(
-            () ->
-                subscriber.get() != null
-                    && subscriber.get().getState() == Thread.State.TIMED_WAITING);
+    // The next call then feeds the stream.
+    await().atMost(PATIENCE).until(() -> subscriber.get() != null);
 
     assertThat(feed.emit(1000).block(PATIENCE)).isGreaterThan(ALLOWED.toMillis() + 2);
     assertThat(watched).succeedsWithin(PATIENCE).isEqualTo(1000L);

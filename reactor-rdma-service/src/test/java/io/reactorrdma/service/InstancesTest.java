@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import io.netty.channel.Channel;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.util.concurrent.ImmediateEventExecutor;
+import io.reactorrdma.api.Idempotent;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.ConnectionLostException;
 import io.reactorrdma.client.resp.RespClient;
@@ -96,6 +97,28 @@ class InstancesTest {
         .withCauseInstanceOf(ConnectionLostException.class);
     awaitBoth(quotes);
     assertThat(a.started.get() + b.started.get()).isEqualTo(1);
+  }
+
+  interface Repeatable {
+    @Idempotent
+    Mono<String> held();
+  }
+
+  @Test
+  void anIdempotentCallIsSentAgain() {
+    List<Channel> accepted = new CopyOnWriteArrayList<>();
+    RdmaServer watched = RdmaServer.create().doOnConnection(c -> accepted.add(c.channel()));
+    int late = Machine.freePort();
+    Quotes quotes = clientOf(ends.serve(watched, Ends.handler(a)).port(), late);
+    var call = Ends.SERVICES.client(Repeatable.class, client).held().toFuture();
+    await().atMost(PATIENCE).until(() -> a.started.get() == 1);
+    serve(b, late);
+    b.gate.tryEmitValue("from b");
+    await().atMost(PATIENCE).until(() -> quotes.who().equals("b"));
+
+    accepted.forEach(Channel::close);
+
+    assertThat(call).succeedsWithin(PATIENCE).isEqualTo("from b");
   }
 
   @Test

@@ -13,6 +13,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.annotation.JsonValue;
+import io.netty.buffer.ByteBuf;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.resp.RespException;
@@ -40,11 +41,11 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
-import kotlin.coroutines.Continuation;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.reactivestreams.Publisher;
+import org.springframework.core.io.buffer.DataBuffer;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -305,9 +306,6 @@ class InterfacesTest {
   record ByClass(@JsonTypeInfo(use = JsonTypeInfo.Id.CLASS) Object content) {}
 
   interface Refused<U> {
-    @Says("Kotlin suspend")
-    Object suspended(String name, Continuation<? super String> continuation);
-
     @Says("type variable U")
     void unbound(List<U> values);
 
@@ -320,8 +318,23 @@ class InterfacesTest {
     @Says("Use Mono, Flux or CompletableFuture")
     Stream<String> stream();
 
-    @Says("is not data")
+    @Says("mark it @Blocking")
     void upload(Flux<String> lines);
+
+    @Says("more than one upload")
+    Mono<Void> uploads(Flux<String> lines, Flux<String> more);
+
+    @Says("is not data")
+    Mono<Void> monoParameter(Mono<String> line);
+
+    @Says("would leak")
+    CompletableFuture<ByteBuf> futureBuffer();
+
+    @Says("is not data")
+    void buffers(List<ByteBuf> parts);
+
+    @Says("is not data")
+    void dataBuffers(List<DataBuffer> parts);
 
     @Says("is not data")
     Mono<Mono<String>> nested();
@@ -338,9 +351,6 @@ class InterfacesTest {
 
     @Says("two ways to be empty")
     void twiceInJson(Box<Optional<Optional<String>>> value);
-
-    @Says("Elsewhere, use @Nullable")
-    void early(Optional<String> first, String second);
 
     @Says("@JsonTypeInfo(use = NAME)")
     Unnamed unnamed();
@@ -408,7 +418,8 @@ class InterfacesTest {
         .isThrownBy(() -> Ends.SERVICES.client(Refused.class, client))
         .withMessageContaining("Cannot use " + Refused.class.getName() + ".");
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Ends.SERVICES.client(Reserved.class, client))
+        .isThrownBy(
+            () -> Ends.SERVICES.commandNames(Method::getName).client(Reserved.class, client))
         .withMessageContainingAll("Reserved.select", "another name");
     assertThatIllegalArgumentException()
         .isThrownBy(
@@ -420,6 +431,44 @@ class InterfacesTest {
 
   interface Reserved {
     void select(int row);
+  }
+
+  interface Table {
+    String select(int row);
+
+    Flux<String> watch();
+
+    String reset();
+  }
+
+  @Test
+  void aMethodMayHaveTheNameOfAConnectionsCommand() {
+    Table served =
+        new Table() {
+          @Override
+          public String select(int row) {
+            return "row " + row;
+          }
+
+          @Override
+          public Flux<String> watch() {
+            return Flux.just("changed");
+          }
+
+          @Override
+          public String reset() {
+            return "empty";
+          }
+        };
+    RespClient client =
+        ends.serveAndConnect(
+            RespHandler.builder().include(Ends.SERVICES.serve(Table.class, served)));
+    Table table = Ends.SERVICES.client(Table.class, client);
+
+    assertThat(table.select(3)).isEqualTo("row 3");
+    assertThat(table.watch().blockLast(PATIENCE)).isEqualTo("changed");
+    assertThat(table.reset()).isEqualTo("empty");
+    assertThat(client.call("TABLE", "SELECT", 4).block(PATIENCE).asString()).isEqualTo("row 4");
   }
 
   interface Overloaded {

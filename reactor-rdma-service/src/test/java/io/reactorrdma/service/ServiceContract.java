@@ -5,18 +5,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.client.resp.ServiceCall;
 import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.server.RdmaServer;
+import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.service.Quotes.Quote;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -30,8 +41,10 @@ abstract class ServiceContract {
   @RegisterExtension final Ends ends = new Ends();
 
   private final QuoteDesk desk = new QuoteDesk("desk");
+  private final Archivist archivist = new Archivist();
   private RespClient client;
   private Quotes quotes;
+  private Archive archive;
 
   abstract RdmaServer server() throws Exception;
 
@@ -45,9 +58,18 @@ abstract class ServiceContract {
 
   @BeforeEach
   void start() throws Exception {
-    int port = ends.serve(server(), Ends.handler(desk)).port();
+    RespHandler.Builder handler =
+        Ends.handler(desk)
+            .include(Ends.SERVICES.serve(Archive.class, archivist))
+            .interceptor(
+                (request, next) -> {
+                  request.replyHeader("for", "" + request.header("user"));
+                  return next;
+                });
+    int port = ends.serve(server(), handler).port();
     client = ends.connect(RespClient.builder(client().port(port)).timeout(PATIENCE));
     quotes = Ends.SERVICES.client(Quotes.class, client);
+    archive = Ends.SERVICES.client(Archive.class, client);
   }
 
   private void assertThatACallWorks() {
@@ -145,6 +167,91 @@ abstract class ServiceContract {
         .verify(PATIENCE);
     await().atMost(PATIENCE).until(() -> desk.cancelled.get() == desk.started.get());
     assertThatACallWorks();
+  }
+
+  @Test
+  void headersGoBothWaysWithCallsAndStreams() {
+    List<String> answered = new CopyOnWriteArrayList<>();
+    Flux.concat(quotes.quote(Quote.of("tea")), quotes.ticks(2, 1))
+        .contextWrite(
+            ServiceCall.with(
+                call ->
+                    call.header("user", "Åsa").onReplyHeaders(all -> answered.add(all.get("for")))))
+        .blockLast(PATIENCE);
+    assertThat(answered).containsExactly("Åsa", "Åsa");
+  }
+
+  interface Earlier {
+    record Quote(UUID id, String item) {}
+
+    Flux<Quote> ticks(int itemLength, @Nullable String note, int count);
+  }
+
+  @Test
+  void anotherVersionOfTheInterfaceBindsByName() {
+    assertThat(Ends.SERVICES.client(Earlier.class, client).ticks(3, "soon", 1).blockLast(PATIENCE))
+        .isEqualTo(new Earlier.Quote(new UUID(0, 0), "xxx"));
+  }
+
+  @Test
+  void anUploadArrivesWholeAtAReactiveOrABlockingMethod() {
+    int count = longStream() / 10;
+    Flux<Quote> drafts = Mono.just(Quote.of("tea")).repeat(count - 1);
+    assertThat(archive.total(drafts, Long.MAX_VALUE).block(PATIENCE)).isEqualTo(100L * count);
+    assertThat(archive.total(Flux.empty(), 1).block(PATIENCE)).isZero();
+    assertThat(archive.count(Flux.range(0, 600).map(String::valueOf))).isEqualTo(600);
+  }
+
+  @Test
+  void aHandlerThatFailsCancelsItsUploadAndItsExceptionArrives() {
+    AtomicBoolean cancelled = new AtomicBoolean();
+    Flux<Quote> endless = Mono.just(Quote.of("tea")).repeat().doOnCancel(() -> cancelled.set(true));
+    assertThatThrownBy(() -> archive.total(endless, 250).block(PATIENCE))
+        .isInstanceOfSatisfying(Archive.Full.class, full -> assertThat(full.cents).isEqualTo(300));
+    await().atMost(PATIENCE).untilTrue(cancelled);
+  }
+
+  @Test
+  void aConversationHasDemandAndCancellationInEachDirection() {
+    AtomicLong taken = new AtomicLong();
+    AtomicBoolean cancelled = new AtomicBoolean();
+    Flux<String> words =
+        Flux.<String>generate(sink -> sink.next("w" + taken.getAndIncrement()))
+            .doOnCancel(() -> cancelled.set(true));
+
+    StepVerifier.create(archive.shout(words), 2)
+        .expectNext("W0", "W1")
+        .then(this::assertThatACallWorks)
+        .then(() -> assertThat(taken).hasValueLessThan(300))
+        .thenRequest(600)
+        .expectNextCount(600)
+        .thenCancel()
+        .verify(PATIENCE);
+    await().atMost(PATIENCE).until(() -> cancelled.get() && archivist.endings.size() == 1);
+  }
+
+  @Test
+  void buffersArriveWholeAndAreAllReleased() {
+    List<ByteBuf> sent = new ArrayList<>();
+    for (int size : new int[] {0, 5, 20_000, 300_000}) {
+      byte[] bytes = new byte[size];
+      new Random(size).nextBytes(bytes);
+      ByteBuf buffer = Unpooled.directBuffer().writeBytes(bytes);
+      sent.add(buffer);
+      Flux<byte[]> copies =
+          Flux.concat(
+                  archive.echo(buffer),
+                  archive.relay(Flux.just(1, 2).map(i -> buffer.retainedSlice())))
+              .map(
+                  reply -> {
+                    byte[] copy = ByteBufUtil.getBytes(reply);
+                    reply.release();
+                    return copy;
+                  });
+      assertThat(copies.collectList().block(PATIENCE)).containsExactly(bytes, bytes, bytes);
+      buffer.release();
+    }
+    await().atMost(PATIENCE).until(() -> sent.stream().allMatch(each -> each.refCnt() == 0));
   }
 
   @Test

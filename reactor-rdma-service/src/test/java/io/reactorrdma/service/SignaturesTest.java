@@ -61,8 +61,6 @@ class SignaturesTest {
 
     String reserve(String order, List<String> skus);
 
-    String transfer(String to, String from);
-
     String discount(long percent);
 
     long greet(String name);
@@ -81,7 +79,7 @@ class SignaturesTest {
 
     String transfer(String from);
 
-    String discount(long cents, String reason);
+    Mono<String> discount(long cents, Flux<String> reasons);
 
     String stock(List<Item> items);
 
@@ -126,9 +124,6 @@ class SignaturesTest {
         "the caller has no parameter 'warehouse'",
         () -> different.reserve("o1", List.of("tea", "milk")));
     assertRefused(
-        "'to' is number 1 at the caller, and number 2 at the server",
-        () -> different.transfer("a", "b"));
-    assertRefused(
         "is 'percent' at the caller, and 'cents' at the server", () -> different.discount(5));
     assertRefused(
         "the result is Long at the caller, and String at the server", () -> different.greet("7"));
@@ -144,7 +139,9 @@ class SignaturesTest {
     assertRefused(
         "the result is String at the caller, and list at", () -> different.names().block(PATIENCE));
     assertRefused("the caller has no parameter 'to'", () -> miscounted.transfer("a"));
-    assertRefused("the server has no parameter 'reason'", () -> miscounted.discount(1, ""));
+    assertRefused(
+        "only the caller has an upload",
+        () -> miscounted.discount(1, Flux.empty()).block(PATIENCE));
     assertRefused(
         "'items' at '[].cents' is String at the caller", () -> miscounted.stock(List.of()));
     assertRefused(
@@ -222,17 +219,17 @@ class SignaturesTest {
         text.replace(
             at,
             Math.min(text.length(), at + random.nextInt(9)),
-            "" + "\n\r\t=([x".charAt(random.nextInt(7)));
+            "" + "\n\r\t=([*<x".charAt(random.nextInt(9)));
       }
       assertThat(transfer(text.toString()))
           .as(text.toString())
-          .matches("\\[a, b]|SIGNATURE .*|ERR the call's signature .*|ERR TRANSFER was not run.*");
+          .matches("\\[a, b]|ERR the call's signature .*|ERR TRANSFER was not run.*");
     }
   }
 
   private String transfer(String signature) {
     return client
-        .request(Map.of("sig", signature), "TRANSFER", "a", "b")
+        .request(Map.of("sig", "x+"), "TRANSFER", "a", "b", signature)
         .map(reply -> reply.asString())
         .onErrorResume(RespException.class, error -> Mono.just(error.getMessage()))
         .block(PATIENCE);

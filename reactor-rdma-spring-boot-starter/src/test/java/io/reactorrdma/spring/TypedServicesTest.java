@@ -252,8 +252,7 @@ class TypedServicesTest {
             });
     assertThat(payments.note(null, "Ann")).isEqualTo("Ann: null");
     assertThat(factory.createClient(Matching.class).move("a", "b")).isEqualTo("a>b");
-    assertThatThrownBy(() -> factory.createClient(Swapped.class).move("a", "b"))
-        .hasMessageContaining("'to' is number 1 at the caller");
+    assertThat(factory.createClient(Swapped.class).move("a", "b")).isEqualTo("b>a");
   }
 
   @Test

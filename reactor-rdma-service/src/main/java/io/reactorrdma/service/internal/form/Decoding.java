@@ -1,6 +1,11 @@
 package io.reactorrdma.service.internal.form;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.util.ReferenceCountUtil;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The reading of one call's arguments, or of one reply, and the heap that its values hold until it
@@ -38,6 +43,8 @@ public final class Decoding implements AutoCloseable {
   /** Negative while some of the free bytes are left. */
   private long heldBytes = -FREE_BYTES;
 
+  private @Nullable List<ByteBuf> lent;
+
   public Decoding(boolean typed) {
     this.typed = typed;
   }
@@ -69,8 +76,21 @@ public final class Decoding implements AutoCloseable {
     heldBytes = total;
   }
 
+  /** Takes over an argument's buffer, which {@link #close} releases, and returns it. */
+  public ByteBuf lend(ByteBuf buffer) {
+    if (lent == null) {
+      lent = new ArrayList<>(1);
+    }
+    lent.add(buffer);
+    return buffer;
+  }
+
   /** Tells whether {@link #close} has anything to give back. */
-  public boolean holdsHeap() {
+  public boolean holdsAny() {
+    return holdsHeap() || lent != null;
+  }
+
+  private boolean holdsHeap() {
     return heldBytes > 0;
   }
 
@@ -79,6 +99,10 @@ public final class Decoding implements AutoCloseable {
     if (holdsHeap()) {
       used.addAndGet(-heldBytes);
       heldBytes = 0;
+    }
+    if (lent != null) {
+      lent.forEach(ReferenceCountUtil::safeRelease);
+      lent = null;
     }
   }
 }

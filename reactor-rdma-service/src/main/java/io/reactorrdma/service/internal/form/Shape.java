@@ -2,8 +2,8 @@ package io.reactorrdma.service.internal.form;
 
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,20 +28,42 @@ public record Shape(Map<String, String> kinds) {
   /** Agrees with every other. */
   public static final String ANY_KIND = "anything";
 
+  /** The kind of an enum's constants, which only {@link #unreadableBy} looks at. */
+  public static final String CONSTANT = "constant";
+
   static final Shape ANY = of(ANY_KIND);
 
   /** Its receiver takes any value, and drops it. */
   static final Shape NOTHING = of("void");
 
   /** These share their text, and the receiver refuses a value that is out of its range. */
-  private static final Set<String> INTEGERS = Set.of("Short", "Integer", "Long", "BigInteger");
+  private static final List<String> INTEGERS = List.of("Short", "Integer", "Long", "BigInteger");
 
   public static Shape of(String kind) {
     return new Shape(Map.of("", kind));
   }
 
   static Shape of(Class<?> type) {
-    return of(type.getSimpleName());
+    Map<String, String> kinds = new LinkedHashMap<>(Map.of("", type.getSimpleName()));
+    addConstants(type, "", kinds);
+    return new Shape(kinds);
+  }
+
+  /** Adds the constants of a class, if it is an enum, below its path. */
+  public static void addConstants(Class<?> type, String path, Map<String, String> kinds) {
+    for (Object constant : type.isEnum() ? type.getEnumConstants() : new Object[0]) {
+      kinds.put(path + STEP + "(" + ((Enum<?>) constant).name() + ")", CONSTANT);
+    }
+  }
+
+  /** Writes a line for each part that a peer compares. */
+  public void appendTo(StringBuilder text) {
+    kinds.forEach(
+        (path, kind) -> {
+          if (!kind.equals(CONSTANT)) {
+            text.append(path).append('=').append(kind).append('\n');
+          }
+        });
   }
 
   /** Returns the shape of a list, a stream or a command's last words. */
@@ -67,12 +89,13 @@ public record Shape(Map<String, String> kinds) {
     for (Map.Entry<String, String> part : kinds.entrySet()) {
       String own = part.getValue();
       String other = caller.kinds.get(part.getKey());
-      if (other == null) {
+      if (own.equals(CONSTANT)) {
+        continue;
+      } else if (other == null) {
         serverOnly.putIfAbsent(parentOf(part.getKey()), part.getKey());
       } else if (!(callerSends ? fits(other, own) : fits(own, other))) {
-        return "%s%s is %s at the caller, and %s at the server"
-            .formatted(
-                subject, part.getKey().isEmpty() ? "" : " at " + show(part.getKey()), other, own);
+        return "%s is %s at the caller, and %s at the server"
+            .formatted(partOf(subject, part.getKey()), other, own);
       }
     }
     for (String path : caller.kinds.keySet()) {
@@ -83,6 +106,35 @@ public record Shape(Map<String, String> kinds) {
       }
     }
     return null;
+  }
+
+  /**
+   * Names a value of this shape that a receiver, whose shape agrees, would still refuse: a wider
+   * integer, or a constant or a subtype that it lacks. Returns null if there is none.
+   */
+  public @Nullable String unreadableBy(Shape receiver, String subject) {
+    for (Map.Entry<String, String> part : kinds.entrySet()) {
+      String path = part.getKey();
+      String received = receiver.kinds.get(path);
+      String parent = parentOf(path);
+      if (received == null
+          && path.startsWith("(", parent.length() + 1)
+          && kinds.getOrDefault(parent, "").equals(receiver.kinds.get(parent))) {
+        return "%s may be %s, which its receiver lacks"
+            .formatted(
+                partOf(subject, parent), path.substring(parent.length() + 2, path.length() - 1));
+      } else if (received != null
+          && INTEGERS.contains(received)
+          && INTEGERS.indexOf(part.getValue()) > INTEGERS.indexOf(received)) {
+        return "%s is sent as %s, and may not fit its receiver's %s"
+            .formatted(partOf(subject, path), part.getValue(), received);
+      }
+    }
+    return null;
+  }
+
+  private static String partOf(String subject, String path) {
+    return path.isEmpty() ? subject : subject + " at " + show(path);
   }
 
   private static boolean fits(String sent, String received) {

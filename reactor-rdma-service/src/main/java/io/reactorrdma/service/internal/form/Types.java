@@ -29,6 +29,10 @@ public final class Types {
     return kind.isAssignableFrom(raw(type));
   }
 
+  public static boolean isPrimitive(Type type) {
+    return type instanceof Class<?> plain && plain.isPrimitive();
+  }
+
   /** Tells whether a class belongs to the JDK. */
   public static boolean isJdks(Class<?> type) {
     return type.getName().startsWith("java.");

@@ -66,6 +66,7 @@ final class JdkTypes {
   static boolean isActive(Class<?> type) {
     return Publisher.class.isAssignableFrom(type)
         || ByteBuf.class.isAssignableFrom(type)
+        || type.getName().matches("org\\.springframework\\..*DataBuffer")
         || type.getName().matches("kotlinx?\\.coroutines\\..*");
   }
 

@@ -18,17 +18,19 @@ import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Makes the words of JSON, with two {@link Mappers}. Thread-safe. */
+/** Makes the words of JSON, with three {@link Mappers}. Thread-safe. */
 public final class JsonForms {
   /** A longer word is not one that somebody typed without its quotes. */
   private static final int MAX_BARE_BYTES = 16 * 1024;
 
   private final JsonMapper plain;
   private final JsonMapper exact;
+  private final JsonMapper tolerant;
   private final Guards guards;
 
   public JsonForms(JsonMapper application) {
     plain = Mappers.plain(application);
+    tolerant = Mappers.tolerant(plain);
     guards = new Guards(plain);
     exact = Mappers.exact(plain, guards);
   }
@@ -46,6 +48,7 @@ public final class JsonForms {
     Survey survey = Survey.of(type, new Examiner(plain, use));
     Guards.Guard guard = guards.of(type);
     ObjectReader reader = plain.readerFor(type);
+    ObjectReader typedReader = tolerant.readerFor(type);
     Function<@Nullable Object, byte[]> plainWriter = writer(plain, type);
     Function<@Nullable Object, byte[]> exactWriter =
         writer(exact, guard == null || guard.copy() == null ? type : guard.copy());
@@ -62,7 +65,7 @@ public final class JsonForms {
         },
         (word, decoding) -> {
           survey.prices().reserve(word, decoding);
-          return read(reader, word);
+          return read(decoding.typed ? typedReader : reader, word);
         });
   }
 

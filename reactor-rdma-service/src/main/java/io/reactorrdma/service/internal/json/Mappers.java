@@ -13,7 +13,9 @@ import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonWriteFeature;
+import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.DatabindContext;
+import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
@@ -25,13 +27,15 @@ import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.annotation.JsonSerialize;
 import tools.jackson.databind.cfg.DateTimeFeature;
 import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.deser.ValueDeserializerModifier;
+import tools.jackson.databind.deser.std.DelegatingDeserializer;
 import tools.jackson.databind.introspect.Annotated;
 import tools.jackson.databind.introspect.NopAnnotationIntrospector;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.jsontype.PolymorphicTypeValidator;
 import tools.jackson.databind.module.SimpleModule;
 
-/** Makes two mappers from the application's. */
+/** Makes three mappers from the application's. */
 final class Mappers {
   private static final String NO_CLASS = "a value cannot name a class";
 
@@ -41,8 +45,8 @@ final class Mappers {
   private Mappers() {}
 
   /**
-   * Returns the one that reads everything, and writes for stock clients as the application would.
-   * It shuts each way in which JSON could make Jackson load a class by its name.
+   * Returns the one that reads and writes for stock clients as the application would. It shuts each
+   * way in which JSON could make Jackson load a class by its name.
    */
   @SuppressWarnings("JavaUtilDate")
   static JsonMapper plain(JsonMapper application) {
@@ -75,6 +79,20 @@ final class Mappers {
             DateTimeFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE,
             DateTimeFeature.NORMALIZE_DESERIALIZED_ZONE_ID,
             DateTimeFeature.TRUNCATE_TO_MSECS_ON_READ)
+        .build();
+  }
+
+  /** Returns the one that reads for typed peers, whose records may have more fields or fewer. */
+  static JsonMapper tolerant(JsonMapper plain) {
+    return plain
+        .rebuild()
+        .addModule(
+            new SimpleModule(ZeroIfAbsent.class.getName())
+                .setDeserializerModifier(new Primitives()))
+        .disable(
+            DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
+            DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
+            DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
         .build();
   }
 
@@ -140,6 +158,33 @@ final class Mappers {
     @Override
     public T deserialize(JsonParser parser, DeserializationContext context) {
       return context.reportInputMismatch(this, NO_CLASS);
+    }
+  }
+
+  private static final class Primitives extends ValueDeserializerModifier {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public ValueDeserializer<?> modifyDeserializer(
+        DeserializationConfig config, BeanDescription.Supplier bean, ValueDeserializer<?> usual) {
+      return bean.getType().isPrimitive() ? new ZeroIfAbsent(usual) : usual;
+    }
+  }
+
+  /** Jackson's own setting for this would also turn a null that was sent into 0. */
+  private static final class ZeroIfAbsent extends DelegatingDeserializer {
+    ZeroIfAbsent(ValueDeserializer<?> usual) {
+      super(usual);
+    }
+
+    @Override
+    protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> usual) {
+      return new ZeroIfAbsent(usual);
+    }
+
+    @Override
+    public Object getAbsentValue(DeserializationContext context) {
+      return getEmptyValue(context);
     }
   }
 

@@ -36,6 +36,8 @@ record Survey(Shape shape, Prices prices) {
       Examiner.Node node = seen.computeIfAbsent(place.type, type -> examine(examiner, place, root));
       if (place.described) {
         kinds.put(place.path, node.kind());
+        JavaType held = place.type.isReferenceType() ? place.type.getContentType() : place.type;
+        Shape.addConstants(held.getRawClass(), place.path, kinds);
       }
       // Siblings are described together, or the peer would think that some were missing.
       boolean described = place.described && chars < MAX_SHAPE_CHARS && !place.isInside(place.type);

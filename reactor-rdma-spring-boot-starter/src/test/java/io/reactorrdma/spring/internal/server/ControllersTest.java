@@ -240,12 +240,6 @@ class ControllersTest {
   }
 
   @RespController
-  static class BadOrder {
-    @RespCommand("X")
-    void x(Optional<String> maybe, String more) {}
-  }
-
-  @RespController
   static class Twice {
     @RespCommand("X")
     void x() {}
@@ -259,7 +253,6 @@ class ControllersTest {
     Map.of(
             BadParameter.class, "Parameter 'thread' cannot travel",
             BadResult.class, "result cannot travel. A java.lang.Thread",
-            BadOrder.class, "must be the last parameter",
             Twice.class, "already a route")
         .forEach(
             (controller, why) ->
