@@ -22,6 +22,8 @@ record Contestant(Rig rig, String name, Transport transport, List<String> option
     String name =
         switch (transport) {
           case RDMA -> "reactor-rdma";
+          case MOVED, AUTO -> "reactor-rdma in mode AUTO";
+          case VOUCHED -> "reactor-rdma in mode AUTO, with THIS_LIBRARY";
           case UNIX -> "Reactor Netty (epoll)";
           default -> "Reactor Netty (" + transport.name().toLowerCase(Locale.ROOT) + ")";
         };
@@ -36,7 +38,7 @@ record Contestant(Rig rig, String name, Transport transport, List<String> option
   Contender contender(String suffix, Contender.Trial trial) throws IOException {
     String fabric =
         switch (transport) {
-          case RDMA -> rig.site.rdmaFabric();
+          case RDMA, MOVED -> rig.site.rdmaFabric();
           case UNIX -> "Unix socket";
           case LOCAL -> "no transport";
           default -> rig.site.tcpFabric();

@@ -80,6 +80,8 @@ class SmokeTest {
     "interfaces, Pub/sub",
     "flight, Flight DoGet",
     "connect, The last 1",
+    "connect-auto, to a known peer",
+    "moved, after a move",
     "overhead, ns/op more",
     "hand-off, threads that sleep",
     "copies, from the heap",

@@ -1,43 +1,60 @@
 package io.reactorrdma.channel;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelPromise;
-import io.netty.channel.EventLoop;
+import io.netty.channel.ConnectTimeoutException;
 import io.netty.util.NetUtil;
+import io.reactorrdma.channel.internal.Leg;
 import io.reactorrdma.channel.internal.fallback.Fallback;
+import io.reactorrdma.channel.internal.move.StrangerException;
 import io.reactorrdma.connection.internal.Providers;
-import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.internal.loop.Loops;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One channel's connect, over the transports that its mode allows. Owned by the channel's loop, but
- * where a method says not.
- */
+/** One channel's connect, in the ways that its mode and its peer allow. Owned by its loop. */
 final class Dial {
-  final ChannelPromise promise;
+  /** The end of a connection that has lasted so long may mean that its server is being replaced. */
+  private static final long LASTING_NS = TimeUnit.SECONDS.toNanos(1);
+
+  private enum Way {
+    /** TCP with a greeting, until mode AUTO's deadline. */
+    GREET,
+    /** The same, for as long as the connect timeout allows. */
+    GREET_PATIENTLY,
+    RDMA,
+    TCP
+  }
+
+  /** Everything that decides whether an RDMA connection can be made. */
+  private record Route(
+      InetSocketAddress remote, @Nullable InetSocketAddress source, RdmaSettings settings) {}
+
+  private final ChannelPromise promise;
   private final RdmaSocketChannel channel;
-  private final InetSocketAddress tcpAddress;
-  private final Peer.Route route;
+  private final InetSocketAddress server;
+  private final TransportMode mode;
+  private final PeerKind peer;
+  private final Duration timeout;
 
-  /** Ends the channel gracefully, if it is on TCP when RDMA comes back. */
-  private final @Nullable Consumer<Channel> retire;
+  /** Its settings have mode AUTO's deadline as their connect timeout. */
+  private final Route route;
 
-  /** Set in mode AUTO. */
-  private final @Nullable Peer peer;
+  /** The first is being tried. */
+  private final ArrayDeque<Way> ways = new ArrayDeque<>(4);
 
-  private @Nullable RcConnection attempt;
-
-  /** Why mode AUTO has turned to TCP. */
-  private @Nullable IOException miss;
+  // Why each way has been given up.
+  private @Nullable IOException stranger;
+  private @Nullable IOException tcpMiss;
+  private @Nullable IOException rdmaMiss;
 
   Dial(
       RdmaSocketChannel channel,
@@ -46,99 +63,169 @@ final class Dial {
       ChannelPromise promise)
       throws IOException {
     RdmaChannelConfig config = channel.config;
-    boolean auto = config.getOption(RdmaChannelOption.MODE) == TransportMode.AUTO;
     RdmaSettings settings = config.settings();
-    Duration deadline = config.getOption(RdmaChannelOption.FALLBACK_AFTER);
-    Duration limit = settings.connectTimeout();
-    if (auto && (limit.isZero() || limit.compareTo(deadline) > 0)) {
-      settings = settings.withConnectTimeout(deadline);
+    this.promise = promise;
+    this.channel = channel;
+    this.server = remote;
+    this.mode = config.getOption(RdmaChannelOption.MODE);
+    this.peer = config.getOption(RdmaChannelOption.PEER);
+    this.timeout = settings.connectTimeout();
+    if (mode == TransportMode.AUTO) {
+      Duration deadline = config.getOption(RdmaChannelOption.FALLBACK_AFTER);
+      settings = settings.withConnectTimeout(Leg.shorter(timeout, deadline));
     }
     InetSocketAddress rdmaAddress =
         Providers.checked(
             requireNonNullElse(config.getOption(RdmaChannelOption.RDMA_ADDRESS), remote));
-    int budgetPercent = config.getOption(RdmaChannelOption.BUDGET_PERCENT);
-    this.promise = promise;
-    this.channel = channel;
-    this.tcpAddress = remote;
-    this.route = new Peer.Route(rdmaAddress, source, settings, budgetPercent);
-    this.retire = config.getOption(RdmaChannelOption.ON_RDMA_AVAILABLE);
-    this.peer = auto ? Peer.of(route) : null;
+    this.route = new Route(rdmaAddress, source, settings);
   }
 
   void start() {
-    if (peer != null) {
-      miss = peer.join(this);
-      channel.closeFuture().addListener(closed -> peer.leave(this));
+    if (mode != TransportMode.AUTO) {
+      ways.add(mode == TransportMode.RDMA ? Way.RDMA : Way.TCP);
+    } else if (peer == PeerKind.UNKNOWN) {
+      addRdma();
+      ways.add(Way.TCP);
+    } else if (peer != PeerKind.THIS_LIBRARY
+        && (stranger = Lesson.STRANGER.recall(server)) != null) {
+      addWaysToStranger();
+    } else if (Lesson.SILENT_ON_TCP.recall(server) != null) {
+      addRdma();
+      ways.add(Way.GREET_PATIENTLY);
+    } else {
+      ways.add(Way.GREET);
     }
-    if (miss != null || channel.config.getOption(RdmaChannelOption.MODE) == TransportMode.TCP) {
-      channel.startTcp(tcpAddress);
-      return;
-    }
-    RdmaSettings settings = route.settings();
-    attempt = channel.startRdma(Providers.of(route.remote(), settings), route.remote(), settings);
-    attempt.resolve(route.source());
+    tryFirst();
   }
 
-  /** An attempt has failed. Returns whether another follows, on TCP. */
-  boolean fallsBack(@Nullable Throwable failure) {
-    attempt = null;
-    if (peer == null || failure == null || !channel.isOpen()) {
-      return false;
-    } else if (miss != null) {
-      // A server that is down on both transports is an error, and no fallback.
-      failure.addSuppressed(miss);
-      peer.forgetSilence();
-    } else if (failure instanceof IOException cause && !loop().isShuttingDown()) {
-      miss = cause;
-      peer.onMiss(cause);
-      channel.startTcp(tcpAddress);
-      return true;
+  private void addRdma() {
+    rdmaMiss = rdmaMiss != null ? rdmaMiss : Lesson.SILENT_ON_RDMA.recall(route);
+    if (rdmaMiss == null) {
+      ways.add(Way.RDMA);
     }
+  }
+
+  private void addWaysToStranger() {
+    if (peer == PeerKind.RESP) {
+      addRdma();
+    }
+    ways.add(Way.TCP);
+  }
+
+  private void tryFirst() {
+    RdmaSettings settings = route.settings();
+    boolean vouched = peer == PeerKind.THIS_LIBRARY;
+    switch (ways.element()) {
+      case GREET -> channel.startMoving(server, settings.connectTimeout(), vouched);
+      case GREET_PATIENTLY -> channel.startMoving(server, timeout, vouched);
+      case TCP -> channel.startTcp(server);
+      case RDMA ->
+          channel
+              .startRdma(Providers.of(route.remote(), settings), route.remote(), settings)
+              .resolve(route.source());
+    }
+  }
+
+  /** An attempt has failed. Returns whether another follows, and otherwise fails the connect. */
+  boolean goesOn(@Nullable Throwable failure) {
+    if (mode == TransportMode.AUTO
+        && failure instanceof IOException cause
+        && channel.isOpen()
+        && !channel.eventLoop().isShuttingDown()) {
+      learnFrom(ways.remove(), cause);
+      if (!ways.isEmpty()) {
+        tryFirst();
+        return true;
+      }
+      // A server that is down on both transports is an error, and no fallback.
+      List.of(Lesson.STRANGER, Lesson.SILENT_ON_TCP).forEach(lesson -> lesson.forget(server));
+      if (peer == PeerKind.UNKNOWN || stranger != null) {
+        Lesson.SILENT_ON_RDMA.forget(route);
+      }
+      if (tcpMiss != null) {
+        failure = tcpMiss;
+        if (rdmaMiss != null) {
+          failure.addSuppressed(rdmaMiss);
+        }
+      }
+    }
+    promise.tryFailure(failure == null ? new ClosedChannelException() : failure);
     return false;
   }
 
-  /** The channel has connected, over either transport. */
-  void onConnected() {
-    attempt = null;
-    if (peer != null && miss == null) {
-      peer.onRdma(this);
-    } else if (peer != null && miss != null) {
-      Fallback fallback = Fallback.ofConnectFailure(miss);
-      fallback.record(
-          "The connection to " + NetUtil.toSocketAddressString(route.remote()),
-          fallback == Fallback.CLIENT_TIMEOUT
-              ? "RDMA did not connect within %d ms (fallbackAfter)"
-                  .formatted(route.settings().connectTimeout().toMillis())
-              : String.valueOf(miss.getMessage()));
-      peer.onTcp(this, retire != null);
+  private void learnFrom(Way way, IOException cause) {
+    if (cause instanceof StrangerException) {
+      stranger = cause;
+      Lesson.STRANGER.learn(server, cause);
+      addWaysToStranger();
+    } else if (way == Way.RDMA) {
+      rdmaMiss = cause;
+      Fallback kind = Fallback.ofConnectFailure(cause);
+      if (kind == Fallback.CLIENT_TIMEOUT || kind == Fallback.CLIENT_UNREACHABLE) {
+        Lesson.SILENT_ON_RDMA.learn(route, cause);
+      } else { // A refusal comes at once, so the next connection can afford to ask again.
+        Lesson.SILENT_ON_RDMA.forget(route);
+      }
+    } else {
+      tcpMiss = cause;
+      // What was a stranger on TCP may be a server in mode RDMA now.
+      if (way == Way.GREET || (peer == PeerKind.HTTP && way == Way.TCP)) {
+        Lesson.STRANGER.forget(server);
+        addRdma();
+      }
+      if (way == Way.GREET
+          && cause instanceof ConnectTimeoutException
+          && !timeout.equals(route.settings().connectTimeout())) {
+        ways.add(Way.GREET_PATIENTLY);
+      }
+    }
+  }
+
+  /** The channel has connected. {@code whyOnTcp} hears of a fallback. */
+  void onConnected(Consumer<String> whyOnTcp) {
+    if (mode == TransportMode.AUTO) {
+      noteOutcome(ways.element());
+      if (ways.element() == Way.TCP) {
+        whyOnTcp.accept(recordFallback());
+      }
     }
     promise.trySuccess();
   }
 
-  /** Any thread. */
-  EventLoop loop() {
-    return channel.eventLoop();
+  private void noteOutcome(Way way) {
+    if (stranger != null) {
+      long sinceNs = System.nanoTime();
+      InetSocketAddress address = server;
+      channel.closeFuture().addListener(closed -> doubtStranger(address, sinceNs));
+    }
+    if (way != Way.RDMA) {
+      Lesson.SILENT_ON_TCP.forget(server);
+      return;
+    }
+    Lesson.SILENT_ON_RDMA.forget(route);
+    if (tcpMiss instanceof ConnectTimeoutException) {
+      Lesson.SILENT_ON_TCP.learn(server, tcpMiss);
+    }
   }
 
-  /** Any thread: another channel has waited for this peer in vain, so this one need not. */
-  void stopWaiting(IOException cause) {
-    Loops.offer(
-        loop(),
-        () -> {
-          if (attempt != null) {
-            attempt.end(cause);
-          }
-        });
+  private static void doubtStranger(InetSocketAddress server, long connectedNs) {
+    if (System.nanoTime() - connectedNs >= LASTING_NS) {
+      Lesson.STRANGER.forgetIfOlder(server, LASTING_NS);
+    }
   }
 
-  /** Any thread. */
-  void retire() {
-    Loops.offer(
-        loop(),
-        () -> {
-          if (channel.isActive()) {
-            requireNonNull(retire).accept(channel);
-          }
-        });
+  private String recordFallback() {
+    Fallback kind =
+        rdmaMiss == null ? Fallback.CLIENT_REFUSED : Fallback.ofConnectFailure(rdmaMiss);
+    String why = stranger == null ? "" : stranger.getMessage() + (rdmaMiss == null ? "" : ". ");
+    if (kind == Fallback.CLIENT_TIMEOUT) {
+      why +=
+          "RDMA did not connect within %d ms (fallbackAfter)"
+              .formatted(route.settings().connectTimeout().toMillis());
+    } else if (rdmaMiss != null) {
+      why += rdmaMiss.getMessage();
+    }
+    kind.record("The connection to " + NetUtil.toSocketAddressString(route.remote()), why);
+    return why;
   }
 }

@@ -1,17 +1,18 @@
 package io.reactorrdma.channel;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.socket.ServerSocketChannel;
+import io.netty.channel.socket.DuplexChannel;
 import io.reactorrdma.channel.internal.fallback.DualListener;
 import io.reactorrdma.channel.internal.fallback.Sockets;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.netty.DisposableChannel;
@@ -22,11 +23,18 @@ import reactor.netty.FutureMono;
  * server channel. This is mode {@link TransportMode#AUTO}: while the host has no RDMA at the
  * address, it listens on TCP alone, logs and counts that, and tries RDMA again every 2 seconds.
  *
- * <p>It takes the options of an {@link RdmaServerSocketChannel} and of a TCP listener. {@link
- * TransportKind#of} tells what carries each accepted channel.
+ * <p>It answers the greetings of this library's clients, whose connections can then move onto any
+ * of the host's cards, or shared memory. Every accepted channel is an {@link RdmaSocketChannel},
+ * and {@link TransportKind#of} tells what carries it. It takes the options of an {@link
+ * RdmaServerSocketChannel} and of a TCP listener.
  */
 public final class DualServerSocketChannel extends ListeningChannel {
   private volatile @Nullable DualListener<DisposableChannel> dual;
+
+  /** The only listener, if {@link RdmaChannelOption#LISTEN_ON_RDMA} is false. */
+  private volatile @Nullable Channel tcpAlone;
+
+  private final AtomicInteger sockets = new AtomicInteger();
 
   /** Creates an unbound channel. It needs an epoll or NIO event loop. */
   public DualServerSocketChannel() {}
@@ -34,7 +42,7 @@ public final class DualServerSocketChannel extends ListeningChannel {
   private List<Channel> listeners() {
     DualListener<DisposableChannel> both = dual;
     return both == null
-        ? List.of()
+        ? Stream.ofNullable(tcpAlone).filter(Channel::isOpen).toList()
         : both.listeners().stream()
             .map(DisposableChannel::channel)
             .filter(Channel::isOpen)
@@ -61,13 +69,15 @@ public final class DualServerSocketChannel extends ListeningChannel {
 
   @Override
   CompletableFuture<InetSocketAddress> listen(InetSocketAddress address) {
-    return DualListener.bind(
-            address,
-            at -> open(this::newRdmaListener, at),
-            at ->
-                open(
-                    () -> Sockets.open(this, ServerSocketChannel.class, config.socketOptions()),
-                    at))
+    Function<InetSocketAddress, Mono<DisposableChannel>> tcp =
+        at -> open(() -> Sockets.openListener(this, config.socketOptions()), at);
+    if (!config.getOption(RdmaChannelOption.LISTEN_ON_RDMA)) {
+      return tcp.apply(address)
+          .doOnNext(listener -> tcpAlone = listener.channel())
+          .map(listener -> (InetSocketAddress) listener.channel().localAddress())
+          .toFuture();
+    }
+    return DualListener.bind(address, at -> open(this::newRdmaListener, at), tcp)
         .doOnNext(both -> dual = both)
         .map(both -> (InetSocketAddress) both.listeners().get(0).channel().localAddress())
         .toFuture();
@@ -75,7 +85,10 @@ public final class DualServerSocketChannel extends ListeningChannel {
 
   @Override
   CompletableFuture<Void> stopListening() {
-    requireNonNull(dual).stop();
+    DualListener<DisposableChannel> both = dual;
+    if (both != null) {
+      both.stop();
+    }
     return Mono.when(listeners().stream().map(Channel::close).map(FutureMono::from).toList())
         .toFuture();
   }
@@ -102,7 +115,18 @@ public final class DualServerSocketChannel extends ListeningChannel {
   private final class Forwarder extends ChannelInboundHandlerAdapter {
     @Override
     public void channelRead(ChannelHandlerContext context, Object accepted) {
-      pipeline().fireChannelRead(accepted);
+      if (accepted instanceof RdmaSocketChannel) {
+        pipeline().fireChannelRead(accepted);
+      } else if (sockets.get() >= config.settings().maxConnections()) {
+        Sockets.close((Channel) accepted);
+      } else {
+        pipeline().fireChannelRead(wrap((DuplexChannel) accepted));
+      }
+    }
+
+    private Channel wrap(DuplexChannel socket) {
+      sockets.incrementAndGet();
+      return new RdmaSocketChannel(DualServerSocketChannel.this, socket, sockets::decrementAndGet);
     }
 
     @Override

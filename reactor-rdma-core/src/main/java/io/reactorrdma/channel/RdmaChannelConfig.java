@@ -7,14 +7,22 @@ import io.netty.channel.DefaultChannelConfig;
 import io.netty.channel.MessageSizeEstimator;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.ServerSocketChannelConfig;
 import io.netty.channel.socket.SocketChannelConfig;
+import io.reactorrdma.channel.internal.Carrier;
+import io.reactorrdma.channel.internal.Leg;
+import io.reactorrdma.channel.internal.StreamPlan;
 import io.reactorrdma.channel.internal.fallback.Fallback;
+import io.reactorrdma.channel.internal.frames.Greeting;
+import io.reactorrdma.channel.internal.move.MovingStream;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The options of a stream or of a listener. Socket options are remembered, for a use of TCP.
@@ -25,6 +33,8 @@ final class RdmaChannelConfig extends DefaultChannelConfig
   private static final Map<ChannelOption<?>, Object> DEFAULTS =
       Map.ofEntries(
           Map.entry(RdmaChannelOption.MODE, TransportMode.RDMA),
+          Map.entry(RdmaChannelOption.PEER, PeerKind.UNKNOWN),
+          Map.entry(RdmaChannelOption.LISTEN_ON_RDMA, true),
           Map.entry(RdmaChannelOption.FALLBACK_AFTER, Fallback.DEFAULT_DEADLINE),
           Map.entry(RdmaChannelOption.BUDGET_PERCENT, 100),
           Map.entry(ChannelOption.SO_RCVBUF, 128 * 1024),
@@ -37,6 +47,8 @@ final class RdmaChannelConfig extends DefaultChannelConfig
           Map.entry(ChannelOption.SO_KEEPALIVE, false),
           Map.entry(ChannelOption.SO_REUSEADDR, false),
           Map.entry(ChannelOption.ALLOW_HALF_CLOSURE, false));
+
+  private static final Pattern SOCKETS = Pattern.compile("(.*#)?(SO|TCP|IP)_.*");
 
   private final Map<ChannelOption<?>, Object> values = new ConcurrentHashMap<>();
   private final RecvByteBufAllocator defaultSizes;
@@ -77,6 +89,23 @@ final class RdmaChannelConfig extends DefaultChannelConfig
       settings = settings.withBacklog(Math.max(1, Math.min(backlog, 1 << 16)));
     }
     return settings;
+  }
+
+  StreamPlan plan(RdmaSettings settings) {
+    return new StreamPlan(settings, getOption(RdmaChannelOption.BUDGET_PERCENT));
+  }
+
+  MovingStream newMovingStream(
+      Carrier.Owner owner, DuplexChannel socket, @Nullable Greeting greeting) {
+    Duration patience = getOption(RdmaChannelOption.FALLBACK_AFTER);
+    RdmaSettings settings = settings();
+    return new MovingStream(
+        channel,
+        owner,
+        socket,
+        plan(settings),
+        Leg.shorter(settings.connectTimeout(), patience),
+        greeting);
   }
 
   /** Returns the options that the user has set, and that only a socket acts on. */
@@ -126,11 +155,12 @@ final class RdmaChannelConfig extends DefaultChannelConfig
     }
     // Epoll's and NIO's own socket options count too; they are known only by their names.
     boolean known =
-        isOwn(option)
-            || DEFAULTS.containsKey(option)
-            || option.name().matches("(.*#)?(SO|TCP|IP)_.*");
+        isOwn(option) || DEFAULTS.containsKey(option) || SOCKETS.matcher(option.name()).matches();
     if (known) {
       values.put(option, value);
+      if (!isOwn(option) && channel instanceof RdmaSocketChannel stream) {
+        stream.setSocketOption(option, value);
+      }
     }
     return known;
   }

@@ -22,14 +22,29 @@ public final class RdmaChannelOption {
 
   /**
    * Which transports an {@link RdmaSocketChannel} may connect over. The default is {@link
-   * TransportMode#RDMA}. {@link TransportKind#of} tells which it got.
+   * TransportMode#RDMA}. {@link TransportKind#of} tells which carries it now.
    */
   public static final ChannelOption<TransportMode> MODE =
       ChannelOption.valueOf(RdmaChannelOption.class, "MODE");
 
   /**
-   * How long mode {@code AUTO} waits for RDMA before it tries TCP: from 1 ms to 1 day, by default 3
-   * seconds.
+   * What a client in mode {@code AUTO} knows of its server, which decides whether the connection
+   * can move. The default is {@link PeerKind#UNKNOWN}.
+   */
+  public static final ChannelOption<PeerKind> PEER =
+      ChannelOption.valueOf(RdmaChannelOption.class, "PEER");
+
+  /**
+   * Whether a {@link DualServerSocketChannel} also takes clients that dial its port on RDMA. The
+   * default is true. Connections move either way, so set it to false where another listener has
+   * that RDMA port, and on iWARP, which shares its ports with TCP.
+   */
+  public static final ChannelOption<Boolean> LISTEN_ON_RDMA =
+      ChannelOption.valueOf(RdmaChannelOption.class, "LISTEN_ON_RDMA");
+
+  /**
+   * How long mode {@code AUTO} waits for one way of connecting before it tries the next: from 1 ms
+   * to 1 day, by default 3 seconds.
    */
   public static final ChannelOption<Duration> FALLBACK_AFTER =
       ChannelOption.valueOf(RdmaChannelOption.class, "FALLBACK_AFTER");

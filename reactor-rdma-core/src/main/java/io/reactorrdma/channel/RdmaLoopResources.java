@@ -9,7 +9,6 @@ import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.reactorrdma.channel.internal.fallback.Fallback;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
-import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.connection.internal.polling.DefaultLoops;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.LibrarySchedulers;
@@ -37,6 +36,7 @@ public final class RdmaLoopResources implements LoopResources {
   private final RdmaSettings settings;
   private final TransportMode mode;
   private final Duration fallbackAfter;
+  private final PeerKind peer;
 
   /** Null for the shared loops, which are looked up at each use. */
   private final @Nullable EventLoopGroup loops;
@@ -45,10 +45,12 @@ public final class RdmaLoopResources implements LoopResources {
       RdmaSettings settings,
       TransportMode mode,
       Duration fallbackAfter,
+      PeerKind peer,
       @Nullable EventLoopGroup loops) {
     this.settings = requireNonNull(settings, "settings");
     this.mode = requireNonNull(mode, "mode");
     this.fallbackAfter = Fallback.checkDeadline(fallbackAfter);
+    this.peer = requireNonNull(peer, "peer");
     this.loops = loops;
   }
 
@@ -59,7 +61,8 @@ public final class RdmaLoopResources implements LoopResources {
 
   /** Returns resources with these settings, on the loops that this library shares. */
   public static RdmaLoopResources create(RdmaSettings settings) {
-    return new RdmaLoopResources(settings, TransportMode.RDMA, Fallback.DEFAULT_DEADLINE, null);
+    return new RdmaLoopResources(
+        settings, TransportMode.RDMA, Fallback.DEFAULT_DEADLINE, PeerKind.UNKNOWN, null);
   }
 
   /**
@@ -68,16 +71,28 @@ public final class RdmaLoopResources implements LoopResources {
    */
   public static RdmaLoopResources create(RdmaSettings settings, EventLoopGroup loops) {
     return new RdmaLoopResources(
-        settings, TransportMode.RDMA, Fallback.DEFAULT_DEADLINE, requireNonNull(loops, "loops"));
+        settings,
+        TransportMode.RDMA,
+        Fallback.DEFAULT_DEADLINE,
+        PeerKind.UNKNOWN,
+        requireNonNull(loops, "loops"));
   }
 
   /**
    * Returns resources that use these transports. The default is {@link TransportMode#RDMA}. In
-   * {@code AUTO} a server listens on both, and a pooled connection that has fallen back to TCP is
-   * replaced between two requests once RDMA reaches its server.
+   * {@code AUTO} a server listens on both, and a busy connection moves between TCP and RDMA.
    */
   public RdmaLoopResources mode(TransportMode mode) {
-    return new RdmaLoopResources(settings, mode, fallbackAfter, loops);
+    return new RdmaLoopResources(settings, mode, fallbackAfter, peer, loops);
+  }
+
+  /**
+   * Returns resources whose clients know this of their servers, in {@link TransportMode#AUTO}. By
+   * default an {@code HttpClient} that has no proxy takes {@link PeerKind#HTTP}, and any other
+   * client {@link PeerKind#UNKNOWN}.
+   */
+  public RdmaLoopResources peer(PeerKind peer) {
+    return new RdmaLoopResources(settings, mode, fallbackAfter, peer, loops);
   }
 
   /**
@@ -87,7 +102,7 @@ public final class RdmaLoopResources implements LoopResources {
    * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
    */
   public RdmaLoopResources fallbackAfter(Duration deadline) {
-    return new RdmaLoopResources(settings, mode, deadline, loops);
+    return new RdmaLoopResources(settings, mode, deadline, peer, loops);
   }
 
   /** Returns the loops, which serve clients too. {@code useNative} has no effect. */
@@ -126,7 +141,7 @@ public final class RdmaLoopResources implements LoopResources {
       channel = ResolverSockets.watch(new RdmaSocketChannel());
       channel.config().setOption(RdmaChannelOption.MODE, mode);
       channel.config().setOption(RdmaChannelOption.FALLBACK_AFTER, fallbackAfter);
-      channel.config().setOption(RdmaChannelOption.ON_RDMA_AVAILABLE, TransportParts.LEAVE_POOL);
+      channel.config().setOption(RdmaChannelOption.PEER, peer);
     }
     channel.config().setOption(RdmaChannelOption.SETTINGS, settings);
     return type.cast(channel);
@@ -164,6 +179,7 @@ public final class RdmaLoopResources implements LoopResources {
     return other instanceof RdmaLoopResources that
         && settings.equals(that.settings)
         && mode == that.mode
+        && peer == that.peer
         && fallbackAfter.equals(that.fallbackAfter)
         && Objects.equals(loops, that.loops)
         && shutdownsBefore == that.shutdownsBefore;
@@ -171,6 +187,6 @@ public final class RdmaLoopResources implements LoopResources {
 
   @Override
   public int hashCode() {
-    return Objects.hash(settings, mode, fallbackAfter, loops, shutdownsBefore);
+    return Objects.hash(settings, mode, fallbackAfter, peer, loops, shutdownsBefore);
   }
 }

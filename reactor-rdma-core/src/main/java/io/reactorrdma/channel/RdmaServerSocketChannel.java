@@ -2,8 +2,8 @@ package io.reactorrdma.channel;
 
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.channel.internal.bulk.LaneTokens;
 import io.reactorrdma.channel.internal.fallback.DualListener;
+import io.reactorrdma.channel.internal.move.Landing;
 import io.reactorrdma.connection.internal.Acceptor;
 import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.internal.loop.Loops;
@@ -52,7 +52,7 @@ public final class RdmaServerSocketChannel extends ListeningChannel {
 
   @Override
   CompletableFuture<InetSocketAddress> listen(InetSocketAddress address) {
-    return Acceptor.bind(address, config.settings(), LaneTokens::handlerOf, this::hear)
+    return Acceptor.bind(address, config.settings(), Landing::handlerOf, this::hear)
         .thenApply(listening -> adopt(listening, address));
   }
 

@@ -8,6 +8,7 @@ import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelMetadata;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.DefaultChannelPipeline;
@@ -18,15 +19,19 @@ import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
+import io.netty.util.concurrent.Future;
+import io.netty.util.concurrent.Promise;
 import io.reactorrdma.channel.internal.ByteStream;
 import io.reactorrdma.channel.internal.Carrier;
-import io.reactorrdma.channel.internal.StreamPlan;
+import io.reactorrdma.channel.internal.fallback.Sockets;
 import io.reactorrdma.channel.internal.fallback.TcpStream;
+import io.reactorrdma.channel.internal.move.MovingStream;
 import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.connection.internal.Providers;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.loop.Loops;
+import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
@@ -37,8 +42,9 @@ import java.nio.channels.AlreadyConnectedException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
 import java.nio.channels.NotYetConnectedException;
+import java.time.Duration;
 import java.util.concurrent.Executor;
-import java.util.function.Function;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,8 +57,10 @@ import org.slf4j.LoggerFactory;
  * fail. And {@code close()} first sends what has been flushed, unless {@code SO_LINGER} is 0 or the
  * peer {@linkplain RdmaSettings#withCloseTimeout stalls}.
  *
- * <p>With {@link RdmaChannelOption#MODE}, it may connect over TCP instead. It then closes and
- * half-closes as a socket does.
+ * <p>With {@link RdmaChannelOption#MODE}, it may be a TCP connection instead, and then half-closes
+ * as a socket does. Between two ends of this library in mode {@code AUTO}, that connection's bytes
+ * move onto RDMA and back. Its addresses stay those of TCP, and the pipeline sees no event at a
+ * move.
  */
 public final class RdmaSocketChannel extends AbstractChannel implements SocketChannel {
   private static final Logger log = LoggerFactory.getLogger(RdmaSocketChannel.class);
@@ -61,6 +69,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   final RdmaChannelConfig config =
       new RdmaChannelConfig(this, new AdaptiveRecvByteBufAllocator(), this::stopAutoRead);
   private final @Nullable PendingRequest request;
+  private final @Nullable AcceptedSocket accepted;
   private volatile @Nullable Carrier carrier;
   private volatile @Nullable InetSocketAddress source;
   private volatile boolean open = true;
@@ -70,6 +79,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   private @Nullable Dial dial;
   private @Nullable Runnable finishClose;
   private boolean readRequested;
+  private boolean refusesWrites;
+  private @Nullable String whyOnTcp;
 
   /**
    * Creates an unconnected channel, which takes no RDMA resources until it connects. As with a
@@ -80,17 +91,56 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   public RdmaSocketChannel() {
     super(null);
     this.request = null;
+    this.accepted = null;
   }
 
   RdmaSocketChannel(RdmaServerSocketChannel parent, PendingRequest request) {
     super(parent);
     this.request = request;
+    this.accepted = null;
+    config.inherit(parent.config);
+  }
+
+  /** {@code onClosed} runs once, also if the channel is never registered. */
+  RdmaSocketChannel(DualServerSocketChannel parent, DuplexChannel socket, Runnable onClosed) {
+    super(parent);
+    this.request = null;
+    this.accepted = new AcceptedSocket(this, socket, onClosed);
+    this.connected = true;
     config.inherit(parent.config);
   }
 
   /**
-   * Returns the provider that carries this channel, or null before it has begun to connect and when
-   * it is on TCP.
+   * Moves a client's connection onto RDMA or shared memory without waiting until it is busy. Any
+   * thread may call it once the channel has connected, and the future completes on the event loop.
+   * It succeeds at once on a connection that is there already. It fails with an {@link IOException}
+   * that says why, if the connection stays on TCP; the connection is not harmed by that.
+   */
+  public Future<TransportKind> moveNow() {
+    Promise<TransportKind> result = eventLoop().newPromise();
+    if (!Loops.run(eventLoop(), () -> moveNow(result))) {
+      result.tryFailure(new ClosedChannelException());
+    }
+    return result;
+  }
+
+  private void moveNow(Promise<TransportKind> result) {
+    RdmaProvider provider = provider();
+    if (!isActive()) {
+      result.tryFailure(new RdmaException("The channel is not connected"));
+    } else if (provider != null) {
+      result.trySuccess(TransportKind.over(provider));
+    } else if (carrier instanceof MovingStream moving) {
+      moving.moveNow(path -> result.trySuccess(TransportKind.over(path)), result::tryFailure);
+    } else {
+      result.tryFailure(
+          new RdmaException(whyOnTcp != null ? whyOnTcp : "This is no client in mode AUTO"));
+    }
+  }
+
+  /**
+   * Returns the provider that carries this channel now, or null before it has begun to connect and
+   * when it is on TCP.
    */
   public @Nullable RdmaProvider provider() {
     Carrier current = carrier;
@@ -99,7 +149,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
   /** Returns what carries this channel, or null before it has begun to connect. */
   @Nullable TransportKind transport() {
-    boolean begun = carrier != null;
+    boolean begun = carrier != null || accepted != null;
     RdmaProvider provider = provider();
     return provider != null ? TransportKind.over(provider) : begun ? TransportKind.TCP : null;
   }
@@ -133,6 +183,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   protected @Nullable SocketAddress localAddress0() {
     if (request != null) {
       return request.localAddress();
+    } else if (accepted != null) {
+      return accepted.socket.localAddress();
     }
     // Netty keeps the first answer, which must not be that of an attempt that is then given up.
     if (!connected && config.getOption(RdmaChannelOption.MODE) != TransportMode.RDMA) {
@@ -146,6 +198,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   protected @Nullable SocketAddress remoteAddress0() {
     if (request != null) {
       return request.remoteAddress();
+    } else if (accepted != null) {
+      return accepted.socket.remoteAddress();
     }
     return connected ? requireNonNull(carrier).remoteAddress() : null;
   }
@@ -167,6 +221,10 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
   @Override
   protected void doRegister(ChannelPromise promise) {
+    if (accepted != null && carrier == null) {
+      accepted.register((StreamUnsafe) unsafe(), next -> carrier = next, promise);
+      return;
+    }
     if (request != null && eventLoop().isShutdown()) {
       request.reject("the server is closing");
     }
@@ -182,8 +240,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   }
 
   RcConnection startRdma(VerbsProvider provider, InetSocketAddress remote, RdmaSettings settings) {
-    StreamPlan plan = new StreamPlan(settings, config.getOption(RdmaChannelOption.BUDGET_PERCENT));
-    ByteStream started = new ByteStream(this, provider, remote, plan, (StreamUnsafe) unsafe());
+    ByteStream started =
+        new ByteStream(this, provider, remote, config.plan(settings), (StreamUnsafe) unsafe());
     carrier = started;
     return started.connection;
   }
@@ -191,11 +249,35 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   void startTcp(InetSocketAddress remote) {
     StreamUnsafe owner = (StreamUnsafe) unsafe();
     try {
-      TcpStream started = new TcpStream(this, config.socketOptions());
+      TcpStream started = new TcpStream(this, newSocket(config.settings().connectTimeout()));
       carrier = started;
       started.connect(remote, source, owner);
     } catch (RuntimeException noSocket) {
       owner.ended(noSocket);
+    }
+  }
+
+  void startMoving(InetSocketAddress remote, Duration timeout, boolean vouched) {
+    StreamUnsafe owner = (StreamUnsafe) unsafe();
+    try {
+      MovingStream started = config.newMovingStream(owner, newSocket(timeout), null);
+      carrier = started;
+      started.connect(remote, source, vouched);
+    } catch (RuntimeException noSocket) {
+      owner.ended(noSocket);
+    }
+  }
+
+  private DuplexChannel newSocket(Duration connectTimeout) {
+    DuplexChannel socket = Sockets.open(this, config.socketOptions());
+    socket.config().setConnectTimeoutMillis((int) connectTimeout.toMillis());
+    return socket;
+  }
+
+  <T> void setSocketOption(ChannelOption<T> option, T value) {
+    Carrier current = carrier;
+    if (current != null) {
+      current.setSocketOption(option, value);
     }
   }
 
@@ -224,7 +306,10 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   }
 
   @Override
-  protected Object filterOutboundMessage(Object message) {
+  protected Object filterOutboundMessage(Object message) throws IOException {
+    if (refusesWrites) {
+      throw new ClosedChannelException();
+    }
     if (message instanceof ByteBuf || message instanceof FileRegion) {
       return message;
     }
@@ -252,12 +337,15 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     } else if (request != null) {
       request.reject("the server closed the connection");
     }
+    if (accepted != null) {
+      accepted.onClosed();
+    }
   }
 
-  /** Returns whether the channel is inactive, since both directions end together. */
   @Override
   public boolean isInputShutdown() {
-    return !isActive() || requireNonNull(carrier).isInputShutdown();
+    Carrier current = carrier;
+    return !isActive() || (current != null && current.isInputShutdown());
   }
 
   /**
@@ -267,7 +355,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
    */
   @Override
   public boolean isOutputShutdown() {
-    return !isActive() || requireNonNull(carrier).isOutputShutdown();
+    Carrier current = carrier;
+    return !isActive() || (current != null && current.isOutputShutdown());
   }
 
   @Override
@@ -284,7 +373,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdownInput(ChannelPromise promise) {
-    return halfClose(DuplexChannel::shutdownInput, promise);
+    return halfClose(Carrier::shutdownInput, promise);
   }
 
   /** As {@link #shutdown(ChannelPromise)}. */
@@ -296,7 +385,12 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   /** As {@link #shutdown(ChannelPromise)}. */
   @Override
   public ChannelFuture shutdownOutput(ChannelPromise promise) {
-    return halfClose(DuplexChannel::shutdownOutput, promise);
+    return halfClose(
+        (current, done) -> {
+          current.shutdownOutput(done);
+          refusesWrites = current instanceof MovingStream;
+        },
+        promise);
   }
 
   /** As {@link #shutdown(ChannelPromise)}. */
@@ -306,21 +400,40 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   }
 
   /**
-   * Fails the promise, unless the channel is on TCP, since the protocol has no half-close: on an
-   * active channel with an {@link UnsupportedOperationException}. Use {@code close()}.
+   * Half-closes as a socket does; a connection that can move first sends what has been flushed. A
+   * connection that was dialled on RDMA has no half-close, so there the promise fails with an
+   * {@link UnsupportedOperationException}. Use {@code close()}.
    */
   @Override
   public ChannelFuture shutdown(ChannelPromise promise) {
-    return halfClose(DuplexChannel::shutdown, promise);
+    shutdownOutput()
+        .addListener(
+            output -> {
+              if (output.isSuccess()) {
+                shutdownInput(promise);
+              } else {
+                promise.tryFailure(output.cause());
+              }
+            });
+    return promise;
   }
 
   private ChannelFuture halfClose(
-      Function<DuplexChannel, ChannelFuture> method, ChannelPromise promise) {
+      BiConsumer<Carrier, ChannelPromise> method, ChannelPromise promise) {
+    Runnable step =
+        () -> {
+          if (isActive()) {
+            method.accept(requireNonNull(carrier), promise);
+          } else {
+            promise.tryFailure(
+                open ? new NotYetConnectedException() : new ClosedChannelException());
+          }
+        };
     if (!isActive()) {
-      return promise.setFailure(
-          open ? new NotYetConnectedException() : new ClosedChannelException());
+      step.run();
+    } else if (!Loops.run(eventLoop(), step)) {
+      promise.tryFailure(new ClosedChannelException());
     }
-    requireNonNull(carrier).shutdown(method, promise);
     return promise;
   }
 
@@ -356,7 +469,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       if (promise.isDone() || !ensureOpen(promise)) {
         return;
       }
-      if (carrier != null) {
+      if (carrier != null || accepted != null) {
         promise.tryFailure(
             connected ? new AlreadyConnectedException() : new ConnectionPendingException());
         return;
@@ -386,8 +499,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       connected = true;
       // A connect that another thread has just cancelled is active too, until its close has run.
       if (dial != null) {
-        dial.onConnected();
+        Dial done = dial;
         dial = null;
+        done.onConnected(why -> whyOnTcp = why);
       }
       flush0();
       pipeline().fireChannelActive();
@@ -427,6 +541,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       open = false;
       Carrier current = carrier;
       if (current == null || !current.beginClose(config.getSoLinger() == 0)) {
+        if (dial != null && current instanceof MovingStream) {
+          dial.goesOn(null);
+        }
         return null;
       }
       return task -> finishClose = task;
@@ -435,10 +552,9 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     @Override
     public void ended(@Nullable Throwable cause) {
       if (dial != null) {
-        if (dial.fallsBack(cause)) {
+        if (dial.goesOn(cause)) {
           return;
         }
-        dial.promise.tryFailure(cause == null ? new ClosedChannelException() : cause);
       } else if (cause != null && isActive()) {
         pipeline().fireExceptionCaught(cause);
       } else if (cause != null && open && !(cause instanceof ConnectException)) {

@@ -3,16 +3,20 @@ package io.reactorrdma.channel;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.DatagramChannel;
 import io.netty.resolver.dns.DnsNameResolver;
 import java.net.SocketAddress;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import reactor.netty.NettyPipeline;
 
 /**
  * Keeps DNS queries on ordinary sockets. Reactor Netty's resolver asks its loops for channels with
  * the very arguments that a client uses, so only the attribute that Netty's resolver sets before
- * the bind or the connect tells the two apart. Owned by the channel's event loop.
+ * the bind or the connect tells the two apart. An {@code HttpClient} is known at the same moment,
+ * by its codec. Owned by the channel's event loop.
  */
 final class ResolverSockets extends ChannelOutboundHandlerAdapter {
   private ResolverSockets() {}
@@ -56,7 +60,16 @@ final class ResolverSockets extends ChannelOutboundHandlerAdapter {
       promise.tryFailure(refusal(DatagramChannel.class));
       channel.close();
       return false;
+    } else if (channel.config().getOption(RdmaChannelOption.PEER) == PeerKind.UNKNOWN
+        && speaksHttpToServer(channel.pipeline())) {
+      channel.config().setOption(RdmaChannelOption.PEER, PeerKind.HTTP);
     }
     return true;
+  }
+
+  private static boolean speaksHttpToServer(ChannelPipeline pipeline) {
+    return pipeline.get(NettyPipeline.ProxyHandler) == null
+        && Stream.of(NettyPipeline.HttpCodec, NettyPipeline.H2OrHttp11Codec)
+            .anyMatch(name -> pipeline.get(name) != null);
   }
 }

@@ -18,9 +18,9 @@ public enum TransportKind {
   TCP;
 
   /**
-   * Returns what carries a channel, or the connection of which it is a stream, as in HTTP/2. Any
-   * channel that is not this library's counts as {@link #TCP}. A listener on both providers counts
-   * as {@link #RDMA}.
+   * Returns what carries a channel now, or the connection of which it is a stream, as in HTTP/2.
+   * Any channel that is not this library's counts as {@link #TCP}. A listener on both providers
+   * counts as {@link #RDMA}.
    *
    * @throws IllegalStateException for a channel of this library's that has not begun to connect or
    *     is not bound, since the address decides

@@ -6,8 +6,10 @@ public enum TransportMode {
   RDMA,
 
   /**
-   * A server listens on RDMA and TCP, on one port number. A client tries RDMA until a deadline, and
-   * then TCP. Each fallback is logged and counted.
+   * A server listens on TCP and RDMA, on one port number. A client connects on TCP, and if both
+   * ends are this library, a busy connection's bytes move onto RDMA or shared memory, and back when
+   * that fails. {@link PeerKind} says what happens with other servers. Each move and each fallback
+   * is logged and counted.
    */
   AUTO,
 

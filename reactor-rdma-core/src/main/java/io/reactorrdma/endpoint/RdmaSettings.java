@@ -41,6 +41,7 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
   private long pinnedBudget;
   private long bufferPool = 256 << 20;
   private boolean slidingWindow = true;
+  private boolean bypassProxy;
   private Duration spinTime = Duration.ofNanos(200_000);
   private Duration connectTimeout = Duration.ofSeconds(30);
   private Duration keepalive = Duration.ofSeconds(2);
@@ -106,6 +107,21 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
    */
   public RdmaSettings withSlidingWindow(boolean enabled) {
     return with(copy -> copy.slidingWindow = enabled);
+  }
+
+  /** Returns whether a connection in mode {@code AUTO} may move past a proxy. */
+  public boolean bypassProxy() {
+    return bypassProxy;
+  }
+
+  /**
+   * Sets whether a connection in mode {@code AUTO} may move onto RDMA although its server sees
+   * another source address than its client has, as it does behind a proxy or source NAT. Whatever
+   * that proxy encrypts, checks or counts then goes past it, so both ends must allow it. The
+   * default is false.
+   */
+  public RdmaSettings withBypassProxy(boolean allowed) {
+    return with(copy -> copy.bypassProxy = allowed);
   }
 
   @Override
@@ -371,6 +387,7 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
     values.put("cards", cards);
     values.put("windowMemory", windowMemory);
     values.put("slidingWindow", slidingWindow);
+    values.put("bypassProxy", bypassProxy);
     values.put("bufferPool", bufferPool);
     values.put("queueDepth", queueDepth);
     values.put("backlog", backlog);

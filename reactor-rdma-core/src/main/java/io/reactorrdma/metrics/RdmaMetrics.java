@@ -10,6 +10,7 @@ import io.micrometer.core.instrument.binder.BaseUnits;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.internal.fallback.Fallback;
+import io.reactorrdma.channel.internal.move.Move;
 import io.reactorrdma.channel.internal.transport.TcpConnections;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.internal.counters.Counters;
@@ -52,6 +53,12 @@ public final class RdmaMetrics implements MeterBinder {
           .with("side", fallback.side())
           .with("reason", fallback.reason())
           .counter(Meters.FALLBACKS, fallback::count);
+    }
+    for (Move move : Move.values()) {
+      process
+          .with("to", move.to())
+          .with("reason", move.reason())
+          .counter(Meters.MOVES, move::count);
     }
 
     process.with("ended", "spin").counter(Meters.LOOP_WAITS, Counters.LOOPS, Count.SPINS);

@@ -434,7 +434,7 @@ abstract class ChannelContract extends ChannelFixture {
   void thereIsNoHalfClose() {
     connect(QUIET);
 
-    assertThat(((SocketChannel) client.channel).shutdownOutput().cause())
+    assertThat(((SocketChannel) client.channel).shutdownOutput().awaitUninterruptibly().cause())
         .hasMessageContaining("no half-close");
     assertThatBytesFlowBothWays();
   }

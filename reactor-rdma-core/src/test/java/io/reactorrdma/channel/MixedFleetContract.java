@@ -40,11 +40,13 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.netty.ChannelBindException;
+import reactor.netty.Connection;
 import reactor.netty.DisposableServer;
 import reactor.netty.http.HttpProtocol;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.server.HttpServer;
 import reactor.netty.resources.ConnectionProvider;
+import reactor.netty.tcp.TcpClient;
 
 /** Stock Reactor Netty in mode AUTO, and pools that meet the pinned budget. */
 abstract class MixedFleetContract {
@@ -116,18 +118,12 @@ abstract class MixedFleetContract {
     return client
         .get()
         .uri("/kind")
-        .response()
-        .map(response -> response.responseHeaders().get("kind"));
+        .responseSingle(
+            (response, body) -> body.then(Mono.just(response.responseHeaders().get("kind"))));
   }
 
   private static Mono<String> hold(HttpClient client) {
     return client.get().uri("/hold").responseSingle((response, body) -> body.asString());
-  }
-
-  /** Returns a port with a server on both transports, and the two listeners: RDMA's first. */
-  private List<DisposableServer> bindApart() {
-    DisposableServer tcp = bind(server(TCP, 0));
-    return List.of(bind(server(RDMA, tcp.port())), tcp);
   }
 
   @Test
@@ -135,7 +131,8 @@ abstract class MixedFleetContract {
     DisposableServer server = bind(server(AUTO, 0));
     assertThat(TransportKind.of(server.channel())).hasToString(rdmaKind);
     assertThat(kind(client(RDMA, server.port())).block(PATIENCE)).isEqualTo(rdmaKind);
-    assertThat(kind(client(AUTO, server.port())).block(PATIENCE)).isEqualTo(rdmaKind);
+    assertThat(kind(client(AUTO.peer(PeerKind.THIS_LIBRARY), server.port())).block(PATIENCE))
+        .isEqualTo("TCP");
     assertThat(kind(client(TCP, server.port())).block(PATIENCE)).isEqualTo("TCP");
     assertThatThrownBy(() -> bind(server(AUTO, server.port())))
         .isInstanceOf(ChannelBindException.class);
@@ -170,16 +167,16 @@ abstract class MixedFleetContract {
   }
 
   @Test
-  void aSilentPeerCostsOneWaitAndIsUsedOnceItAnswers() {
-    Channel listener = bindApart().get(0).channel();
+  void aPeerThatIsSilentOnRdmaCostsOneWait() {
+    int port = bind(server(TCP, 0)).port();
+    Channel listener = bind(server(RDMA, port)).channel();
     listener.eventLoop().submit(() -> listener.config().setAutoRead(false)).syncUninterruptibly();
     Queue<Boolean> triedRdma = new ConcurrentLinkedQueue<>();
-    HttpClient client =
-        client(
-                ConnectionProvider.newConnection(),
-                AUTO.fallbackAfter(
-                    Duration.ofMillis(rdmaKind.equals("SHARED_MEMORY") ? 500 : 3000)),
-                ((InetSocketAddress) listener.localAddress()).getPort())
+    TcpClient client =
+        TcpClient.newConnection()
+            .runOn(AUTO.fallbackAfter(Duration.ofMillis(rdmaKind.equals("RDMA") ? 3000 : 500)))
+            .host(host)
+            .port(port)
             .doOnChannelInit(
                 (observer, channel, remote) ->
                     channel
@@ -198,35 +195,29 @@ abstract class MixedFleetContract {
                             }));
     long before = Fallback.CLIENT_TIMEOUT.count();
 
-    assertThat(kind(client).repeat(3).collectList().block(PATIENCE)).containsOnly("TCP");
+    for (int i = 0; i < 4; i++) {
+      Connection connection = client.connectNow(PATIENCE);
+      open.push(connection);
+      assertThat(TransportKind.of(connection.channel())).isEqualTo(TransportKind.TCP);
+    }
+
     assertThat(triedRdma).containsExactly(true, false, false, false);
     assertThat(Fallback.CLIENT_TIMEOUT.count()).isEqualTo(before + 4);
-
-    listener.config().setAutoRead(true);
-    await().atMost(PATIENCE).until(() -> rdmaKind.equals(kind(client).block(PATIENCE)));
   }
 
   @ParameterizedTest
   @EnumSource(names = {"HTTP11", "H2C"})
-  void pooledConnectionsReturnToRdmaUnderLoadWithNoFailedCall(HttpProtocol protocol) {
-    int port = bind(server(TCP, 0)).port();
-    HttpClient client = client(AUTO, port).protocol(protocol);
+  void pooledConnectionsMoveUnderLoadWithNoFailedCall(HttpProtocol protocol) {
+    HttpClient client = client(AUTO, bind(server(AUTO, 0)).port()).protocol(protocol);
     assertThat(kind(client).block(PATIENCE)).isEqualTo("TCP");
     CompletableFuture<String> running = hold(client).toFuture();
-    CompletableFuture<Void> load =
-        Flux.range(0, 4)
-            .flatMap(caller -> kind(client).repeat().takeUntil(rdmaKind::equals))
-            .then()
-            .toFuture();
 
-    bind(server(RDMA, port));
-    assertThat(load).succeedsWithin(PATIENCE);
+    Flux.range(0, 4)
+        .flatMap(caller -> kind(client).repeat().takeUntil(rdmaKind::equals))
+        .blockLast(PATIENCE);
+
     release.tryEmitEmpty();
     assertThat(running).succeedsWithin(PATIENCE).isEqualTo("done");
-    // A new connection may find RDMA before the probe does, which retires the old ones.
-    await()
-        .atMost(PATIENCE)
-        .until(() -> kind(client).repeat(20).all(rdmaKind::equals).block(PATIENCE));
   }
 
   /** Returns resources whose budget has room for about so many more connections' ends. */

@@ -41,11 +41,9 @@ final class Mutant extends URLClassLoader {
     return new Mutant(folder);
   }
 
-  String firstFailure(int seeds) throws ReflectiveOperationException {
+  String firstFailure(Class<?> simulation, int seeds) throws ReflectiveOperationException {
     return (String)
-        loadClass(Simulation.class.getName())
-            .getMethod("firstFailure", int.class)
-            .invoke(null, seeds);
+        loadClass(simulation.getName()).getMethod("firstFailure", int.class).invoke(null, seeds);
   }
 
   @Override

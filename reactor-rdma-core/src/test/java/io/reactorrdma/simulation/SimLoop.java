@@ -13,6 +13,7 @@ import io.netty.channel.IoRegistration;
 import io.netty.util.concurrent.AbstractScheduledEventExecutor;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Ticker;
+import io.reactorrdma.channel.internal.fallback.Sockets;
 import io.reactorrdma.connection.internal.polling.BorrowedThread;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -20,7 +21,7 @@ import java.util.concurrent.TimeUnit;
 
 /** An event loop whose turns the {@link World} gives out. It may spin, as our own loops do. */
 @SuppressWarnings("deprecation") // A Bootstrap still registers its channels this way.
-final class SimLoop extends AbstractScheduledEventExecutor implements IoEventLoop {
+final class SimLoop extends AbstractScheduledEventExecutor implements IoEventLoop, Sockets.Maker {
   private final World world;
   private final Queue<Runnable> tasks = new ArrayDeque<>();
   private final Queue<Runnable> events = new ArrayDeque<>();
@@ -41,6 +42,11 @@ final class SimLoop extends AbstractScheduledEventExecutor implements IoEventLoo
   /** A descriptor that this loop watches has become readable. */
   void raise(Runnable event) {
     events.add(event);
+  }
+
+  @Override
+  public Channel newSocket(boolean listens) {
+    return listens ? new SimSocket.Listener(world) : new SimSocket(world, null);
   }
 
   boolean isAsleep() {

@@ -1,12 +1,14 @@
 package io.reactorrdma.simulation;
 
 import io.netty.channel.EventLoop;
+import io.netty.util.NetUtil;
 import io.reactorrdma.fixtures.Devices;
 import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.DeviceEvent;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.Capabilities;
+import io.reactorrdma.verbs.internal.Card;
 import io.reactorrdma.verbs.internal.CmId;
 import io.reactorrdma.verbs.internal.CmListener;
 import io.reactorrdma.verbs.internal.CompletionQueue;
@@ -15,8 +17,10 @@ import io.reactorrdma.verbs.internal.ProtectionDomain;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import reactor.core.publisher.Flux;
@@ -29,6 +33,8 @@ final class SimProvider implements VerbsProvider, Device {
 
   /** The lowest free number is taken, so a new queue pair soon has an old one's. */
   final BitSet queuePairNumbers = new BitSet();
+
+  final List<SimQueuePair> queuePairs = new ArrayList<>();
 
   /** The verb, counted from 1, that fails: among those of set-up, and among those of the loops. */
   int failingSetUpStep;
@@ -104,7 +110,9 @@ final class SimProvider implements VerbsProvider, Device {
 
   @Override
   public CmListener listen(
-      InetSocketAddress address, int backlog, int trafficClass, BiConsumer<CmId, CmEvent> handler) {
+      InetSocketAddress wanted, int backlog, int trafficClass, BiConsumer<CmId, CmEvent> handler) {
+    InetSocketAddress address =
+        wanted.getPort() == 0 ? new InetSocketAddress(wanted.getAddress(), nextPort++) : wanted;
     listeners.put(address.getPort(), handler);
     return new CmListener() {
       @Override
@@ -117,6 +125,11 @@ final class SimProvider implements VerbsProvider, Device {
         listeners.remove(address.getPort());
       }
     };
+  }
+
+  @Override
+  public List<Card> cards() {
+    return List.of(new Card(capabilities.device(), NetUtil.LOCALHOST4, 8, 0));
   }
 
   @Override

@@ -43,6 +43,8 @@ final class SimQueuePair extends Handle implements QueuePair {
   private int sendsFinished;
   private int sendsFreed;
   private boolean failed;
+  private boolean cut;
+  private boolean removed;
   private boolean hasHadData;
   private boolean owesLastWqe;
   private boolean detached;
@@ -58,15 +60,36 @@ final class SimQueuePair extends Handle implements QueuePair {
     this.number = provider.queuePairNumbers.nextClearBit(1);
     provider.queuePairNumbers.set(number);
     domain.members++;
+    provider.queuePairs.add(this);
     world.addDevicePart(this::canTransmit, () -> transmit(unsent.remove()));
     world.addDevicePart(
-        () -> isUp() && !unacknowledged.isEmpty(),
+        () -> isUp() && !cut && !unacknowledged.isEmpty(),
         () -> finishSend(unacknowledged.remove(), CompletionStatus.SUCCESS));
     world.addDevicePart(this::canFlush, this::flush);
   }
 
   private boolean isUp() {
     return !failed && !closed;
+  }
+
+  /** From now on nothing gets through either way, and nobody is told. */
+  void cut() {
+    cut = true;
+    if (peer != null) {
+      peer.cut = true;
+    }
+  }
+
+  /** It fails by itself. A device that has been removed flushes nothing. */
+  void breakDown(boolean removal) {
+    if (isUp()) {
+      owesLastWqe = true;
+      failed = true;
+      removed = removal;
+      DeviceEvent.Type type =
+          removal ? DeviceEvent.Type.DEVICE_REMOVED : DeviceEvent.Type.QUEUE_PAIR_ERROR;
+      events.accept(new DeviceEvent(type, "sim", "injected"));
+    }
   }
 
   boolean hasUnpolledData() {
@@ -114,7 +137,7 @@ final class SimQueuePair extends Handle implements QueuePair {
   @Override
   public boolean place(ByteBuf source, int index, int length, long address, int key) {
     useOnLoop();
-    if (!places || !unsent.isEmpty() || !isUp() || !peer.isUp() || world.oneIn(5)) {
+    if (!places || !unsent.isEmpty() || cut || !isUp() || !peer.isUp() || world.oneIn(5)) {
       return false;
     }
     source.getBytes(index, peer.target(address, key, length));
@@ -124,6 +147,7 @@ final class SimQueuePair extends Handle implements QueuePair {
   private boolean canTransmit() {
     return !unsent.isEmpty()
         && isUp()
+        && !cut
         && peer.isUp()
         && peer.canReceive
         && (!findsNoReceive(unsent.element()) || provider.capabilities().runsOverTcp());
@@ -228,6 +252,7 @@ final class SimQueuePair extends Handle implements QueuePair {
   private boolean canFlush() {
     return failed
         && !closed
+        && !removed
         && (sendsFinished < sendsPosted || (shared ? owesLastWqe : !receives.isEmpty()));
   }
 

@@ -132,6 +132,10 @@ public final class Simulation {
   }
 
   private RdmaSettings anySettings() {
+    return anySettings(world, provider);
+  }
+
+  static RdmaSettings anySettings(World world, SimProvider provider) {
     return RdmaSettings.defaults()
         .withProvider(provider)
         .withWindowMemory(2 * (world.oneIn(50) ? 70_000 : world.oneOf(1, 3, 14, 14, 64, 500)))
@@ -173,14 +177,18 @@ public final class Simulation {
     // A few windows at most, and few enough pieces that a tiny ring does not take all day.
     User client =
         new User(
-            world, users, own, Math.min(3 * theirs, 8 * own), laneBytes(settings, serverSettings));
+            world,
+            users,
+            own,
+            Math.min(3 * theirs, 8 * own),
+            laneBytes(provider, settings, serverSettings));
     client.peer =
         new User(
             world,
             users,
             theirs,
             Math.min(3 * own, 8 * theirs),
-            laneBytes(settings, serverSettings));
+            laneBytes(provider, settings, serverSettings));
     client.peer.peer = client;
     client.usesEnd = settings.slidingWindow() && serverSettings.slidingWindow();
     client.peer.usesEnd = client.usesEnd;
@@ -209,7 +217,7 @@ public final class Simulation {
   }
 
   /** Returns the size of the blocks that the two ends can send, or 0 if they never will. */
-  private int laneBytes(RdmaSettings one, RdmaSettings other) {
+  static int laneBytes(SimProvider provider, RdmaSettings one, RdmaSettings other) {
     boolean agreed =
         Stream.of(one, other).allMatch(each -> each.slidingWindow() && each.bufferPool() != 0);
     return agreed && provider.blockBytes <= 256 ? provider.blockBytes : 0;

@@ -172,7 +172,7 @@ class SimulationTest {
     // A seed that fails abandons its buffers.
     ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
     try (Mutant mutant = Mutant.of(folder, type, pattern, change)) {
-      assertThat(mutant.firstFailure(10_000))
+      assertThat(mutant.firstFailure(Simulation.class, 10_000))
           .as(fault)
           .matches("Seed \\d+: .*(" + findings.replace(';', '|') + ").*");
     }

@@ -7,9 +7,12 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.FixedRecvByteBufAllocator;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.DuplexChannel;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 
 /** The program at one end of a channel: it does things at random, and checks what it is told. */
 final class User extends ChannelInboundHandlerAdapter {
@@ -20,6 +23,9 @@ final class User extends ChannelInboundHandlerAdapter {
 
   /** Whether both ends announce an orderly close. */
   boolean usesEnd;
+
+  /** Set on a stream that moves: whether its end knows yet that the peer is ours. */
+  BooleanSupplier greeted;
 
   private final World world;
   private final List<User> everyone;
@@ -45,6 +51,8 @@ final class User extends ChannelInboundHandlerAdapter {
   private boolean reading;
   private boolean closedIt;
   private boolean abortedIt;
+  private boolean halfClosedIt;
+  private boolean inputEnded;
 
   User(World world, List<User> everyone, int window, int largestWrite, int blockBytes) {
     this.blockBytes = blockBytes;
@@ -88,6 +96,12 @@ final class User extends ChannelInboundHandlerAdapter {
           .close(world.oneIn(4));
       return;
     }
+    if (greeted != null && world.oneIn(4 * closeOdds) && greeted.getAsBoolean()) {
+      flush();
+      halfClosedIt = true;
+      ((DuplexChannel) channel).shutdownOutput();
+      return;
+    }
     switch (world.random.nextInt(8)) {
       case 0 -> channel.config().setAutoRead(world.oneIn(2));
       case 1 -> channel.read();
@@ -101,11 +115,18 @@ final class User extends ChannelInboundHandlerAdapter {
   }
 
   private void write() {
+    if (halfClosedIt) {
+      return;
+    }
     int size =
         world.random.nextInt(
             1 + (world.oneIn(2) ? largestWrite + blockBytes * world.oneOf(0, 1, 3) : 3));
     ByteBuf buffer = next(size);
     unfinishedWrites++;
+    if (greeted != null) {
+      writeAndReuse(buffer);
+      return;
+    }
     channel
         .write(buffer)
         .addListener(
@@ -119,6 +140,21 @@ final class User extends ChannelInboundHandlerAdapter {
               world.check(
                   !result.isSuccess() || !world.isBeingRead(buffer),
                   "a write succeeded before the device had read its buffer");
+              mayMove();
+            });
+  }
+
+  /** Netty lets a writer change a buffer once its write has succeeded, so no path may resend it. */
+  private void writeAndReuse(ByteBuf buffer) {
+    channel
+        .write(buffer.retain())
+        .addListener(
+            result -> {
+              unfinishedWrites--;
+              if (result.isSuccess()) {
+                buffer.setZero(0, buffer.capacity());
+              }
+              buffer.release();
               mayMove();
             });
   }
@@ -141,14 +177,14 @@ final class User extends ChannelInboundHandlerAdapter {
   }
 
   private void flush() {
-    flushed = closedIt ? flushed : written;
+    flushed = closedIt || halfClosedIt ? flushed : written;
     channel.flush();
   }
 
   void close(boolean abort) {
     if (channel != null && channel.isRegistered()) {
       closedIt = true;
-      abortedIt |= abort || activations == 0;
+      abortedIt |= abort || activations == 0 || (greeted != null && !greeted.getAsBoolean());
       if (abort) {
         channel.config().setOption(ChannelOption.SO_LINGER, 0);
       }
@@ -193,8 +229,12 @@ final class User extends ChannelInboundHandlerAdapter {
   public void channelRead(ChannelHandlerContext context, Object message) {
     world.check(!reading, "one read came inside another");
     world.check(activations == 1 && ends == 0, "a read came while the channel was not active");
-    reading = true;
     ByteBuf buffer = (ByteBuf) message;
+    if (greeted != null && !greeted.getAsBoolean() && peer.abortedIt) {
+      buffer.release(); // The first few bytes of a greeting could be anyone's.
+      return;
+    }
+    reading = true;
     if (world.oneIn(keepOdds)) {
       kept.put(received, buffer.retainedSlice());
     }
@@ -206,6 +246,16 @@ final class User extends ChannelInboundHandlerAdapter {
     buffer.release();
     mayMove();
     reading = false;
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof ChannelInputShutdownEvent) {
+      world.check(!inputEnded && !reading, "the input ended twice, or inside a read");
+      world.check(peer.halfClosedIt || peer.closedIt, "the input ended for no reason");
+      world.check(received >= peer.flushed || peer.abortedIt, "the input ended too soon");
+      inputEnded = true;
+    }
   }
 
   @Override
@@ -230,11 +280,13 @@ final class User extends ChannelInboundHandlerAdapter {
     if (!closedIt && !peer.abortedIt && (activations > 0 || !peer.closedIt)) {
       world.check(activations == 1, "it stalled while connecting");
       world.check(received >= peer.flushed, "it stalled with flushed bytes undelivered");
+      world.check(inputEnded || !peer.halfClosedIt, "a half-close never arrived");
     }
   }
 
   void checkThatThereWasNoError() {
-    boolean peerMayReset = peer.abortedIt || (peer.closedIt && peer.received < written);
+    boolean peerMayReset =
+        peer.abortedIt || (greeted == null && peer.closedIt && peer.received < written);
     if (error != null
         && !(peerMayReset && error.getMessage().startsWith("Connection reset by peer"))) {
       world.found(new AssertionError("a channel failed with no fault", error));
@@ -257,7 +309,12 @@ final class User extends ChannelInboundHandlerAdapter {
         });
     world.check(isOver() && ends == activations, "a channel never ended");
     world.check(
-        !usesEnd || activations == 0 || closedIt || error != null || received >= peer.flushed,
+        !usesEnd
+            || (greeted != null && peer.abortedIt)
+            || activations == 0
+            || closedIt
+            || error != null
+            || received >= peer.flushed,
         "a stream that was cut short ended without an error");
     world.check(unfinishedWrites == 0, "a write neither succeeded nor failed");
   }

@@ -30,6 +30,9 @@ final class World implements Ticker {
   final Set<Situation> met = EnumSet.noneOf(Situation.class);
   SimLoop current;
 
+  /** The one listener on TCP. */
+  SimSocket.Listener tcpListener;
+
   /** The buffers that posted sends name, and that the device has yet to read. */
   final IdentityHashMap<ByteBuf, Integer> unread = new IdentityHashMap<>();
 

@@ -14,8 +14,10 @@ import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.uring.IoUringIoHandler;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 import io.netty.channel.uring.IoUringSocketChannel;
+import io.reactorrdma.channel.PeerKind;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.RdmaSocketChannel;
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.verbs.RdmaProvider;
@@ -39,6 +41,12 @@ import reactor.netty.tcp.TcpServer;
 /** Ours and Reactor Netty's transports, behind the same two calls. */
 public enum Transport {
   RDMA,
+  /** Mode AUTO, with a connect that waits for the answer to its greeting. */
+  AUTO,
+  /** The same, with a connect that does not wait. */
+  VOUCHED,
+  /** Mode AUTO, moved as soon as it has connected. */
+  MOVED,
   EPOLL,
   IO_URING,
   /** An abstract Unix socket on epoll. Its server's process id stands for the port. */
@@ -144,7 +152,23 @@ public enum Transport {
         this == UNIX
             ? plain.remoteAddress(() -> unixAddress(port))
             : plain.host(host).port(port).option(ChannelOption.TCP_NODELAY, true);
-    return Mono.defer(client::connect).map(this::checked);
+    Mono<Connection> connect = Mono.defer(client::connect);
+    return (this == MOVED ? connect.delayUntil(Transport::move) : connect).map(this::checked);
+  }
+
+  private static Mono<Void> move(Connection connection) {
+    return Mono.create(
+        sink ->
+            ((RdmaSocketChannel) connection.channel())
+                .moveNow()
+                .addListener(
+                    moved -> {
+                      if (moved.isSuccess()) {
+                        sink.success();
+                      } else {
+                        sink.error(moved.cause());
+                      }
+                    }));
   }
 
   static DomainSocketAddress unixAddress(long pid) {
@@ -156,7 +180,8 @@ public enum Transport {
   void check(Channel channel) {
     boolean right =
         switch (this) {
-          case RDMA -> channel instanceof RdmaSocketChannel rdma && hasUsualProvider(rdma);
+          case RDMA, MOVED -> channel instanceof RdmaSocketChannel rdma && hasUsualProvider(rdma);
+          case AUTO, VOUCHED -> channel instanceof RdmaSocketChannel;
           case EPOLL -> channel instanceof EpollSocketChannel;
           case IO_URING -> channel instanceof IoUringSocketChannel;
           case UNIX -> channel instanceof EpollDomainSocketChannel;
@@ -183,6 +208,10 @@ public enum Transport {
     return switch (this) {
       case LOCAL -> new LocalLoop();
       case RDMA -> RdmaLoopResources.create();
+      case AUTO, VOUCHED, MOVED ->
+          RdmaLoopResources.create()
+              .mode(TransportMode.AUTO)
+              .peer(this == VOUCHED ? PeerKind.THIS_LIBRARY : PeerKind.RESP);
       case IO_URING ->
           new TcpLoops(
               IoUringIoHandler.newFactory(),

@@ -4,9 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelPromise;
-import io.netty.channel.socket.DuplexChannel;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
 import io.reactorrdma.channel.internal.wire.StreamMemory;
 import io.reactorrdma.channel.internal.wire.StreamProtocol;
@@ -21,7 +19,6 @@ import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,13 +31,19 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
   final RdmaSettings settings;
   final Carrier.Owner owner;
 
+  /** Null unless the connection carries a moving stream. */
+  final @Nullable Leg leg;
+
   /** Set once the stream has its memory. */
   private @Nullable StreamProtocol protocol;
 
   // Set once the ends have agreed what they speak.
-  private @Nullable StreamReader reader;
-  private @Nullable StreamWriter writer;
+  @Nullable StreamReader reader;
+  @Nullable StreamWriter writer;
   private @Nullable StreamEnd end;
+
+  /** A leg is used only once the peer's first message has shown that the fabric carries data. */
+  private boolean awaitsGrant;
 
   private boolean ended;
 
@@ -50,6 +53,17 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
       InetSocketAddress remote,
       StreamPlan plan,
       Carrier.Owner owner) {
+    this(channel, provider, remote, plan, owner, null);
+  }
+
+  ByteStream(
+      Channel channel,
+      VerbsProvider provider,
+      InetSocketAddress remote,
+      StreamPlan plan,
+      Carrier.Owner owner,
+      @Nullable Leg leg) {
+    this.leg = leg;
     this.channel = channel;
     this.settings = plan.settings();
     this.owner = owner;
@@ -83,7 +97,12 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
   }
 
   @Override
-  public void shutdown(Function<DuplexChannel, ChannelFuture> method, ChannelPromise promise) {
+  public void shutdownInput(ChannelPromise promise) {
+    shutdownOutput(promise);
+  }
+
+  @Override
+  public void shutdownOutput(ChannelPromise promise) {
     promise.setFailure(
         new UnsupportedOperationException("Valkey Over RDMA has no half-close: use close()"));
   }
@@ -101,7 +120,8 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
         memory -> {
           protocol = new StreamProtocol(connection, memory, settings, isServer());
           if (!isServer() || agree(protocol, connection.requestData())) {
-            connection.handshake(protocol.privateData());
+            byte[] hello = protocol.privateData();
+            connection.handshake(leg == null ? hello : leg.own.after(hello));
           }
         });
   }
@@ -109,6 +129,9 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
   /** Returns whether the ends can talk, and otherwise ends the connection. */
   private boolean agree(StreamProtocol wire, byte[] peerData) {
     try {
+      if (leg != null) {
+        leg.checkPeer(peerData);
+      }
       BulkLane lane = wire.agree(peerData, this);
       if (lane != null && channel.alloc() == ByteBufAllocator.DEFAULT) {
         channel.config().setAllocator(PoolAllocator.INSTANCE);
@@ -129,7 +152,11 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
     StreamProtocol wire = requireNonNull(protocol);
     if (isServer() || agree(wire, event.privateData())) {
       wire.start();
-      if (requireNonNull(end).onEstablished()) {
+      boolean open = requireNonNull(end).onEstablished();
+      if (leg != null) {
+        awaitsGrant = true;
+        afterCompletions();
+      } else if (open) {
         owner.established();
         requireNonNull(reader).read();
       }
@@ -162,8 +189,16 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
       connection.end(violation);
     } else if (wire.peerEnded() && connection.isEstablished()) {
       requireNonNull(end).onPeerEnded();
+    } else if (awaitsGrant && wire.hasGrant() && connection.isEstablished()) {
+      awaitsGrant = false;
+      owner.established();
     }
     resume();
+  }
+
+  @Override
+  public boolean awaitsArrivals() {
+    return leg != null;
   }
 
   @Override
@@ -205,7 +240,16 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
 
   @Override
   public void onShutdown() {
-    requireNonNull(end).onShutdown();
+    if (leg == null) {
+      requireNonNull(end).onShutdown();
+    }
+  }
+
+  @Override
+  public void onEnding(@Nullable IOException cause) {
+    if (leg != null) {
+      connection.later(() -> leg.onEnding(cause));
+    }
   }
 
   @Override

@@ -1,17 +1,15 @@
 package io.reactorrdma.channel.internal;
 
-import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPromise;
-import io.netty.channel.socket.DuplexChannel;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.SocketAddress;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What carries a channel's bytes: an RDMA connection or a TCP socket. It takes messages from the
- * channel's own queue, and fires what it reads into the channel's pipeline. Owned by the channel's
- * loop, but any thread may call the methods that only ask.
+ * What carries a channel's bytes: an RDMA connection, a TCP socket, or both in turn. It takes
+ * messages from the channel's own queue, and fires what it reads into the channel's pipeline. Owned
+ * by the channel's loop, but any thread may call the methods that only ask.
  */
 public interface Carrier {
   /** What a carrier tells its channel. */
@@ -55,8 +53,12 @@ public interface Carrier {
 
   boolean isOutputShutdown();
 
-  /** Applies one of the {@code shutdown} methods to the socket, if there is one. */
-  void shutdown(Function<DuplexChannel, ChannelFuture> method, ChannelPromise promise);
+  void shutdownInput(ChannelPromise promise);
+
+  void shutdownOutput(ChannelPromise promise);
+
+  /** Any thread: passes on an option that was set after the socket had been made. */
+  default <T> void setSocketOption(ChannelOption<T> option, T value) {}
 
   /**
    * Begins a close that first sends what has been flushed, unless {@code abort}. Returns true if

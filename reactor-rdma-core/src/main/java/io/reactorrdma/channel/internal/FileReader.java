@@ -2,10 +2,10 @@ package io.reactorrdma.channel.internal;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
 import io.netty.channel.FileRegion;
 import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.internal.LibrarySchedulers;
-import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Reads a {@code FileRegion} into buffers, off the loop and one buffer ahead of the stream. Owned
  * by the loop.
  */
-final class FileReader {
+public final class FileReader {
   private static final int BUFFER_BYTES = 1 << 20;
   private static final int MOST_BUFFERS = 2;
 
@@ -26,26 +26,41 @@ final class FileReader {
   private static final long RETRY_MS = 1;
 
   private final FileRegion file;
-  private final ByteStream stream;
+  private final Channel channel;
   private final ArrayDeque<ByteBuf> ready = new ArrayDeque<>(MOST_BUFFERS);
+  private Runnable onRead;
   private long unread;
   private boolean reading;
   private boolean closed;
   private @Nullable Throwable failure;
 
-  FileReader(FileRegion file, ByteStream stream) {
+  /** {@code onRead} runs on the loop whenever {@link #next} may have more to give. */
+  public FileReader(FileRegion file, Channel channel, Runnable onRead) {
     this.file = file;
-    this.stream = stream;
+    this.channel = channel;
+    this.onRead = onRead;
     this.unread = file.count() - file.transferred();
   }
 
+  /** Replaces the constructor's, when another path goes on with the file. */
+  public void onRead(Runnable task) {
+    onRead = task;
+  }
+
+  /** Takes bytes of the buffer that {@link #next} has returned. */
+  public void skip(int bytes) {
+    if (bytes > 0) {
+      ready.element().skipBytes(bytes);
+    }
+  }
+
   /** Returns whether every byte has been read and taken. */
-  boolean isDone() {
+  public boolean isDone() {
     return unread <= 0 && ready.isEmpty();
   }
 
-  /** Returns the next bytes, which the caller takes by moving the reader index; or null for now. */
-  @Nullable ByteBuf next() throws IOException {
+  /** Returns the next bytes, or null for now. */
+  public @Nullable ByteBuf next() throws IOException {
     while (!ready.isEmpty() && !ready.element().isReadable()) {
       ready.remove().release();
     }
@@ -68,7 +83,7 @@ final class FileReader {
     ByteBuf buffer = Unpooled.EMPTY_BUFFER;
     Throwable thrown = null;
     try {
-      buffer = stream.channel.alloc().directBuffer(length, length);
+      buffer = channel.alloc().directBuffer(length, length);
       Sink sink = new Sink(buffer);
       // A region that encrypts or frames may write more or fewer bytes than it counts.
       while (buffer.isWritable()
@@ -84,7 +99,7 @@ final class FileReader {
     }
     ByteBuf filled = buffer;
     Throwable outcome = thrown;
-    if (!Loops.offer(stream.connection.loop(), () -> finishRead(filled, outcome))) {
+    if (!Loops.offer(channel.eventLoop(), () -> finishRead(filled, outcome))) {
       filled.release();
     }
   }
@@ -97,12 +112,11 @@ final class FileReader {
     reading = false;
     failure = thrown;
     unread = file.count() - file.transferred();
-    stream.connection.tally().add(Count.BYTES_COPIED_OUT, buffer.readableBytes());
     ready.add(buffer);
-    stream.connection.guard(stream::flush);
+    onRead.run();
   }
 
-  void close() {
+  public void close() {
     closed = true;
     ready.forEach(ByteBuf::release);
     ready.clear();

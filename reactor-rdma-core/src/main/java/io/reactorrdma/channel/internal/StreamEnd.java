@@ -39,6 +39,7 @@ final class StreamEnd {
   // After that.
   private boolean awaitsLastRead;
   private boolean holdsRing;
+  private @Nullable IOException firstCause;
 
   /** Set while the first queue pair is destroyed, and the end has not been reported. */
   private @Nullable Runnable report;
@@ -172,6 +173,9 @@ final class StreamEnd {
    */
   void onPeerEnded() {
     connection.end(null);
+    if (stream.leg != null) {
+      return;
+    }
     reader.readRest();
     if (!closing && !reader.hasUnread() && (lane == null || lane.nextPlace() == Long.MAX_VALUE)) {
       stream.channel.unsafe().close(stream.channel.unsafe().voidPromise());
@@ -180,6 +184,7 @@ final class StreamEnd {
 
   void onDrained(@Nullable IOException cause) {
     awaitsLastRead = true;
+    firstCause = protocol.violation() != null ? protocol.violation() : cause;
     protocol.stop();
     cancelTimer();
     if (lane != null) {
@@ -220,6 +225,10 @@ final class StreamEnd {
 
   private void readLast() {
     try {
+      if (stream.leg != null) {
+        stream.leg.onDrained(firstCause);
+        return;
+      }
       reader.readRest();
       if (lane != null) {
         writer.removeFinished();

@@ -16,6 +16,7 @@ import io.reactorrdma.connection.internal.pool.PoolAllocator;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,7 @@ final class StreamReader {
   private final StreamProtocol protocol;
   private final ReceiveRing inbound;
   private final @Nullable BulkLane lane;
+  private final Leg.@Nullable Listener leg;
   private final Runnable read = this::read;
   private boolean reading;
   private boolean discarding;
@@ -45,6 +47,7 @@ final class StreamReader {
     this.protocol = protocol;
     this.inbound = protocol.inbound;
     this.lane = lane;
+    this.leg = stream.leg == null ? null : stream.leg.listener;
   }
 
   boolean hasUnread() {
@@ -64,7 +67,7 @@ final class StreamReader {
 
   /** Reads, but not from inside the caller, who may be half-way through handling the last read. */
   void readLater() {
-    if (hasUnread()) {
+    if (!closed && hasUnread()) {
       Loops.offer(connection.loop(), read);
     }
   }
@@ -124,22 +127,45 @@ final class StreamReader {
         buffer = copyOut(sizes, allocator, bytes);
       } else {
         large++;
-        buffer =
-            requireNonNull(lane)
-                .read(owner.limitsReads() ? sizes.guess() : Integer.MAX_VALUE, allocator);
+        buffer = takeLarge(sizes, allocator);
       }
       // If that made room, the peer can fill it while the handlers work.
       protocol.post();
       // As on a socket, a read asked for during a burst is satisfied by the burst's next buffer.
       boolean unused = owner.takeDemand();
+      if (leg != null) {
+        leg.onDelivering(buffer.readableBytes());
+      }
       pipeline.fireChannelRead(buffer);
       more =
           (bytes > 0 && !isLargeNext())
               ? sizes.continueReading()
               : (config.isAutoRead() && large < MOST_MESSAGES);
-    } while (more && hasUnread() && channel.isActive());
+    } while (more && hasUnread() && channel.isActive() && !discarding);
     sizes.readComplete();
     pipeline.fireChannelReadComplete();
+    if (leg != null) {
+      leg.afterDelivery();
+    }
+  }
+
+  /** Hands over all that is unread, in order, and reads nothing after that. */
+  void takeUnread(Consumer<ByteBuf> taker) {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    ByteBufAllocator allocator = PoolAllocator.forCopies(channel.alloc());
+    RecvByteBufAllocator.Handle sizes = channel.unsafe().recvBufAllocHandle();
+    while (!discarding && hasUnread()) {
+      int bytes = ringBytes();
+      taker.accept(bytes > 0 ? copyOut(sizes, allocator, bytes) : takeLarge(sizes, allocator));
+    }
+  }
+
+  private ByteBuf takeLarge(RecvByteBufAllocator.Handle sizes, ByteBufAllocator allocator) {
+    return requireNonNull(lane)
+        .read(owner.limitsReads() ? sizes.guess() : Integer.MAX_VALUE, allocator);
   }
 
   /** Copies, since a slice would hold the receive ring up and the peer could change it. */

@@ -1,5 +1,7 @@
 package io.reactorrdma.channel.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.FileRegion;
@@ -7,6 +9,7 @@ import io.reactorrdma.channel.internal.bulk.BulkLane;
 import io.reactorrdma.channel.internal.bulk.Run;
 import io.reactorrdma.channel.internal.wire.StreamProtocol;
 import io.reactorrdma.connection.internal.RcConnection;
+import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -49,12 +52,63 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
 
   private boolean writing;
 
+  /** Set on a leg, as {@link #kept} is. */
+  private final Leg.@Nullable Listener leg;
+
+  private final @Nullable KeptBytes kept;
+
+  /** A leg has the channel's queue only from {@link #start} to {@link #stop}. */
+  private boolean hasQueue;
+
   StreamWriter(ByteStream stream, StreamProtocol protocol, @Nullable BulkLane lane) {
     this.stream = stream;
     this.connection = stream.connection;
     this.protocol = protocol;
     this.queue = stream.channel.unsafe().outboundBuffer();
     this.lane = lane;
+    this.leg = stream.leg == null ? null : stream.leg.listener;
+    this.kept = leg == null ? null : new KeptBytes();
+    this.hasQueue = leg == null;
+  }
+
+  void start(@Nullable FileReader begun) {
+    hasQueue = true;
+    file = begun;
+    if (begun != null) {
+      begun.onRead(this::resume);
+    }
+  }
+
+  private void resume() {
+    connection.guard(stream::flush);
+  }
+
+  boolean holdsWrites() {
+    return Math.min(ahead, held()) > 0;
+  }
+
+  /** Returns how many of the last bytes that were taken must stay in the queue. */
+  private long held() {
+    return lane == null ? 0 : Math.max(0, position - lane.heldFrom());
+  }
+
+  /** Gives the queue back, with its front at the first byte that is not finished. */
+  Leg.Rest stop() {
+    hasQueue = false;
+    long finished = Math.max(0, ahead - held());
+    long front = position - ahead + finished;
+    byte[] resend = requireNonNull(kept).before(front, protocol.unconfirmed());
+    FileReader begun = file;
+    file = null;
+    ahead = 0;
+    discount(0);
+    if (begun != null) {
+      begun.skip((int) finished);
+      queue.progress(finished);
+    } else if (finished > 0) {
+      queue.removeBytes(finished);
+    }
+    return new Leg.Rest(front, position, resend, begun);
   }
 
   boolean isEmpty() {
@@ -71,17 +125,25 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
     }
     writing = true;
     boolean moved = false;
+    long before = position;
     try {
-      while (!queue.isEmpty() && connection.isEstablished() && writeSome()) {
+      while (hasQueue && !queue.isEmpty() && connection.isEstablished() && writeSome()) {
         moved = true;
       }
       protocol.post();
     } catch (Throwable e) {
       // Part of a message may have gone, so the stream cannot go on.
       connection.end(e instanceof IOException io ? io : new RdmaException("Cannot write: " + e, e));
-      queue.remove(e);
+      if (leg == null) {
+        queue.remove(e);
+      } else {
+        leg.onWriteFailed(e);
+      }
     } finally {
       writing = false;
+    }
+    if (leg != null && moved) {
+      leg.onWritten(position - before);
     }
     return moved;
   }
@@ -120,7 +182,7 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
   /** The path of a request or a reply, which needs no pass over the queue. */
   private boolean writeAlone(ByteBuf message) {
     int length = message.readableBytes();
-    int written = protocol.write(message, message.readerIndex(), length);
+    int written = write(message, message.readerIndex(), length);
     protocol.post();
     position += written;
     queue.removeBytes(written);
@@ -152,9 +214,17 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
 
   /** Returns whether the receive ring has taken all of it. */
   private boolean copy(ByteBuf buffer, int index, int length) {
-    int written = protocol.write(buffer, index, length);
+    int written = write(buffer, index, length);
     position += written;
     return written == length;
+  }
+
+  private int write(ByteBuf buffer, int index, int length) {
+    int written = protocol.write(buffer, index, length);
+    if (kept != null) {
+      kept.add(buffer, index, written, protocol.unconfirmed());
+    }
+    return written;
   }
 
   private void writeRun(BulkLane to) {
@@ -163,6 +233,9 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
       protocol.post();
       long sent = to.send(run, position);
       if (sent != BulkLane.USE_RING) {
+        if (kept != null && sent > 0) {
+          kept.addLane(position, sent, position - held());
+        }
         position += sent;
         runGoesOn = sent > 0 ? run.bytes() > 0 : runGoesOn;
         return;
@@ -177,7 +250,10 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
 
   /** Completes the writes that the device has finished with, and returns whether there were any. */
   boolean removeFinished() {
-    long held = lane == null ? 0 : Math.max(0, position - lane.heldFrom());
+    if (file != null) {
+      return false;
+    }
+    long held = held();
     if (held == 0) {
       long bytes = ahead;
       boolean any = bytes > 0 || (queue.current() instanceof ByteBuf first && !first.isReadable());
@@ -210,35 +286,41 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
   /** A file is begun only at the front of the queue, when all before it has been finished. */
   private boolean writeFile(FileRegion region) throws IOException {
     if (file == null) {
-      file = new FileReader(region, stream);
+      file = new FileReader(region, stream.channel, this::resume);
+    }
+    // A leg keeps a file's bytes as it keeps a message's, until the peer has confirmed them.
+    int finished = (int) (kept == null ? ahead : ahead - held());
+    if (finished > 0) {
+      ahead -= finished;
+      file.skip(finished);
+      queue.progress(finished);
     }
     ByteBuf buffer = file.next();
     if (buffer == null) {
-      if (!file.isDone() || (lane != null && lane.heldFrom() < position)) {
-        return false;
+      if (!file.isDone() || held() > 0) {
+        return finished > 0;
       }
       file = null;
       queue.remove();
       return true;
     }
     long before = position;
+    int index = buffer.readerIndex() + (int) ahead;
+    int length = buffer.writerIndex() - index;
     try {
       if (lane == null) {
-        copy(buffer, buffer.readerIndex(), buffer.readableBytes());
-      } else {
-        run.add(buffer, buffer.readerIndex(), buffer.readableBytes());
+        copy(buffer, index, length);
+      } else if (length > 0) {
+        run.add(buffer, index, length);
         writeRun(lane);
       }
     } finally {
       run.clear();
       protocol.post();
     }
-    int written = (int) (position - before);
-    buffer.skipBytes(written);
-    if (written > 0) {
-      queue.progress(written);
-    }
-    return written > 0;
+    ahead += position - before;
+    connection.tally().add(Count.BYTES_COPIED_OUT, position - before);
+    return finished > 0 || position > before;
   }
 
   /** Fails the writes that a close could not send. */

@@ -176,6 +176,7 @@ final class ConnectionEnd {
       connection.count(wasOpen ? Count.CONNECTIONS_CLOSED : Count.HANDSHAKE_ERRORS);
     }
     cause = failure;
+    listener.onEnding(failure);
     awaitsDisconnect &= failure == null;
     stopTimer();
     if (machine.state() == State.RELEASING) {

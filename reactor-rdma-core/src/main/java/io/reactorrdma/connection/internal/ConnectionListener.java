@@ -38,4 +38,7 @@ public interface ConnectionListener {
 
   /** The queue pair is destroyed, so the device touches no more memory. Called once, last. */
   void onClosed(@Nullable IOException cause);
+
+  /** The end has begun. It may be called from inside any other call, so it must only take note. */
+  default void onEnding(@Nullable IOException cause) {}
 }

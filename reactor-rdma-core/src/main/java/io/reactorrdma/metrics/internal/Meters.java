@@ -7,6 +7,7 @@ public enum Meters {
   CONNECTIONS_OPENED("connections.opened", "Connections that were established"),
   CONNECTIONS_ACTIVE("connections.active", "Connections that are open"),
   FALLBACKS("fallbacks", "Times that mode AUTO used TCP for want of RDMA"),
+  MOVES("moves", "Times that a connection's bytes changed path in mode AUTO"),
   // Not "created": Prometheus reserves that suffix.
   QUEUE_PAIRS_OPENED("queue.pairs.opened", "Queue pairs that were created"),
   QUEUE_PAIRS_ACTIVE("queue.pairs.active", "Queue pairs that exist"),

@@ -2,7 +2,6 @@ package io.reactorrdma.channel.internal.fallback;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
@@ -10,17 +9,13 @@ import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.FileRegion;
 import io.netty.channel.socket.DuplexChannel;
-import io.netty.channel.socket.SocketChannel;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.PromiseCombiner;
 import io.netty.util.concurrent.PromiseNotifier;
 import io.reactorrdma.channel.internal.Carrier;
-import io.reactorrdma.channel.internal.transport.TcpConnections;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.SocketAddress;
-import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,38 +26,46 @@ import org.jspecify.annotations.Nullable;
 public final class TcpStream extends ChannelInboundHandlerAdapter implements Carrier {
   private final Channel channel;
   private final ChannelOutboundBuffer queue;
-  private final SocketChannel socket;
+  private final DuplexChannel socket;
 
   /** How many messages, from the front of the queue, the socket has been given. */
   private int given;
 
   private boolean flushing;
 
-  public TcpStream(Channel channel, Map<ChannelOption<?>, Object> socketOptions) {
+  /** Until the first bytes, reads are single, so that none for a greeting is ever withdrawn. */
+  private volatile boolean heard;
+
+  /** Set once another carrier has taken over, which it tells when the queue is free. */
+  private @Nullable Runnable successor;
+
+  public TcpStream(Channel channel, DuplexChannel socket) {
     this.channel = channel;
     this.queue = channel.unsafe().outboundBuffer();
-    this.socket = Sockets.open(channel, SocketChannel.class, socketOptions);
-    socket
-        .config()
-        .setAutoRead(false)
-        .setRecvByteBufAllocator(channel.config().getRecvByteBufAllocator());
-    socket.config().setConnectTimeoutMillis(channel.config().getConnectTimeoutMillis());
+    this.socket = socket;
     socket.pipeline().addLast(this);
-    TcpConnections.watch(socket);
+  }
+
+  /** Leaves the socket, and runs {@code next} once that has taken the messages that it has. */
+  public void handOver(Runnable next) {
+    socket.pipeline().remove(this);
+    successor = next;
+    if (given == 0) {
+      next.run();
+    }
   }
 
   /** Connects, and tells the owner how that has gone. */
   public void connect(SocketAddress remote, @Nullable SocketAddress local, Owner owner) {
-    ChannelFuture registered = channel.eventLoop().register(socket);
-    ChannelFuture connect = registered.cause() != null ? registered : socket.connect(remote, local);
-    connect.addListener(
-        result -> {
-          if (result.isSuccess() && channel.isOpen()) {
-            owner.established();
-          } else {
-            owner.ended(result.cause());
-          }
-        });
+    Sockets.connect(channel, socket, remote, local)
+        .addListener(
+            result -> {
+              if (result.isSuccess() && channel.isOpen()) {
+                owner.established();
+              } else {
+                owner.ended(result.cause());
+              }
+            });
   }
 
   @Override
@@ -91,25 +94,39 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
   }
 
   @Override
-  public void shutdown(Function<DuplexChannel, ChannelFuture> method, ChannelPromise promise) {
-    PromiseNotifier.cascade(method.apply(socket), promise);
+  public void shutdownInput(ChannelPromise promise) {
+    PromiseNotifier.cascade(socket.shutdownInput(), promise);
+  }
+
+  @Override
+  public void shutdownOutput(ChannelPromise promise) {
+    PromiseNotifier.cascade(socket.shutdownOutput(), promise);
+  }
+
+  @Override
+  public <T> void setSocketOption(ChannelOption<T> option, T value) {
+    if (socket.isOpen()) {
+      socket.config().setOption(option, value);
+    }
   }
 
   @Override
   public void close() {
-    socket.close();
+    Sockets.close(socket);
   }
 
   /** Asks for one read, or for all if the channel reads automatically. */
   @Override
   public void requestRead() {
-    socket.config().setAutoRead(channel.config().isAutoRead());
+    socket.config().setAutoRead(heard && channel.config().isAutoRead());
     socket.read();
   }
 
   @Override
   public void stopAutoRead() {
-    socket.config().setAutoRead(false);
+    if (heard) {
+      socket.config().setAutoRead(false);
+    }
   }
 
   /** Gives the socket what has been flushed, once it has taken what it was given before. */
@@ -149,8 +166,9 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
   }
 
   private void taken(@Nullable Throwable failure) {
-    // A close fails the rest itself. The count falls last, since a listener may flush.
-    for (; given > 0 && channel.isOpen(); given--) {
+    // A close fails the rest itself, but a successor's sends it first. The count falls last, since
+    // a listener may flush.
+    for (; given > 0 && (channel.isOpen() || (successor != null && !queue.isEmpty())); given--) {
       if (failure == null) {
         queue.progress(
             queue.current() instanceof FileRegion file
@@ -161,11 +179,16 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
         queue.remove(failure);
       }
     }
-    flush();
+    if (successor == null) {
+      flush();
+    } else {
+      successor.run();
+    }
   }
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object bytes) {
+    heard = true;
     channel.pipeline().fireChannelRead(bytes);
   }
 

@@ -136,6 +136,11 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
     return recentTicksLeft > 0;
   }
 
+  /** Returns whether the peer has offered its receive ring. */
+  public boolean hasGrant() {
+    return outbound.isKnown();
+  }
+
   /** Returns whether both ends announce an orderly close, so that any other end is a reset. */
   public boolean usesEnd() {
     return extended;
@@ -252,6 +257,11 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
       }
     }
     return written;
+  }
+
+  /** Returns how many of the last bytes written the peer has not given back to the receive ring. */
+  public long unconfirmed() {
+    return outbound.spent() + sends.gathered();
   }
 
   /** Holds nothing back from now on, as a close needs. */

@@ -15,6 +15,7 @@ import org.springframework.util.unit.DataSize;
  * @param cards Cards to use, as in mlx5_0,mlx5_1, or to leave out, as in ^mlx5_2. Defaults to all.
  * @param windowMemory Memory that a connection pins for its data. Defaults to 256KB.
  * @param slidingWindow Whether to give credit back in parts, with peers that can. Defaults to true.
+ * @param bypassProxy Whether a connection in mode auto may move past a proxy. Defaults to false.
  * @param bufferPool Most memory that large messages pin on a device. Defaults to 256MB; 0 copies
  *     them.
  * @param queueDepth Sends that a connection may have in flight. Defaults to 128.
@@ -41,6 +42,7 @@ public record SettingsProperties(
     @Nullable String cards,
     @Nullable DataSize windowMemory,
     @Nullable Boolean slidingWindow,
+    @Nullable Boolean bypassProxy,
     @Nullable DataSize bufferPool,
     @Nullable Integer queueDepth,
     @Nullable Integer backlog,
@@ -76,6 +78,7 @@ public record SettingsProperties(
         .set("cards", cards, RdmaSettings::withCards)
         .set("window-memory", windowMemory, (s, size) -> s.withWindowMemory(bytes(size)))
         .set("sliding-window", slidingWindow, RdmaSettings::withSlidingWindow)
+        .set("bypass-proxy", bypassProxy, RdmaSettings::withBypassProxy)
         .set("buffer-pool", bufferPool, (s, size) -> s.withBufferPool(size.toBytes()))
         .set("queue-depth", queueDepth, RdmaSettings::withQueueDepth)
         .set("backlog", backlog, RdmaSettings::withBacklog)

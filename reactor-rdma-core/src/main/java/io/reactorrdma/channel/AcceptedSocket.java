@@ -1,0 +1,56 @@
+package io.reactorrdma.channel;
+
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.socket.DuplexChannel;
+import io.netty.util.concurrent.PromiseNotifier;
+import io.reactorrdma.channel.internal.Carrier;
+import io.reactorrdma.channel.internal.fallback.Sockets;
+import io.reactorrdma.channel.internal.fallback.TcpStream;
+import io.reactorrdma.channel.internal.move.Doorman;
+import io.reactorrdma.channel.internal.move.MovingStream;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/**
+ * The socket under a channel that mode AUTO has accepted on TCP. It carries the channel's bytes as
+ * they are, unless its first bytes turn out to be a greeting. Owned by the channel's loop.
+ */
+final class AcceptedSocket {
+  final DuplexChannel socket;
+  private final RdmaSocketChannel channel;
+  private final Runnable onClosed;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  AcceptedSocket(RdmaSocketChannel channel, DuplexChannel socket, Runnable onClosed) {
+    this.channel = channel;
+    this.socket = socket;
+    this.onClosed = onClosed;
+  }
+
+  /** Joins the channel's loop. {@code use} is given the channel's carrier, and any later one. */
+  void register(Carrier.Owner owner, Consumer<Carrier> use, ChannelPromise promise) {
+    Sockets.prepare(channel, socket, channel.config.socketOptions());
+    TcpStream plain = new TcpStream(channel, socket);
+    use.accept(plain);
+    Doorman doorman =
+        new Doorman(
+            owner,
+            greeting -> {
+              MovingStream moving = channel.config.newMovingStream(owner, socket, greeting);
+              use.accept(moving);
+              moving.answer(greeting, plain);
+            });
+    socket.pipeline().addFirst(doorman);
+    PromiseNotifier.cascade(false, channel.eventLoop().register(socket), promise);
+  }
+
+  /** Any thread: the channel has closed, perhaps without ever having had a loop. */
+  void onClosed() {
+    if (closed.compareAndSet(false, true)) {
+      if (!socket.isRegistered()) {
+        Sockets.close(socket);
+      }
+      onClosed.run();
+    }
+  }
+}
