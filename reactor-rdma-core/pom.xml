@@ -49,11 +49,6 @@
       <optional>true</optional>
     </dependency>
     <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-codec-http2</artifactId>
-      <optional>true</optional>
-    </dependency>
-    <dependency>
       <groupId>io.projectreactor.tools</groupId>
       <artifactId>blockhound</artifactId>
       <optional>true</optional>

@@ -18,7 +18,6 @@ module io.reactorrdma.core {
   requires jdk.management;
   requires jdk.unsupported;
   requires org.slf4j;
-  requires static io.netty.codec.http2;
   requires static micrometer.commons;
   requires static micrometer.core;
   requires static micrometer.observation;

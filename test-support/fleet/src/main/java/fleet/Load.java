@@ -16,10 +16,8 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Callers outside the fleet, who reach its fronts over TCP. Thread-safe. */
 final class Load implements AutoCloseable {
-  record Failure(long startedNs, Exception cause) {}
-
   final AtomicLong successes = new AtomicLong();
-  final Queue<Failure> failures = new ConcurrentLinkedQueue<>();
+  final Queue<Exception> failures = new ConcurrentLinkedQueue<>();
 
   private final String host;
   private final List<Instance> fronts;
@@ -48,8 +46,7 @@ final class Load implements AutoCloseable {
   }
 
   private void call(Instance front, int back) {
-    long startedNs = System.nanoTime();
-    String text = Long.toHexString(startedNs);
+    String text = Long.toHexString(System.nanoTime());
     try {
       var request =
           URI.create(
@@ -65,7 +62,7 @@ final class Load implements AutoCloseable {
       }
       successes.incrementAndGet();
     } catch (IOException | RuntimeException e) {
-      failures.add(new Failure(startedNs, e));
+      failures.add(e);
     }
   }
 

@@ -9,12 +9,9 @@ import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.RespHandler;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashSet;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.springframework.aot.AotDetector;
 
@@ -26,34 +23,40 @@ import org.springframework.aot.AotDetector;
 public final class Rollout {
   static final Duration PATIENCE = Duration.ofMinutes(4);
 
-  private final long beganNs = System.nanoTime();
   private final String host;
   private final List<Instance> fronts = List.of(new Instance(), new Instance());
   private final List<Instance> backs = List.of(new Instance(), new Instance());
-  private final RdmaServer cache;
   private final int cachePort;
   private final List<String> properties;
 
-  private Rollout(String host) {
+  private Rollout(String host, boolean cutting) {
     this.host = host;
     // Spring Data Redis blocks its caller's loop while it connects, so the cache cannot share that.
-    this.cache =
+    this.cachePort =
         RdmaServer.create()
             .runOn(new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory()))
             .host(host)
-            .handle(RespHandler.builder().include(Cache.create()).build());
-    this.cachePort = cache.mode(TransportMode.TCP).bindNow(PATIENCE).port();
+            .mode(TransportMode.AUTO)
+            .handle(RespHandler.builder().include(Cache.create()).build())
+            .bindNow(PATIENCE)
+            .port();
     this.properties =
-        List.of(
-            "--fleet.host=" + host,
-            "--spring.data.redis.port=" + cachePort,
-            "--fleet.back0=" + host + ":" + backs.get(0).grpcPort,
-            "--fleet.back1=" + host + ":" + backs.get(1).grpcPort);
+        new ArrayList<>(
+            List.of(
+                "--fleet.host=" + host,
+                "--spring.data.redis.port=" + cachePort,
+                "--fleet.back0=" + host + ":" + backs.get(0).grpcPort,
+                "--fleet.back1=" + host + ":" + backs.get(1).grpcPort));
+    if (cutting) {
+      // The instances share a host, so they would otherwise go on in shared memory.
+      properties.add("--reactor.rdma.settings.provider=disni");
+    }
   }
 
   public static void main(String[] arguments) {
     try {
-      new Rollout(arguments[0]).run(List.of(arguments).subList(1, arguments.length));
+      new Rollout(arguments[0], arguments.length > 1)
+          .run(List.of(arguments).subList(1, arguments.length));
       System.out.println(
           "The fleet went to RDMA and back"
               + (AotDetector.useGeneratedArtifacts() ? ", after AOT" : ""));
@@ -66,10 +69,9 @@ public final class Rollout {
 
   private void run(List<String> cutAndRestore) throws IOException, InterruptedException {
     roll(false, backs, fronts);
-    Load load = new Load(host, fronts, backs, cutAndRestore.isEmpty() ? 10 : 1000);
+    Load load = new Load(host, fronts, backs, cutAndRestore.isEmpty() ? 10 : 100);
     try (load) {
       settle(load, "all on TCP", allPorts());
-      cache.port(cachePort).bindNow(PATIENCE);
       // Fronts first, so that they meet peers with only TCP, and must move by themselves later.
       roll(true, fronts);
       settle(load, "fronts moved, among peers with only TCP", backPorts());
@@ -87,8 +89,7 @@ public final class Rollout {
             .build()
             .get("calls")
             .block(PATIENCE);
-    // A call that failed in a cut may have been counted.
-    if (cutAndRestore.isEmpty() && !String.valueOf(load.successes).equals(counted)) {
+    if (!String.valueOf(load.successes).equals(counted)) {
       throw new AssertionError("Redis counted " + counted + " of " + load.successes + " calls");
     }
   }
@@ -105,6 +106,7 @@ public final class Rollout {
         RespClient client =
             RespClient.builder(
                     RdmaClient.create()
+                        .host(host)
                         .port(port)
                         .mode(rdma ? TransportMode.RDMA : TransportMode.TCP))
                 .timeout(PATIENCE)
@@ -115,14 +117,10 @@ public final class Rollout {
   }
 
   private void cut(Load load, String cut, String restore) throws IOException, InterruptedException {
-    checkNoFailure(load);
     shell(cut);
-    long cutNs = System.nanoTime();
-    settle(load, "RDMA cut", allPorts(), cutNs);
+    settle(load, "RDMA cut", allPorts());
     shell(restore);
-    cache.port(cachePort).bindNow(PATIENCE);
-    // A healthy connection to Redis is never closed, so it stays on TCP.
-    settle(load, "RDMA restored", List.of(cachePort), cutNs);
+    settle(load, "RDMA restored", List.of());
   }
 
   private static void shell(String command) throws IOException, InterruptedException {
@@ -131,39 +129,28 @@ public final class Rollout {
     }
   }
 
+  /** Waits until a run of calls succeeds whose bytes go over TCP to just these ports. */
   private void settle(Load load, String stage, List<Integer> onTcp)
       throws IOException, InterruptedException {
-    settle(load, stage, onTcp, beganNs);
-  }
-
-  /**
-   * Waits until calls succeed, with TCP connections to just these ports. Calls from before {@code
-   * sinceNs} may fail.
-   */
-  private void settle(Load load, String stage, List<Integer> onTcp, long sinceNs)
-      throws IOException, InterruptedException {
     long endNs = System.nanoTime() + PATIENCE.toNanos();
-    long wanted = load.successes.get() + 20;
-    List<Integer> ports = allPorts();
-    List<Integer> used;
-    do {
-      Thread.sleep(200);
-      load.failures.removeIf(failure -> failure.startedNs() - sinceNs < 0);
-      checkNoFailure(load);
-      used = ports.stream().filter(portsWithTcpConnections()::contains).toList();
-      if (System.nanoTime() - endNs > 0) {
-        throw new AssertionError(
-            "At '"
-                + stage
-                + "', TCP is in use at "
-                + used
-                + " of "
-                + ports
-                + ", after "
-                + load.successes
-                + " calls");
+    List<Integer> used = null;
+    while (!onTcp.equals(used)) {
+      TcpTraffic before = TcpTraffic.now();
+      for (long wanted = load.successes.get() + 20; load.successes.get() < wanted; ) {
+        Thread.sleep(100);
+        checkNoFailure(load);
+        if (System.nanoTime() - endNs > 0) {
+          throw new AssertionError(
+              "At '%s', TCP carries the calls to %s of %s, after %s calls"
+                  .formatted(stage, used, allPorts(), load.successes));
+        }
       }
-    } while (load.successes.get() < wanted || !used.equals(onTcp));
+      TcpTraffic after = TcpTraffic.now();
+      used =
+          allPorts().stream()
+              .filter(port -> after.bytesSince(before, port) >= Service.LOAD_BYTES)
+              .toList();
+    }
     System.out.println(stage + ": " + load.successes + " calls so far");
   }
 
@@ -176,23 +163,9 @@ public final class Rollout {
   }
 
   private static void checkNoFailure(Load load) {
-    Load.Failure first = load.failures.peek();
+    Exception first = load.failures.peek();
     if (first != null) {
-      throw new AssertionError(load.failures.size() + " calls failed", first.cause());
+      throw new AssertionError(load.failures.size() + " calls failed", first);
     }
-  }
-
-  /** Asks the kernel, so that the answer does not depend on the library under test. */
-  private static Set<Integer> portsWithTcpConnections() throws IOException {
-    Set<Integer> ports = new HashSet<>();
-    for (Path table : List.of(Path.of("/proc/net/tcp"), Path.of("/proc/net/tcp6"))) {
-      for (String line : Files.exists(table) ? Files.readAllLines(table) : List.<String>of()) {
-        String[] fields = line.strip().split("\\s+", -1);
-        if (fields[3].equals("01")) {
-          ports.add(Integer.parseInt(fields[2].substring(fields[2].indexOf(':') + 1), 16));
-        }
-      }
-    }
-    return ports;
   }
 }

@@ -32,6 +32,10 @@ import reactor.core.scheduler.Schedulers;
 @RestController
 @RespController
 public class Service {
+  /** What each call takes to each service, so that even a few calls make a connection busy. */
+  static final int LOAD_BYTES = 64 * 1024;
+
+  private static final String PADDING = " ".repeat(LOAD_BYTES);
   private static final MethodDescriptor<StringValue, StringValue> ECHO =
       MethodDescriptor.newBuilder(
               ProtoUtils.marshaller(StringValue.getDefaultInstance()),
@@ -61,7 +65,7 @@ public class Service {
   @GetMapping("/echo")
   @RespCommand("SAY")
   String echo(String text) {
-    return text;
+    return text + PADDING;
   }
 
   /** The instances share a JVM, where one that stops would end Reactor Netty's global loops. */
@@ -81,7 +85,7 @@ public class Service {
                 ECHO,
                 ServerCalls.asyncUnaryCall(
                     (text, out) -> {
-                      out.onNext(text);
+                      out.onNext(StringValue.of(text.getValue() + PADDING));
                       out.onCompleted();
                     }))
             .build();
@@ -103,7 +107,8 @@ public class Service {
         .uri("http://" + address + "/echo?text=" + text)
         .retrieve()
         .bodyToMono(String.class)
-        .zipWith(grpc, (first, second) -> first + second.getValue())
+        .zipWith(grpc, (first, second) -> first.strip() + second.getValue().strip())
+        .delayUntil(both -> redis.opsForValue().set("last", both + PADDING))
         .delayUntil(both -> redis.opsForValue().increment("calls"));
   }
 }

@@ -22,7 +22,7 @@ class RolloutTest {
             Rollout.class,
             "127.0.0.1")) {
       assertThat(fleet.awaitSuccess(Duration.ofMinutes(8)))
-          .contains("falls back to TCP (refused)", "The fleet went to RDMA and back, after AOT");
+          .contains("falls back to TCP", "The fleet went to RDMA and back, after AOT");
     }
     assertThat(
             Files.readString(

@@ -3,6 +3,7 @@ package io.reactorrdma.client;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.ChannelOption;
+import io.reactorrdma.channel.PeerKind;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaConnectionProvider;
 import io.reactorrdma.channel.TransportMode;
@@ -104,8 +105,17 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
   }
 
   /**
-   * Sets how long {@link TransportMode#AUTO} waits for RDMA before it tries TCP. The default is 3
-   * seconds. A definite failure, such as a refusal, does not wait.
+   * Says what the server is, which tells {@link TransportMode#AUTO} whether it may greet it. Only a
+   * connection that has greeted moves between TCP and RDMA. The default is {@link
+   * PeerKind#UNKNOWN}, with which a connection tries RDMA, then TCP, and stays where it is.
+   */
+  public RdmaClient peer(PeerKind kind) {
+    return option(RdmaChannelOption.PEER, requireNonNull(kind, "kind"));
+  }
+
+  /**
+   * Sets how long {@link TransportMode#AUTO} waits for RDMA before it tries TCP, where it dials
+   * RDMA directly. The default is 3 seconds. A definite failure, such as a refusal, does not wait.
    *
    * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
    */
@@ -218,17 +228,11 @@ public final class RdmaClient extends ClientTransport<RdmaClient, RdmaClientConf
       case TCP ->
           option(ChannelOption.CONNECT_TIMEOUT_MILLIS, connectTimeoutMs())
               .option(RdmaChannelOption.SETTINGS, null)
-              .option(RdmaChannelOption.ON_RDMA_AVAILABLE, null)
+              .option(RdmaChannelOption.PEER, null)
               .option(RdmaChannelOption.BUDGET_PERCENT, null);
-      case AUTO -> {
-        RdmaClient auto =
-            option(RdmaChannelOption.MODE, TransportMode.AUTO)
-                .option(RdmaChannelOption.FALLBACK_AFTER, config.fallbackAfter());
-        yield config.isPooled()
-                && !config.options().containsKey(RdmaChannelOption.ON_RDMA_AVAILABLE)
-            ? auto.option(RdmaChannelOption.ON_RDMA_AVAILABLE, TransportParts.LEAVE_POOL)
-            : auto;
-      }
+      case AUTO ->
+          option(RdmaChannelOption.MODE, TransportMode.AUTO)
+              .option(RdmaChannelOption.FALLBACK_AFTER, config.fallbackAfter());
     };
   }
 

@@ -1,11 +1,9 @@
 package io.reactorrdma.channel;
 
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.function.Consumer;
 
 /**
  * The channel options that RDMA channels add. Set them before binding or connecting. Socket options
@@ -55,14 +53,6 @@ public final class RdmaChannelOption {
    */
   public static final ChannelOption<InetSocketAddress> RDMA_ADDRESS =
       ChannelOption.valueOf(RdmaChannelOption.class, "RDMA_ADDRESS");
-
-  /**
-   * What to do with a channel that has fallen back to TCP, once RDMA reaches its server. It is
-   * called once, on the channel's event loop, and should close the channel when no call would be
-   * lost by that, so that the next connection takes RDMA. By default the channel stays as it is.
-   */
-  public static final ChannelOption<Consumer<Channel>> ON_RDMA_AVAILABLE =
-      ChannelOption.valueOf(RdmaChannelOption.class, "ON_RDMA_AVAILABLE");
 
   /**
    * How much of the {@linkplain RdmaSettings#withPinnedBudget pinned budget}, from 1 to 100, the

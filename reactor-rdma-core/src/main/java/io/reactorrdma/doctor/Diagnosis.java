@@ -46,8 +46,9 @@ public record Diagnosis(
    * change.
    *
    * @param name what was checked: {@code java}, {@code jvm-flags}, {@code libraries}, {@code
-   *     devices}, {@code features}, {@code memlock}, {@code port}, {@code address} or {@code
-   *     self-test}; several findings may share a name, and later versions may add names
+   *     devices}, {@code features}, {@code memlock}, {@code port}, {@code address}, {@code
+   *     self-test}, {@code peer}, {@code path} or {@code cards}; several findings may share a name,
+   *     and later versions may add names
    * @param status how the check came out
    * @param detail what was found
    * @param fix what to do about a warning or a failure, and otherwise null

@@ -9,6 +9,8 @@ import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -54,6 +56,22 @@ public final class Doctor {
    */
   public static Mono<Diagnosis> inspect(RdmaSettings settings) {
     return diagnose(settings, false);
+  }
+
+  /**
+   * Says which path a busy connection in mode {@code AUTO} takes to a server, and why not a better
+   * one. It connects, greets, and has the connection move at once. It sends no request, so the
+   * server must be one of this library's, or speak HTTP or RESP, whose servers refuse a greeting.
+   *
+   * <p>The first finding is {@code path}: {@code OK} on RDMA or shared memory, {@code WARN} on TCP,
+   * and {@code FAIL} with no connection. On RDMA, a finding {@code cards} follows for each pair of
+   * cards that large messages could use. It signals, and is cancelled, as {@link #examine} is.
+   */
+  public static Mono<List<Diagnosis.Check>> examinePath(
+      RdmaSettings settings, InetSocketAddress server) {
+    requireNonNull(settings, "settings");
+    requireNonNull(server, "server");
+    return offLoop(() -> PathCheck.run(settings, server));
   }
 
   private static Mono<Diagnosis> diagnose(RdmaSettings settings, boolean selfTest) {

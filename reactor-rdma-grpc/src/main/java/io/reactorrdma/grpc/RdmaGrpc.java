@@ -13,6 +13,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.reactorrdma.channel.DualServerSocketChannel;
+import io.reactorrdma.channel.PeerKind;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
@@ -65,17 +66,16 @@ public final class RdmaGrpc {
 
   /**
    * Chooses the transports. In {@code AUTO} a server answers on RDMA and TCP at one port. A channel
-   * falls back to TCP for each address that has no RDMA, and returns when it has: new calls then
-   * take a new connection, and running calls end on the old one. {@code TCP} leaves the builders as
-   * gRPC made them.
+   * connects on TCP, and a busy connection to such a server moves to RDMA and back while its calls
+   * run. {@code TCP} leaves the builders as gRPC made them.
    */
   public RdmaGrpc mode(TransportMode mode) {
     return new RdmaGrpc(options.withMode(mode), loops);
   }
 
   /**
-   * Sets how long {@link TransportMode#AUTO} waits for RDMA before it tries TCP. The default is 3
-   * seconds.
+   * Sets how long {@link TransportMode#AUTO} waits for a server that has only RDMA. The default is
+   * 3 seconds.
    *
    * @throws IllegalArgumentException if the deadline is not from 1 ms to 1 day
    */
@@ -135,6 +135,7 @@ public final class RdmaGrpc {
     RdmaLoopResources channels =
         RdmaLoopResources.create(options.settings())
             .mode(options.mode())
+            .peer(PeerKind.HTTP)
             .fallbackAfter(options.fallbackAfter());
     EventLoopGroup group = loops();
     return builder

@@ -32,6 +32,9 @@ import io.netty.pkitesting.CertificateBuilder;
 import io.netty.pkitesting.X509Bundle;
 import io.netty.util.NetUtil;
 import io.reactorrdma.channel.TransportMode;
+import io.reactorrdma.internal.counters.ResourceTracker;
+import io.reactorrdma.verbs.RdmaProvider;
+import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -48,9 +51,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 class RdmaGrpcTest {
   private static final SimpleRequest HELD =
@@ -163,30 +163,27 @@ class RdmaGrpcTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void aChannelReturnsToRdmaUnderLoadAndItsRunningCallEnds(boolean tls) throws Exception {
+  void aBusyChannelMovesWhileACallIsRunning(boolean tls) throws Exception {
     if (tls) {
       useTls();
     }
-    Server tcp = serve("tcp", TCP, 0);
-    ManagedChannel channel = dial(tcp, AUTO);
+    Server server = serve("both", AUTO, 0);
+    ManagedChannel channel = dial(server, AUTO);
     var running = TestServiceGrpc.newFutureStub(channel).unaryCall(HELD);
     Runnable answer = held.poll(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    ResourceTracker shm = ((VerbsProvider) RdmaProvider.shm()).tracker();
+    await().atMost(PATIENCE).until(() -> shm.pinnedBytes() == 0);
 
-    serve("rdma", RDMA, tcp.getPort());
-    assertThat(
-            Flux.range(0, 4)
-                .flatMap(
-                    caller ->
-                        Mono.fromCallable(() -> call(channel))
-                            .repeat()
-                            .filter("rdma"::equals)
-                            .next()
-                            .subscribeOn(Schedulers.boundedElastic()))
-                .count()
-                .block(PATIENCE))
-        .isEqualTo(4);
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(
+            () -> {
+              assertThat(Stream.generate(() -> call(channel)).limit(50)).containsOnly("both");
+              assertThat(shm.pinnedBytes()).isPositive();
+            });
+    assertThat(call(channel)).isEqualTo("both");
     answer.run();
-    assertThat(running.get(PATIENCE.toSeconds(), TimeUnit.SECONDS).getServerId()).isEqualTo("tcp");
+    assertThat(running.get(PATIENCE.toSeconds(), TimeUnit.SECONDS).getServerId()).isEqualTo("both");
   }
 
   @Test

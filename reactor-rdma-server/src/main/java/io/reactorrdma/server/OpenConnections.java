@@ -21,8 +21,8 @@ import reactor.netty.FutureMono;
 import reactor.netty.channel.ChannelOperations;
 
 /**
- * The connections that one bound server has accepted, on all its listeners, and how a stop drains
- * them. Thread-safe; each is drained on its own event loop.
+ * The connections that one bound server has accepted, and how a stop drains them. Thread-safe; each
+ * is drained on its own event loop.
  *
  * <p>A byte stream does not show where a request ends, so a plain handler is left to end by itself.
  * At the timeout the connection is reset, so that neither end takes a part for the whole.

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.channel.internal.fallback.DualListener;
 import io.reactorrdma.channel.internal.options.HostAndPort;
 import io.reactorrdma.channel.internal.transport.StreamOperations;
 import io.reactorrdma.channel.internal.transport.TransportParts;
@@ -12,9 +11,6 @@ import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.internal.Resubscription;
 import io.reactorrdma.verbs.RdmaProvider;
-import java.net.InetSocketAddress;
-import java.net.SocketAddress;
-import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -86,8 +82,9 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
   }
 
   /**
-   * Chooses the transports. The default is {@link TransportMode#RDMA}. In {@code AUTO}, the bound
-   * server's {@code channel()} is its RDMA listener if it has one, and otherwise its TCP listener.
+   * Chooses the transports. The default is {@link TransportMode#RDMA}. In {@code AUTO} the server
+   * takes stock TCP clients, clients that dial RDMA, and clients whose connections move between the
+   * two, all at one port.
    */
   public RdmaServer mode(TransportMode mode) {
     RdmaServer copy = duplicate();
@@ -120,14 +117,11 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
     return copy;
   }
 
-  /**
-   * Adds a callback that runs before each bind, on the thread that subscribes to {@link #bind}. It
-   * runs once, even when the mode opens two listeners.
-   */
+  /** Adds a callback that runs before each bind, on the thread that subscribes to {@link #bind}. */
   @Override
   public RdmaServer doOnBind(Consumer<? super RdmaServerConfig> callback) {
     requireNonNull(callback, "doOnBind");
-    // Once for the server, and not again for each listener.
+    // Reactor Netty calls it again, for the copy that listens.
     return super.doOnBind(
         binding -> {
           if (binding.connections == null) {
@@ -168,40 +162,36 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
    * port in use or a missing device. An error is signalled 10 ms later, on one of the library's
    * timer threads, so that {@code retry()} cannot hold an event loop.
    *
-   * <p>Cancelling before the server is signalled closes its listeners; cancelling afterwards does
+   * <p>Cancelling before the server is signalled closes its listener; cancelling afterwards does
    * nothing. After an operator that can hold the server, such as {@code publishOn}, add {@code
    * doOnDiscard(DisposableServer.class, DisposableServer::dispose)}.
    */
   @Override
   public Mono<? extends DisposableServer> bind() {
     Mono<BoundServer> server =
-        Mono.defer(this::openListeners)
+        Mono.defer(this::listen)
             .doOnNext(this::announce)
             .doOnDiscard(BoundServer.class, BoundServer::dispose)
             .onErrorResume(Resubscription::errorAfterPause);
     return DropGuard.of(server, BoundServer::dispose);
   }
 
-  /** Opens the listeners that the mode asks for. */
-  private Mono<BoundServer> openListeners() {
+  private Mono<BoundServer> listen() {
     if (config.doOnBind() != null) {
       config.doOnBind().accept(config);
     }
-    SocketAddress address =
-        requireNonNull(requireNonNull(config.bindAddress()).get(), "bindAddress");
-    OpenConnections connections = new OpenConnections();
-    boolean auto = config.mode() == TransportMode.AUTO;
-    if (auto && address instanceof InetSocketAddress inet && !inet.isUnresolved()) {
-      return DualListener.bind(
-              inet,
-              at -> listen(TransportMode.RDMA, at, connections),
-              at -> listen(TransportMode.TCP, at, connections))
-          .map(both -> new BoundServer(both::listeners, both::stop, connections))
-          .onErrorResume(failure -> connections.drain(0).then(Mono.error(failure)));
+    RdmaServer listener = duplicate();
+    if (config.mode() == TransportMode.TCP) {
+      listener =
+          listener
+              .maxConnections(config.settings().maxConnections())
+              .option(RdmaChannelOption.SETTINGS, null)
+              .childOption(RdmaChannelOption.SETTINGS, null);
     }
-    // Each transport refuses an address of another kind in its own words.
-    return listen(auto ? TransportMode.RDMA : config.mode(), address, connections)
-        .map(only -> new BoundServer(() -> List.of(only), () -> {}, connections));
+    OpenConnections connections = new OpenConnections();
+    listener.config.connections = connections;
+    listener.config.tcpSpinTime = config.settings().spinTime();
+    return listener.bindListener().map(bound -> new BoundServer(bound, connections));
   }
 
   private void announce(BoundServer server) {
@@ -219,22 +209,6 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
     if (onUnbound != null) {
       server.onDispose(() -> onUnbound.accept(server));
     }
-  }
-
-  /** Opens one listener, on RDMA or on TCP. */
-  private Mono<DisposableServer> listen(
-      TransportMode transport, SocketAddress at, OpenConnections connections) {
-    RdmaServer listener = bindAddress(() -> at).mode(transport);
-    if (transport == TransportMode.TCP) {
-      listener =
-          listener
-              .maxConnections(config.settings().maxConnections())
-              .option(RdmaChannelOption.SETTINGS, null)
-              .childOption(RdmaChannelOption.SETTINGS, null);
-    }
-    listener.config.connections = connections;
-    listener.config.tcpSpinTime = config.settings().spinTime();
-    return listener.bindListener();
   }
 
   private Mono<DisposableServer> bindListener() {

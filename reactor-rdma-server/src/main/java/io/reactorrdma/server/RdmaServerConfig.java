@@ -6,6 +6,7 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.handler.logging.LoggingHandler;
 import io.netty.util.NetUtil;
+import io.reactorrdma.channel.DualServerSocketChannel;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.options.TransportOptions;
@@ -32,7 +33,7 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
   TransportOptions transport = TransportOptions.DEFAULTS;
   @Nullable SslProvider sslProvider;
 
-  /** Set only in the copy that a bind makes for each listener, whose mode is never AUTO. */
+  /** Set only in the copy that a bind makes. */
   @Nullable OpenConnections connections;
 
   /** Set with {@link #connections}, since a TCP listener cannot keep the settings as an option. */
@@ -75,12 +76,14 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
   @Override
   protected ChannelFactory<? extends Channel> connectionFactory(
       EventLoopGroup group, boolean isDomainSocket) {
-    return mode() == TransportMode.TCP
-        ? DefaultLoopResources.sockets(channelType(isDomainSocket), group)
-        : RdmaServerSocketChannel::new;
+    return switch (mode()) {
+      case RDMA -> RdmaServerSocketChannel::new;
+      case AUTO -> DualServerSocketChannel::new;
+      case TCP -> DefaultLoopResources.sockets(channelType(isDomainSocket), group);
+    };
   }
 
-  /** {@code doOnBound} and {@code doOnUnbound} are for the server, not for each listener. */
+  /** {@code doOnBound} and {@code doOnUnbound} get a {@link BoundServer}, from the bind. */
   @Override
   protected ConnectionObserver defaultConnectionObserver() {
     return ConnectionObserver.emptyListener();
@@ -95,8 +98,10 @@ public final class RdmaServerConfig extends ServerTransportConfig<RdmaServerConf
       if (sslProvider != null) {
         sslProvider.addSslHandler(channel, remote, false);
       }
-      if (mode() == TransportMode.TCP) {
+      if (mode() != TransportMode.RDMA) {
         SpinningIoHandler.spinFor(channel, tcpSpinTime);
+      }
+      if (mode() == TransportMode.TCP) {
         TcpConnections.watch(channel);
       }
     };

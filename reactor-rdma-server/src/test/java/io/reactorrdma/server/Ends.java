@@ -73,6 +73,14 @@ final class Ends implements AfterEachCallback {
     return bound;
   }
 
+  /** Binds a server on TCP, and at its port a listener on RDMA that answers nobody. */
+  DisposableServer bindSilentOnRdma(RdmaServer server) {
+    DisposableServer silent = bind(server);
+    var listener = silent.channel();
+    listener.eventLoop().submit(() -> listener.config().setAutoRead(false)).syncUninterruptibly();
+    return bind(server.mode(TransportMode.TCP).port(silent.port()));
+  }
+
   Connection connect(RdmaClient client) {
     Connection connection = client.connectNow(PATIENCE);
     var channel = connection.channel();

@@ -13,13 +13,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.testing.ChangesGuest;
+import io.reactorrdma.testing.Child;
 import io.reactorrdma.testing.Lab;
 import io.reactorrdma.testing.Machine;
+import io.reactorrdma.verbs.RdmaProvider;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.DoubleSupplier;
 import javax.net.ssl.SSLHandshakeException;
@@ -42,7 +48,7 @@ class ModesLabTest extends MetersContract {
   }
 
   @Test
-  void mutualTlsHoldsOnRdmaAndThroughAFallback() throws Exception {
+  void mutualTlsHoldsOnRdmaAndOnTcp() throws Exception {
     Queue<String> fallbacks = ends.fallbackLog();
     Authority authority = new Authority("ours");
     DisposableServer server =
@@ -55,12 +61,11 @@ class ModesLabTest extends MetersContract {
     RdmaClient alice =
         client(server, AUTO).secure(tls(authority.identify(authority.client(), "alice")));
 
-    assertServedAsAlice(alice, TransportKind.RDMA);
+    assertServedAsAlice(alice.mode(RDMA), TransportKind.RDMA);
     assertThatThrownBy(alice.secure(tls(new Authority("stranger").client()))::connectNow)
         .hasCauseInstanceOf(SSLHandshakeException.class);
     assertThat(fallbacks).isEmpty();
 
-    server.channel().close().syncUninterruptibly();
     assertServedAsAlice(alice, TransportKind.TCP);
   }
 
@@ -68,6 +73,55 @@ class ModesLabTest extends MetersContract {
     RespClient client = ends.closeLater(RespClient.builder(transport).timeout(PATIENCE).build());
     assertThat(client.call("WHOAMI").block(PATIENCE).asString()).isEqualTo("CN=alice");
     assertThat(client.transport()).contains(expected);
+  }
+
+  @Test
+  @ChangesGuest
+  void aSubscriptionAndItsPublisherOutliveTheirDevice() {
+    DisposableServer server =
+        ends.bind(
+            RdmaServer.create()
+                .host(host)
+                .mode(AUTO)
+                .handle(RespHandler.builder().include(Cache.create()).build()));
+    // With any provider, the connections would go on in shared memory.
+    RdmaClient transport = client(server, AUTO).provider(RdmaProvider.disni());
+    RespClient client = ends.closeLater(RespClient.builder(transport).timeout(PATIENCE).build());
+    AtomicInteger subscribed = new AtomicInteger();
+    Queue<String> received = new ConcurrentLinkedQueue<>();
+    ends.closeLater(
+        client
+            .subscribe("news", subscribed::incrementAndGet)
+            .subscribe(news -> received.add(news.payload().asString().strip())));
+    eventually(() -> assertThat(subscribed).hasValue(1));
+    List<String> sent = new ArrayList<>();
+    Runnable publish =
+        () -> {
+          sent.add("" + sent.size());
+          client.publish("news", sent.get(sent.size() - 1) + " ".repeat(20_000)).block(PATIENCE);
+        };
+
+    publishUntil(TransportKind.RDMA, client, publish);
+    try (Child removal = Child.start("rdma", "link", "delete", "rxe0")) {
+      publishUntil(TransportKind.TCP, client, publish);
+      removal.awaitSuccess();
+    } finally {
+      try (Child addition = Child.start("rdma link add rxe0 type rxe netdev lab0".split(" ", -1))) {
+        addition.awaitSuccess();
+      }
+    }
+    publishUntil(TransportKind.RDMA, client, publish);
+
+    eventually(() -> assertThat(received).containsExactlyElementsOf(sent));
+    assertThat(subscribed).hasValue(1);
+  }
+
+  private static void publishUntil(TransportKind path, RespClient client, Runnable publish) {
+    eventually(
+        () -> {
+          publish.run();
+          assertThat(client.transport()).contains(path);
+        });
   }
 
   @Test
@@ -85,9 +139,7 @@ class ModesLabTest extends MetersContract {
   @Test
   void aClientThatRdmaLeavesWaitingFallsBackAtItsDeadline() {
     DoubleSupplier timeouts = change("fallbacks", "side", "client", "reason", "timeout");
-    DisposableServer server = ends.bind(echo.mode(AUTO));
-    var listener = server.channel();
-    listener.eventLoop().submit(() -> listener.config().setAutoRead(false)).syncUninterruptibly();
+    DisposableServer server = ends.bindSilentOnRdma(echo);
 
     assertThat(ends.roundTrip(client(server, AUTO).fallbackAfter(Duration.ofSeconds(1))))
         .isEqualTo(TransportKind.TCP);

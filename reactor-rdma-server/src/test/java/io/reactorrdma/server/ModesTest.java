@@ -16,10 +16,12 @@ import io.netty.channel.DefaultChannelId;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportKind;
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.fallback.Fallback;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.testing.Machine;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
@@ -29,6 +31,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import reactor.netty.ChannelBindException;
 import reactor.netty.Connection;
 import reactor.netty.DisposableServer;
@@ -50,11 +54,6 @@ class ModesTest {
 
     assertThat(expected.count()).isEqualTo(before + 1);
     assertThat(log).singleElement().asString().contains("TCP (" + expected.reason() + ")");
-  }
-
-  private static void stopAnsweringOnRdma(DisposableServer server) {
-    var listener = server.channel();
-    listener.eventLoop().submit(() -> listener.config().setAutoRead(false)).syncUninterruptibly();
   }
 
   @Test
@@ -94,9 +93,10 @@ class ModesTest {
     assertThat(ends.roundTrip(client(server, TCP))).isEqualTo(TransportKind.TCP);
   }
 
-  @Test
-  void maxConnectionsBoundsTcpToo() {
-    DisposableServer server = ends.bind(ECHO.mode(TCP).settings(s -> s.withMaxConnections(1)));
+  @ParameterizedTest
+  @EnumSource(names = {"TCP", "AUTO"})
+  void maxConnectionsBoundsTcpToo(TransportMode mode) {
+    DisposableServer server = ends.bind(ECHO.mode(mode).settings(s -> s.withMaxConnections(1)));
     ends.roundTrip(client(server, TCP));
 
     Connection extra = ends.connect(client(server, TCP));
@@ -118,7 +118,9 @@ class ModesTest {
 
   @Test
   void aRejectedClientFallsBack() {
-    DisposableServer server = ends.bind(ECHO.mode(AUTO).settings(s -> s.withMaxConnections(1)));
+    DisposableServer server =
+        ends.bind(ECHO.port(Machine.freePort()).settings(s -> s.withMaxConnections(1)));
+    ends.bind(ECHO.mode(TCP).port(server.port()));
     ends.roundTrip(client(server, RDMA));
 
     assertFallsBack(client(server, AUTO), Fallback.CLIENT_REJECTED);
@@ -126,8 +128,7 @@ class ModesTest {
 
   @Test
   void anUnansweredClientFallsBackAtItsDeadline() {
-    DisposableServer server = ends.bind(ECHO.mode(AUTO));
-    stopAnsweringOnRdma(server);
+    DisposableServer server = ends.bindSilentOnRdma(ECHO.port(Machine.freePort()));
 
     assertFallsBack(
         client(server, AUTO).fallbackAfter(Duration.ofMillis(100)), Fallback.CLIENT_TIMEOUT);
@@ -158,17 +159,6 @@ class ModesTest {
     assertThat(log).hasSize(RdmaProvider.disni().isAvailable() ? 0 : 1);
     assertThat(ends.roundTrip(client(server, AUTO).host("127.0.0.1"))).isEqualTo(SHARED_MEMORY);
     assertThat(ends.roundTrip(client(server, TCP).host("127.0.0.1"))).isEqualTo(TransportKind.TCP);
-  }
-
-  @Test
-  void aServerThatLosesItsRdmaListenerGoesOnOverTcp() {
-    DisposableServer server = ends.bind(ECHO.mode(AUTO));
-
-    server.channel().close().syncUninterruptibly();
-
-    eventually(() -> assertThat(log).singleElement().asString().contains("listener has closed"));
-    assertThat(server.isDisposed()).isFalse();
-    assertFallsBack(client(server, AUTO), Fallback.CLIENT_REFUSED);
   }
 
   @Test
@@ -223,7 +213,7 @@ class ModesTest {
   }
 
   @Test
-  void aRespClientSaysWhereItIsAndTriesRdmaFirstWhenItReconnects() {
+  void aRespClientSaysWhereItIsAndLooksAgainWhenItReconnects() {
     RdmaServer resp = RdmaServer.create().handle(RespHandler.builder().build());
     DisposableServer tcp = ends.bind(resp.mode(TCP));
     RespClient client = ends.closeLater(RespClient.builder(client(tcp, AUTO)).build());
@@ -234,7 +224,7 @@ class ModesTest {
 
     tcp.disposeNow(PATIENCE);
     eventually(() -> assertThat(client.transport()).isEmpty());
-    ends.bind(resp.mode(AUTO).port(tcp.port()));
+    ends.bind(resp.port(tcp.port()));
     client.call("PING").retry(1).block(PATIENCE);
     assertThat(client.transport()).contains(SHARED_MEMORY);
   }
@@ -242,8 +232,8 @@ class ModesTest {
   @Test
   void aRespClientFallsBackInTimeForItsOwnTimeout() {
     DisposableServer server =
-        ends.bind(RdmaServer.create().mode(AUTO).handle(RespHandler.builder().build()));
-    stopAnsweringOnRdma(server);
+        ends.bindSilentOnRdma(
+            RdmaServer.create().port(Machine.freePort()).handle(RespHandler.builder().build()));
     RespClient client =
         ends.closeLater(
             RespClient.builder(client(server, AUTO)).timeout(Duration.ofSeconds(4)).build());

@@ -64,7 +64,8 @@ class ShmMetersTest extends MetersContract {
   void aServerThatIsLeftWithTcpIsAFallback() {
     DoubleSupplier fallbacks = change("fallbacks", "side", "server", "reason", "unavailable");
 
-    ends.bind(echo.mode(TransportMode.AUTO)).channel().close();
+    // No device serves a loopback address.
+    ends.bind(echo.mode(TransportMode.AUTO).provider(RdmaProvider.disni()));
 
     assertMovesBy(1, fallbacks);
   }

@@ -82,7 +82,8 @@ class WebClientModesTest {
 
   @ParameterizedTest
   @CsvSource({
-    "webclient.mode=auto, AUTO, SHARED_MEMORY",
+    "webclient.mode=auto, AUTO, TCP",
+    "webclient.mode=auto, RDMA, SHARED_MEMORY",
     "webclient.mode=auto, TCP, TCP",
     "webclient.mode=tcp, AUTO, TCP",
     "webclient.enabled=true, AUTO, SHARED_MEMORY",

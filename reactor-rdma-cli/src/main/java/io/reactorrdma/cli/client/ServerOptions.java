@@ -1,6 +1,7 @@
 package io.reactorrdma.cli.client;
 
 import io.netty.util.NetUtil;
+import io.reactorrdma.channel.PeerKind;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.cli.common.Password;
 import io.reactorrdma.cli.common.PortNumber;
@@ -38,6 +39,9 @@ final class ServerOptions {
   @Option(names = "--tcp", description = "Use TCP instead of RDMA.")
   boolean tcp;
 
+  @Option(names = "--auto", description = "Begin on TCP, and use RDMA where the server has it.")
+  boolean auto;
+
   @Option(names = "-n", paramLabel = "DB", description = "Database to select.")
   String database = "0";
 
@@ -73,7 +77,7 @@ final class ServerOptions {
   }
 
   void check(Usage usage) {
-    usage.atMostOne("--rdma", "--tcp");
+    usage.atMostOne("--rdma", "--tcp", "--auto");
     tls.check(usage);
   }
 
@@ -111,7 +115,8 @@ final class ServerOptions {
     InetSocketAddress remote = Usage.address("-h", host, port);
     RdmaClient client =
         RdmaClient.create()
-            .mode(tcp ? TransportMode.TCP : TransportMode.RDMA)
+            .mode(tcp ? TransportMode.TCP : auto ? TransportMode.AUTO : TransportMode.RDMA)
+            .peer(PeerKind.RESP)
             .remoteAddress(() -> remote);
     if (tls.isOn()) {
       client = client.secure(tls.provider());
@@ -121,7 +126,11 @@ final class ServerOptions {
     } catch (RuntimeException e) {
       throw new IOException(
           "Cannot connect to %s over %s: %s (%s)"
-              .formatted(address(), tcp ? "TCP" : "RDMA", Doctor.describe(e), fixFor(e)));
+              .formatted(
+                  address(),
+                  tcp ? "TCP" : auto ? "TCP or RDMA" : "RDMA",
+                  Doctor.describe(e),
+                  fixFor(e)));
     }
   }
 
@@ -131,7 +140,7 @@ final class ServerOptions {
     } else if (isCausedBy(failure, SSLException.class)) {
       return "check that the server has TLS on this port, and whether it needs --cert and --key";
     }
-    return tcp
+    return tcp || auto
         ? "check -h and -p, and that the server is running"
         : "for a server on TCP only, pass --tcp";
   }

@@ -1,5 +1,7 @@
 package io.reactorrdma.cli.doctor;
 
+import static java.util.Objects.requireNonNull;
+
 import io.reactorrdma.cli.common.Json;
 import io.reactorrdma.cli.common.PortNumber;
 import io.reactorrdma.cli.common.Subcommand;
@@ -7,9 +9,14 @@ import io.reactorrdma.cli.common.Usage;
 import io.reactorrdma.cli.perf.PeerCheck;
 import io.reactorrdma.cli.perf.PerfCommand;
 import io.reactorrdma.doctor.Diagnosis;
+import io.reactorrdma.doctor.Diagnosis.Check;
+import io.reactorrdma.doctor.Diagnosis.Status;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.RdmaSettings;
-import java.util.Objects;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -20,42 +27,73 @@ import picocli.CommandLine.Option;
     name = "doctor",
     description = "Check this host for real RDMA. Exits with 0 only if it is usable.")
 public final class DoctorCommand extends Subcommand {
+  /** An IPv6 address has a port only after its brackets. */
+  private static final Pattern WITH_PORT = Pattern.compile("(\\[.+]|[^:]+):([^:]*)");
+
   @Option(names = "--json", description = "Print the findings as JSON.")
   boolean json;
 
   @Option(
       names = "--peer",
-      paramLabel = "HOST",
-      description = "Also test the way to a 'perf server' on this host.")
+      paramLabel = "HOST[:PORT]",
+      description =
+          "With a port: say which path a connection in mode AUTO takes to that server, which must be this library's or speak HTTP or RESP, and exit with 0 if it leaves TCP. With none: test the way to a 'perf server' on that host.")
   @Nullable String peer;
 
   @Option(
       names = "--peer-port",
       paramLabel = "N",
       converter = PortNumber.class,
-      description = "That server's port. Default: " + PerfCommand.DEFAULT_PORT + ".")
+      description = "The perf server's port. Default: " + PerfCommand.DEFAULT_PORT + ".")
   int peerPort = PerfCommand.DEFAULT_PORT;
+
+  /** Set if {@code --peer} has a port. */
+  private @Nullable InetSocketAddress server;
 
   @Override
   protected void check(Usage usage) {
     Usage.require(
         peer != null || !usage.has("--peer-port"), "--peer-port needs --peer, to name the host");
+    server = peer == null ? null : serverAt(peer);
+    Usage.require(
+        server == null || !usage.has("--peer-port"),
+        "Give either --peer HOST:PORT for any server, or --peer HOST --peer-port N for a perf server");
   }
 
   @Override
   protected boolean run() throws InterruptedException {
-    Diagnosis local = Objects.requireNonNull(Doctor.examine(RdmaSettings.defaults()).block());
-    Diagnosis report = peer == null ? local : with(local, PeerCheck.of(peer, peerPort));
-    print(json ? Json.of(report) : report.toText());
-    return report.usable();
+    Diagnosis local = requireNonNull(Doctor.examine(RdmaSettings.defaults()).block());
+    if (server != null) {
+      List<Check> path =
+          requireNonNull(Doctor.examinePath(RdmaSettings.defaults(), server).block());
+      report(local, local.usable(), path);
+      return path.get(0).status() == Status.OK;
+    }
+    List<Check> link = peer == null ? List.of() : List.of(PeerCheck.of(peer, peerPort));
+    boolean usable = local.usable() && link.stream().allMatch(c -> c.status() == Status.OK);
+    report(local, usable, link);
+    return usable;
   }
 
-  private static Diagnosis with(Diagnosis local, Diagnosis.Check peer) {
-    return new Diagnosis(
-        local.usable() && peer.status() == Diagnosis.Status.OK,
-        Stream.concat(local.checks().stream(), Stream.of(peer)).toList(),
-        local.devices(),
-        local.ports(),
-        local.memlock());
+  /** Returns null for a host with no port. */
+  private static @Nullable InetSocketAddress serverAt(String text) {
+    Matcher parts = WITH_PORT.matcher(text);
+    if (!parts.matches()) {
+      return null;
+    }
+    int port = parts.group(2).matches("[0-9]{1,5}") ? Integer.parseInt(parts.group(2)) : 0;
+    Usage.require(port >= 1 && port <= 65535, "The port of --peer must be from 1 to 65535");
+    return Usage.address("--peer", parts.group(1), port);
+  }
+
+  private void report(Diagnosis local, boolean usable, List<Check> more) {
+    Diagnosis report =
+        new Diagnosis(
+            usable,
+            Stream.concat(local.checks().stream(), more.stream()).toList(),
+            local.devices(),
+            local.ports(),
+            local.memlock());
+    print(json ? Json.of(report) : report.toText());
   }
 }

@@ -2,6 +2,7 @@ package io.reactorrdma.cli.serve;
 
 import io.netty.channel.ChannelOption;
 import io.netty.util.NetUtil;
+import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.cli.common.ByteSize;
@@ -167,7 +168,9 @@ public final class ServeCommand extends Subcommand {
     try {
       return listen(
           server
-              .mode(TransportMode.TCP)
+              .mode(TransportMode.AUTO)
+              // The second listener takes those who dial RDMA, since its port may be another.
+              .option(RdmaChannelOption.LISTEN_ON_RDMA, false)
               .settings(settings -> settings.withMaxConnections(Integer.MAX_VALUE))
               .childOption(ChannelOption.SO_KEEPALIVE, true),
           local);

@@ -4,15 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.cli.Invocation;
 import io.reactorrdma.cli.common.Json;
 import io.reactorrdma.doctor.Diagnosis;
 import io.reactorrdma.doctor.Doctor;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.server.RdmaServer;
+import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.testing.Machine;
 import io.reactorrdma.verbs.DeviceFeature;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import reactor.netty.DisposableServer;
 
 /** On a host with no RDMA device. */
 class DoctorTest {
@@ -34,6 +40,35 @@ class DoctorTest {
                 .filter(check -> check.get("status").getAsString().equals("FAIL")))
         .isNotEmpty()
         .allSatisfy(check -> assertThat(check.get("fix").getAsString()).isNotBlank());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "AUTO, 0, OK +path .* takes shared memory",
+    "RDMA, 0, OK +path .* takes shared memory",
+    "TCP, 1, WARN +path .* stays on TCP: .+\\R +Fix: Run the server in mode AUTO"
+  })
+  void itNamesThePathToAPeer(TransportMode mode, int status, String finding) {
+    RespHandler handler = RespHandler.builder().build();
+    DisposableServer server = RdmaServer.create().mode(mode).handle(handler).bindNow();
+    try {
+      assertThat(Invocation.of("doctor --peer 127.0.0.1:" + server.port()).exitedWith(status).out())
+          .containsPattern(finding);
+    } finally {
+      server.disposeNow(Machine.PATIENCE);
+    }
+  }
+
+  @Test
+  void aPeerThatIsDownOrMisspeltIsNamed() {
+    assertThat(Invocation.of("doctor --peer 127.0.0.1:" + Machine.freePort()).exitedWith(1).out())
+        .containsPattern("FAIL +path +No connection reaches 127.0.0.1:.*refused");
+    for (String port : List.of("", "0", "65536", "http")) {
+      assertThat(Invocation.of("doctor --peer [::1]:" + port).exitedWith(2).err())
+          .contains("from 1 to 65535");
+    }
+    assertThat(Invocation.of("doctor --peer 127.0.0.1:1 --peer-port 2").exitedWith(2).err())
+        .contains("Give either");
   }
 
   @Test

@@ -3,25 +3,22 @@ package io.reactorrdma.cli.interop;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.awaitility.Awaitility.await;
 
 import io.lettuce.core.RedisURI;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.TransportMode;
-import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.endpoint.RdmaIoHandler;
 import io.reactorrdma.server.RdmaServer;
 import io.reactorrdma.server.cache.Cache;
 import io.reactorrdma.server.resp.Authenticator;
 import io.reactorrdma.server.resp.RespHandler;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import reactor.netty.Connection;
 import reactor.netty.DisposableServer;
 
 class LettuceOnShmTest extends LettuceSuite {
@@ -63,30 +60,24 @@ class LettuceOnShmTest extends LettuceSuite {
   }
 
   @Test
-  void aConnectionThatFellBackIsKeptWhenRdmaComes() throws InterruptedException {
+  void inModeAutoOneConnectionBeginsOnTcpAndMoves() {
     RespHandler handler =
         RespHandler.builder().authenticator(Authenticator.password(PASSWORD)).build();
-    RdmaServer server = RdmaServer.create().handle(handler);
-    DisposableServer tcp = server.mode(TransportMode.TCP).bindNow();
-    toClose.push(tcp::disposeNow);
+    DisposableServer server =
+        RdmaServer.create().mode(TransportMode.AUTO).handle(handler).bindNow();
+    toClose.push(server::disposeNow);
     var commands =
-        client(lettuce.mode(TransportMode.AUTO), "127.0.0.1", tcp.port()).connect().sync();
+        client(lettuce.mode(TransportMode.AUTO), "127.0.0.1", server.port()).connect().sync();
     long id = commands.clientId();
-    CountDownLatch told = new CountDownLatch(1);
-    Connection witness =
-        RdmaClient.create()
-            .port(tcp.port())
-            .mode(TransportMode.AUTO)
-            .option(RdmaChannelOption.ON_RDMA_AVAILABLE, channel -> told.countDown())
-            .connectNow();
-    toClose.push(witness::dispose);
+    assertThat(TransportKind.of(watch.connected.element())).isEqualTo(TransportKind.TCP);
 
-    toClose.push(server.port(tcp.port()).bindNow()::disposeNow);
-
-    assertThat(told.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)).isTrue();
-    assertThat(commands.clientId()).isEqualTo(id);
-    assertThat(watch.connected.element().config().getOption(RdmaChannelOption.ON_RDMA_AVAILABLE))
-        .isNull();
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(
+            () -> {
+              assertThat(Stream.generate(commands::clientId).limit(50)).containsOnly(id);
+              assertThat(TransportKind.of(watch.connected.element())).isEqualTo(transport());
+            });
   }
 
   @Test

@@ -38,7 +38,10 @@ final class AtMostOnce extends ChannelDuplexHandler {
     this.options = options;
   }
 
-  /** Guards a new channel, unless it comes to be on TCP. Lettuce adds its own handlers later. */
+  /**
+   * Guards a new channel, unless it begins on TCP, and so outlives RDMA. Lettuce adds its own
+   * handlers later.
+   */
   static void install(SocketChannel channel, ClientOptions options) {
     ChannelPipeline pipeline = channel.pipeline();
     pipeline.addLast(

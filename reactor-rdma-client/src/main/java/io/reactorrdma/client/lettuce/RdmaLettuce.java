@@ -15,6 +15,8 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.AttributeKey;
+import io.reactorrdma.channel.PeerKind;
+import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.options.TransportOptions;
@@ -40,8 +42,8 @@ import reactor.core.publisher.Mono;
  * address picks the provider, and nothing falls back to TCP unless a {@linkplain #mode mode} allows
  * that.
  *
- * <p>One thing differs. If a connection on RDMA closes, its unanswered commands fail with a {@code
- * RedisConnectionException} unless they only read, so that none runs twice.
+ * <p>One thing differs. If a connection that was dialled on RDMA closes, its unanswered commands
+ * fail with a {@code RedisConnectionException} unless they only read, so that none runs twice.
  */
 public final class RdmaLettuce {
   private final TransportOptions transport;
@@ -112,7 +114,8 @@ public final class RdmaLettuce {
    * Chooses the transports. The default is {@link TransportMode#RDMA}. TCP goes to an address as it
    * is announced, not as it is {@linkplain #addresses(Map) mapped}.
    *
-   * <p>In {@code AUTO}, a connection that has fallen back stays on TCP for as long as it lasts.
+   * <p>In {@code AUTO}, a connection to a server of this library begins on TCP, and moves to RDMA
+   * and back with no failed command. One to Valkey tries RDMA, then TCP, and stays where it is.
    */
   public RdmaLettuce mode(TransportMode mode) {
     return new RdmaLettuce(transport.withMode(mode), addresses, resources, loops);
@@ -211,6 +214,7 @@ public final class RdmaLettuce {
     RdmaSocketChannel channel = new RdmaSocketChannel();
     transport.within(target.getTimeout()).applyTo(channel);
     if (transport.mode() == TransportMode.AUTO) {
+      channel.config().setOption(RdmaChannelOption.PEER, PeerKind.RESP);
       channel.pipeline().addLast(new RdmaAddressFinder(this::rdmaAddress, tcp.resolver()));
     }
     AtMostOnce.install(channel, options);

@@ -1,5 +1,7 @@
 package io.reactorrdma.client.resp.internal;
 
+import io.reactorrdma.channel.PeerKind;
+import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.internal.options.TransportOptions;
 import io.reactorrdma.client.RdmaClient;
 import java.net.SocketAddress;
@@ -17,8 +19,12 @@ public interface Connector {
   static Connector of(RdmaClient transport) {
     TransportOptions options =
         TransportOptions.DEFAULTS.withFallbackAfter(transport.configuration().fallbackAfter());
+    RdmaClient resp =
+        transport.configuration().options().containsKey(RdmaChannelOption.PEER)
+            ? transport
+            : transport.peer(PeerKind.RESP);
     return (timeout, address) ->
-        (address == null ? transport : transport.remoteAddress(() -> address))
+        (address == null ? resp : resp.remoteAddress(() -> address))
             .fallbackAfter(options.within(timeout).fallbackAfter())
             .connect();
   }

@@ -73,23 +73,13 @@ final class WebClientConfiguration {
             .build());
   }
 
-  /**
-   * With {@code maxIdleTime}, a pool for HTTP/2 would keep a TCP connection that should give way to
-   * RDMA.
-   */
   private static ConnectionProvider.Builder closeWhenIdle(
       ConnectionProvider.Builder pool, Duration idle) {
     if (idle.toMillis() < 1) {
       throw new IllegalArgumentException("It must be at least 1ms");
     }
     // The newest is lent first, so that those which a burst has left over become idle.
-    return pool.lifo()
-        .evictInBackground(Duration.ofSeconds(1))
-        .evictionPredicate(
-            (connection, use) ->
-                !connection.channel().isActive()
-                    || !connection.isPersistent()
-                    || use.idleTime() >= idle.toMillis());
+    return pool.lifo().evictInBackground(Duration.ofSeconds(1)).maxIdleTime(idle);
   }
 
   @Bean(defaultCandidate = false)

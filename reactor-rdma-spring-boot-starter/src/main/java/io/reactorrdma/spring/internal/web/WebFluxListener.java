@@ -2,7 +2,6 @@ package io.reactorrdma.spring.internal.web;
 
 import static java.util.Objects.requireNonNull;
 
-import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -10,7 +9,6 @@ import io.reactorrdma.spring.internal.lifecycle.ListenException;
 import io.reactorrdma.spring.internal.lifecycle.Listener;
 import io.reactorrdma.spring.internal.settings.Part;
 import io.reactorrdma.spring.internal.settings.PropertyApplier;
-import io.reactorrdma.spring.internal.settings.Transport;
 import io.reactorrdma.spring.internal.web.WebFluxConfiguration.WebFluxProperties;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -72,11 +70,7 @@ final class WebFluxListener extends Listener implements DisposableBean {
     InetSocketAddress address = address(original.getAddress(), tcp.getPort());
     CompletableFuture<DisposableServer> bound = new CompletableFuture<>();
     factory.addServerCustomizers(
-        server ->
-            server
-                .bindAddress(() -> address)
-                .option(RdmaChannelOption.BUDGET_PERCENT, Transport.SERVER_BUDGET_PERCENT)
-                .doOnBound(bound::complete));
+        server -> server.bindAddress(() -> address).doOnBound(bound::complete));
     WebServer rdma = factory.getWebServer(context.getBean(HttpHandler.class));
     try {
       rdma.start();
@@ -108,12 +102,16 @@ final class WebFluxListener extends Listener implements DisposableBean {
         .getBeanProvider(NettyRouteProvider.class)
         .orderedStream()
         .forEach(copy::addRouteProviders);
-    // Boot overrides a customizer's runOn with the loops of this factory.
+    runOn(copy, RdmaLoopResources.create(settings));
+    return copy;
+  }
+
+  /** Boot overrides a customizer's {@code runOn} with the loops of its resource factory. */
+  static void runOn(NettyReactiveWebServerFactory factory, RdmaLoopResources loops) {
     ReactorResourceFactory resources = new ReactorResourceFactory();
     resources.setUseGlobalResources(false);
-    resources.setLoopResources(RdmaLoopResources.create(settings));
-    copy.setResourceFactory(resources);
-    return copy;
+    resources.setLoopResources(loops);
+    factory.setResourceFactory(resources);
   }
 
   /** Before Boot 4.2 this setting has no getter. WebFluxTest checks it on each supported Boot. */
@@ -139,7 +137,7 @@ final class WebFluxListener extends Listener implements DisposableBean {
         .result();
   }
 
-  /** Its TCP twin goes on serving, so clients in mode auto come back when this does. */
+  /** Boot's own server goes on serving, so the application outlives a device. */
   @Override
   protected boolean listensAgain() {
     return true;

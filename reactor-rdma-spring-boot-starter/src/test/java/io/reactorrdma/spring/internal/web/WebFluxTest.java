@@ -9,10 +9,13 @@ import static org.awaitility.Awaitility.await;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.doctor.Doctor;
+import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.spring.Apps;
 import io.reactorrdma.spring.Bundles;
 import io.reactorrdma.spring.RdmaHttpClientCustomizer;
 import io.reactorrdma.testing.Machine;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -112,6 +115,37 @@ class WebFluxTest {
     assertThat(get(ordinary, "/").block(PATIENCE)).isEqualTo("TCP http HTTP/1.1");
     assertThat(get(ordinary, "/actuator/health/rdma").block(PATIENCE))
         .contains("\"UP\"", "SHARED_MEMORY");
+  }
+
+  @Test
+  void aBusyClientInModeAutoMovesFromBootsOwnPort() {
+    ConfigurableApplicationContext app =
+        apps.web(
+            List.of(Web.class),
+            ENABLED,
+            "reactor.rdma.webflux.port=" + Machine.freePort(),
+            "reactor.rdma.webclient.mode=auto");
+    WebClient client =
+        rdma(app, "http").mutate().baseUrl("http://127.0.0.1:" + Apps.port(app, "server")).build();
+
+    assertThat(get(client, "/").block(PATIENCE)).isEqualTo("TCP http HTTP/1.1");
+    assertThat(get(client, "/").repeat().any("SHARED_MEMORY http HTTP/1.1"::equals).block(PATIENCE))
+        .isTrue();
+  }
+
+  @Test
+  void withMovesOffBootsOwnServerIsAStrangerToAGreeting() {
+    ConfigurableApplicationContext app =
+        apps.web(
+            List.of(Web.class),
+            ENABLED,
+            "reactor.rdma.webflux.port=" + Machine.freePort(),
+            "reactor.rdma.webflux.moves=false");
+    var address = new InetSocketAddress("127.0.0.1", Apps.port(app, "server"));
+
+    assertThat(Doctor.examinePath(RdmaSettings.defaults(), address).block(PATIENCE))
+        .singleElement()
+        .satisfies(path -> assertThat(path.detail()).contains("stays on TCP", "greeting"));
   }
 
   static class OwnTcpLoops {

@@ -1,4 +1,4 @@
-package io.reactorrdma.server.faults;
+package io.reactorrdma.faults;
 
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -29,6 +29,7 @@ final class LinkedGuest implements AutoCloseable {
     builder.directory(Machine.projectRoot().toFile());
     builder.environment().put("RDMA_LAB_LINK", link.toString());
     builder.environment().put("RDMA_LAB_HOST", "" + host);
+    builder.environment().put("RDMA_LAB_NFT", "true");
     builder.environment().put("RDMA_LAB_MEMORY", "2G");
     builder.environment().put("RDMA_LAB_TIMEOUT", "1800");
     this.orders = orders;
@@ -40,7 +41,7 @@ final class LinkedGuest implements AutoCloseable {
     // Of the host's folders, the guest sees changes only in the one that it starts in.
     Path orders =
         Files.createTempDirectory(
-            Machine.projectRoot().resolve("reactor-rdma-server/target"), "orders");
+            Machine.projectRoot().resolve("test-support/fleet/target"), "orders");
     List<String> options =
         List.of("-Xmx512m", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote");
     return new LinkedGuest(

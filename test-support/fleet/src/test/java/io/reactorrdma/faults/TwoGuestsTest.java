@@ -1,4 +1,4 @@
-package io.reactorrdma.server.faults;
+package io.reactorrdma.faults;
 
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,4 +1,4 @@
-package io.reactorrdma.server.faults;
+package io.reactorrdma.faults;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;

@@ -1,4 +1,4 @@
-package io.reactorrdma.server.faults;
+package io.reactorrdma.faults;
 
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;

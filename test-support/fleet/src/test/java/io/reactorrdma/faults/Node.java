@@ -1,6 +1,7 @@
-package io.reactorrdma.server.faults;
+package io.reactorrdma.faults;
 
 import static io.reactorrdma.testing.Machine.PATIENCE;
+import static java.util.stream.Collectors.joining;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -49,6 +50,7 @@ final class Node {
 
   private final String peer = System.getenv("RDMA_PEER");
   private final Commands commands = new Commands();
+  private final Protocols protocols = new Protocols();
   private final List<Runnable> closers = new ArrayList<>();
 
   private Node() {}
@@ -104,7 +106,7 @@ final class Node {
         .syncUninterruptibly();
   }
 
-  private Object obey(String[] words) {
+  private Object obey(String[] words) throws IOException {
     switch (words[0]) {
       case "shell" -> {
         try (Child shell = Child.start("bash", "-c", words[1])) {
@@ -124,6 +126,19 @@ final class Node {
       case "subscribed" -> {
         return commands.subscribed;
       }
+      case "serve" -> {
+        return protocols.serve("0.0.0.0");
+      }
+      case "paths" -> {
+        return String.join(" ", protocols.paths());
+      }
+      case "texts" -> {
+        return protocols.counts().stream().map(String::valueOf).collect(joining(" "));
+      }
+      case "pauses" -> {
+        return protocols.takeLongestPauses();
+      }
+      case "call" -> protocols.call(peer, words[1]);
       case "commands" -> commands.start(peer, RESP_PORT);
       case "pause" -> commands.paused = Boolean.parseBoolean(words[1]);
       case "idle" -> dial(IDLE_PORT, Blocks.client("idle", 0));
