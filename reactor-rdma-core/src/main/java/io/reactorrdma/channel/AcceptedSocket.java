@@ -9,7 +9,6 @@ import io.reactorrdma.channel.internal.fallback.TcpStream;
 import io.reactorrdma.channel.internal.move.Doorman;
 import io.reactorrdma.channel.internal.move.MovingStream;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 
 /**
  * The socket under a channel that mode AUTO has accepted on TCP. It carries the channel's bytes as
@@ -27,17 +26,17 @@ final class AcceptedSocket {
     this.onClosed = onClosed;
   }
 
-  /** Joins the channel's loop. {@code use} is given the channel's carrier, and any later one. */
-  void register(Carrier.Owner owner, Consumer<Carrier> use, ChannelPromise promise) {
+  /** Joins the channel's loop. It sets the channel's carrier, now and after a greeting. */
+  void register(Carrier.Owner owner, ChannelPromise promise) {
     Sockets.prepare(channel, socket, channel.config.socketOptions());
     TcpStream plain = new TcpStream(channel, socket);
-    use.accept(plain);
+    channel.carrier = plain;
     Doorman doorman =
         new Doorman(
             owner,
             greeting -> {
               MovingStream moving = channel.config.newMovingStream(owner, socket, greeting);
-              use.accept(moving);
+              channel.carrier = moving;
               moving.answer(greeting, plain);
             });
     socket.pipeline().addFirst(doorman);

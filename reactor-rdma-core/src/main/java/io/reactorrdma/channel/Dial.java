@@ -4,9 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.ConnectTimeoutException;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.util.NetUtil;
+import io.reactorrdma.channel.internal.Carrier;
 import io.reactorrdma.channel.internal.Leg;
 import io.reactorrdma.channel.internal.fallback.Fallback;
+import io.reactorrdma.channel.internal.fallback.Sockets;
+import io.reactorrdma.channel.internal.fallback.TcpStream;
+import io.reactorrdma.channel.internal.move.MovingStream;
 import io.reactorrdma.channel.internal.move.StrangerException;
 import io.reactorrdma.connection.internal.Providers;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -40,6 +45,7 @@ final class Dial {
 
   private final ChannelPromise promise;
   private final RdmaSocketChannel channel;
+  private final Carrier.Owner owner;
   private final InetSocketAddress server;
   private final TransportMode mode;
   private final PeerKind peer;
@@ -58,6 +64,7 @@ final class Dial {
 
   Dial(
       RdmaSocketChannel channel,
+      Carrier.Owner owner,
       InetSocketAddress remote,
       @Nullable InetSocketAddress source,
       ChannelPromise promise)
@@ -66,6 +73,7 @@ final class Dial {
     RdmaSettings settings = config.settings();
     this.promise = promise;
     this.channel = channel;
+    this.owner = owner;
     this.server = remote;
     this.mode = config.getOption(RdmaChannelOption.MODE);
     this.peer = config.getOption(RdmaChannelOption.PEER);
@@ -114,15 +122,28 @@ final class Dial {
 
   private void tryFirst() {
     RdmaSettings settings = route.settings();
-    boolean vouched = peer == PeerKind.THIS_LIBRARY;
-    switch (ways.element()) {
-      case GREET -> channel.startMoving(server, settings.connectTimeout(), vouched);
-      case GREET_PATIENTLY -> channel.startMoving(server, timeout, vouched);
-      case TCP -> channel.startTcp(server);
-      case RDMA ->
-          channel
-              .startRdma(Providers.of(route.remote(), settings), route.remote(), settings)
-              .resolve(route.source());
+    Way way = ways.element();
+    if (way == Way.RDMA) {
+      channel
+          .startRdma(Providers.of(route.remote(), settings), route.remote(), settings)
+          .resolve(route.source());
+      return;
+    }
+    try {
+      DuplexChannel socket = Sockets.open(channel, channel.config.socketOptions());
+      Duration limit = way == Way.GREET ? settings.connectTimeout() : timeout;
+      socket.config().setConnectTimeoutMillis((int) limit.toMillis());
+      if (way == Way.TCP) {
+        TcpStream plain = new TcpStream(channel, socket);
+        channel.carrier = plain;
+        plain.connect(server, route.source(), owner);
+      } else {
+        MovingStream moving = channel.config.newMovingStream(owner, socket, null);
+        channel.carrier = moving;
+        moving.connect(server, route.source(), peer == PeerKind.THIS_LIBRARY);
+      }
+    } catch (RuntimeException noSocket) {
+      owner.ended(noSocket);
     }
   }
 

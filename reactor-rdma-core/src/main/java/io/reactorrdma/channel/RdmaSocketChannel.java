@@ -2,18 +2,11 @@ package io.reactorrdma.channel;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.channel.AbstractChannel;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
-import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelMetadata;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
-import io.netty.channel.DefaultChannelPipeline;
 import io.netty.channel.EventLoop;
-import io.netty.channel.FileRegion;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.ServerSocketChannel;
@@ -23,8 +16,6 @@ import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
 import io.reactorrdma.channel.internal.ByteStream;
 import io.reactorrdma.channel.internal.Carrier;
-import io.reactorrdma.channel.internal.fallback.Sockets;
-import io.reactorrdma.channel.internal.fallback.TcpStream;
 import io.reactorrdma.channel.internal.move.MovingStream;
 import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.connection.internal.Providers;
@@ -41,10 +32,7 @@ import java.net.SocketAddress;
 import java.nio.channels.AlreadyConnectedException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
-import java.nio.channels.NotYetConnectedException;
-import java.time.Duration;
 import java.util.concurrent.Executor;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -62,7 +50,7 @@ import org.slf4j.LoggerFactory;
  * move onto RDMA and back. Its addresses stay those of TCP, and the pipeline sees no event at a
  * move.
  */
-public final class RdmaSocketChannel extends AbstractChannel implements SocketChannel {
+public final class RdmaSocketChannel extends CarriedChannel implements SocketChannel {
   private static final Logger log = LoggerFactory.getLogger(RdmaSocketChannel.class);
   private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
 
@@ -70,7 +58,6 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
       new RdmaChannelConfig(this, new AdaptiveRecvByteBufAllocator(), this::stopAutoRead);
   private final @Nullable PendingRequest request;
   private final @Nullable AcceptedSocket accepted;
-  private volatile @Nullable Carrier carrier;
   private volatile @Nullable InetSocketAddress source;
   private volatile boolean open = true;
   private volatile boolean connected;
@@ -79,7 +66,6 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   private @Nullable Dial dial;
   private @Nullable Runnable finishClose;
   private boolean readRequested;
-  private boolean refusesWrites;
   private @Nullable String whyOnTcp;
 
   /**
@@ -222,7 +208,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   @Override
   protected void doRegister(ChannelPromise promise) {
     if (accepted != null && carrier == null) {
-      accepted.register((StreamUnsafe) unsafe(), next -> carrier = next, promise);
+      accepted.register((StreamUnsafe) unsafe(), promise);
       return;
     }
     if (request != null && eventLoop().isShutdown()) {
@@ -244,34 +230,6 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
         new ByteStream(this, provider, remote, config.plan(settings), (StreamUnsafe) unsafe());
     carrier = started;
     return started.connection;
-  }
-
-  void startTcp(InetSocketAddress remote) {
-    StreamUnsafe owner = (StreamUnsafe) unsafe();
-    try {
-      TcpStream started = new TcpStream(this, newSocket(config.settings().connectTimeout()));
-      carrier = started;
-      started.connect(remote, source, owner);
-    } catch (RuntimeException noSocket) {
-      owner.ended(noSocket);
-    }
-  }
-
-  void startMoving(InetSocketAddress remote, Duration timeout, boolean vouched) {
-    StreamUnsafe owner = (StreamUnsafe) unsafe();
-    try {
-      MovingStream started = config.newMovingStream(owner, newSocket(timeout), null);
-      carrier = started;
-      started.connect(remote, source, vouched);
-    } catch (RuntimeException noSocket) {
-      owner.ended(noSocket);
-    }
-  }
-
-  private DuplexChannel newSocket(Duration connectTimeout) {
-    DuplexChannel socket = Sockets.open(this, config.socketOptions());
-    socket.config().setConnectTimeoutMillis((int) connectTimeout.toMillis());
-    return socket;
   }
 
   <T> void setSocketOption(ChannelOption<T> option, T value) {
@@ -306,24 +264,6 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
   }
 
   @Override
-  protected Object filterOutboundMessage(Object message) throws IOException {
-    if (refusesWrites) {
-      throw new ClosedChannelException();
-    }
-    if (message instanceof ByteBuf || message instanceof FileRegion) {
-      return message;
-    }
-    throw new UnsupportedOperationException(
-        "unsupported message type: %s (expected: ByteBuf, FileRegion)"
-            .formatted(message.getClass().getSimpleName()));
-  }
-
-  @Override
-  protected void doWrite(ChannelOutboundBuffer queue) {
-    requireNonNull(carrier).flush();
-  }
-
-  @Override
   protected void doDisconnect() {
     unsafe().close(unsafe().voidPromise());
   }
@@ -339,121 +279,6 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     }
     if (accepted != null) {
       accepted.onClosed();
-    }
-  }
-
-  @Override
-  public boolean isInputShutdown() {
-    Carrier current = carrier;
-    return !isActive() || (current != null && current.isInputShutdown());
-  }
-
-  /**
-   * Returns whether nothing more can be sent. After the connection has ended, this is true while
-   * the channel stays active to deliver its last input and release its memory. Only on the event
-   * loop is the answer sure to be current.
-   */
-  @Override
-  public boolean isOutputShutdown() {
-    Carrier current = carrier;
-    return !isActive() || (current != null && current.isOutputShutdown());
-  }
-
-  @Override
-  public boolean isShutdown() {
-    return isInputShutdown() && isOutputShutdown();
-  }
-
-  /** As {@link #shutdown(ChannelPromise)}. */
-  @Override
-  public ChannelFuture shutdownInput() {
-    return shutdownInput(newPromise());
-  }
-
-  /** As {@link #shutdown(ChannelPromise)}. */
-  @Override
-  public ChannelFuture shutdownInput(ChannelPromise promise) {
-    return halfClose(Carrier::shutdownInput, promise);
-  }
-
-  /** As {@link #shutdown(ChannelPromise)}. */
-  @Override
-  public ChannelFuture shutdownOutput() {
-    return shutdownOutput(newPromise());
-  }
-
-  /** As {@link #shutdown(ChannelPromise)}. */
-  @Override
-  public ChannelFuture shutdownOutput(ChannelPromise promise) {
-    return halfClose(
-        (current, done) -> {
-          current.shutdownOutput(done);
-          refusesWrites = current instanceof MovingStream;
-        },
-        promise);
-  }
-
-  /** As {@link #shutdown(ChannelPromise)}. */
-  @Override
-  public ChannelFuture shutdown() {
-    return shutdown(newPromise());
-  }
-
-  /**
-   * Half-closes as a socket does; a connection that can move first sends what has been flushed. A
-   * connection that was dialled on RDMA has no half-close, so there the promise fails with an
-   * {@link UnsupportedOperationException}. Use {@code close()}.
-   */
-  @Override
-  public ChannelFuture shutdown(ChannelPromise promise) {
-    shutdownOutput()
-        .addListener(
-            output -> {
-              if (output.isSuccess()) {
-                shutdownInput(promise);
-              } else {
-                promise.tryFailure(output.cause());
-              }
-            });
-    return promise;
-  }
-
-  private ChannelFuture halfClose(
-      BiConsumer<Carrier, ChannelPromise> method, ChannelPromise promise) {
-    Runnable step =
-        () -> {
-          if (isActive()) {
-            method.accept(requireNonNull(carrier), promise);
-          } else {
-            promise.tryFailure(
-                open ? new NotYetConnectedException() : new ClosedChannelException());
-          }
-        };
-    if (!isActive()) {
-      step.run();
-    } else if (!Loops.run(eventLoop(), step)) {
-      promise.tryFailure(new ClosedChannelException());
-    }
-    return promise;
-  }
-
-  @Override
-  protected DefaultChannelPipeline newChannelPipeline() {
-    return new Pipeline(this);
-  }
-
-  /** Netty lets only a pipeline change the count of bytes that decides writability. */
-  private static final class Pipeline extends DefaultChannelPipeline {
-    Pipeline(Channel channel) {
-      super(channel);
-    }
-
-    void changePendingBytes(long change) {
-      if (change > 0) {
-        incrementPendingOutboundBytes(change);
-      } else {
-        decrementPendingOutboundBytes(-change);
-      }
     }
   }
 
@@ -479,7 +304,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
           throw new ClosedChannelException();
         }
         source = local == null ? source : Providers.checked(local);
-        dial = new Dial(RdmaSocketChannel.this, Providers.checked(remote), source, promise);
+        dial = new Dial(RdmaSocketChannel.this, this, Providers.checked(remote), source, promise);
         dial.start();
       } catch (IOException | RuntimeException e) {
         promise.tryFailure(e);
@@ -532,7 +357,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
     @Override
     public void changePendingBytes(long change) {
-      ((Pipeline) pipeline()).changePendingBytes(change);
+      countPending(change);
     }
 
     /** Netty finishes the close with the executor returned: so, once the stream has ended. */

@@ -11,6 +11,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelOption;
 import io.reactorrdma.channel.internal.frames.Greeting;
 import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RdmaEndpoints;
@@ -22,7 +23,6 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -114,7 +114,7 @@ class StrangersTest extends MovesFixture {
       closeLater(
           done(
               clientOf(PeerKind.HTTP, settings, side)
-                  .option(RdmaChannelOption.FALLBACK_AFTER, Duration.ofMillis(500))
+                  .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 500)
                   .connect(address)));
       side.send(new byte[] {9});
       assertThat(tryToMove(side.channel).cause()).hasMessageContaining("has not answered");

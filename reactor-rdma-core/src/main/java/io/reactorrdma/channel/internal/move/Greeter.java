@@ -45,8 +45,9 @@ final class Greeter {
     stream.outbound.send(greeting.writeTo(stream.socket.alloc().ioBuffer(Greeting.BYTES)));
   }
 
+  /** A stranger refuses at once, so a silent server is most likely one of ours that is slow. */
   private void startTimer() {
-    Duration limit = vouched ? stream.plan.settings().connectTimeout() : stream.patience;
+    Duration limit = stream.plan.settings().connectTimeout();
     if (!limit.isZero()) {
       timer = stream.schedule(limit, () -> onTimeout(limit));
     }

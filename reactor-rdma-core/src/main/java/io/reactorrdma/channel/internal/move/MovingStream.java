@@ -43,7 +43,7 @@ public final class MovingStream extends ChannelInboundHandlerAdapter implements 
   final Carrier.Owner owner;
   final StreamPlan plan;
 
-  /** How long a greeting or a leg may go unanswered. */
+  /** How long a leg may take to connect. */
   final Duration patience;
 
   final Inbound inbound;
