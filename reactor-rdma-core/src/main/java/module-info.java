@@ -16,6 +16,7 @@ module io.reactorrdma.core {
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.unix.common;
   requires jdk.management;
+  requires jdk.net;
   requires jdk.unsupported;
   requires org.slf4j;
   requires static micrometer.commons;

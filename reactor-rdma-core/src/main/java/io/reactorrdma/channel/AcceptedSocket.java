@@ -1,5 +1,6 @@
 package io.reactorrdma.channel;
 
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.util.concurrent.PromiseNotifier;
@@ -40,15 +41,22 @@ final class AcceptedSocket {
               moving.answer(greeting, plain);
             });
     socket.pipeline().addFirst(doorman);
-    PromiseNotifier.cascade(false, channel.eventLoop().register(socket), promise);
+    ChannelFuture registered = channel.eventLoop().register(socket);
+    socket.closeFuture().addListener(done -> release());
+    PromiseNotifier.cascade(false, registered, promise);
   }
 
   /** Any thread: the channel has closed, perhaps without ever having had a loop. */
   void onClosed() {
+    if (!socket.isRegistered()) {
+      Sockets.close(socket);
+      release();
+    }
+  }
+
+  /** A socket that lingers after its channel still counts as a connection. */
+  private void release() {
     if (closed.compareAndSet(false, true)) {
-      if (!socket.isRegistered()) {
-        Sockets.close(socket);
-      }
       onClosed.run();
     }
   }

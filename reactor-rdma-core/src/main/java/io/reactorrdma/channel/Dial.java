@@ -57,6 +57,8 @@ final class Dial {
   /** The first is being tried. */
   private final ArrayDeque<Way> ways = new ArrayDeque<>(4);
 
+  private boolean greetedAgain;
+
   // Why each way has been given up.
   private @Nullable IOException stranger;
   private @Nullable IOException tcpMiss;
@@ -114,7 +116,7 @@ final class Dial {
   }
 
   private void addWaysToStranger() {
-    if (peer == PeerKind.RESP) {
+    if (peer == PeerKind.RESP || (stranger instanceof StrangerException known && known.wordless)) {
       addRdma();
     }
     ways.add(Way.TCP);
@@ -175,7 +177,10 @@ final class Dial {
   }
 
   private void learnFrom(Way way, IOException cause) {
-    if (cause instanceof StrangerException) {
+    if (cause instanceof StrangerException closed && closed.wordless && !greetedAgain) {
+      greetedAgain = true;
+      ways.add(way);
+    } else if (cause instanceof StrangerException) {
       stranger = cause;
       Lesson.STRANGER.learn(server, cause);
       addWaysToStranger();

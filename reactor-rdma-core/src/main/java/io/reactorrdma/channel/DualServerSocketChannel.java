@@ -29,6 +29,11 @@ import reactor.netty.FutureMono;
  * RdmaServerSocketChannel} and of a TCP listener.
  */
 public final class DualServerSocketChannel extends ListeningChannel {
+  static {
+    // Reactor's first use reads the class path, which the loop that binds must not do.
+    Mono.just(1).map(Object::toString).toFuture().join();
+  }
+
   private volatile @Nullable DualListener<DisposableChannel> dual;
 
   /** The only listener, if {@link RdmaChannelOption#LISTEN_ON_RDMA} is false. */

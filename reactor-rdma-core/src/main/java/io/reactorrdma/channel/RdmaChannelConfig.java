@@ -14,6 +14,7 @@ import io.reactorrdma.channel.internal.Carrier;
 import io.reactorrdma.channel.internal.Leg;
 import io.reactorrdma.channel.internal.StreamPlan;
 import io.reactorrdma.channel.internal.fallback.Fallback;
+import io.reactorrdma.channel.internal.fallback.Sockets;
 import io.reactorrdma.channel.internal.frames.Greeting;
 import io.reactorrdma.channel.internal.move.MovingStream;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -99,6 +100,11 @@ final class RdmaChannelConfig extends DefaultChannelConfig
       Carrier.Owner owner, DuplexChannel socket, @Nullable Greeting greeting) {
     Duration patience = getOption(RdmaChannelOption.FALLBACK_AFTER);
     RdmaSettings settings = settings();
+    // The socket is quiet while a leg is busy, which would hide a dead host and tire a balancer.
+    Sockets.keepAlive(socket, settings.keepalive(), settings.deadPeerTimeout());
+    Map<ChannelOption<?>, Object> chosen = socketOptions();
+    chosen.keySet().removeIf(option -> !option.name().contains("_KEEP"));
+    socket.config().setOptions(chosen);
     return new MovingStream(
         channel,
         owner,

@@ -103,6 +103,10 @@ abstract class MovesFixture extends ChannelFixture {
     side.channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
   }
 
+  static Channel socketOf(Channel channel) {
+    return FieldSupport.EXTRACTION.fieldValue("carrier.socket", Channel.class, channel);
+  }
+
   /** Ends one end's leg as a removed device does: at once, and with its completions unread. */
   static void breakLeg(Channel channel) {
     on(

@@ -6,10 +6,15 @@ import static org.awaitility.Awaitility.await;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.EpollSocketChannelConfig;
+import io.netty.channel.nio.NioIoHandler;
 import io.reactorrdma.channel.internal.move.Move;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
 import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -74,6 +79,39 @@ class ShmMovesTest extends MovesContract {
     server.awaitClosedInOrder();
     client.awaitClosedInOrder();
     assertThat(server.awaitBytes(0)).containsExactly(1);
+  }
+
+  @Test
+  void theSocketLooksForADeadHostAsTheSettingsSayAndTrustsALivingOneAgain() {
+    RdmaSettings usual = RdmaSettings.defaults();
+    client = new Side();
+    Channel channel = open(serve(usual), usual, client);
+    move(channel);
+    breakLeg(channel);
+    assertThatBytesFlowBothWays();
+
+    for (Channel end : List.of(channel, server.channel)) {
+      EpollSocketChannelConfig socket = (EpollSocketChannelConfig) socketOf(end).config();
+      assertThat(socket.isKeepAlive()).isTrue();
+      assertThat(socket.getTcpKeepIdle() + socket.getTcpKeepIntvl() * socket.getTcpKeepCnt())
+          .isEqualTo(8);
+      await().atMost(PATIENCE).until(() -> socket.getTcpUserTimeout() == 0);
+    }
+  }
+
+  @Test
+  void aStreamMovesOnNioLoopsToo() {
+    loops = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
+    fabric.closeLater(() -> loops.shutdownGracefully(0, 1, TimeUnit.SECONDS).sync());
+    echoes = true;
+    Pump pump = new Pump(100_000);
+    Channel channel = open(serve(RdmaSettings.defaults()), RdmaSettings.defaults(), pump);
+    move(channel);
+
+    breakLeg(channel);
+
+    pump.assertThatItFlows();
+    assertThat(socketOf(channel).config().getOption(ChannelOption.SO_KEEPALIVE)).isTrue();
   }
 
   @Test

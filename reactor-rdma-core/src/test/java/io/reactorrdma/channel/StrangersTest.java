@@ -1,17 +1,23 @@
 package io.reactorrdma.channel;
 
+import static io.reactorrdma.fixtures.Fabric.on;
 import static io.reactorrdma.fixtures.Fabric.take;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpServer;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.EventLoop;
+import io.netty.channel.socket.DuplexChannel;
 import io.reactorrdma.channel.internal.frames.Greeting;
 import io.reactorrdma.endpoint.RdmaEndpoint;
 import io.reactorrdma.endpoint.RdmaEndpoints;
@@ -25,6 +31,7 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -138,6 +145,75 @@ class StrangersTest extends MovesFixture {
     assertThat(TransportKind.of(done(connect))).isEqualTo(kind);
     server = take(accepted);
     assertThatBytesFlowBothWays();
+  }
+
+  @Test
+  void aServerThatClosesWithoutAByteIsGreetedTwiceAndThenDialledOnRdma() throws IOException {
+    ServerSocket wordless = plainListener();
+    InetSocketAddress address = (InetSocketAddress) wordless.getLocalSocketAddress();
+    fabric.closeLater(() -> Lesson.STRANGER.forget(address));
+    listen(address, settings);
+
+    ChannelFuture connect = connect(PeerKind.HTTP, address);
+    for (int i = 0; i < 2; i++) {
+      try (Socket socket = patient(wordless.accept())) {
+        assertThat(socket.getInputStream().readNBytes(Greeting.BYTES)).hasSize(Greeting.BYTES);
+        assertThat(Lesson.STRANGER.recall(address)).isNull();
+      }
+    }
+
+    assertThat(TransportKind.of(done(connect))).isEqualTo(kind);
+  }
+
+  @Test
+  void aServerThatHalfClosedBeforeTheGreetingStillReadsOnlyOnDemand() throws IOException {
+    Socket socket = socketTo(serve(settings));
+    server = take(accepted);
+    done(((DuplexChannel) server.channel).shutdownOutput());
+
+    socket.getOutputStream().write(greetingOf(socket));
+    socket.getOutputStream().write(ByteBufUtil.decodeHexDump("020000000100000141"));
+    server.awaitBytes(1);
+    on(server.channel.eventLoop(), () -> server.channel.config().setAutoRead(false));
+    socket.getOutputStream().write(ByteBufUtil.decodeHexDump("0100000142"));
+
+    ChannelConfig inner = socketOf(server.channel).config();
+    await().atMost(PATIENCE).until(() -> !inner.isAutoRead());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aWriterThatAlwaysHasMoreLetsItsLoopDoOtherWork(boolean greets) throws IOException {
+    InetSocketAddress address = serve(settings);
+    if (greets) {
+      greeted(address);
+    } else {
+      socketTo(address);
+      server = take(accepted);
+    }
+    AtomicInteger left = new AtomicInteger(200);
+    CompletableFuture<Integer> leftAtNextTask = new CompletableFuture<>();
+    EventLoop loop = server.channel.eventLoop();
+
+    loop.execute(
+        () -> {
+          loop.execute(() -> leftAtNextTask.complete(left.get()));
+          writeInTurn(left);
+        });
+
+    assertThat(leftAtNextTask.join()).isPositive();
+    await().atMost(PATIENCE).until(() -> left.get() == 0);
+  }
+
+  private void writeInTurn(AtomicInteger left) {
+    ChannelPromise written = server.channel.newPromise();
+    written.addListener(
+        result -> {
+          if (left.decrementAndGet() > 0) {
+            writeInTurn(left);
+          }
+        });
+    server.channel.writeAndFlush(Unpooled.wrappedBuffer(new byte[1]), written);
   }
 
   @ParameterizedTest

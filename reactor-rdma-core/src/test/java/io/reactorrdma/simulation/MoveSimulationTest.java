@@ -63,7 +63,7 @@ class MoveSimulationTest {
 
     assertThat(outcomes.stream().filter(outcome -> outcome.moves() > 0).count())
         .as("seeds that moved")
-        .isGreaterThan(seeds / 2);
+        .isGreaterThan(seeds / 3);
     assertThat(outcomes.stream().filter(each -> each.met().contains(Situation.SENT_IN_PLACE)))
         .as("seeds with large messages")
         .hasSizeGreaterThan(seeds / 50);

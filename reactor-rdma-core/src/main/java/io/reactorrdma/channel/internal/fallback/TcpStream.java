@@ -14,6 +14,7 @@ import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.PromiseCombiner;
 import io.netty.util.concurrent.PromiseNotifier;
 import io.reactorrdma.channel.internal.Carrier;
+import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
@@ -137,7 +138,12 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
     }
     flushing = true;
     try {
-      while (given == 0 && channel.isOpen() && !queue.isEmpty()) {
+      int roundsLeft = channel.config().getWriteSpinCount();
+      while (given == 0 && successor == null && channel.isOpen() && !queue.isEmpty()) {
+        if (roundsLeft-- == 0) { // A writer that always has more must not keep the loop.
+          Loops.offer(channel.eventLoop(), this::flush);
+          break;
+        }
         give();
       }
     } catch (Exception e) {

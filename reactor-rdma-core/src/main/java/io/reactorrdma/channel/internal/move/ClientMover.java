@@ -23,7 +23,9 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -33,11 +35,21 @@ final class ClientMover extends Mover {
   /** The most places that are dialled for one offer. */
   private static final int MOST_ATTEMPTS = 8;
 
+  private static final int MOST_FAULTS = 2 * Offer.MOST_PLACES;
+
   private record Attempt(Place place, @Nullable InetSocketAddress source) {}
 
   private final int shutdownsBefore = LibrarySchedulers.shutdowns();
   private final ArrayDeque<Attempt> attempts = new ArrayDeque<>(0);
   private final List<String> misses = new ArrayList<>(0);
+
+  /**
+   * How often each address has failed since the last move. One that takes the token and then fails
+   * must not always come first.
+   */
+  private final Map<InetAddress, Integer> faults = new HashMap<>(0);
+
+  private @Nullable InetAddress dialled;
   private Fallback lastMiss = Fallback.CLIENT_UNAVAILABLE;
 
   /** Whether a search for a leg is under way, and whether it waits for the server. */
@@ -161,10 +173,16 @@ final class ClientMover extends Mover {
       }
     }
     all.stream()
-        .sorted(Comparator.comparing(attempt -> attempt.place().kind()))
+        .sorted(
+            Comparator.<Attempt>comparingInt(attempt -> faults.getOrDefault(addressOf(attempt), 0))
+                .thenComparing(attempt -> attempt.place().kind()))
         .limit(MOST_ATTEMPTS)
         .forEach(attempts::add);
     dialNext();
+  }
+
+  private static InetAddress addressOf(Attempt attempt) {
+    return attempt.place().address().getAddress();
   }
 
   private void dialNext() {
@@ -176,6 +194,7 @@ final class ClientMover extends Mover {
       return;
     }
     Offer taken = requireNonNull(offer);
+    dialled = addressOf(next);
     VerbsProvider provider =
         isShared(next.place())
             ? (VerbsProvider) RdmaProvider.shm()
@@ -212,6 +231,7 @@ final class ClientMover extends Mover {
   void onMoved(RdmaProvider provider) {
     endSearch();
     warned = false;
+    faults.clear();
     CompletableFuture<RdmaProvider> promised = outcome;
     outcome = null;
     if (promised != null) {
@@ -222,7 +242,11 @@ final class ClientMover extends Mover {
   @Override
   void afterLeg(@Nullable IOException miss) {
     if (miss != null) {
-      miss(Fallback.ofConnectFailure(miss), String.valueOf(miss.getMessage()));
+      String why = String.valueOf(miss.getMessage());
+      if (!why.contains(Landing.UNKNOWN_TOKEN) && faults.size() < MOST_FAULTS) {
+        faults.merge(requireNonNull(dialled), 1, Integer::sum);
+      }
+      miss(Fallback.ofConnectFailure(miss), why);
       stream.later(this::dialNext);
     } else if (outcome != null && !stopped) {
       search();

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ending {
   /** How long a closed stream's socket waits for the peer's end. */
-  private static final int LINGER_SECONDS = 30;
+  private static final int LINGER_SECONDS = 300;
 
   private final MovingStream stream;
   private final Channel channel;

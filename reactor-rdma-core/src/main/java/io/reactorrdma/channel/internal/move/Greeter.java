@@ -55,7 +55,8 @@ final class Greeter {
 
   private void onTimeout(Duration limit) {
     if (!vouched) {
-      stream.fail(new StrangerException("has not answered it within " + limit.toMillis() + " ms"));
+      stream.fail(
+          new StrangerException("has not answered it within " + limit.toMillis() + " ms", false));
     } else if (stream.inbound.inbox.isEmpty()) {
       stream.fail(
           new RdmaException(
@@ -79,9 +80,13 @@ final class Greeter {
       return true;
     }
     if (!vouched && (refused || earlyBytes > MOST_EARLY_BYTES)) {
-      throw new StrangerException("has refused it");
+      throw new StrangerException("has refused it", false);
     }
     return false;
+  }
+
+  boolean hasHeardNothing() {
+    return earlyBytes == 0;
   }
 
   /** No answer will come. */

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * open while any stream that has been offered it is. Thread-safe.
  */
 public final class Landing {
+  static final String UNKNOWN_TOKEN = "no connection awaits this token";
+
   private record Key(RdmaProvider provider, InetAddress address, int trafficClass) {}
 
   /** Guarded by itself, as each landing's users are. */
@@ -105,6 +107,6 @@ public final class Landing {
   }
 
   static void refuse(PendingRequest request) {
-    request.reject("no connection awaits this token");
+    request.reject(UNKNOWN_TOKEN);
   }
 }

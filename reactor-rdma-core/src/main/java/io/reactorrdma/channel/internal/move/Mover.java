@@ -184,6 +184,7 @@ abstract sealed class Mover implements Frames.Sink, Leg.Listener permits ClientM
     switch (reason) {
       case FAILED -> {
         pace.onFailed(stream.now());
+        stream.suspectPeer();
         Move.FAILED.record(stream.peer(), failure != null ? failure : "the peer has lost the path");
       }
       case DISPLACED -> {

@@ -57,6 +57,9 @@ public final class MovingStream extends ChannelInboundHandlerAdapter implements 
 
   private boolean established;
 
+  /** Set from a leg's failure until the peer is heard. */
+  private @Nullable Runnable endSuspicion;
+
   /** A server passes the greeting that it has read, and a client null. */
   public MovingStream(
       Channel channel,
@@ -136,7 +139,26 @@ public final class MovingStream extends ChannelInboundHandlerAdapter implements 
     }
   }
 
+  /**
+   * A leg has failed, perhaps with the peer's host, and keepalives pause while bytes are unsent.
+   */
+  void suspectPeer() {
+    if (endSuspicion == null && socket.config().isAutoRead()) {
+      endSuspicion = Sockets.limitWaitForAck(socket, plan.settings().deadPeerTimeout());
+    }
+  }
+
+  private void trustPeer() {
+    if (endSuspicion != null) {
+      endSuspicion.run();
+      endSuspicion = null;
+    }
+  }
+
   void readSocket(boolean reads) {
+    if (!reads) {
+      trustPeer(); // It could not be heard.
+    }
     if (socket.isActive()) {
       socket.config().setAutoRead(reads);
     }
@@ -191,6 +213,7 @@ public final class MovingStream extends ChannelInboundHandlerAdapter implements 
         bytes = Unpooled.EMPTY_BUFFER;
         parser.read(frames);
       }
+      trustPeer();
       inbound.afterSocketRead();
     } catch (Throwable e) {
       fail(e);
@@ -237,7 +260,9 @@ public final class MovingStream extends ChannelInboundHandlerAdapter implements 
     if (isOver()) {
       return;
     } else if (!established) {
-      fail(new StrangerException("has closed the connection"));
+      fail(
+          new StrangerException(
+              "has closed the connection", waiting == null || waiting.hasHeardNothing()));
       return;
     }
     if (waiting != null && onlyInput && !ending.isBroken()) {

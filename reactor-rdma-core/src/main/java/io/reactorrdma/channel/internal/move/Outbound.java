@@ -123,7 +123,13 @@ final class Outbound implements ChannelOutboundBuffer.MessageProcessor {
   private void flushOnSocket() {
     flushing = true;
     try {
-      while (unfinished == 0 && !stopped && !switchToLeg() && !queue.isEmpty() && sendSome()) {}
+      int roundsLeft = stream.channel.config().getWriteSpinCount();
+      while (unfinished == 0 && !stopped && !switchToLeg() && !queue.isEmpty() && sendSome()) {
+        if (--roundsLeft == 0) { // A writer that always has more must not keep the loop.
+          stream.later(this::flush);
+          break;
+        }
+      }
     } catch (Throwable e) {
       stream.fail(e);
     } finally {

@@ -102,10 +102,10 @@ final class ServerMover extends Mover {
       return;
     }
     if (isProxied() && !(greeting.bypassProxy() && stream.plan.settings().bypassProxy())) {
+      // Not which source: a client that knew could claim it.
       answer(
           Frames.decline(
-              "it sees this client as %s, not %s, so a proxy or source NAT is in between. To move past it, set bypassProxy at both ends"
-                  .formatted(stream.peer(), NetUtil.toSocketAddressString(greeting.source()))));
+              "it sees another source than this client has, so a proxy or source NAT is in between. To move past it, set bypassProxy at both ends"));
       return;
     }
     // A server that is reached at a loopback address opens nothing to other hosts unasked.
@@ -207,7 +207,7 @@ final class ServerMover extends Mover {
   }
 
   private void answer(ByteBuf frame) {
-    if (stream.isOver()) {
+    if (stream.isOver() || stream.socket.isOutputShutdown()) {
       frame.release();
     } else {
       stream.outbound.send(frame).addListener(sent -> answering = false);
