@@ -5,9 +5,11 @@ import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.testing.Lab;
 import io.reactorrdma.testing.Machine;
+import org.junit.jupiter.api.Tag;
 import reactor.netty.DisposableServer;
 
 @Lab
+@Tag("full")
 class DisniServiceCallsTest extends ServiceCallsContract {
   @Override
   RespClient.Builder serve(RespHandler handler) {
