@@ -29,9 +29,16 @@ import org.jspecify.annotations.Nullable;
 final class Argument {
   /** How many words a parameter takes. Only the last may take other than one. */
   enum Count {
-    ONE,
-    OPTIONAL,
-    REST
+    ONE("("),
+    OPTIONAL("["),
+    REST("*");
+
+    /** What starts such a parameter in the text of a {@link Signature}. */
+    final String mark;
+
+    Count(String mark) {
+      this.mark = mark;
+    }
   }
 
   // A command has no null, so a typed caller sends one of these. No text starts with their first
@@ -263,9 +270,10 @@ final class Argument {
 
   private Object unmarked(Object value) {
     Object written = buffers == null ? bytesOf(value) : buffers.unwrap(value);
-    if (written instanceof ByteBuf buffer
-        ? buffer.readableBytes() <= NULL_ELEMENT.length && isMarker(ByteBufUtil.getBytes(buffer))
-        : isMarker((byte[]) written)) {
+    if ((written instanceof byte[] bytes && isMarker(bytes))
+        || (written instanceof ByteBuf buffer
+            && buffer.readableBytes() <= NULL_ELEMENT.length
+            && isMarker(ByteBufUtil.getBytes(buffer)))) {
       throw refusal("has the bytes that stand for null", null);
     }
     return written;

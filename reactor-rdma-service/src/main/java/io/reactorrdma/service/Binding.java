@@ -44,7 +44,7 @@ final class Binding {
     readers = method.arguments.toArray(Argument[]::new);
     sent = readers.length;
     places = IntStream.range(0, sent).toArray();
-    // It cannot stream, so the words that follow the arguments are its upload.
+    // If it cannot stream, the words that follow the arguments are its upload.
     last = method.upload != null ? Count.REST : sent == 0 ? Count.ONE : readers[sent - 1].count;
   }
 
@@ -126,7 +126,8 @@ final class Binding {
     int end = request.size() - trailing;
     int surplus = end - first - sent;
     if (surplus < (last == Count.ONE || method.upload != null ? 0 : -1)
-        || (surplus > 0 && last != Count.REST)) {
+        || (surplus > 0
+            && (last != Count.REST || (method.upload != null && request.hasUpload())))) {
       throw RespException.wrongNumberOfArguments(request.name());
     }
     @Nullable Object[] values = method.newValues(request.session());
@@ -140,7 +141,9 @@ final class Binding {
     Upload upload = method.upload;
     if (upload != null) {
       values[upload.index] =
-          typed ? upload.receive(request) : upload.ofWords(request, first + sent);
+          typed || request.hasUpload()
+              ? upload.receive(request, typed)
+              : upload.ofWords(request, first + sent);
     }
     return values;
   }

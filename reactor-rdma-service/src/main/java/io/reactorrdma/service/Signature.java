@@ -13,6 +13,7 @@ import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,9 +43,6 @@ record Signature(List<Parameter> parameters, @Nullable Shape upload, Shape resul
   static final String HEADER = "sig";
   static final String WITH_TEXT = "+";
 
-  /** What starts a parameter, by the ordinal of its count. */
-  private static final String MARKS = "([*";
-
   private static final String UPLOAD = "<";
   private static final int FINGERPRINT_BYTES = 12;
   private static final int MAX_TEXT_BYTES = 256 * 1024;
@@ -67,7 +65,7 @@ record Signature(List<Parameter> parameters, @Nullable Shape upload, Shape resul
     StringBuilder text = new StringBuilder();
     result.appendTo(text);
     for (Parameter parameter : parameters) {
-      text.append(MARKS.charAt(parameter.count.ordinal())).append(parameter.name).append('\n');
+      text.append(parameter.count.mark).append(parameter.name).append('\n');
       parameter.shape.appendTo(text);
     }
     if (upload != null) {
@@ -87,16 +85,20 @@ record Signature(List<Parameter> parameters, @Nullable Shape upload, Shape resul
     List<Parameter> parameters = new ArrayList<>();
     boolean mayGoOn = true;
     for (String line : new String(text, UTF_8).lines().toList()) {
-      int mark = line.isEmpty() ? -1 : MARKS.indexOf(line.charAt(0));
+      Count count =
+          Stream.of(Count.values())
+              .filter(each -> line.startsWith(each.mark))
+              .findAny()
+              .orElse(null);
       int split = line.lastIndexOf('=');
-      if (mark >= 0 || line.equals(UPLOAD)) {
+      if (count != null || line.equals(UPLOAD)) {
         require(mayGoOn && kinds.containsKey(""));
         kinds = new LinkedHashMap<>();
-        mayGoOn = mark == Count.ONE.ordinal();
-        if (mark < 0) {
+        mayGoOn = count == Count.ONE;
+        if (count == null) {
           upload = new Shape(kinds);
         } else {
-          parameters.add(new Parameter(line.substring(1), Count.values()[mark], new Shape(kinds)));
+          parameters.add(new Parameter(line.substring(1), count, new Shape(kinds)));
         }
       } else {
         require(split >= 0);

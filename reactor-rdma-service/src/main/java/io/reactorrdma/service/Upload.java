@@ -75,10 +75,10 @@ final class Upload {
   }
 
   /** Returns the argument for a handler. A malformed element fails it with the error to send. */
-  Object receive(Request request) {
+  Object receive(Request request, boolean typed) {
     return asDeclared(
         buffers == null
-            ? request.upload().map(word -> read(word, true))
+            ? request.upload().map(word -> read(word, typed))
             : request.uploadBuffers().map(buffers::wrap));
   }
 

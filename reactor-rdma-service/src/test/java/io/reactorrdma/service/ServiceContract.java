@@ -37,6 +37,7 @@ import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
 
 /** What a typed service does on every transport. */
+@SuppressWarnings("SameNameButDifferent") // Versions of one type have one name.
 abstract class ServiceContract {
   @RegisterExtension final Ends ends = new Ends();
 

@@ -7,9 +7,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.resp.RespException;
+import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.resp.RespHandler;
 import java.lang.reflect.Proxy;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,6 +20,8 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -206,6 +211,40 @@ class SignaturesTest {
   void aCallerWithoutNamesIsComparedByType() {
     assertThat(transfer("=String\n(\n=String\n(\n=String\n")).isEqualTo("[a, b]");
     assertThat(transfer("=String\n(\n=String\n(\n=Long\n")).contains("'to' is Long at the caller");
+  }
+
+  interface Form {
+    String fill(String a, @Nullable String b, Optional<String> c, String d);
+  }
+
+  @Test
+  void anyChoiceAndOrderOfParametersBindsByName() {
+    Form form = (a, b, c, d) -> a + " " + b + " " + c.orElse(null) + " " + d;
+    RespClient forms =
+        ends.serveAndConnect(RespHandler.builder().include(Ends.SERVICES.serve(Form.class, form)));
+    Random random = new Random(2);
+    // More signatures than a server remembers.
+    for (int i = 0; i < 200; i++) {
+      List<String> names = new ArrayList<>(List.of("a", "b", "c", "d", "x", "y"));
+      Collections.shuffle(names, random);
+      names.removeIf(name -> random.nextInt(5) == 0);
+      // Only the caller has x and y. They are numbers, and so cannot be taken for a rename.
+      List<Object> words = new ArrayList<>(names);
+      words.add(
+          names.stream()
+              .map(name -> "(" + name + ("xy".contains(name) ? "\n=Long\n" : "\n=String\n"))
+              .collect(Collectors.joining("", "=String\n", "")));
+      Mono<RespValue> call = forms.request(Map.of("sig", "x+"), "FILL", words.toArray());
+
+      if (names.containsAll(List.of("a", "d"))) {
+        assertThat(call.block(PATIENCE).asString())
+            .isEqualTo(
+                "a %s %s d", names.contains("b") ? "b" : null, names.contains("c") ? "c" : null);
+      } else {
+        assertRefused(
+            "has no parameter '" + (names.contains("a") ? "d" : "a"), () -> call.block(PATIENCE));
+      }
+    }
   }
 
   @Test

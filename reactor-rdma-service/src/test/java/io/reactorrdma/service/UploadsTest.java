@@ -11,6 +11,7 @@ import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.reactorrdma.api.RespService;
 import io.reactorrdma.client.resp.RespClient;
+import io.reactorrdma.client.resp.ServiceCall;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.server.resp.RespHandler;
@@ -87,6 +88,14 @@ class UploadsTest {
         .isInstanceOf(RespException.class)
         .hasMessageStartingWith("ERR parameter 'quotes' is not a valid Quote");
     assertThatThrownBy(() -> client.call("ARCHIVE", "TOTAL").block(PATIENCE))
+        .hasMessageContaining("wrong number of arguments");
+  }
+
+  @Test
+  void anUntypedCallerMayStreamItsUpload() {
+    ServiceCall count = ServiceCall.of("ARCHIVE COUNT");
+    assertThat(client.request(count, Flux.just("a", "b")).block(PATIENCE).asLong()).isEqualTo(2);
+    assertThatThrownBy(() -> client.request(count, "a", Flux.just("b")).block(PATIENCE))
         .hasMessageContaining("wrong number of arguments");
   }
 

@@ -91,7 +91,8 @@ public record Shape(Map<String, String> kinds) {
       String other = caller.kinds.get(part.getKey());
       if (own.equals(CONSTANT)) {
         continue;
-      } else if (other == null) {
+      }
+      if (other == null) {
         serverOnly.putIfAbsent(parentOf(part.getKey()), part.getKey());
       } else if (!(callerSends ? fits(other, own) : fits(own, other))) {
         return "%s is %s at the caller, and %s at the server"

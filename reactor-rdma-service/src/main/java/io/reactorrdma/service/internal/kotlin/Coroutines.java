@@ -42,7 +42,8 @@ public final class Coroutines {
         });
   }
 
-  @SuppressWarnings("unchecked") // Kotlin has no checked exceptions.
+  // Kotlin has no checked exceptions.
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
   private static <E extends Throwable> E asItIs(Throwable error) throws E {
     throw (E) error;
   }
