@@ -216,8 +216,8 @@ final class Protocols {
             .fallbackAfter(PATIENCE)
             .client(RedisURI.Builder.redis(host, port).withTimeout(PATIENCE).build())
             .connect()
-            .reactive();
-    calls("Lettuce", lettuce::echo);
+            .async();
+    calls("Lettuce", text -> Mono.fromCompletionStage(lettuce.echo(text)));
   }
 
   private void callGrpc(String target) {

@@ -34,6 +34,9 @@ public final class RdmaBlockHoundIntegration implements BlockHoundIntegration {
     // Like the loading of a class, the lookup of the providers reads the jar once.
     builder.allowBlockingCallsInside("io.reactorrdma.verbs.RdmaProvider", "shm");
     builder.allowBlockingCallsInside("io.reactorrdma.verbs.RdmaProvider", "disni");
+    // So does the first use of Reactor, which in a gRPC server is a bind on the loop.
+    builder.allowBlockingCallsInside(
+        "reactor.core.publisher.ContextPropagationSupport", "<clinit>");
     mark(
         builder,
         "io.reactorrdma.verbs.disni.internal.Native",
