@@ -30,6 +30,9 @@ final class PathCheck {
   /** Every step has a shorter limit of its own. */
   private static final Duration PATIENCE = Duration.ofMinutes(3);
 
+  /** A connection tries again too, and a server that has just started may miss the first. */
+  private static final int TRIES = 3;
+
   private static final String FABRIC =
       "check that both have the same MTU and RoCE version, and that no firewall drops UDP port 4791";
 
@@ -44,8 +47,6 @@ final class PathCheck {
             .option(RdmaChannelOption.SETTINGS, settings)
             .option(RdmaChannelOption.MODE, TransportMode.AUTO)
             .option(RdmaChannelOption.PEER, PeerKind.RESP)
-            // A server that has just started may be slow to answer.
-            .option(RdmaChannelOption.FALLBACK_AFTER, Duration.ofSeconds(30))
             .handler(new Discard())
             .connect(server);
     try {
@@ -64,11 +65,9 @@ final class PathCheck {
   }
 
   private static List<Check> move(RdmaSocketChannel channel, String name) {
-    Future<TransportKind> moved = channel.moveNow();
-    try {
-      Mono.create(sink -> moved.addListener(done -> sink.success())).block(PATIENCE);
-    } catch (IllegalStateException late) {
-      return List.of(stays(name, Doctor.describe(late)));
+    Future<TransportKind> moved = tryToMove(channel);
+    for (int tries = 1; tries < TRIES && !moved.isSuccess(); tries++) {
+      moved = tryToMove(channel);
     }
     if (!moved.isSuccess()) {
       return List.of(stays(name, Doctor.describe(moved.cause())));
@@ -85,6 +84,12 @@ final class PathCheck {
       checks.addAll(cards(channel));
     }
     return checks;
+  }
+
+  private static Future<TransportKind> tryToMove(RdmaSocketChannel channel) {
+    Future<TransportKind> moved = channel.moveNow();
+    Mono.create(sink -> moved.addListener(done -> sink.success())).block(PATIENCE);
+    return moved;
   }
 
   private static Check stays(String name, String why) {

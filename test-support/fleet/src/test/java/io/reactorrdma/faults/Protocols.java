@@ -53,9 +53,8 @@ import reactor.netty.http.server.HttpServer;
 import reactor.netty.resources.ConnectionProvider;
 
 /**
- * Servers and clients of each protocol in mode AUTO, with default settings but for a longer wait to
- * connect. Each client sends a text when the last has come back, and nothing is ever tried twice.
- * Thread-safe.
+ * Servers and clients of each protocol in mode AUTO, with default settings. Each client sends a
+ * text when the last has come back, and nothing is ever tried twice. Thread-safe.
  */
 final class Protocols {
   /** HTTP, WebSocket, gRPC, typed calls, publishing, subscribing, Lettuce and blocks. */
@@ -169,7 +168,7 @@ final class Protocols {
   private void callHttp(String host, int port) {
     HttpClient http =
         HttpClient.create(ConnectionProvider.create("one", 1))
-            .runOn(RdmaLoopResources.create().mode(AUTO).fallbackAfter(PATIENCE))
+            .runOn(RdmaLoopResources.create().mode(AUTO))
             .disableRetry(true)
             .host(host)
             .port(port);
@@ -186,7 +185,7 @@ final class Protocols {
         "WebSocket",
         outgoing::tryEmitNext,
         HttpClient.newConnection()
-            .runOn(RdmaLoopResources.create().mode(AUTO).fallbackAfter(PATIENCE))
+            .runOn(RdmaLoopResources.create().mode(AUTO))
             .websocket()
             .uri("ws://" + host + ":" + port + "/ws")
             .handle(
@@ -198,8 +197,7 @@ final class Protocols {
 
   private void callResp(String host, int port) {
     RespClient client =
-        RespClient.builder(
-                RdmaClient.create().mode(AUTO).fallbackAfter(PATIENCE).host(host).port(port))
+        RespClient.builder(RdmaClient.create().mode(AUTO).host(host).port(port))
             .timeout(PATIENCE)
             .build();
     calls("typed calls", RespServices.create().client(Texts.class, client)::repeat);
@@ -213,7 +211,6 @@ final class Protocols {
     var lettuce =
         RdmaLettuce.create()
             .mode(AUTO)
-            .fallbackAfter(PATIENCE)
             .client(RedisURI.Builder.redis(host, port).withTimeout(PATIENCE).build())
             .connect()
             .async();
@@ -224,7 +221,6 @@ final class Protocols {
     ManagedChannel channel =
         RdmaGrpc.create()
             .mode(AUTO)
-            .fallbackAfter(PATIENCE)
             .channelBuilder(target, InsecureChannelCredentials.create())
             .build();
     Sinks.Many<String> replies = Sinks.many().unicast().onBackpressureBuffer();

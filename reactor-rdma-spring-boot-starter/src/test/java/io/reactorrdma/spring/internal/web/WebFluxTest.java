@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import io.netty.util.NetUtil;
 import io.reactorrdma.channel.RdmaLoopResources;
 import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.client.RdmaClient;
@@ -141,7 +142,7 @@ class WebFluxTest {
             ENABLED,
             "reactor.rdma.webflux.port=" + Machine.freePort(),
             "reactor.rdma.webflux.moves=false");
-    var address = new InetSocketAddress("127.0.0.1", Apps.port(app, "server"));
+    var address = new InetSocketAddress(NetUtil.LOCALHOST4, Apps.port(app, "server"));
 
     assertThat(Doctor.examinePath(RdmaSettings.defaults(), address).block(PATIENCE))
         .singleElement()
