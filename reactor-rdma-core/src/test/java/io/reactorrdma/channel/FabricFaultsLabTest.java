@@ -26,7 +26,7 @@ class FabricFaultsLabTest extends MovesFixture {
   }
 
   @Test
-  void aStreamOutlivesItsDeviceAndASilentCutAndReturnsEachTime() {
+  void aStreamOutlivesItsDeviceAndItsQueuePairsAndReturnsEachTime() {
     Guest.run(
         "ip link add lab7 type dummy && ip addr add 198.19.7.1/24 dev lab7 && ip link set lab7 mtu 4200 up && "
             + ADD_CARD);
@@ -41,7 +41,7 @@ class FabricFaultsLabTest extends MovesFixture {
     Guest.run(ADD_CARD);
     awaitReturn(channel);
 
-    // Soft-RoCE loops back only packets for its own hardware address. Others vanish, with no event.
+    // On Soft-RoCE, this fails the queue pairs at both ends.
     survive("ip link set lab7 address 02:00:00:00:07:07");
     awaitReturn(channel);
     assertThat(server.errors).isEmpty();
