@@ -23,6 +23,9 @@ abstract class LaneWireContract extends WireFixture {
   private static final int BLOCK = 256 * 1024;
   private static final int WANT = 1;
   private static final int STARVED = 4;
+  private static final int AGAIN = 64;
+  private static final int GONE = 128;
+  private static final int CARD = 512;
 
   private ByteBuffer window;
 
@@ -129,6 +132,42 @@ abstract class LaneWireContract extends WireFixture {
     openLane(QUIET);
     sendControl(message(0, sent, credit));
     assertThatItFails(cause);
+  }
+
+  @Test
+  void confirmingAMessageThatWasNeverSentEndsTheConnection() {
+    openLane(QUIET);
+    sendControl(message(0, 0, 0).putInt(12, 1));
+    assertThatItFails("confirmed more large messages than were sent");
+  }
+
+  @Test
+  void sendingAMessageAgainThatWasNotLostEndsTheConnection() {
+    openLane(QUIET);
+    sendControl(message(0, 1, 0));
+    sendControl(message(AGAIN, 1, 0));
+    assertThatItFails("had not been lost");
+  }
+
+  @Test
+  void aRailThatHasGoneWithNothingLostLeavesTheStreamOpenAndTakesNoMarker() {
+    openLane(QUIET);
+    sendControl(message(GONE, 0, 0));
+    assertThat(nextControl()).isEqualTo(message(GONE, 0, 0));
+    write(window, 0, new byte[] {1}, 1);
+    assertThat(server.awaitBytes(1)).containsExactly(1);
+
+    sendControl(message(0, 1, 0));
+    assertThatItFails("no bulk lane open");
+  }
+
+  @Test
+  void listingTooManyCardsEndsTheConnection() {
+    openWithHello(QUIET);
+    for (int i = 0; i < 16; i++) {
+      sendControl(message(CARD, 0, 0));
+    }
+    assertThatItFails("listed more than 16 cards");
   }
 
   @Test

@@ -46,10 +46,16 @@ class RailsLabTest extends LaneFixture {
             + " && ip link set lab9 mtu 4200 up && "
             + ADD);
     new RdmaMetrics().bindTo(meters);
+    long ours = pinned();
+    long theirs = kernels();
     int port = listen(new InetSocketAddress("0.0.0.0", 0), QUIET).localAddress().getPort();
     connect(new InetSocketAddress(Machine.labAddress(), port), QUIET);
 
     sendUntilTheSecondCardCarriesMore();
+    // The same buffers are now registered with both cards.
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(() -> assertThat(pinned() - ours).isEqualTo(kernels() - theirs));
     List<Pair> pairs = BulkLane.survey(client.channel).join();
     assertThat(pairs)
         .filteredOn(pair -> pair.failure() == null)
@@ -83,6 +89,10 @@ class RailsLabTest extends LaneFixture {
               copiesOf(client, server, direct(client, next(MIB)));
               return count("bytes") >= before + BLOCK;
             });
+  }
+
+  private long kernels() {
+    return fabric.provider.pinnedByProcess();
   }
 
   private byte[] next(int length) {

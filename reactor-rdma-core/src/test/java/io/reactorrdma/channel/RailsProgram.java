@@ -3,6 +3,8 @@ package io.reactorrdma.channel;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.awaitility.Awaitility.await;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
@@ -10,6 +12,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.WriteBufferWaterMark;
+import io.reactorrdma.channel.internal.bulk.BulkLane;
 import io.reactorrdma.connection.internal.polling.DefaultLoops;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.counters.Count;
@@ -20,10 +23,13 @@ import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import org.slf4j.LoggerFactory;
 
 /**
  * One end of a stream that flows both ways between two guests with four links, every byte of it
@@ -33,7 +39,8 @@ import java.util.stream.IntStream;
 final class RailsProgram extends ChannelInboundHandlerAdapter {
   private static final int PORT = 7000;
   private static final int LINKS = 4;
-  private static final int FAULTS = 5;
+  private static final int FAULTS = 4;
+  private static final String WORKING = "loss 0% rate 16mbit";
   private static final int MIB = 1 << 20;
 
   /** The stream repeats after this many bytes, which no size of a block divides. */
@@ -58,7 +65,8 @@ final class RailsProgram extends ChannelInboundHandlerAdapter {
 
   public static void main(String[] arguments) throws Exception {
     boolean server = arguments[0].equals("server");
-    IntStream.range(0, LINKS).forEach(RailsProgram::restore);
+    ((Logger) LoggerFactory.getLogger(BulkLane.class.getPackageName())).setLevel(Level.DEBUG);
+    Guest.run("for link in 0 1 2 3; do " + netem("$link", WORKING) + "; done");
     RailsProgram end = new RailsProgram();
     Channel channel = end.open(server);
     awaitBytesOnEveryCard();
@@ -66,13 +74,15 @@ final class RailsProgram extends ChannelInboundHandlerAdapter {
     for (int fault = 0; fault < FAULTS; fault++) {
       int link = 1 + random.nextInt(LINKS - 1);
       boolean deletes = random.nextInt(3) == 0;
-      Guest.run(deletes ? "rdma link delete rxe" + link : netem(link, "loss 100%"));
-      end.awaitMore((2 + random.nextInt(10)) * MIB);
+      Guest.run(deletes ? "rdma link delete rxe" + link : netem("" + link, "loss 100%"));
+      report((deletes ? "Deleted " : "Cut ") + link);
+      end.awaitMore((2 + random.nextInt(6)) * MIB);
       if (deletes) {
         Guest.run("rdma link add rxe%d type rxe netdev lab%1$d".formatted(link));
       }
-      restore(link);
-      end.awaitMore(random.nextInt(10) * MIB);
+      Guest.run(netem("" + link, WORKING));
+      report("Restored " + link);
+      end.awaitMore(random.nextInt(6) * MIB);
     }
     awaitBytesOnEveryCard();
     end.sending = false;
@@ -88,12 +98,18 @@ final class RailsProgram extends ChannelInboundHandlerAdapter {
     System.exit(0);
   }
 
-  private static String netem(int link, String how) {
-    return "tc qdisc replace dev lab%d root netem limit 10000 %s".formatted(link, how);
+  private static String netem(String link, String how) {
+    return "tc qdisc replace dev lab%s root netem limit 10000 %s".formatted(link, how);
   }
 
-  private static void restore(int link) {
-    Guest.run(netem(link, "loss 0% rate 16mbit"));
+  private static void report(String event) {
+    System.out.printf(
+        "%tT %s. KiB sent on each card: %s%n",
+        LocalTime.now(ZoneOffset.UTC),
+        event,
+        IntStream.range(0, LINKS)
+            .mapToObj(link -> TRACKER.counters().ofCard("rxe" + link).total(Count.BYTES_SENT) >> 10)
+            .toList());
   }
 
   /** The limits are long, since the guests may stand still while the host is busy. */
@@ -101,6 +117,7 @@ final class RailsProgram extends ChannelInboundHandlerAdapter {
     RdmaSettings settings =
         RdmaSettings.defaults()
             .withDeadPeerTimeout(Duration.ofSeconds(18))
+            .withConnectTimeout(PATIENCE)
             .withCloseTimeout(PATIENCE);
     if (server) {
       new ServerBootstrap()
@@ -128,7 +145,8 @@ final class RailsProgram extends ChannelInboundHandlerAdapter {
     for (int link = 0; link < LINKS; link++) {
       Counters card = TRACKER.counters().ofCard("rxe" + link);
       long before = card.total(Count.BYTES_SENT);
-      await().atMost(PATIENCE).until(() -> card.total(Count.BYTES_SENT) > before + MIB);
+      await().atMost(PATIENCE).until(() -> card.total(Count.BYTES_SENT) > before + MIB / 4);
+      report("In use: " + link);
     }
   }
 

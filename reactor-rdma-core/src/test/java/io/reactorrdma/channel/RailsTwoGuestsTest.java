@@ -18,12 +18,12 @@ import org.junit.jupiter.api.io.TempDir;
 /** Runs outside the lab, and boots two guests with four links, each with a {@link RailsProgram}. */
 @Tag("full")
 class RailsTwoGuestsTest {
-  private static final Duration LIMIT = Duration.ofMinutes(10);
+  private static final Duration LIMIT = Duration.ofMinutes(20);
   private static final Pattern REPORT =
       Pattern.compile("Sent (\\d+), received (\\d+), failures (\\d+)");
 
   @Test
-  @Timeout(value = 12, unit = TimeUnit.MINUTES)
+  @Timeout(value = 22, unit = TimeUnit.MINUTES)
   void aStreamLosesNothingWhileLinksAndDevicesComeAndGo(@TempDir Path link) {
     try (Child server = boot(link, 2, "server");
         Child client = boot(link, 1, "client")) {

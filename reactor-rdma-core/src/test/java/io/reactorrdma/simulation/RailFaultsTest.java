@@ -2,7 +2,9 @@ package io.reactorrdma.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.channel.Channel;
 import io.netty.util.ResourceLeakDetector;
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.verbs.DeviceEvent;
 import java.util.ArrayList;
@@ -15,7 +17,8 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Users do what they like while links are cut, cards are removed, and both return, all as one seed
- * decides. Only the first pair of cards is spared, since the connection itself is on it.
+ * decides. In mode RDMA the first pair of cards is spared, since the connection itself is on it. In
+ * mode AUTO none is.
  */
 class RailFaultsTest {
   private final ResourceLeakDetector.Level usualLevel = ResourceLeakDetector.getLevel();
@@ -74,7 +77,10 @@ class RailFaultsTest {
     TwoHosts hosts = new TwoHosts(cabling);
     hosts.clientSettings = hosts.clientSettings.withQueueDepth(world.oneOf(4, 8, 128));
     hosts.serverSettings = hosts.serverSettings.withQueueDepth(world.oneOf(4, 8, 128));
+    boolean moves = world.oneIn(3);
+    hosts.mode = moves ? TransportMode.AUTO : TransportMode.RDMA;
     hosts.listen(true);
+    List<Channel> clients = new ArrayList<>();
     List<User> users = new ArrayList<>();
     for (int i = world.oneOf(1, 1, 2); i > 0; i--) {
       User client = new User(world, users, 128, 1500, cabling.blockBytes);
@@ -84,7 +90,11 @@ class RailFaultsTest {
       client.peer.usesEnd = true;
       client.movesLeft = 0;
       client.peer.movesLeft = 0;
-      hosts.connect(client, client.peer);
+      if (moves) {
+        client.greeted = () -> true;
+        client.peer.greeted = () -> true;
+      }
+      clients.add(hosts.connect(client, client.peer).channel());
     }
 
     int[] faultsLeft = {0};
@@ -94,10 +104,13 @@ class RailFaultsTest {
         () -> {
           if (world.oneIn(20)) {
             faultsLeft[0]--;
-            makeFault(cabling, struckFirstRail);
+            makeFault(cabling, moves ? 0 : 1, struckFirstRail);
           }
         });
     for (int round = 0; round < 6; round++) {
+      if (moves) {
+        clients.forEach(hosts::move);
+      }
       users.forEach(user -> user.movesLeft = world.oneOf(0, 12, 30));
       faultsLeft[0] = round == 0 ? 0 : world.oneOf(0, 1, 3);
       hosts.run(500L * world.oneOf(0, 1, 3, 6), 500);
@@ -122,10 +135,10 @@ class RailFaultsTest {
     return tested;
   }
 
-  private static void makeFault(Cabling cabling, boolean[] struckFirstRail) {
+  private static void makeFault(Cabling cabling, int spared, boolean[] struckFirstRail) {
     World world = cabling.world;
     List<Cabling.Nic> nics = (world.oneIn(2) ? cabling.client : cabling.server).nics;
-    Cabling.Nic nic = nics.get(1 + world.random.nextInt(nics.size() - 1));
+    Cabling.Nic nic = nics.get(spared + world.random.nextInt(nics.size() - spared));
     switch (world.random.nextInt(6)) {
       case 0, 1 -> nic.cut = true;
       case 2 -> nic.remove();

@@ -11,6 +11,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.util.ResourceLeakDetector;
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
 import io.reactorrdma.channel.internal.bulk.Pair;
 import io.reactorrdma.internal.counters.Count;
@@ -40,6 +41,7 @@ class RailsTest {
   private final class End extends ChannelInboundHandlerAdapter {
     Channel channel;
     boolean sending;
+    long limit = Long.MAX_VALUE;
     long sent;
     long received;
 
@@ -55,7 +57,7 @@ class RailsTest {
     }
 
     private void fill() {
-      while (sending && channel.isWritable()) {
+      while (sending && sent < limit && channel.isWritable()) {
         ByteBuf buffer = channel.alloc().directBuffer(4 * BLOCK);
         for (int i = 0; i < 4 * BLOCK; i++) {
           buffer.writeByte((int) (sent++ % 251));
@@ -312,6 +314,45 @@ class RailsTest {
     hosts.run(4000, STEP_MS);
 
     assertThat(cardsThatSent()).containsExactly(0);
+  }
+
+  @Test
+  void connectionsInModeAutoSpreadOverTheCardsThoughAllDialOneAddress() {
+    cable(SUBNET_FOR_EACH_RAIL, 3, 3);
+    hosts.mode = TransportMode.AUTO;
+    hosts.listen(false);
+
+    for (int i = 0; i < 3; i++) {
+      hosts.move(hosts.connect(new End(), new End()).channel());
+      hosts.run(200, STEP_MS);
+    }
+
+    assertThat(hosts.cabling.client.nics)
+        .map(nic -> nic.total(Count.CONNECTIONS_OPENED))
+        .containsExactly(1L, 1L, 1L);
+  }
+
+  @Test
+  void aStreamInModeAutoUsesEveryCardAndComesBackOnTheOthersWhenItsOwnFails() {
+    cable(SUBNET_FOR_EACH_RAIL, 3, 3);
+    hosts.mode = TransportMode.AUTO;
+    connect();
+    hosts.move(client.channel);
+    hosts.run(200, STEP_MS);
+    Cabling.Nic own = card(cardsThatSent().get(0));
+    client.send(true);
+    assertThat(rateAfter(4)).isBetween(0.9 * 75, 1.1 * 75);
+
+    client.limit = client.sent + 100 * BLOCK; // The simulated socket takes no time.
+    own.remove();
+    hosts.run(1000, STEP_MS);
+    assertThat(server.received).isEqualTo(client.sent);
+    hosts.move(client.channel);
+    hosts.run(200, STEP_MS);
+    client.limit = Long.MAX_VALUE;
+    client.send(true);
+
+    assertThat(rateAfter(4)).isBetween(0.9 * 50, 1.1 * 50);
   }
 
   @Test

@@ -7,9 +7,12 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.reactorrdma.channel.DualServerSocketChannel;
+import io.reactorrdma.channel.PeerKind;
 import io.reactorrdma.channel.RdmaChannelOption;
 import io.reactorrdma.channel.RdmaServerSocketChannel;
 import io.reactorrdma.channel.RdmaSocketChannel;
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.connection.internal.pool.Arena;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.counters.ResourceTracker;
@@ -24,6 +27,7 @@ final class TwoHosts {
   final Cabling cabling;
   RdmaSettings serverSettings;
   RdmaSettings clientSettings;
+  TransportMode mode = TransportMode.RDMA;
 
   private final List<SimLoop> loops = new ArrayList<>();
   private final List<Channel> channels = new ArrayList<>();
@@ -49,7 +53,11 @@ final class TwoHosts {
     ChannelFuture bound =
         new ServerBootstrap()
             .group(loops.get(0), loops.get(0))
-            .channel(RdmaServerSocketChannel.class)
+            .channel(
+                mode == TransportMode.AUTO
+                    ? DualServerSocketChannel.class
+                    : RdmaServerSocketChannel.class)
+            .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
             .option(RdmaChannelOption.SETTINGS, serverSettings)
             .childOption(ChannelOption.ALLOCATOR, buffers)
             .childHandler(
@@ -71,6 +79,8 @@ final class TwoHosts {
 
   ChannelFuture connect(ChannelHandler atClient, ChannelHandler atServer) {
     nextAccepted = atServer;
+    InetSocketAddress source =
+        new InetSocketAddress(cabling.client.nics.get(0).card.address(), 1000 + channels.size());
     ChannelFuture connecting =
         new Bootstrap()
             .group(loops.get(1))
@@ -78,11 +88,20 @@ final class TwoHosts {
             .disableResolver()
             .option(RdmaChannelOption.SETTINGS, clientSettings)
             .option(ChannelOption.ALLOCATOR, buffers)
+            .option(RdmaChannelOption.MODE, mode)
+            .option(RdmaChannelOption.PEER, PeerKind.THIS_LIBRARY)
+            .option(ChannelOption.ALLOW_HALF_CLOSURE, true)
             .handler(atClient)
-            .connect(serverAddress());
+            .connect(serverAddress(), mode == TransportMode.AUTO ? source : null);
     channels.add(connecting.channel());
     world.settle();
     return connecting;
+  }
+
+  /** Has a connection in mode AUTO leave TCP. */
+  void move(Channel client) {
+    ((RdmaSocketChannel) client).moveNow();
+    world.settle();
   }
 
   /** Lets time pass, in steps. */

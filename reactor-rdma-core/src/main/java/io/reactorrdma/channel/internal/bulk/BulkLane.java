@@ -443,6 +443,8 @@ public final class BulkLane {
         LaneOpener.log.warn("Large messages go without {}: {}", rail, rail.cause.getMessage());
       } else if (!rail.further) {
         opener.complain(rail.cause);
+      } else {
+        LaneOpener.log.debug("A further rail has not opened: {}", rail.cause.getMessage());
       }
     }
     if (rail.wasEstablished && !ended) {

@@ -37,7 +37,8 @@ final class ClientMover extends Mover {
 
   private static final int MOST_FAULTS = 2 * Offer.MOST_PLACES;
 
-  private record Attempt(Place place, @Nullable InetSocketAddress source) {}
+  /** {@code spreads} puts it ahead of the card that TCP has reached, which is the same for all. */
+  private record Attempt(Place place, @Nullable InetSocketAddress source, boolean spreads) {}
 
   private final int shutdownsBefore = LibrarySchedulers.shutdowns();
   private final ArrayDeque<Attempt> attempts = new ArrayDeque<>(0);
@@ -155,9 +156,11 @@ final class ClientMover extends Mover {
     List<Attempt> all = new ArrayList<>();
     List<Place> cards = received.places().stream().filter(place -> !isShared(place)).toList();
     List<InetAddress> addresses = cards.stream().map(card -> card.address().getAddress()).toList();
+    boolean otherHost = cards.size() == received.places().size();
     for (Route route : Cards.routes(own, addresses)) {
       Place place = cards.get(addresses.indexOf(route.remote()));
-      all.add(new Attempt(place, new InetSocketAddress(route.local().address(), 0)));
+      boolean spreads = otherHost && route.local().sharesSubnetWith(route.remote());
+      all.add(new Attempt(place, new InetSocketAddress(route.local().address(), 0), spreads));
     }
     if (all.isEmpty() && !cards.isEmpty()) {
       miss(
@@ -167,7 +170,7 @@ final class ClientMover extends Mover {
     }
     for (Place place : received.places()) {
       if (isShared(place) && stream.mayUseSharedMemory()) {
-        all.add(new Attempt(place, null));
+        all.add(new Attempt(place, null, false));
       } else if (isShared(place)) {
         miss(Fallback.CLIENT_UNAVAILABLE, "The setting provider rules shared memory out");
       }
@@ -175,7 +178,8 @@ final class ClientMover extends Mover {
     all.stream()
         .sorted(
             Comparator.<Attempt>comparingInt(attempt -> faults.getOrDefault(addressOf(attempt), 0))
-                .thenComparing(attempt -> attempt.place().kind()))
+                .thenComparing(attempt -> !attempt.spreads())
+                .thenComparing(attempt -> attempt.spreads() ? Kind.CARD : attempt.place().kind()))
         .limit(MOST_ATTEMPTS)
         .forEach(attempts::add);
     dialNext();
