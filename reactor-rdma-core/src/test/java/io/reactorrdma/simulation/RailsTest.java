@@ -145,7 +145,7 @@ class RailsTest {
   @ParameterizedTest(name = "{0} ms for a block")
   @ValueSource(strings = {"40", "40 40", "40 40 40 40", "20 60", "60 20", "20 40 80", "10 400"})
   void aStreamGetsTheSumOfTheRatesWithNoCopy(String times) {
-    long[] ms = Arrays.stream(times.split(" ")).mapToLong(Long::parseLong).toArray();
+    long[] ms = Arrays.stream(times.split(" ", -1)).mapToLong(Long::parseLong).toArray();
     cable(SUBNET_FOR_EACH_RAIL, ms.length, ms.length);
     IntStream.range(0, ms.length).forEach(i -> card(i).nsPerBlock = ms[i] * 1_000_000);
     connect();
@@ -282,7 +282,7 @@ class RailsTest {
     client.send(true);
     hosts.run(4000, STEP_MS);
 
-    assertThat(cardsThatSent()).map(String::valueOf).containsExactly(used.split(" "));
+    assertThat(cardsThatSent()).map(String::valueOf).containsExactly(used.split(" ", -1));
   }
 
   @Test

@@ -40,7 +40,7 @@ final class Pace {
   /** A rail that has long been unused gets a trial, or one that was slow once would get nothing. */
   void onTick(long tickNs, int messageBytes) {
     unusedNs = queuedBytes == 0 ? unusedNs + tickNs : 0;
-    needsTrial |= unusedNs > Math.max(tickNs, TRIAL_SPACING * arrivalNs(messageBytes));
+    needsTrial |= unusedNs > Math.max((double) tickNs, TRIAL_SPACING * arrivalNs(messageBytes));
   }
 
   boolean needsTrial() {
