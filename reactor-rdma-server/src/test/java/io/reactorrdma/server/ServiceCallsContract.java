@@ -154,6 +154,21 @@ abstract class ServiceCallsContract {
   }
 
   @Test
+  void anElementOverTheServersLimitFailsItsCallAlone() {
+    RespHandler handler =
+        RespHandler.builder()
+            .command("COUNT", 1, request -> request.upload().count().map(RespValue::integer))
+            .maxRequestBytes(100_000)
+            .build();
+    RespClient client = ends.closeLater(serve(handler).timeout(PATIENCE).build());
+
+    assertThatThrownBy(() -> client.request("COUNT", Flux.just(buffer(200_000))).block(PATIENCE))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("maxRequestBytes");
+    assertThat(client.request("COUNT", Flux.just(1, 2)).block(PATIENCE).asLong()).isEqualTo(2);
+  }
+
+  @Test
   void buffersGoUpAndComeBackWhileOtherCallsPass() {
     RespClient client =
         talking(request -> request.uploadBuffers().doOnNext(this::watch).map(request::reply));

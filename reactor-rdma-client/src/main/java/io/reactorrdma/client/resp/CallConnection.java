@@ -7,7 +7,6 @@ import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.client.resp.internal.CallBuffers;
 import io.reactorrdma.client.resp.internal.CallWire;
 import io.reactorrdma.client.resp.internal.Settings;
-import io.reactorrdma.client.resp.internal.Upload;
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespProtocolException;
@@ -180,25 +179,11 @@ final class CallConnection extends RespConnection {
     }
   }
 
-  /** Writes one element of an upload, if it has one, and puts the call at the back of the line. */
+  /** Writes enough of an upload to be worth a flush, and then gives other calls their turn. */
   private boolean upload(PendingCall call) {
     uploading.remove(call);
-    Object element = requireNonNull(call.upload).poll();
-    if (element != null) {
-      try {
-        long maxBytes = requireNonNull(wire).maxBytes();
-        if (Upload.END.equals(element) || CallWire.sizeOfElement(element) <= maxBytes) {
-          CallWire.writeUploaded(encoder, call.id, element);
-          uploading.add(call);
-        } else {
-          call.abandon(
-              new IllegalArgumentException(
-                  "An element of %d bytes is over the server's maxRequestBytes, %d; send smaller ones"
-                      .formatted(Upload.sizeOf(element), maxBytes)));
-        }
-      } finally {
-        ReferenceCountUtil.release(element);
-      }
+    if (requireNonNull(call.upload).writeBatch(encoder, call.id, requireNonNull(wire).maxBytes())) {
+      uploading.add(call);
     }
     return true;
   }

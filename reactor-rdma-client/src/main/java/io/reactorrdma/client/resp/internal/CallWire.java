@@ -38,7 +38,7 @@ public record CallWire(long maxCalls, long maxBytes) {
   }
 
   /** Returns no less than what the server counts against its limit for an upload's element. */
-  public static long sizeOfElement(Object element) {
+  static long sizeOfElement(Object element) {
     return PREFIX_BYTES + (long) Upload.sizeOf(element);
   }
 
@@ -60,8 +60,8 @@ public record CallWire(long maxCalls, long maxBytes) {
     encoder.writeWords(headers);
   }
 
-  /** Writes what {@link Upload#poll} gave, and releases nothing. */
-  public static void writeUploaded(RespEncoder encoder, long id, Object element) {
+  /** Writes an element or {@link Upload#END}, and releases nothing. */
+  static void writeUploaded(RespEncoder encoder, long id, Object element) {
     boolean end = Upload.END.equals(element);
     encoder.startCommand(end ? 2 : 3);
     encoder.writeWord(end ? DONE : NEXT);

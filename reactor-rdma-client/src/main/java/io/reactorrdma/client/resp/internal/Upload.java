@@ -3,6 +3,7 @@ package io.reactorrdma.client.resp.internal;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.ReferenceCountUtil;
 import io.reactorrdma.resp.internal.Outflow;
+import io.reactorrdma.resp.internal.RespEncoder;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -22,7 +23,7 @@ import reactor.util.context.Context;
  */
 public final class Upload extends BaseSubscriber<Object> {
   /** What {@link #poll} gives after the last element. */
-  public static final Object END = new Object();
+  static final Object END = new Object();
 
   private final Publisher<?> source;
   private final Context context;
@@ -49,7 +50,7 @@ public final class Upload extends BaseSubscriber<Object> {
   }
 
   /** Returns the length of an element that {@link #poll} gave. */
-  public static int sizeOf(Object element) {
+  static int sizeOf(Object element) {
     return element instanceof ByteBuf buffer ? buffer.readableBytes() : ((byte[]) element).length;
   }
 
@@ -68,9 +69,35 @@ public final class Upload extends BaseSubscriber<Object> {
   }
 
   /**
-   * Returns the next array or buffer to send, which the caller releases, or {@link #END}, or null.
+   * Writes the frames of about {@link Outflow#BATCH_BYTES} of elements, and tells whether more may
+   * be ready. An element over the server's limit fails the call.
    */
-  public @Nullable Object poll() {
+  public boolean writeBatch(RespEncoder encoder, long id, long maxBytes) {
+    for (long written = 0; written < Outflow.BATCH_BYTES; ) {
+      Object element = poll();
+      if (element == null) {
+        return false;
+      }
+      try {
+        long sizeBytes = END.equals(element) ? 0 : CallWire.sizeOfElement(element);
+        if (sizeBytes > maxBytes) {
+          hookOnError(
+              new IllegalArgumentException(
+                  "An element of %d bytes is over the server's maxRequestBytes, %d; send smaller ones"
+                      .formatted(sizeOf(element), maxBytes)));
+          return false;
+        }
+        CallWire.writeUploaded(encoder, id, element);
+        written += sizeBytes;
+      } finally {
+        ReferenceCountUtil.release(element);
+      }
+    }
+    return true;
+  }
+
+  /** Returns the next array or buffer, which the caller releases, or {@link #END}, or null. */
+  private @Nullable Object poll() {
     Object next = ready.poll();
     if (next == null) {
       askForMore();
