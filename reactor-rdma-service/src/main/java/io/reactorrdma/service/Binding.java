@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import reactor.core.scheduler.Scheduler;
 
 /**
  * Which words of a call reach which parameter of a served method. It is worked out once for each
@@ -94,6 +95,13 @@ final class Binding {
       return ABSENT;
     } else if (!method.shared) {
       // A class that only matches the caller's interface has names of its own.
+      boolean longerIsCallers = sent > readers.length;
+      Count lastOfLonger = longerIsCallers ? last : readers[readers.length - 1].count;
+      if (Math.abs(sent - readers.length) > (lastOfLonger == Count.ONE ? 0 : 1)) {
+        note(
+            "the caller has no %s, and its other parameters differ in number, so no place can stand for it"
+                .formatted(own.label(index)));
+      }
       return index;
     } else if (readers[index].sentAs(other.count()).shape().differenceFrom(other.shape(), true, "")
         != null) {
@@ -120,8 +128,12 @@ final class Binding {
     }
   }
 
-  /** Returns the values of the method's parameters, or throws the error to reply with. */
-  @Nullable Object[] read(Request request, Decoding decoding) {
+  /**
+   * Returns the values of the method's parameters, or throws the error to reply with.
+   *
+   * @param uploadOn where an upload's elements are signalled, or null for the event loop
+   */
+  @Nullable Object[] read(Request request, Decoding decoding, @Nullable Scheduler uploadOn) {
     int first = method.nameWords;
     int end = request.size() - trailing;
     int surplus = end - first - sent;
@@ -142,7 +154,7 @@ final class Binding {
     if (upload != null) {
       values[upload.index] =
           typed || request.hasUpload()
-              ? upload.receive(request, typed)
+              ? upload.receive(request, typed, uploadOn)
               : upload.ofWords(request, first + sent);
     }
     return values;

@@ -38,6 +38,11 @@ final class BlockingCalls {
   private static final int VIRTUAL_CALLS = 16_384;
   private static final long IDLE_SECONDS = 10;
 
+  /** Not a call's own threads, which may all be waiting for their uploads. */
+  private static final Scheduler UPLOADS =
+      Schedulers.fromExecutor(
+          Runtime.version().feature() >= 21 ? virtualThreads() : platformThreads());
+
   final Settings settings;
 
   private final Executor executor;
@@ -87,11 +92,16 @@ final class BlockingCalls {
                     started.set(true);
                     return handler;
                   })
-              .subscribeOn(new OfCall(context, within))
+              .subscribeOn(new OfCall(threads, context, within))
               .onErrorMap(
                   error -> error instanceof RejectedExecutionException && !started.get(),
                   error -> busy(request, "the executor of blocking calls has no thread for it"));
         });
+  }
+
+  /** Returns where a blocking call's upload is signalled, since its operators may block too. */
+  static Scheduler forUpload(ContextView context, BiConsumer<ContextView, Runnable> within) {
+    return new OfCall(UPLOADS, context, within);
   }
 
   private static RuntimeException busy(Request request, String reason) {
@@ -204,11 +214,13 @@ final class BlockingCalls {
    * The threads as one call sees them. Its context goes with each task, and not with a request,
    * which Reactor may make in the middle of another call on the same thread.
    */
-  private final class OfCall implements Scheduler {
+  private static final class OfCall implements Scheduler {
+    private final Scheduler threads;
     private final ContextView context;
     private final BiConsumer<ContextView, Runnable> within;
 
-    OfCall(ContextView context, BiConsumer<ContextView, Runnable> within) {
+    OfCall(Scheduler threads, ContextView context, BiConsumer<ContextView, Runnable> within) {
+      this.threads = threads;
       this.context = context;
       this.within = within;
     }

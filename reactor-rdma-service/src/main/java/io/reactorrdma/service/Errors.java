@@ -2,6 +2,8 @@ package io.reactorrdma.service;
 
 import static java.util.Objects.requireNonNull;
 
+import io.reactorrdma.client.resp.CallNotSentException;
+import io.reactorrdma.client.resp.ConnectionLostException;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.service.internal.form.Decoding;
@@ -19,6 +21,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.util.Logger;
@@ -33,7 +36,10 @@ import reactor.util.Loggers;
 final class Errors {
   private static final Logger LOG = Loggers.getLogger(RespServices.class);
 
-  /** Declaring one of these says nothing about which failures a caller may see. */
+  /**
+   * Declaring one of these says nothing about which failures a caller may see. The last three tell
+   * a caller what became of its own call, so one from a handler's nested call must not reach it.
+   */
   private static final Set<Class<?>> GENERAL =
       Set.of(
           Throwable.class,
@@ -41,7 +47,10 @@ final class Errors {
           RuntimeException.class,
           Error.class,
           InterruptedException.class,
-          RespException.class);
+          RespException.class,
+          CallNotSentException.class,
+          RejectedExecutionException.class,
+          ConnectionLostException.class);
 
   /** Clients act on these. */
   private static final Set<String> TAKEN =
@@ -121,7 +130,7 @@ final class Errors {
   static void requireUsable(String code, Class<?> type) {
     if (GENERAL.contains(type)) {
       throw new IllegalArgumentException(
-          "A %s would tell callers of every failure. Register your own exceptions"
+          "A %s could stand for every failure, or for the caller's own. Register your own exceptions"
               .formatted(type.getName()));
     } else if (TAKEN.contains(Interfaces.word(code))) {
       throw new IllegalArgumentException("Clients act on the code " + code + ". Choose another");

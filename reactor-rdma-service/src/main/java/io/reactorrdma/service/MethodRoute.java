@@ -29,6 +29,7 @@ import reactor.core.Exceptions;
 import reactor.core.Fuseable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
@@ -161,14 +162,13 @@ final class MethodRoute {
                     ? requireNonNull(
                         CommandObservations.within(context, () -> start(request, binding, context)))
                     : start(request, binding, context));
-    return served.services.blockingCalls.run(
-        request,
-        replies,
-        (context, task) -> {
-          try (DeadlineScope unused = lend(context)) {
-            task.run();
-          }
-        });
+    return served.services.blockingCalls.run(request, replies, MethodRoute::runWithin);
+  }
+
+  private static void runWithin(ContextView context, Runnable task) {
+    try (DeadlineScope unused = lend(context)) {
+      task.run();
+    }
   }
 
   /** Gives the thread a call's context, which the calls that it makes then inherit. */
@@ -176,6 +176,19 @@ final class MethodRoute {
     return DeadlineScope.open(
         own -> {
           Context both = Context.of(call).putAll(own.readOnly());
+          Deadline deadline = call.getOrDefault(Deadline.class, null);
+          return deadline == null ? both : deadline.addTo(both);
+        });
+  }
+
+  /**
+   * Gives an event loop only a call's request and deadline. The method may complete another call's
+   * future there, whose continuation must not be sent with this call's identity.
+   */
+  private static DeadlineScope lendOnLoop(Request request, ContextView call) {
+    return DeadlineScope.open(
+        own -> {
+          Context both = own.hasKey(Request.class) ? own : own.put(Request.class, request);
           Deadline deadline = call.getOrDefault(Deadline.class, null);
           return deadline == null ? both : deadline.addTo(both);
         });
@@ -214,14 +227,18 @@ final class MethodRoute {
   /** Returns what the method returns or, for a suspend function, a Mono of that. */
   private @Nullable Object call(
       Request request, Binding binding, Decoding decoding, ContextView context) {
-    @Nullable Object[] arguments = binding.read(request, decoding);
+    Scheduler uploadOn =
+        blocking && method.upload != null
+            ? BlockingCalls.forUpload(context, MethodRoute::runWithin)
+            : null;
+    @Nullable Object[] arguments = binding.read(request, decoding, uploadOn);
     if (check != null) {
       check.accept(arguments);
     }
     if (result.suspends()) {
       return Coroutines.call(() -> invoke(arguments, context, 0), arguments);
     }
-    try (DeadlineScope unused = needsScope && !blocking ? lend(context) : null) {
+    try (DeadlineScope unused = needsScope && !blocking ? lendOnLoop(request, context) : null) {
       return invoke(arguments, context, 0);
     }
   }

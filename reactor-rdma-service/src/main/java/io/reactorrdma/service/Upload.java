@@ -15,9 +15,13 @@ import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Scheduler;
 
 /** The parameter that is a stream, in both directions. Each element is one word. Immutable. */
 final class Upload {
+  /** How many elements wait for a method that blocks. */
+  private static final int PREFETCH = 16;
+
   /** The place among all of the method's parameters. */
   final int index;
 
@@ -75,11 +79,16 @@ final class Upload {
   }
 
   /** Returns the argument for a handler. A malformed element fails it with the error to send. */
-  Object receive(Request request, boolean typed) {
-    return asDeclared(
+  Object receive(Request request, boolean typed, @Nullable Scheduler signalOn) {
+    Flux<Object> values =
         buffers == null
             ? request.upload().map(word -> read(word, typed))
-            : request.uploadBuffers().map(buffers::wrap));
+            : request.uploadBuffers().map(buffers::wrap);
+    if (signalOn != null) {
+      values = values.publishOn(signalOn, PREFETCH);
+      values = buffers == null ? values : values.doOnDiscard(Object.class, buffers::discard);
+    }
+    return asDeclared(values);
   }
 
   /** As {@link #receive}, for a stock client, whose elements are the last words of its command. */

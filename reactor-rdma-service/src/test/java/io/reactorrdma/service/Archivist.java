@@ -39,7 +39,8 @@ final class Archivist implements Archive {
 
   @Override
   public int count(Flux<String> words) {
-    return words.count().block().intValue();
+    // Reactor refuses the inner block on an event loop.
+    return words.doOnNext(word -> Mono.just(word).hide().block()).count().block().intValue();
   }
 
   @Override

@@ -6,9 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.reactorrdma.client.RdmaClient;
+import io.reactorrdma.client.resp.CallNotSentException;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.server.resp.RespHandler;
+import io.reactorrdma.testing.Machine;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -231,6 +234,22 @@ class ErrorsTest {
             Ends.SERVICES.error("SOLD_OUT", Mistyped.class).client(Newer.class, client)::plain)
         .isInstanceOf(RespException.class)
         .hasMessageStartingWith("SOLD_OUT no more");
+  }
+
+  interface Nested {
+    void charge() throws CallNotSentException;
+  }
+
+  @Test
+  void aNestedCallThatWasNotSentDoesNotSaySoOfItsHandler() {
+    RespClient nowhere =
+        ends.connect(RespClient.builder(RdmaClient.create().port(Machine.freePort())));
+    Nested inner = Ends.SERVICES.client(Nested.class, nowhere);
+    Nested outer =
+        ends.connect(Ends.SERVICES.blocking(method -> true), Nested.class, inner, Nested.class);
+
+    assertThatThrownBy(inner::charge).isInstanceOf(CallNotSentException.class);
+    assertThatThrownBy(outer::charge).isInstanceOf(RespException.class);
   }
 
   static final class Holder extends RuntimeException {

@@ -143,7 +143,9 @@ class HeadersTest {
 
     assertThat(callAs("ann", caller.plain().flux())).isEqualTo("ann/ann");
     assertThat(callAs("bob", blocking.flux())).isEqualTo("bob/bob bob/bob bob/bob");
-    assertThat(callAs("cat", caller.future().flux())).isEqualTo("cat/cat");
+    assertThatThrownBy(() -> callAs("cat", caller.future().flux()))
+        .as("an event loop, which calls share, lends no identity")
+        .hasMessage("NOAUTH who are you");
     assertThat(notes).containsExactly("waited");
   }
 

@@ -213,6 +213,33 @@ class SignaturesTest {
     assertThat(transfer("=String\n(\n=String\n(\n=Long\n")).contains("'to' is Long at the caller");
   }
 
+  public static final class Finder {
+    public String find(String sku) {
+      return sku;
+    }
+  }
+
+  interface Finding {
+    String find(String item);
+  }
+
+  interface FindingForTenant {
+    String find(@Nullable String tenant, String item);
+  }
+
+  @Test
+  void aClassWithNamesOfItsOwnGoesByPlaceOnlyIfNoneCanHaveMoved() throws NoSuchMethodException {
+    MethodCommand find =
+        Ends.SERVICES.serve(
+            "FIND", Finder.class.getMethod("find", String.class), Finder.class, new Finder());
+    RespClient finder = ends.serveAndConnect(RespHandler.builder().include(find));
+
+    assertThat(Ends.SERVICES.client(Finding.class, finder).find("tea")).isEqualTo("tea");
+    assertRefused(
+        "has no parameter 'sku'",
+        () -> Ends.SERVICES.client(FindingForTenant.class, finder).find("acme", "tea"));
+  }
+
   interface Form {
     String fill(String a, @Nullable String b, Optional<String> c, String d);
   }
