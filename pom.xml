@@ -44,6 +44,7 @@
     <module>reactor-rdma-grpc</module>
     <module>reactor-rdma-spring-boot-starter</module>
     <module>examples</module>
+    <module>examples/orders</module>
     <module>examples/spring-boot</module>
     <module>test-support/fleet</module>
     <module>benchmarks</module>
@@ -57,6 +58,7 @@
     <repository.url>https://example.org/reactor-rdma</repository.url>
     <maven.compiler.release>17</maven.compiler.release>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <spring-cloud-commons.version>5.1.0</spring-cloud-commons.version>
     <arrow.version>19.0.0</arrow.version>
     <!-- JUnit tags that Surefire leaves out. bin/test runs "lab" in the guest, and "full" on request. -->
     <excludedGroups>lab,full</excludedGroups>
@@ -200,6 +202,26 @@
             <outputDirectory>${project.build.directory}</outputDirectory>
             <flattenedPomFilename>published.pom</flattenedPomFilename>
           </configuration>
+        </plugin>
+        <!-- Modules with tests in Kotlin turn this on in their profile "kotlin". -->
+        <plugin>
+          <groupId>org.jetbrains.kotlin</groupId>
+          <artifactId>kotlin-maven-plugin</artifactId>
+          <version>2.4.21</version>
+          <executions>
+            <execution>
+              <phase>process-test-classes</phase>
+              <goals>
+                <goal>test-compile</goal>
+              </goals>
+              <configuration>
+                <sourceDirs>
+                  <sourceDir>src/test/kotlin</sourceDir>
+                </sourceDirs>
+                <jvmTarget>17</jvmTarget>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>

@@ -12,6 +12,7 @@
   <description>Side-by-side benchmarks</description>
 
   <properties>
+    <maven.compiler.parameters>true</maven.compiler.parameters>
     <maven.deploy.skip>true</maven.deploy.skip>
     <documentation.skip>true</documentation.skip>
     <jmh.version>1.37</jmh.version>

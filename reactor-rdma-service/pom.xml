@@ -95,21 +95,6 @@
           <plugin>
             <groupId>org.jetbrains.kotlin</groupId>
             <artifactId>kotlin-maven-plugin</artifactId>
-            <version>2.4.21</version>
-            <executions>
-              <execution>
-                <phase>process-test-classes</phase>
-                <goals>
-                  <goal>test-compile</goal>
-                </goals>
-                <configuration>
-                  <sourceDirs>
-                    <sourceDir>src/test/kotlin</sourceDir>
-                  </sourceDirs>
-                  <jvmTarget>17</jvmTarget>
-                </configuration>
-              </execution>
-            </executions>
           </plugin>
         </plugins>
       </build>

@@ -4,9 +4,6 @@ import io.reactorrdma.benchmarks.programs.BatchClient;
 import io.reactorrdma.benchmarks.programs.BatchServer;
 import io.reactorrdma.benchmarks.programs.GrpcClient;
 import io.reactorrdma.benchmarks.programs.GrpcServer;
-import io.reactorrdma.benchmarks.programs.QuoteClient;
-import io.reactorrdma.benchmarks.programs.QuoteServer;
-import io.reactorrdma.benchmarks.programs.Quoting;
 import io.reactorrdma.benchmarks.programs.Transport;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -18,7 +15,6 @@ import java.util.List;
  */
 final class ApplicationBenchmarks {
   private static final int MIB = 1 << 20;
-  private static final List<String> DEPTHS = List.of("1", "64");
 
   /** One library's server and client, on one transport. */
   private record Pair(Contestant side, Client client) {}
@@ -32,30 +28,6 @@ final class ApplicationBenchmarks {
   List<Comparison> grpc() throws IOException, InterruptedException {
     List<Pair> pairs = start("gRPC", GrpcServer.class, GrpcClient.class);
     return rows(pairs, "gRPC streaming, 1 MiB messages", MIB + " stream");
-  }
-
-  List<Comparison> service() throws IOException, InterruptedException {
-    List<Contender> ours = quoting("Typed service", "resp", Transport.RDMA);
-    List<Contender> webFlux = quoting("WebFlux and JSON", "webflux", Transport.EPOLL);
-    List<Contender> grpc = quoting("grpc-java and Protobuf", "grpc", Transport.EPOLL);
-    List<Comparison> rows = new ArrayList<>();
-    for (int i = 0; i < DEPTHS.size(); i++) {
-      String work = "A small record each way, " + DEPTHS.get(i) + " in flight";
-      rows.add(Comparison.higher(work, Metric.RATE, ours.get(i), webFlux.get(i), 3));
-      rows.add(Comparison.higher(work, Metric.RATE, ours.get(i), grpc.get(i), 2));
-    }
-    return rows;
-  }
-
-  private List<Contender> quoting(String name, String way, Transport transport)
-      throws IOException, InterruptedException {
-    Contestant side = new Contestant(rig, name, transport, List.of("-D" + Quoting.WAY + "=" + way));
-    Client client = side.pair(QuoteServer.class, QuoteClient.class);
-    List<Contender> all = new ArrayList<>();
-    for (String depth : DEPTHS) {
-      all.add(side.contender(" (" + depth + " in flight)", client.trial(depth)));
-    }
-    return all;
   }
 
   List<Comparison> flight() throws IOException, InterruptedException {

@@ -20,6 +20,7 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
@@ -30,6 +31,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoOperator;
 import reactor.core.publisher.Operators;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
 
 /** Makes the service calls of one method of a client. Immutable. */
 final class RemoteMethod {
@@ -38,6 +40,7 @@ final class RemoteMethod {
   private final ServiceMethod travelling;
   private final Result result;
   private final boolean needsValue;
+  private final @Nullable Function<Context, Context> callerContext;
 
   // A call, and the same call for a server that asks for the signature's text.
   private final ServiceCall brief;
@@ -50,6 +53,7 @@ final class RemoteMethod {
       RespClient client, String command, Method method, Class<?> owner, RespServices services) {
     this.client = client;
     this.method = method;
+    callerContext = services.callerContext;
     travelling = new ServiceMethod(command, method, method, owner, services);
     result = travelling.result;
     Class<?> returned = result.declared();
@@ -82,10 +86,10 @@ final class RemoteMethod {
   @Nullable Object call(Object[] arguments) throws Throwable {
     Object[] words = travelling.write(arguments);
     // A blocking handler may chain calls, of which the later ones start on an event loop.
-    DeadlineScope scope = DeadlineScope.current();
+    Function<Context, Context> scope = inherited(DeadlineScope.current());
     if (result.kind() == Result.Kind.STREAM) {
       Flux<Object> elements = stream(words);
-      Flux<Object> scoped = scope == null ? elements : elements.contextWrite(scope::addTo);
+      Flux<Object> scoped = scope == null ? elements : elements.contextWrite(scope);
       return result.isFlow() ? Coroutines.toFlow(scoped) : scoped;
     }
     Mono<Object> value = single(words, scope);
@@ -100,18 +104,25 @@ final class RemoteMethod {
     };
   }
 
-  private Mono<Object> single(Object[] words, @Nullable DeadlineScope scope) {
+  /** Returns what a call adds to its subscriber's context, or null if nothing. */
+  private @Nullable Function<Context, Context> inherited(@Nullable DeadlineScope served) {
+    if (served == null) {
+      return callerContext;
+    }
+    return callerContext == null ? served::addTo : callerContext.compose(served::addTo);
+  }
+
+  private Mono<Object> single(Object[] words, @Nullable Function<Context, Context> scope) {
     Buffers buffers = result.buffers();
     if (buffers != null) {
       Flux<Object> reply = this.<ByteBuf>send(client::requestForBuffer, words).map(buffers::wrap);
-      return DropGuard.of(
-          scope == null ? reply : reply.contextWrite(scope::addTo), buffers::discard);
+      return DropGuard.of(scope == null ? reply : reply.contextWrite(scope), buffers::discard);
     }
     return QuickReply.through(
         client.request(brief, words),
         first -> {
           Mono<Object> read = new Reply(first, words);
-          return scope == null ? read : read.contextWrite(scope::addTo);
+          return scope == null ? read : read.contextWrite(scope);
         });
   }
 

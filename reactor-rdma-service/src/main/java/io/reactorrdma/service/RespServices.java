@@ -26,6 +26,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
@@ -62,6 +63,7 @@ public final class RespServices {
   Interfaces.Names names = Interfaces::commandOf;
   Map<Class<? extends Throwable>, String> errors = Map.of();
   List<Function<ContextView, ? extends AutoCloseable>> threadScopes = List.of();
+  @Nullable Function<Context, Context> callerContext;
 
   private RespServices(BlockingCalls blockingCalls) {
     this.blockingCalls = blockingCalls;
@@ -164,6 +166,19 @@ public final class RespServices {
    */
   public RespServices threadScope(Function<ContextView, ? extends AutoCloseable> open) {
     return with(copy -> copy.threadScopes = append(threadScopes, requireNonNull(open, "open")));
+  }
+
+  /**
+   * Adds a change to the Reactor context of each call of a client, which is made on the subscribing
+   * thread. Copy a thread-local value here if an interceptor needs it: interceptors run again, on
+   * an event loop, when a server with another version of the interface asks for the call's
+   * signature.
+   */
+  public RespServices callerContext(Function<Context, Context> change) {
+    requireNonNull(change, "change");
+    return with(
+        copy ->
+            copy.callerContext = callerContext == null ? change : callerContext.andThen(change));
   }
 
   /**
@@ -340,6 +355,7 @@ public final class RespServices {
     copy.names = names;
     copy.errors = errors;
     copy.threadScopes = threadScopes;
+    copy.callerContext = callerContext;
     copy.blocking = blocking;
     copy.validation = validation;
     copy.errorMappings = errorMappings;

@@ -1,11 +1,13 @@
 package io.reactorrdma.spring;
 
+import io.reactorrdma.api.RespService;
 import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.service.RespCodec;
 
 /**
- * Makes clients of interfaces whose methods have {@link RespCommand}. It is a bean whenever the
- * application has a {@link RespClient}. Thread-safe, as are its clients.
+ * Makes clients of interfaces that are marked {@link RespService}, or whose methods have {@link
+ * RespCommand}. It is a bean whenever the application has a {@link RespClient}. Thread-safe, as are
+ * its clients.
  *
  * <pre>{@code
  * @Bean

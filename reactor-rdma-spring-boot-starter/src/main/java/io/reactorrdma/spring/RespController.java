@@ -1,5 +1,6 @@
 package io.reactorrdma.spring;
 
+import io.reactorrdma.api.RespService;
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
@@ -8,8 +9,8 @@ import java.lang.annotation.Target;
 import org.springframework.stereotype.Component;
 
 /**
- * Marks a bean whose {@link RespCommand} methods the RESP server serves. The server starts when
- * {@code reactor.rdma.server.port} is set.
+ * Marks a bean whose {@link RespService} interfaces and {@link RespCommand} methods the RESP server
+ * serves. The server starts when {@code reactor.rdma.server.port} is set.
  */
 @Component
 @Documented

@@ -1,24 +1,26 @@
 package io.reactorrdma.benchmarks.programs;
 
-import com.google.common.util.concurrent.FutureCallback;
-import com.google.common.util.concurrent.Futures;
 import com.google.protobuf.Field;
 import io.grpc.CallOptions;
-import io.grpc.ManagedChannel;
+import io.grpc.Channel;
+import io.grpc.ClientInterceptors;
+import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.MethodType;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.ProtoUtils;
 import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * grpc-java on TCP. Like ours, the handler runs on the event loop. The message is one of Protobuf's
@@ -33,10 +35,25 @@ final class GrpcQuoting implements Quoting {
           .setFullMethodName("Quotes/Quote")
           .build();
 
+  private static final Metadata.Key<String> KEY =
+      Metadata.Key.of(HEADER, Metadata.ASCII_STRING_MARSHALLER);
+
+  private static final class Checking implements ServerInterceptor {
+    @Override
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+        ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+      Caller.check(TENANT.equals(headers.get(KEY)));
+      return next.startCall(call, headers);
+    }
+  }
+
   @Override
   public int serve(String host) throws IOException {
-    return GrpcTransport.configure(
-            Transport.EPOLL, NettyServerBuilder.forAddress(new InetSocketAddress(host, 0)))
+    NettyServerBuilder builder = NettyServerBuilder.forAddress(new InetSocketAddress(host, 0));
+    if (Boolean.getBoolean(INTERCEPTED)) {
+      builder.intercept(new Checking());
+    }
+    return GrpcTransport.configure(Transport.EPOLL, builder)
         .directExecutor()
         .addService(
             ServerServiceDefinition.builder("Quotes")
@@ -66,7 +83,14 @@ final class GrpcQuoting implements Quoting {
 
   @Override
   public Stub dial(String host, int port) {
-    ManagedChannel channel = GrpcTransport.dial(Transport.EPOLL, host, port);
+    Channel plain = GrpcTransport.dial(Transport.EPOLL, host, port);
+    Metadata headers = new Metadata();
+    headers.put(KEY, TENANT);
+    Channel channel =
+        Boolean.getBoolean(INTERCEPTED)
+            ? ClientInterceptors.intercept(
+                plain, MetadataUtils.newAttachHeadersInterceptor(headers))
+            : plain;
     CallOptions onLoop = CallOptions.DEFAULT.withExecutor(Runnable::run);
     return new Stub() {
       @Override
@@ -77,20 +101,23 @@ final class GrpcQuoting implements Quoting {
 
       @Override
       public void start(Quote draft, Consumer<Quote> onReply) {
-        Futures.addCallback(
-            ClientCalls.futureUnaryCall(channel.newCall(QUOTE, onLoop), write(draft)),
-            new FutureCallback<>() {
+        ClientCalls.asyncUnaryCall(
+            channel.newCall(QUOTE, onLoop),
+            write(draft),
+            new StreamObserver<>() {
               @Override
-              public void onSuccess(@Nullable Field reply) {
-                onReply.accept(read(Objects.requireNonNull(reply)));
+              public void onNext(Field reply) {
+                onReply.accept(read(reply));
               }
 
               @Override
-              public void onFailure(Throwable error) {
+              public void onError(Throwable error) {
                 Rounds.fail(error);
               }
-            },
-            Runnable::run);
+
+              @Override
+              public void onCompleted() {}
+            });
       }
     };
   }

@@ -17,13 +17,23 @@ final class RespQuoting implements Quoting {
   @Override
   public int serve(String host) {
     Quotes desk = draft -> Mono.just(draft.priced());
-    RespHandler handler = RespHandler.builder().include(services.serve(Quotes.class, desk)).build();
-    return Transport.RDMA.serve(host, handler).port();
+    RespHandler.Builder routes = RespHandler.builder().include(services.serve(Quotes.class, desk));
+    if (Boolean.getBoolean(INTERCEPTED)) {
+      routes.interceptor(
+          (request, next) -> {
+            Caller.check(TENANT.equals(request.header(HEADER)));
+            return next;
+          });
+    }
+    return Transport.RDMA.serve(host, routes.build()).port();
   }
 
   @Override
   public Stub dial(String host, int port) {
-    RespClient client = RespClient.builder(Transport.checkedClient(host, port)).build();
-    return new ReactiveStub(services.client(Quotes.class, client)::quote);
+    RespClient.Builder client = RespClient.builder(Transport.checkedClient(host, port));
+    if (Boolean.getBoolean(INTERCEPTED)) {
+      client.interceptor((call, next) -> next.apply(call.header(HEADER, TENANT)));
+    }
+    return new ReactiveStub(services.client(Quotes.class, client.build())::quote);
   }
 }

@@ -22,6 +22,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param database Database to select.
  * @param name Name to give the connections.
  * @param timeout Limit on a command, and on connecting. Defaults to 30s.
+ * @param maxRetries How often a call of an idempotent method may be sent again. Defaults to 2.
+ * @param interceptors Names of the interceptor beans to apply, in order. Defaults to all of them.
+ * @param relayToken Whether each call passes on the bearer token of Spring Security's current user.
  */
 @ConfigurationProperties(prefix = RespClientProperties.PREFIX, ignoreUnknownFields = false)
 record RespClientProperties(
@@ -35,9 +38,24 @@ record RespClientProperties(
     @DefaultValue("0") int database,
     @Nullable String name,
     @Nullable Duration timeout,
+    @Nullable Integer maxRetries,
+    @Nullable List<String> interceptors,
+    @DefaultValue("false") boolean relayToken,
+    @DefaultValue Discovery discovery,
     @DefaultValue Ssl ssl)
     implements Transport.Choice {
   static final String PREFIX = "reactor.rdma.client";
+
+  /**
+   * Where the instances come from, in place of addresses.
+   *
+   * @param service Name under which Spring Cloud's DiscoveryClient knows the server.
+   * @param port Port of an instance whose metadata has no resp-port. Defaults to the registered
+   *     one.
+   * @param interval How often to ask for the instances.
+   */
+  record Discovery(
+      @Nullable String service, @Nullable Integer port, @DefaultValue("5s") Duration interval) {}
 
   /**
    * The client's TLS.

@@ -4,14 +4,16 @@ import io.reactorrdma.client.resp.RespClient;
 import io.reactorrdma.service.RespServices;
 import io.reactorrdma.spring.RdmaAutoConfiguration;
 import io.reactorrdma.spring.RespClientProxyFactory;
-import io.reactorrdma.spring.RespCommand;
+import io.reactorrdma.spring.RespServicesCustomizer;
+import io.reactorrdma.spring.internal.security.TokenRelay;
 import io.reactorrdma.spring.internal.settings.ApplicationCodecs;
-import java.lang.reflect.Method;
+import io.reactorrdma.spring.internal.settings.CommandNames;
+import io.reactorrdma.spring.internal.settings.Libraries;
+import io.reactorrdma.spring.internal.settings.PropertyApplier;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -20,7 +22,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 
 /**
  * Makes the {@link RespClientProxyFactory}. It is apart from {@link RdmaAutoConfiguration}, which
@@ -33,8 +34,15 @@ final class RespClientProxyAutoConfiguration {
   @ConditionalOnMissingBean
   RespClientProxyFactory respClientProxyFactory(
       ObjectProvider<NamedClients> named, ListableBeanFactory beans) {
+    RespServices services = new ApplicationCodecs(beans).services();
+    if (Libraries.RESOURCE_SERVER) {
+      services = services.callerContext(new TokenRelay(beans)::capture);
+    }
     return new Factory(
-        new ApplicationCodecs(beans).services().commandNames(Factory::commandOf),
+        new PropertyApplier<>(NamedClients.PREFIX, services)
+            .customize(
+                beans.getBeanProvider(RespServicesCustomizer.class),
+                RespServicesCustomizer::customize),
         named.getIfAvailable(() -> new NamedClients(Map.of())).byName(),
         beans);
   }
@@ -62,7 +70,7 @@ final class RespClientProxyAutoConfiguration {
             "There is no one RespClient bean. Set reactor.rdma.client.host, or give createClient one of "
                 + names());
       }
-      return services.client(type, client);
+      return CommandNames.of(type, services).client(type, client);
     }
 
     @Override
@@ -73,21 +81,14 @@ final class RespClientProxyAutoConfiguration {
                 .formatted(name, NamedClients.PREFIX, name, names()));
       }
       RespClient client = named.get(name);
-      return services.client(type, client != null ? client : beans.getBean(name, RespClient.class));
+      return CommandNames.of(type, services)
+          .client(type, client != null ? client : beans.getBean(name, RespClient.class));
     }
 
     private Set<String> names() {
       Set<String> names = new TreeSet<>(named.keySet());
       names.addAll(List.of(beans.getBeanNamesForType(RespClient.class)));
       return names;
-    }
-
-    static @Nullable String commandOf(Method method) {
-      RespCommand command = AnnotatedElementUtils.findMergedAnnotation(method, RespCommand.class);
-      if (command == null && !method.isDefault()) {
-        throw new IllegalArgumentException("Give it a @RespCommand, or make it a default method");
-      }
-      return command == null ? null : command.value();
     }
   }
 }

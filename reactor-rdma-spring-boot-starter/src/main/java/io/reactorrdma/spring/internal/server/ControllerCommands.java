@@ -1,5 +1,6 @@
 package io.reactorrdma.spring.internal.server;
 
+import io.reactorrdma.api.RespService;
 import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.Request;
 import io.reactorrdma.server.resp.RespHandler;
@@ -7,14 +8,20 @@ import io.reactorrdma.service.MethodCommand;
 import io.reactorrdma.service.RespServices;
 import io.reactorrdma.spring.RespCommand;
 import io.reactorrdma.spring.RespController;
+import io.reactorrdma.spring.internal.security.SecuredMethods;
 import io.reactorrdma.spring.internal.settings.ApplicationCodecs;
+import io.reactorrdma.spring.internal.settings.CommandNames;
+import io.reactorrdma.spring.internal.settings.Libraries;
 import jakarta.validation.Validator;
 import java.lang.reflect.Method;
-import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
@@ -25,71 +32,105 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotatedMethod;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.util.ClassUtils;
 import org.springframework.validation.annotation.Validated;
 import reactor.core.publisher.Mono;
 
-/**
- * The routes of the {@link RespController} beans.
- *
- * @param maxBlockingCalls null for the default of {@link RespServices}
- */
+/** The routes of the {@link RespController} beans. */
 record ControllerCommands(
-    ApplicationContext context, int maxReplyElements, @Nullable Integer maxBlockingCalls)
+    ApplicationContext context,
+    RespServices services,
+    ApplicationCodecs codecs,
+    int maxReplyElements)
     implements CommandSet {
+  /** Returns these settings with the application's validation and security, if it has them. */
+  static RespServices checking(RespServices services, ApplicationContext context) {
+    RespServices valid = Libraries.VALIDATION ? Validation.addTo(services, context) : services;
+    return Libraries.SECURITY ? SecuredMethods.addTo(valid, context) : valid;
+  }
+
   @Override
   public void addTo(RespHandler.Builder builder) {
-    Collection<Object> controllers = context.getBeansWithAnnotation(RespController.class).values();
-    if (!controllers.isEmpty()) {
-      ApplicationCodecs codecs = new ApplicationCodecs(context);
-      RespServices services = codecs.services();
-      if (maxBlockingCalls != null) {
-        services = services.maxBlockingCalls(maxBlockingCalls);
-      }
-      if (isPresent("jakarta.validation.Validator")) {
-        services = Validation.addTo(services, context);
-      }
-      for (Object controller : controllers) {
-        add(builder, controller, services, codecs);
-      }
+    for (Object controller : context.getBeansWithAnnotation(RespController.class).values()) {
+      add(builder, controller);
     }
   }
 
-  private void add(
-      RespHandler.Builder builder, Object bean, RespServices services, ApplicationCodecs codecs) {
+  private void add(RespHandler.Builder builder, Object bean) {
     Class<?> owner = AopProxyUtils.ultimateTargetClass(bean);
     BiFunction<Request, Throwable, Mono<? extends Throwable>> handlers =
-        isPresent("org.springframework.web.bind.annotation.ExceptionHandler")
-            ? ExceptionHandlers.of(bean, owner, context, codecs)
-            : null;
+        Libraries.WEB ? ExceptionHandlers.of(bean, owner, context, codecs) : null;
+    Consumer<MethodCommand> include =
+        served -> {
+          if (handlers != null) {
+            served.onError(handlers);
+          }
+          builder.include(Libraries.SECURITY ? served.onError(SecuredMethods::refusal) : served);
+        };
+    // A @RespCommand that a service's interface has is served with the rest of that service.
+    Set<Method> named = new HashSet<>();
+    for (Class<?> type : servicesOf(owner)) {
+      for (MethodCommand served : CommandNames.of(type, services).commands(type, bean)) {
+        Method method = AopUtils.getMostSpecificMethod(served.method(), owner);
+        if (markOf(served.method()) != null) {
+          named.add(method);
+        }
+        naming(type.getName(), owner, method, () -> include.accept(on(bean, method, served)));
+      }
+    }
     MethodIntrospector.MetadataLookup<RespCommand> lookup =
-        method -> AnnotatedElementUtils.findMergedAnnotation(method, RespCommand.class);
+        method -> named.contains(method) ? null : markOf(method);
     MethodIntrospector.selectMethods(owner, lookup)
         .forEach(
-            (method, command) -> {
-              try {
-                MethodCommand served =
-                    services
-                        .serve(command.value(), declarationOf(method), owner, bean)
-                        // On the proxy, if there is one, so that its advice applies.
-                        .proxied(
-                            AopUtils.selectInvocableMethod(method, bean.getClass()),
-                            Objects.requireNonNullElse(
-                                AopProxyUtils.getSingletonTarget(bean), bean))
-                        .validationGroups(groupsOf(method))
-                        .maxReplyElements(
-                            maxReplyElements, "reactor.rdma.server.max-reply-elements")
-                        .blocking(command.blocking())
-                        .concurrent(command.concurrent());
-                builder.include(handlers == null ? served : served.onError(handlers));
-              } catch (IllegalArgumentException | IllegalStateException e) {
-                throw new IllegalStateException(
-                    "Cannot serve @RespCommand(\"%s\") with %s.%s: %s"
-                        .formatted(
-                            command.value(), owner.getName(), method.getName(), e.getMessage()),
-                    e);
-              }
-            });
+            (method, mark) ->
+                naming(
+                    "@RespCommand(\"%s\")".formatted(mark.value()),
+                    owner,
+                    method,
+                    () -> {
+                      Method declared = declarationOf(method);
+                      include.accept(
+                          on(bean, method, services.serve(mark.value(), declared, owner, bean)));
+                    }));
+  }
+
+  /** Returns the {@link RespService} interfaces of a class, at any depth. */
+  private static List<Class<?>> servicesOf(Class<?> owner) {
+    return MergedAnnotations.from(owner, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream(
+            RespService.class)
+        .<Class<?>>map(found -> (Class<?>) Objects.requireNonNull(found.getSource()))
+        .distinct()
+        .toList();
+  }
+
+  private MethodCommand on(Object bean, Method method, MethodCommand served) {
+    served
+        // On the proxy, if there is one, so that its advice applies.
+        .proxied(
+            AopUtils.selectInvocableMethod(method, bean.getClass()),
+            Objects.requireNonNullElse(AopProxyUtils.getSingletonTarget(bean), bean))
+        .validationGroups(groupsOf(method))
+        .maxReplyElements(maxReplyElements, "reactor.rdma.server.max-reply-elements");
+    RespCommand mark = markOf(method);
+    if (mark != null) {
+      served.concurrent(mark.concurrent());
+    }
+    return mark != null && mark.blocking() ? served.blocking(true) : served;
+  }
+
+  private static @Nullable RespCommand markOf(Method method) {
+    return AnnotatedElementUtils.findMergedAnnotation(method, RespCommand.class);
+  }
+
+  /** Adds to a refusal what was to be served, and with which method. */
+  private static void naming(String what, Class<?> owner, Method method, Runnable serving) {
+    try {
+      serving.run();
+    } catch (IllegalArgumentException | IllegalStateException e) {
+      throw new IllegalStateException(
+          "Cannot serve %s with %s.%s: %s"
+              .formatted(what, owner.getName(), method.getName(), e.getMessage()),
+          e);
+    }
   }
 
   /**
@@ -117,10 +158,6 @@ record ControllerCommands(
       }
     }
     return groups;
-  }
-
-  private static boolean isPresent(String type) {
-    return ClassUtils.isPresent(type, ControllerCommands.class.getClassLoader());
   }
 
   /** Loaded only if Bean Validation is there. */

@@ -17,6 +17,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param maxReplyElements Most elements that a Flux returned by a command may have.
  * @param maxBlockingCalls Most blocking commands that may run at once. By default 2,048, or 16,384
  *     on virtual threads.
+ * @param maxQueuedCalls Most further blocking commands that may wait. By default 1,024.
+ * @param bearerToken Whether a call needs a bearer token. By default it does if the application can
+ *     check tokens and the server has no login.
  */
 @ConfigurationProperties(prefix = RespServerProperties.PREFIX, ignoreUnknownFields = false)
 record RespServerProperties(
@@ -26,6 +29,8 @@ record RespServerProperties(
     @Nullable String password,
     @DefaultValue("65536") int maxReplyElements,
     @Nullable Integer maxBlockingCalls,
+    @Nullable Integer maxQueuedCalls,
+    @Nullable BearerToken bearerToken,
     @DefaultValue Ssl ssl)
     implements Transport.Choice {
   static final String PREFIX = "reactor.rdma.server";
@@ -37,6 +42,12 @@ record RespServerProperties(
    * @param clientAuth Whether clients must show a certificate that the bundle trusts.
    */
   record Ssl(@Nullable String bundle, @DefaultValue("none") ClientCertificate clientAuth) {}
+
+  enum BearerToken {
+    REQUIRED,
+    OPTIONAL,
+    IGNORED
+  }
 
   enum ClientCertificate {
     NONE(ClientAuth.NONE),

@@ -3,8 +3,6 @@ package io.reactorrdma.spring.internal.server;
 import io.netty.handler.ssl.ClientAuth;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.server.RdmaServer;
-import io.reactorrdma.server.resp.Authenticator;
-import io.reactorrdma.server.resp.CommandSet;
 import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.spring.RdmaServerCustomizer;
 import io.reactorrdma.spring.internal.settings.BundleSslContext;
@@ -12,46 +10,19 @@ import io.reactorrdma.spring.internal.settings.ConditionalOnPart;
 import io.reactorrdma.spring.internal.settings.Part;
 import io.reactorrdma.spring.internal.settings.PropertyApplier;
 import io.reactorrdma.spring.internal.settings.Transport;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
-import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 /** The RESP server. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnPart(Part.SERVER)
-@EnableConfigurationProperties(RespServerProperties.class)
+@Import(HandlerConfiguration.class)
 final class ServerConfiguration {
   private static final String PREFIX = RespServerProperties.PREFIX;
-
-  @Bean
-  @ConditionalOnMissingBean
-  RespHandler respHandler(
-      RespServerProperties properties,
-      ObjectProvider<Authenticator> authenticator,
-      ObjectProvider<CommandSet> commands,
-      ApplicationContext context) {
-    requirePositive("max-reply-elements", properties.maxReplyElements());
-    requirePositive("max-blocking-calls", properties.maxBlockingCalls());
-    RespHandler.Builder builder =
-        new PropertyApplier<>(PREFIX, RespHandler.builder())
-            .set(
-                "password",
-                properties.password(),
-                (b, secret) -> b.authenticator(Authenticator.password(secret)))
-            .result()
-            .include(
-                new ControllerCommands(
-                    context, properties.maxReplyElements(), properties.maxBlockingCalls()));
-    authenticator.ifAvailable(builder::authenticator);
-    commands.orderedStream().forEach(builder::include);
-    return builder.build();
-  }
 
   @Bean
   RespListener rdmaRespListener(
@@ -81,12 +52,5 @@ final class ServerConfiguration {
     // A customizer's mode yields to the switch too.
     TransportMode mode = Part.SERVER.allow(server.configuration().mode(), context.getEnvironment());
     return new RespListener(server.mode(mode).handle(handler), context.getEnvironment());
-  }
-
-  private static void requirePositive(String name, @Nullable Integer value) {
-    if (value != null && value < 1) {
-      throw new InvalidConfigurationPropertyValueException(
-          PREFIX + "." + name, value, "It must be at least 1");
-    }
   }
 }

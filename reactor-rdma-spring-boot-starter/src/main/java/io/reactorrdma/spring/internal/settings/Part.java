@@ -18,7 +18,7 @@ import org.springframework.util.StringUtils;
 /** What the starter can put on RDMA, each with the properties that ask for it. */
 public enum Part {
   SERVER(List.of("server.port"), ""),
-  CLIENT(List.of("client.host", "client.port", "client.addresses"), ""),
+  CLIENT(List.of("client.host", "client.port", "client.addresses", "client.discovery.service"), ""),
   NAMED_CLIENTS(List.of("clients"), ""),
   WEBFLUX(
       List.of("webflux.enabled"),

@@ -14,6 +14,7 @@ import io.reactorrdma.service.JsonCodec;
 import io.reactorrdma.service.RespServices;
 import io.reactorrdma.spring.RespCommand;
 import io.reactorrdma.spring.RespController;
+import io.reactorrdma.spring.internal.settings.ApplicationCodecs;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
@@ -106,7 +107,8 @@ class NumberConversionTest {
     GenericApplicationContext context = new GenericApplicationContext();
     context.registerBean(Commands.class, Commands::new);
     context.refresh();
-    ControllerCommands commands = new ControllerCommands(context, 1, null);
+    ControllerCommands commands =
+        new ControllerCommands(context, RespServices.create(), new ApplicationCodecs(context), 1);
     server = RdmaServer.create().handle(RespHandler.builder().include(commands).build()).bindNow();
     client = RespClient.builder(RdmaClient.create().port(server.port())).build();
   }

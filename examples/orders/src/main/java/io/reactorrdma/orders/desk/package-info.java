@@ -1,0 +1,5 @@
+/** The service that takes orders. */
+@NullMarked
+package io.reactorrdma.orders.desk;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,23 @@
+package io.reactorrdma.orders.shop;
+
+import io.reactorrdma.orders.api.Orders;
+import io.reactorrdma.orders.api.Stock;
+import io.reactorrdma.orders.common.Common;
+import io.reactorrdma.spring.RespClientProxyFactory;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+
+@SpringBootApplication
+@Import(Common.class)
+public class ShopApplication {
+  @Bean
+  Orders orders(RespClientProxyFactory factory) {
+    return factory.createClient(Orders.class, "desk");
+  }
+
+  @Bean
+  Stock stock(RespClientProxyFactory factory) {
+    return factory.createClient(Stock.class, "stock");
+  }
+}
