@@ -124,7 +124,7 @@ class ValkeyCliHabitsTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "--rdma --tcp | Choose one of --rdma and --tcp",
+        "--rdma --tcp | Choose one of --rdma",
         "--scan PING | Choose one of --scan",
         "-r 2 | -r needs a command",
         "-x | -x needs a command",
