@@ -58,7 +58,9 @@ record Benchmark(String name, Plan plan, Method method) {
           of("large-rdma", 90_000, 2000, rig -> new StreamBenchmarks(rig).largeOnDevice()),
           of("large-link", 40_000, 3000, rig -> new StreamBenchmarks(rig).largeOnLink()),
           of("smc", 30_000, 2000, SmcBenchmark::start),
-          of("window-stall", 10_000, 2000, rig -> new StreamBenchmarks(rig).windowStall()));
+          of("window-stall", 10_000, 2000, rig -> new StreamBenchmarks(rig).windowStall()),
+          new Benchmark("rails", new Plan(3, 2000, 3000), inTurn(RailsBenchmark::streams)),
+          new Benchmark("rails-calls", new Plan(3, 5000, 5000), inTurn(RailsBenchmark::calls)));
 
   static Benchmark named(String name) {
     return ALL.stream()
@@ -68,15 +70,17 @@ record Benchmark(String name, Plan plan, Method method) {
   }
 
   private static Benchmark of(String name, long warmUpMs, long measureMs, Starter starter) {
-    Method inTurn =
-        (site, plan) -> {
-          try (Rig rig = new Rig(site)) {
-            Lineup lineup = new Lineup(starter.start(rig));
-            lineup.run(plan);
-            return lineup;
-          }
-        };
-    return new Benchmark(name, new Plan(ROUNDS, warmUpMs, measureMs), inTurn);
+    return new Benchmark(name, new Plan(ROUNDS, warmUpMs, measureMs), inTurn(starter));
+  }
+
+  private static Method inTurn(Starter starter) {
+    return (site, plan) -> {
+      try (Rig rig = new Rig(site)) {
+        Lineup lineup = new Lineup(starter.start(rig));
+        lineup.run(plan);
+        return lineup;
+      }
+    };
   }
 
   private static Benchmark micro(String name, Class<?> type, String fabric) {

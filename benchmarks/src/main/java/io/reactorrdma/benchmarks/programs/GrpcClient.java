@@ -15,10 +15,14 @@ public final class GrpcClient implements Callers.Echo {
 
   private final ManagedChannel channel;
 
+  GrpcClient(ManagedChannel channel) {
+    this.channel = channel;
+  }
+
   private GrpcClient(String[] arguments) {
-    channel =
+    this(
         GrpcTransport.dial(
-            Transport.valueOf(arguments[2]), arguments[0], Integer.parseInt(arguments[1]));
+            Transport.valueOf(arguments[2]), arguments[0], Integer.parseInt(arguments[1])));
   }
 
   public static void main(String[] arguments) {
@@ -50,7 +54,7 @@ public final class GrpcClient implements Callers.Echo {
     channel.shutdown();
   }
 
-  private Tally stream(long endNs, int bytes) throws Exception {
+  Tally stream(long endNs, int bytes) throws Exception {
     BytesValue sent = BytesValue.of(ByteString.copyFrom(Caller.payload(bytes)));
     var stream =
         ClientCalls.blockingV2ServerStreamingCall(

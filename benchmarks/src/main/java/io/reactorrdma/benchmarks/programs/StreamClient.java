@@ -16,7 +16,8 @@ import reactor.netty.Connection;
 /**
  * Sends to a {@link StreamServer} as fast as it takes. A round ends when the server has had all.
  * Takes the host, the port and the transport. A variant is the size of the messages, which lie in
- * buffers of the channel's allocator unless {@code heap} follows. Each has its own connection.
+ * buffers of the channel's allocator unless {@code heap} follows. With {@code paced} it stays only
+ * two receipts ahead, as suits a slow link. Each variant has its own connection.
  */
 public final class StreamClient implements Rounds.Load {
   private final Supplier<Connection> dialer;
@@ -44,10 +45,12 @@ public final class StreamClient implements Rounds.Load {
     private final Connection connection;
     private final Cargo cargo;
     private final List<ByteBuf> messages;
+    private final boolean paced;
     private long sent;
 
     Stream(Connection connection, String variant) {
       this.connection = connection;
+      this.paced = variant.endsWith(" paced");
       this.cargo = new Cargo(Integer.parseInt(variant.split(" ", -1)[0]));
       this.messages =
           cargo.messages(
@@ -68,6 +71,9 @@ public final class StreamClient implements Rounds.Load {
     Tally run(long endNs) throws InterruptedException {
       long before = sent;
       int perReceipt = cargo.receiptBytes / cargo.messageBytes;
+      if (paced) {
+        return runPaced(endNs, perReceipt);
+      }
       Flux<ByteBuf> flow =
           Flux.generate(
               sink -> {
@@ -85,6 +91,21 @@ public final class StreamClient implements Rounds.Load {
       Tally tally = new Tally();
       tally.operations = sent - before;
       receipts.acquire((int) (tally.operations / perReceipt));
+      return tally;
+    }
+
+    /** Reactor Netty would take 128 messages at once, whatever their size. */
+    private Tally runPaced(long endNs, int perReceipt) throws InterruptedException {
+      Tally tally = new Tally();
+      do {
+        for (int i = 0; i < perReceipt; i++) {
+          ByteBuf next = messages.get((int) (sent++ % Cargo.MESSAGES)).retainedSlice();
+          connection.channel().writeAndFlush(next, connection.channel().voidPromise());
+        }
+        receipts.acquire(tally.operations > 0 ? 1 : 0);
+        tally.operations += perReceipt;
+      } while (System.nanoTime() - endNs < 0);
+      receipts.acquire();
       return tally;
     }
   }
