@@ -1,6 +1,7 @@
 package io.reactorrdma.channel;
 
 import static io.reactorrdma.testing.Machine.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import ch.qos.logback.classic.Level;
@@ -136,7 +137,11 @@ final class RailsProgram extends ChannelInboundHandlerAdapter {
               .handler(this);
       await()
           .atMost(PATIENCE)
-          .until(() -> dialer.connect(System.getenv("RDMA_PEER"), PORT).await().isSuccess());
+          .pollInterval(Duration.ofSeconds(1))
+          .untilAsserted(
+              () ->
+                  assertThat(dialer.connect(System.getenv("RDMA_PEER"), PORT).await().cause())
+                      .isNull());
     }
     return active.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
   }

@@ -10,7 +10,6 @@ import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +19,7 @@ final class RailDialer extends LaneOpener {
   private static final int MESSAGES_FOR_ALL = 16;
 
   private final Pairing pairing = new Pairing();
-  private final Map<Rail, Pairing.Candidate> pairs = new IdentityHashMap<>(1);
+  private final IdentityHashMap<Rail, Pairing.Candidate> pairs = new IdentityHashMap<>(1);
   private List<Card> usable = List.of();
   private @Nullable CompletableFuture<List<Pair>> survey;
   private boolean awaitsOffer;
