@@ -212,8 +212,18 @@ abstract class MixedFleetContract {
     assertThat(kind(client).block(PATIENCE)).isEqualTo("TCP");
     CompletableFuture<String> running = hold(client).toFuture();
 
-    Flux.range(0, 4)
-        .flatMap(caller -> kind(client).repeat().takeUntil(rdmaKind::equals))
+    // Large enough to count as busy on the slowest machine.
+    Mono<byte[]> body = Mono.just(new byte[200_000]);
+    Mono<Void> echo =
+        client
+            .post()
+            .uri("/echo")
+            .send((in, out) -> out.sendByteArray(body))
+            .responseContent()
+            .then();
+
+    Flux.range(0, 2)
+        .flatMap(caller -> echo.then(kind(client)).repeat().takeUntil(rdmaKind::equals))
         .blockLast(PATIENCE);
 
     release.tryEmitEmpty();

@@ -44,14 +44,29 @@ public final class MoveSimulation {
   private final List<User> users = new ArrayList<>();
   private final Simulation.Buffers buffers;
   private final Set<String> faults = new HashSet<>();
+
+  /** Whether the seed is one of those that are made for a bulk lane. */
+  private final boolean large;
+
   private int moves;
 
   private MoveSimulation(long seed) {
-    world = new World(seed);
+    large = seed % 2 == 1;
+    world = new World(large ? withBlocks(seed) : seed);
     provider = new SimProvider(world);
     buffers = new Simulation.Buffers(new Arena(256, 16, world.oneOf(0, 512, 1 << 16)));
     for (int i = world.oneOf(1, 2, 2); i > 0; i--) {
       loops.add(new SimLoop(world, world.oneIn(2)));
+    }
+  }
+
+  /** Returns the seed of a world whose device has small blocks, and several of them. */
+  private static long withBlocks(long seed) {
+    for (long other = seed << 16; ; other++) {
+      World trial = new World(other);
+      if (new SimProvider(trial).blockBytes <= 256 && trial.mostLaneBlocks > 1) {
+        return other;
+      }
     }
   }
 
@@ -104,6 +119,9 @@ public final class MoveSimulation {
   private RdmaSettings anySettings() {
     RdmaSettings settings =
         Simulation.anySettings(world, provider).withCloseTimeout(Duration.ofMinutes(5));
+    if (large) {
+      settings = settings.withSlidingWindow(true).withBufferPool(8 << 20);
+    }
     return settings.withWindowMemory(Math.min(settings.windowMemory(), 20_000));
   }
 
@@ -123,6 +141,7 @@ public final class MoveSimulation {
     client.greeted = () -> true;
     client.peer.greeted = () -> world.tcpListener.accepted.get(0).bytesRead() >= Greeting.BYTES;
     users.forEach(user -> user.usesEnd = true);
+    users.forEach(user -> user.movesLeft = large ? 0 : user.movesLeft);
     Channel server =
         new ServerBootstrap()
             .group(anyLoop(), anyLoop())

@@ -64,9 +64,10 @@ class MoveSimulationTest {
     assertThat(outcomes.stream().filter(outcome -> outcome.moves() > 0).count())
         .as("seeds that moved")
         .isGreaterThan(seeds / 3);
-    assertThat(outcomes.stream().filter(each -> each.met().contains(Situation.SENT_IN_PLACE)))
+    assertThat(
+            outcomes.stream().filter(each -> each.met().contains(Situation.SENT_IN_PLACE)).count())
         .as("seeds with large messages")
-        .hasSizeGreaterThan(seeds / 50);
+        .isGreaterThan(seeds / 20);
     return outcomes.stream().flatMap(outcome -> outcome.faults().stream()).distinct().toList();
   }
 
