@@ -7,7 +7,6 @@ import io.reactorrdma.spring.RespClientProxyFactory;
 import io.reactorrdma.spring.RespServicesCustomizer;
 import io.reactorrdma.spring.internal.security.TokenRelay;
 import io.reactorrdma.spring.internal.settings.ApplicationCodecs;
-import io.reactorrdma.spring.internal.settings.CommandNames;
 import io.reactorrdma.spring.internal.settings.Libraries;
 import io.reactorrdma.spring.internal.settings.PropertyApplier;
 import java.util.List;

@@ -1,4 +1,4 @@
-package io.reactorrdma.spring.internal.settings;
+package io.reactorrdma.spring.internal.client;
 
 import io.reactorrdma.api.RespService;
 import io.reactorrdma.service.RespServices;
