@@ -3,6 +3,7 @@ package io.reactorrdma.server;
 import static io.reactorrdma.testing.Machine.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.reactorrdma.channel.TransportKind;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.client.RdmaClient;
 import io.reactorrdma.client.resp.RespClient;
@@ -19,7 +20,7 @@ import reactor.netty.resources.ConnectionProvider;
 
 class WithoutMicrometerTest {
   @Test
-  void serverClientPoolAndFallbackRunWithoutIt() {
+  void serverClientPoolMoveAndFallbackRunWithoutIt() {
     String classPath =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
             .filter(entry -> !new File(entry).getName().startsWith("micrometer-"))
@@ -50,6 +51,10 @@ class WithoutMicrometerTest {
                 .fallbackAfter(PATIENCE);
         RespClient client = RespClient.builder(transport).build();
         client.call("madeup").onErrorComplete().block(PATIENCE);
+        while (mode == TransportMode.AUTO
+            && client.transport().orElseThrow() == TransportKind.TCP) {
+          client.call("PING").block(PATIENCE);
+        }
         String value = client.set("key", "hello").then(client.get("key")).block(PATIENCE);
         System.out.println(value + " over " + client.transport().orElseThrow());
         server.disposeNow(PATIENCE);

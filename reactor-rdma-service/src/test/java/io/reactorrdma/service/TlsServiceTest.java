@@ -30,10 +30,7 @@ class TlsServiceTest extends ServiceContract {
   @Override
   RdmaClient client() throws Exception {
     SslContext tls = SslContextBuilder.forClient().trustManager(identity.getCertificate()).build();
-    return RdmaClient.create()
-        .host("127.0.0.1")
-        .mode(TransportMode.AUTO)
-        .secure(spec -> spec.sslContext(tls));
+    return RdmaClient.create().host("127.0.0.1").secure(spec -> spec.sslContext(tls));
   }
 
   @Override
