@@ -23,7 +23,6 @@ final class CabledQueuePair implements QueuePair {
 
   private final Cabling cabling;
   private final QueuePair queuePair;
-  private final SimLoop loop;
   private final Cabling.Nic to;
   private final Queue<Held> held = new ArrayDeque<>();
   private final WorkBatch released = new WorkBatch();
@@ -36,7 +35,6 @@ final class CabledQueuePair implements QueuePair {
       Cabling cabling, QueuePair queuePair, SimLoop loop, Cabling.Nic from, Cabling.Nic to) {
     this.cabling = cabling;
     this.queuePair = queuePair;
-    this.loop = loop;
     this.from = from;
     this.to = to;
     cabling.queuePairs.add(this);

@@ -70,7 +70,7 @@ class RailFaultsTest {
   private static boolean live(World world) {
     int cards = world.oneOf(2, 2, 3, 4);
     int poolBlocks = world.oneOf(8, 16, 64, 512);
-    Cabling.Layout layout = Cabling.Layout.values()[world.random.nextInt(3)];
+    Cabling.Layout layout = List.of(Cabling.Layout.values()).get(world.random.nextInt(3));
     Cabling cabling =
         new Cabling(world, layout, cards, world.oneIn(4) ? world.oneOf(2, 3) : cards, poolBlocks);
     world.mostLaneBlocks = 8 * (Math.min(64, poolBlocks / 4) + 4);
