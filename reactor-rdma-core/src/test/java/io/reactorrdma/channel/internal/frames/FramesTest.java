@@ -101,7 +101,7 @@ class FramesTest {
         case 1 -> {
           List<Offer.Place> places = new ArrayList<>();
           for (int left = random.nextInt(Offer.MOST_PLACES); left >= 0; left--) {
-            places.add(new Offer.Place(Offer.Kind.values()[random.nextInt(3)], address(random)));
+            places.add(new Offer.Place(oneOf(random, Offer.Kind.values()), address(random)));
           }
           Offer offer = new Offer(new Ticket(offset, 1), new Ticket(2, ~offset), places);
           out.writeBytes(Frames.offer(offer));
@@ -116,7 +116,7 @@ class FramesTest {
           expected.onOnto(offset);
         }
         case 4 -> {
-          Frames.Why why = Frames.Why.values()[random.nextInt(4)];
+          Frames.Why why = oneOf(random, Frames.Why.values());
           out.writeBytes(Frames.back(offset, why));
           expected.onBack(offset, why);
         }
@@ -265,5 +265,9 @@ class FramesTest {
       assertThat(verdicts.indexOf(true)).as("seed %d", seed).isEqualTo(verdicts.size() - 1);
       assertThat(ByteBufUtil.getBytes(found)).isEqualTo(early);
     }
+  }
+
+  private static <T> T oneOf(Random random, T[] values) {
+    return values[random.nextInt(values.length)];
   }
 }

@@ -21,12 +21,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A completion queue. Owned by its I/O loop.
  *
- * <p>A poll scans only the few queue pairs that were busy last, since the queue was last armed.
- * Each of the others has asked its peer to put it in the {@link ReadySet}, so idle ones cost
- * nothing.
+ * <p>A poll scans only the few queue pairs that were busy lately. Each of the others has asked
+ * its peer to put it in the {@link ReadySet}, so idle ones cost nothing. Arming asks that for all.
  */
 public final class ShmCompletionQueue implements CompletionQueue {
   private static final int MOST_SCANNED = 32;
+
+  /** So few cost next to nothing to arm, and a busy loop then need not look at their sockets. */
+  private static final int MOST_KEPT = 8;
 
   /**
    * Queue pairs are harvested only until this many entries wait, and no more are kept for reuse.
@@ -91,10 +93,12 @@ public final class ShmCompletionQueue implements CompletionQueue {
 
   @Override
   public void arm() {
-    for (int i = 0; i < scanned.size(); i++) {
-      drop(scanned.get(i));
+    while (scanned.size() > MOST_KEPT) {
+      drop(scanned.remove(scanned.size() - 1));
     }
-    scanned.clear();
+    for (int i = 0; i < scanned.size(); i++) {
+      scanned.get(i).wantNews(true);
+    }
     if (!armed) {
       setArmed(true);
     }
@@ -132,7 +136,7 @@ public final class ShmCompletionQueue implements CompletionQueue {
     }
   }
 
-  /** An armed queue scans nothing, since a scan raises no event. */
+  /** An armed queue takes on no more, since a scan raises no event. */
   void scanIfAwake(ShmQueuePair queuePair) {
     if (armed || queuePair.scanned) {
       return;
