@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -27,6 +28,7 @@ class SoakTest {
   }
 
   @Test
+  @Tag("full")
   void aShortSoakEndsAtItsStartingCounts() {
     try (Child soak = start(Soak.class)) {
       assertThat(soak.awaitSuccess(PATIENCE.plus(Duration.ofMinutes(1))))

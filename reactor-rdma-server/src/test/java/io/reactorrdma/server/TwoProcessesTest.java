@@ -35,6 +35,7 @@ class TwoProcessesTest {
   }
 
   @Test
+  @Tag("full")
   void moreThanFitsInMemoryReachesASubscriberThatStallsAndThenTrickles() throws Exception {
     transfer(192 << 20, Duration.ofSeconds(1));
   }

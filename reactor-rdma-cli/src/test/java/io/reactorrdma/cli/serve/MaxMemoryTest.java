@@ -39,6 +39,7 @@ class MaxMemoryTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
+  @Tag("full")
   void valuesOfHalfARegionAreAllSetWithEviction(boolean shm) {
     start(shm, "96mb", G1);
     for (int i = 0; i < 700; i++) {

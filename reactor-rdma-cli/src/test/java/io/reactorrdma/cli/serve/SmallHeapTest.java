@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import reactor.core.publisher.Mono;
@@ -120,6 +121,7 @@ class SmallHeapTest {
   }
 
   @Test
+  @Tag("full")
   void clientsThatNeverReadAreDisconnectedOnBothTransports() throws IOException {
     client.set("large", "x".repeat(10_000)).block(PATIENCE);
     String flood = "GET large\r\n".repeat(20_000);

@@ -11,12 +11,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.netty.DisposableServer;
 import reactor.netty.tcp.TcpServer;
 
 /** The system gets a cache's memory back, however its user lets go of it. */
+@Tag("full")
 class DroppedCacheTest {
   @ParameterizedTest
   @ValueSource(strings = {"drop", "dispose", "flush"})

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A completion queue. Owned by its I/O loop.
  *
- * <p>A poll scans only the few queue pairs that were busy lately. Each of the others has asked
- * its peer to put it in the {@link ReadySet}, so idle ones cost nothing. Arming asks that for all.
+ * <p>A poll scans only the few queue pairs that were busy lately. Each of the others has asked its
+ * peer to put it in the {@link ReadySet}, so idle ones cost nothing. Arming asks that for all.
  */
 public final class ShmCompletionQueue implements CompletionQueue {
   private static final int MOST_SCANNED = 32;
