@@ -2,10 +2,14 @@ package io.reactorrdma.cli.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.cli.Invocation;
+import io.reactorrdma.server.RdmaServer;
+import io.reactorrdma.server.resp.RespHandler;
 import io.reactorrdma.testing.Lab;
 import io.reactorrdma.testing.Machine;
 import org.junit.jupiter.api.Test;
+import reactor.netty.DisposableServer;
 
 @Lab
 class DoctorLabTest {
@@ -21,5 +25,23 @@ class DoctorLabTest {
             "Address " + Machine.labAddress(),
             "Real RDMA is usable")
         .doesNotContain("FAIL");
+  }
+
+  @Test
+  void itNamesThePathToAPeerAndTheCardsThatReachIt() {
+    String host = Machine.labAddress();
+    DisposableServer server =
+        RdmaServer.create()
+            .host(host)
+            .mode(TransportMode.AUTO)
+            .handle(RespHandler.builder().build())
+            .bindNow(Machine.PATIENCE);
+    try {
+      assertThat(Invocation.of("doctor --peer " + host + ":" + server.port()).exitedWith(0).out())
+          .containsPattern("OK +path .* takes RDMA")
+          .containsPattern("OK +cards +rxe0 .* to " + host + " works");
+    } finally {
+      server.disposeNow(Machine.PATIENCE);
+    }
   }
 }
