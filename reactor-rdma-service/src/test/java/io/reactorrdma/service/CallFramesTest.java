@@ -96,7 +96,8 @@ class CallFramesTest {
     send("REACTOR.CALL 7 9223372036854775807 -1 0 HELD");
     expect(
         "REACTOR.CALL 8 0 -1 0 HELD",
-        "*3|+reactor.refused|:8|-BUSY this connection's calls are over maxCalls or maxRequestBytes|");
+        "*3|+reactor.refused|:8|%1$s|*3|+reactor.reply|:8|%1$s|"
+            .formatted("-BUSY this connection's calls are over maxCalls or maxRequestBytes"));
     send("REACTOR.MORE 99 1");
     send("REACTOR.CANCEL 99");
     expect("PING", "+PONG|");

@@ -79,7 +79,7 @@ public final class CallFrames {
   public static final RespValue UPLOAD_MORE = RespValue.simple(MORE);
   public static final RespValue UPLOAD_CANCEL = RespValue.simple(CANCEL);
 
-  /** Ends a call that did not run, so that it may go to another instance. */
+  /** Comes before the reply of a call that did not run, which may go to another instance. */
   public static final RespValue REFUSED = RespValue.simple(SharedNames.reactor(".refused"));
 
   /** The kinds of the server's frames whose id is a call's, the most common first. */

@@ -131,7 +131,8 @@ final class Calls {
     connection.writePushes();
     for (RunningCall call; (call = ended.poll()) != null; ) {
       if (running.containsKey(call.envelope.id)) {
-        writeEnd(call.envelope, call.lastFrame(requireNonNull(call.reply())));
+        RespValue reply = requireNonNull(call.reply());
+        writeEnd(call.envelope, reply, call.lastFrame(reply));
         remove(call);
       }
     }
@@ -192,7 +193,8 @@ final class Calls {
     byte[][] words = frame.words();
     if (running.size() >= limits.maxCalls() || requestBytes + size > limits.maxRequestBytes()) {
       String busy = "BUSY this connection's calls are over maxCalls or maxRequestBytes";
-      return CallFrames.frame(CallFrames.REFUSED, id, RespValue.error(busy));
+      connection.write(CallFrames.frame(CallFrames.REFUSED, id, RespValue.error(busy)));
+      return refusal(id, busy);
     } else if (CallFrames.bytesOf(words, CallFrames.CALL_PREFIX_WORDS, first)
         > CallFrames.MAX_HEADER_BYTES) {
       return refusal(id, "ERR a call's headers are over " + CallFrames.MAX_HEADER_BYTES + " bytes");
@@ -219,7 +221,7 @@ final class Calls {
     if (call == null) {
       if (result instanceof RespValue reply && envelope.upload == null) {
         // Most calls are answered at once, and need nothing kept for them.
-        writeEnd(envelope, replyFrame(envelope, reply));
+        writeEnd(envelope, reply, replyFrame(envelope, reply));
         connection.buffers.release(request);
         return;
       }
@@ -236,8 +238,9 @@ final class Calls {
     connection.wakeUnlessReading();
   }
 
-  private void writeEnd(Envelope envelope, RespValue frame) {
+  private void writeEnd(Envelope envelope, RespValue reply, RespValue frame) {
     writeIfAny(envelope.takeHeadersFrame());
+    writeIfAny(envelope.refusalFrame(reply));
     connection.write(frame);
   }
 

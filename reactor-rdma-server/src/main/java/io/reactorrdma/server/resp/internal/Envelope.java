@@ -82,18 +82,28 @@ public final class Envelope {
     failure = error;
   }
 
-  /** Returns the frame that ends the call with this reply. */
+  /** Returns the frame that goes before this reply if it says that the call did not run. */
   @SuppressWarnings("ReferenceEquality")
-  public RespValue replyFrame(RespValue reply) {
+  public @Nullable RespValue refusalFrame(RespValue reply) {
+    return notRun != null && errorBehind(reply) == notRun
+        ? CallFrames.frame(CallFrames.REFUSED, id, reply)
+        : null;
+  }
+
+  /** A deadline may have answered before the handler failed. */
+  private @Nullable RespException errorBehind(RespValue reply) {
     RespException error = failure;
-    // A deadline may have answered first.
-    if (error != null && reply.isError() && error.getMessage().equals(reply.asString())) {
-      RespValue details = error.details();
-      if (error == notRun) {
-        return CallFrames.frame(CallFrames.REFUSED, id, reply);
-      } else if (details != null) {
-        return RespValue.push(CallFrames.REPLY, RespValue.integer(id), reply, details);
-      }
+    return error != null && reply.isError() && error.getMessage().equals(reply.asString())
+        ? error
+        : null;
+  }
+
+  /** Returns the frame that ends the call with this reply. */
+  public RespValue replyFrame(RespValue reply) {
+    RespException error = errorBehind(reply);
+    RespValue details = error == null ? null : error.details();
+    if (details != null) {
+      return RespValue.push(CallFrames.REPLY, RespValue.integer(id), reply, details);
     }
     return CallFrames.frame(CallFrames.REPLY, id, reply);
   }
