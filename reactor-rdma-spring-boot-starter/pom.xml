@@ -201,6 +201,31 @@
     <!-- Compiles the test of Kotlin controllers, as in reactor-rdma-service. -->
     <profile>
       <id>kotlin</id>
+      <!-- In 1.11.0 a Flow behind Spring Security leaves an observation open on its thread. -->
+      <dependencyManagement>
+        <dependencies>
+          <dependency>
+            <groupId>org.jetbrains.kotlinx</groupId>
+            <artifactId>kotlinx-coroutines-core</artifactId>
+            <version>1.10.2</version>
+          </dependency>
+          <dependency>
+            <groupId>org.jetbrains.kotlinx</groupId>
+            <artifactId>kotlinx-coroutines-core-jvm</artifactId>
+            <version>1.10.2</version>
+          </dependency>
+          <dependency>
+            <groupId>org.jetbrains.kotlinx</groupId>
+            <artifactId>kotlinx-coroutines-reactive</artifactId>
+            <version>1.10.2</version>
+          </dependency>
+          <dependency>
+            <groupId>org.jetbrains.kotlinx</groupId>
+            <artifactId>kotlinx-coroutines-reactor</artifactId>
+            <version>1.10.2</version>
+          </dependency>
+        </dependencies>
+      </dependencyManagement>
       <dependencies>
         <dependency>
           <groupId>org.jetbrains.kotlinx</groupId>
