@@ -93,4 +93,31 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Compiles the caller in Kotlin. -->
+    <profile>
+      <id>kotlin</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.jetbrains.kotlinx</groupId>
+          <artifactId>kotlinx-coroutines-reactor</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>tools.jackson.module</groupId>
+          <artifactId>jackson-module-kotlin</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.jetbrains.kotlin</groupId>
+            <artifactId>kotlin-maven-plugin</artifactId>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

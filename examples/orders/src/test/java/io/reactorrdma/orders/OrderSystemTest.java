@@ -127,6 +127,9 @@ class OrderSystemTest {
         assertThat(send(ANN, "/orders/1?note=gift", three))
             .contains("200", "\"customer\":\"ann\"", "\"note\":\"gift\"");
       }
+      assertThat(Thread.getAllStackTraces().keySet())
+          .extracting(Thread::getName)
+          .contains("database-1");
       assertThat(send(ANN, "/orders/2", three)).contains("409", "Only 2 left");
       assertThat(send(ANN, "/orders/2", new Lot("tea", -1))).startsWith("400");
       assertThat(send(bob, "/stock", List.of(three))).startsWith("403");
