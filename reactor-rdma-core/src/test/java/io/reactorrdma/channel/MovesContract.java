@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.DefaultFileRegion;
 import io.reactorrdma.channel.internal.move.Move;
 import io.reactorrdma.fixtures.Fabric;
@@ -59,6 +60,27 @@ abstract class MovesContract extends MovesFixture {
     server.channel.config().setAutoRead(true);
     server.awaitClosedInOrder();
     assertThat(server.awaitBytes(0)).isEqualTo(bytes);
+  }
+
+  @Test
+  void aProcessMayExitOnceItsCloseIsDoneThoughASlowPeerStillHasFramesToSend() throws Exception {
+    byte[] half = randomBytes(400_000);
+    RdmaSocketChannel channel = open();
+    server.channel.config().setAutoRead(false).setOption(ChannelOption.SO_RCVBUF, 32 << 10);
+    channel.config().setSendBufferSize(1 << 20);
+    Channel socket = socketOf(channel);
+    client.send(half);
+    channel.moveNow();
+    client.send(half);
+    channel.close().addListener(closed -> socket.close());
+
+    while (server.channel.isOpen()) {
+      server.channel.read();
+      Thread.sleep(20);
+    }
+
+    server.awaitClosedInOrder();
+    assertThat(server.awaitBytes(0)).hasSize(2 * half.length).startsWith(half).endsWith(half);
   }
 
   @Test

@@ -47,6 +47,9 @@ final class Ending {
   private boolean over;
   private @Nullable Throwable cause;
 
+  /** Whether the kernel still holds the last bytes of an orderly close. */
+  private boolean delivering;
+
   /** Whether the channel waits to be told that all is released. */
   private boolean owesReport;
 
@@ -113,7 +116,7 @@ final class Ending {
         finish(null, false);
       }
     }
-    owesReport = !stream.mover.isReleased();
+    owesReport = !isReleased();
     return owesReport;
   }
 
@@ -289,6 +292,7 @@ final class Ending {
     stream.mover.stop();
     if (inOrder) {
       Linger.close(stream.socket, LINGER_SECONDS); // The peer ends the leg, or else a timer does.
+      delivering = Linger.awaitDelivery(stream.socket, closeTimeout(), this::onDelivered);
     } else {
       stream.mover.endLeg();
       Sockets.close(stream.socket);
@@ -298,8 +302,17 @@ final class Ending {
     }
   }
 
+  private void onDelivered() {
+    delivering = false;
+    reportIfReleased();
+  }
+
+  private boolean isReleased() {
+    return !delivering && stream.mover.isReleased();
+  }
+
   void reportIfReleased() {
-    if (over && owesReport && stream.mover.isReleased()) {
+    if (over && owesReport && isReleased()) {
       owesReport = false;
       if (cause != null) {
         outbound.failUnsent(cause);

@@ -1,22 +1,68 @@
 package io.reactorrdma.channel.internal.move;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.epoll.EpollTcpInfo;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
+import io.netty.util.concurrent.Promise;
+import java.time.Duration;
 
 /**
  * Closes a socket once its peer has. A greeting or a control frame that met a closed socket would
  * reset it, and so destroy the last bytes that the application wrote. Owned by the socket's loop.
  */
 final class Linger extends ChannelInboundHandlerAdapter {
+  /** Linux's state of a socket whose end the peer has not acknowledged. */
+  private static final int FIN_WAIT_1 = 4;
+
+  private static final int LOOK_MS = 10;
+
   /** More than a peer sends again when it leaves a leg. */
   private long bytesLeft = 64 << 20;
 
   private Linger() {}
+
+  /**
+   * Runs {@code then} on the loop once the peer's kernel has every byte of a lingering socket, or
+   * has taken none for {@code patience}. Only then may the process exit, which closes the socket.
+   * Returns false, and never runs it, if there is nothing to wait for or the socket cannot tell.
+   */
+  static boolean awaitDelivery(Channel socket, Duration patience, Runnable then) {
+    if (!isDelivering(socket, patience)) {
+      return false;
+    }
+    Promise<Boolean> delivered = socket.eventLoop().newPromise();
+    Runnable look =
+        () -> {
+          if (!isDelivering(socket, patience)) {
+            delivered.trySuccess(true);
+          }
+        };
+    Future<?> timer = socket.eventLoop().scheduleWithFixedDelay(look, 1, LOOK_MS, MILLISECONDS);
+    socket.closeFuture().addListener(closed -> delivered.trySuccess(true));
+    delivered.addListener(
+        done -> {
+          timer.cancel(false);
+          then.run();
+        });
+    return true;
+  }
+
+  private static boolean isDelivering(Channel socket, Duration patience) {
+    if (!(socket instanceof EpollSocketChannel epoll) || !socket.isOpen()) {
+      return false;
+    }
+    EpollTcpInfo info = epoll.tcpInfo();
+    return info.state() == FIN_WAIT_1 && info.lastDataSent() < patience.toMillis();
+  }
 
   /** Takes the socket from its handlers, ends its output, and waits so long for the peer's end. */
   static void close(DuplexChannel socket, int seconds) {
@@ -28,7 +74,7 @@ final class Linger extends ChannelInboundHandlerAdapter {
       socket.pipeline().removeFirst();
     }
     socket.pipeline().addLast(new Linger());
-    Future<?> timer = socket.eventLoop().schedule(() -> socket.close(), seconds, TimeUnit.SECONDS);
+    Future<?> timer = socket.eventLoop().schedule(() -> socket.close(), seconds, SECONDS);
     socket.closeFuture().addListener(closed -> timer.cancel(false));
     socket.config().setAutoRead(true);
     socket.shutdownOutput();
