@@ -37,7 +37,7 @@ record Benchmark(String name, Plan plan, Method method) {
           of("interfaces", 6000, 400, InterfacesBenchmark::start),
           of("flight", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).flight()),
           of("connect", 1, 1, ConnectBenchmark::start),
-          of("connect-auto", 6000, 1, MovesBenchmark::connect),
+          of("connect-auto", 16_000, 1, MovesBenchmark::connect),
           of("moved", 3000, 1000, MovesBenchmark::moved),
           of("connections", 6000, 1200, rig -> new TransportBenchmarks(rig).connections()),
           of("idle", 20_000, 3000, rig -> new TransportBenchmarks(rig).idle()),

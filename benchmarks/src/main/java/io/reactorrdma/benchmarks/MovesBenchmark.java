@@ -50,8 +50,12 @@ final class MovesBenchmark {
     return side.contender(
         "",
         millis -> {
-          Sample opened = client.ask("0 " + CONNECTIONS, 60_000, Client::parseRound);
-          client.ask("0 close", 60_000, Client::parseRound);
+          long endNs = System.nanoTime() + millis * 1_000_000;
+          Sample opened;
+          do { // A warm-up takes many batches, and a round takes one.
+            opened = client.ask("0 " + CONNECTIONS, 60_000, Client::parseRound);
+            client.ask("0 close", 60_000, Client::parseRound);
+          } while (System.nanoTime() - endNs < 0);
           return opened;
         });
   }
