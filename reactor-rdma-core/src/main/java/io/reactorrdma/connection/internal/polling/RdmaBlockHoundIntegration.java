@@ -37,6 +37,8 @@ public final class RdmaBlockHoundIntegration implements BlockHoundIntegration {
     // So does the first use of Reactor, which in a gRPC server is a bind on the loop.
     builder.allowBlockingCallsInside(
         "reactor.core.publisher.ContextPropagationSupport", "<clinit>");
+    // And the JDK's first socket, which on an NIO loop may be one that carries our channel.
+    builder.allowBlockingCallsInside("sun.net.NetProperties", "loadDefaultProperties");
     mark(
         builder,
         "io.reactorrdma.verbs.disni.internal.Native",
