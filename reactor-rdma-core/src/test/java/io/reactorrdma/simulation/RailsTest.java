@@ -11,6 +11,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.util.ResourceLeakDetector;
+import io.reactorrdma.channel.RdmaSocketChannel;
 import io.reactorrdma.channel.TransportMode;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
 import io.reactorrdma.channel.internal.bulk.Pair;
@@ -343,12 +344,10 @@ class RailsTest {
     client.send(true);
     assertThat(rateAfter(4)).isBetween(0.9 * 75, 1.1 * 75);
 
-    client.limit = client.sent + 100 * BLOCK; // The simulated socket takes no time.
+    client.limit = client.sent + 1000 * BLOCK; // The simulated socket takes no time.
     own.remove();
-    hosts.run(1000, STEP_MS);
-    assertThat(server.received).isEqualTo(client.sent);
-    hosts.move(client.channel);
-    hosts.run(200, STEP_MS);
+    hosts.run(500, STEP_MS);
+    assertThat(((RdmaSocketChannel) client.channel).provider()).isSameAs(hosts.cabling.client);
     client.limit = Long.MAX_VALUE;
     client.send(true);
 

@@ -51,6 +51,10 @@ final class ClientMover extends Mover {
   private final Map<InetAddress, Integer> faults = new HashMap<>(0);
 
   private @Nullable InetAddress dialled;
+
+  /** Whether the search that found the leg had another pair of cards left to try. */
+  private boolean hasSpare;
+
   private Fallback lastMiss = Fallback.CLIENT_UNAVAILABLE;
 
   /** Whether a search for a leg is under way, and whether it waits for the server. */
@@ -232,7 +236,14 @@ final class ClientMover extends Mover {
   }
 
   @Override
+  void onFailed() {
+    faults.merge(requireNonNull(dialled), 1, Integer::sum);
+    pace.onFailed(stream.now(), hasSpare);
+  }
+
+  @Override
   void onMoved(RdmaProvider provider) {
+    hasSpare = attempts.stream().anyMatch(attempt -> !isShared(attempt.place()));
     endSearch();
     warned = false;
     faults.clear();

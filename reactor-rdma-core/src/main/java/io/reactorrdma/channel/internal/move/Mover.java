@@ -75,6 +75,9 @@ abstract sealed class Mover implements Frames.Sink, Leg.Listener permits ClientM
   /** A leg is established. */
   void onMoved(RdmaProvider provider) {}
 
+  /** An established leg has failed. */
+  void onFailed() {}
+
   /** The leg is gone. {@code miss} says why, if it never came up. */
   abstract void afterLeg(@Nullable IOException miss);
 
@@ -183,7 +186,7 @@ abstract sealed class Mover implements Frames.Sink, Leg.Listener permits ClientM
     }
     switch (reason) {
       case FAILED -> {
-        pace.onFailed(stream.now());
+        onFailed();
         stream.suspectPeer();
         Move.FAILED.record(stream.peer(), failure != null ? failure : "the peer has lost the path");
       }

@@ -84,9 +84,10 @@ final class Pace {
     missPauseNs = Math.min(2 * missPauseNs, LONGEST_MISS_PAUSE_NS);
   }
 
-  void onFailed(long nowNs) {
+  /** A first failure needs no pause if there is a spare path, which it says nothing about. */
+  void onFailed(long nowNs, boolean hasSpare) {
     failurePauseNs = nowNs - movedNs >= STEADY_NS ? FIRST_PAUSE_NS : failurePauseNs;
-    notBeforeNs = nowNs + failurePauseNs;
+    notBeforeNs = nowNs + (hasSpare && failurePauseNs == FIRST_PAUSE_NS ? 0 : failurePauseNs);
     failurePauseNs = Math.min(2 * failurePauseNs, STEADY_NS);
   }
 

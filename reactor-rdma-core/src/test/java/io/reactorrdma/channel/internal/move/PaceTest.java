@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PaceTest {
   private final Pace pace = new Pace(0);
@@ -34,17 +36,18 @@ class PaceTest {
     assertThat(msUntilMove(100, 10)).isLessThanOrEqualTo(6400).isPositive();
   }
 
-  @Test
-  void aLinkThatKeepsFailingIsTriedEverMoreRarelyUntilItHasHeld() {
+  @ParameterizedTest
+  @CsvSource({"false, 1", "true, 0"})
+  void aLinkThatKeepsFailingIsTriedEverMoreRarelyUntilItHasHeld(boolean hasSpare, long first) {
     List<Long> seconds = new ArrayList<>();
     for (int lastedSeconds : new int[] {1, 1, 1, 1, 1, 1, 1, 1, 60}) {
       pace.onMoved(nowNs);
       nowNs += MILLISECONDS.toNanos(1000L * lastedSeconds);
-      pace.onFailed(nowNs);
+      pace.onFailed(nowNs, hasSpare);
       seconds.add(msUntilMove(1, 1 << 20) / 1000);
     }
 
-    assertThat(seconds).containsExactly(1L, 2L, 4L, 8L, 16L, 32L, 60L, 60L, 1L);
+    assertThat(seconds).containsExactly(first, 2L, 4L, 8L, 16L, 32L, 60L, 60L, first);
   }
 
   @Test
