@@ -141,6 +141,27 @@ class UploadsTest {
     awaitReleased();
   }
 
+  @RespService
+  interface Tally {
+    Mono<Long> parts(ByteBuf title, Flux<ByteBuf> parts);
+  }
+
+  @Test
+  void aHandlerMayReleaseAnElementThatAnOperatorThenDrops() {
+    Tally counting = (title, parts) -> parts.doOnNext(ByteBuf::release).count();
+    RespClient own =
+        ends.serveAndConnect(
+            RespHandler.builder().include(Ends.SERVICES.serve(Tally.class, counting)));
+    Flux<ByteBuf> parts = Flux.just(buffer(), Unpooled.wrappedBuffer(new byte[1]), buffer());
+
+    Tally tally = Ends.SERVICES.client(Tally.class, own);
+    assertThat(tally.parts(Unpooled.EMPTY_BUFFER, parts).block(PATIENCE)).isEqualTo(3);
+    byte[] word = new byte[LARGE];
+    assertThat(own.call("TALLY", "PARTS", word, word, word).block(PATIENCE).asLong()).isEqualTo(2);
+    assertThat(own.call("PING").block(PATIENCE).asString()).isEqualTo("PONG");
+    awaitReleased();
+  }
+
   @Test
   void noBufferLeaksWhenAConversationIsCancelled() {
     for (int taken = 1; taken < 8; taken++) {

@@ -1,5 +1,6 @@
 package io.reactorrdma.server.resp;
 
+import io.netty.buffer.Unpooled;
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.resp.RespValue;
 import java.util.ArrayList;
@@ -79,7 +80,10 @@ final class RequestBuffers {
     return !closed;
   }
 
-  /** Returns a slice of an argument, which the caller releases. */
+  /**
+   * Returns an argument's bytes, which the caller releases. They have a reference count of their
+   * own, so a discard hook can tell that the handler has released them, and leaves ours alone.
+   */
   synchronized ByteBuf retainedArgument(Request request, int index) {
     ByteBuf argument = argumentsOf(request).get(index);
     if (argument == null) {
@@ -91,7 +95,7 @@ final class RequestBuffers {
               + " was released when the command was answered or its client left;"
               + " call retainedBuffer or bytes before then, and keep the result");
     }
-    return argument.retainedSlice();
+    return Unpooled.compositeBuffer(1).addComponent(true, argument.retainedSlice());
   }
 
   long argumentBytes(Request request) {
