@@ -18,7 +18,7 @@ public final class DecoderFuzzTarget {
         Codec.requests(wire, wire.length, 1, loggedIn),
         Codec.requests(wire, piece, piece, loggedIn));
     List<Object> replies = Codec.replies(wire, wire.length, 1);
-    same(replies, Codec.replies(wire, piece, piece));
+    same(comparable(replies), comparable(Codec.replies(wire, piece, piece)));
     for (Object reply : replies) {
       if (reply instanceof RespValue value) {
         for (RespVersion version : RespVersion.values()) {
@@ -27,6 +27,14 @@ public final class DecoderFuzzTarget {
         }
       }
     }
+  }
+
+  private static List<?> comparable(List<Object> replies) {
+    return replies.stream()
+        .map(
+            each ->
+                each instanceof OversizedReply big ? List.of(big.getMessage(), big.head()) : each)
+        .toList();
   }
 
   private static void same(Object expected, Object actual) {
