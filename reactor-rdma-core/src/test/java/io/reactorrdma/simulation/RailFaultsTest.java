@@ -44,6 +44,12 @@ class RailFaultsTest {
     }
   }
 
+  /** Each end's unread messages hold the blocks in which it has to stage one that was lost. */
+  @Test
+  void twoEndsWithSpentPoolsBothSendAgain() {
+    assertThat(run(1499)).isTrue();
+  }
+
   @Test
   @Tag("full")
   void noByteIsLostInTenThousandSeeds() {

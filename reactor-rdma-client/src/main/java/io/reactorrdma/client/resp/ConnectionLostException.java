@@ -1,6 +1,7 @@
 package io.reactorrdma.client.resp;
 
 import static java.util.Objects.requireNonNullElse;
+
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package io.reactorrdma.server.resp;
 
-import io.netty.buffer.Unpooled;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.reactorrdma.resp.RespValue;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -298,7 +298,7 @@ public final class BulkLane {
     RailReceiver receiver = rail.receiver();
     boolean enough = receiver.refill();
     if (!enough && inbound.lost() > 0) {
-      inbound.freeBlocks(receiver);
+      inbound.freeBlocks();
       enough = receiver.refill();
     }
     if (!rail.isOpen()) {

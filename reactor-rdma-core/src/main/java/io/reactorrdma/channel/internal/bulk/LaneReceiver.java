@@ -117,13 +117,13 @@ final class LaneReceiver {
   }
 
   /**
-   * Copies the messages that wait behind a missing one, since that one may need their blocks. Where
-   * a card has failed under many lanes at once, they can hold all that the pool has.
+   * Copies the unread messages, since one that was lost, in either direction, may need their
+   * blocks. Where a card has failed under many lanes at once, they can hold all that the pool has.
    */
-  void freeBlocks(RailReceiver rail) {
-    for (Incoming each : uncounted) {
-      if (each.from == rail && each.arrival != null && each.arrival.length() > 0) {
-        each.buffer = rail.copy(each.arrival, ByteBufAllocator.DEFAULT);
+  void freeBlocks() {
+    for (Incoming each : unread) {
+      if (each.arrival != null && each.arrival.length() > 0) {
+        each.buffer = each.from.copy(each.arrival, ByteBufAllocator.DEFAULT);
         each.arrival = null;
       }
     }

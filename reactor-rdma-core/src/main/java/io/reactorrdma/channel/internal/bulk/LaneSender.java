@@ -190,7 +190,7 @@ final class LaneSender {
     for (Sent each : unfinished) {
       if (each.rail == null) {
         RailSender best = quickest(true);
-        if (best == null || !best.canTake() || !lane.path.canSend(true) || !best.takeAgain(each)) {
+        if (best == null || !best.canTake() || !lane.path.canSend(true) || !takeAgain(best, each)) {
           break;
         }
         lost--;
@@ -203,6 +203,14 @@ final class LaneSender {
       }
     }
     return lost > 0;
+  }
+
+  private boolean takeAgain(RailSender rail, Sent message) {
+    if (rail.takeAgain(message)) {
+      return true;
+    }
+    lane.inbound.freeBlocks();
+    return rail.takeAgain(message);
   }
 
   /** As {@link BulkLane#heldFrom}. */
