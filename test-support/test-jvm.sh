@@ -45,7 +45,9 @@ in_guest() {
 # built_tests MAVEN_ARGUMENT... runs the tests that have been built, and changes no class or jar. The
 # compile phase does no work here, but lets Maven find the other modules in their target folders.
 built_tests() {
-  mvn -B --no-transfer-progress -Dmaven.main.skip -Dmaven.resources.skip -Dexec.skip "$@" compile surefire:test
+  local kotlin=()
+  [[ ! -e reactor-rdma-service/target/test-classes/META-INF/reactor-rdma-service.kotlin_module ]] || kotlin=(-Pkotlin)
+  mvn -B --no-transfer-progress "${kotlin[@]}" -Dmaven.main.skip -Dmaven.resources.skip -Dexec.skip "$@" compile surefire:test
 }
 
 # jdk_home VERSION prints the folder of such a JDK: from JAVA25_HOME or the like, or under /usr/lib/jvm.
