@@ -11,9 +11,13 @@ import io.grpc.netty.InternalNettyServerBuilder;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.testing.integration.AbstractInteropTest;
+import io.grpc.testing.integration.Messages.ResponseParameters;
+import io.grpc.testing.integration.Messages.StreamingOutputCallRequest;
+import io.grpc.testing.integration.TestServiceGrpc;
 import io.reactorrdma.testing.Machine;
 import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
+import org.junit.BeforeClass;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.runner.JUnitCore;
@@ -57,6 +61,16 @@ abstract class InteropContract {
               .maxInboundMessageSize(MAX_MESSAGE_SIZE);
       InternalNettyChannelBuilder.setStatsEnabled(builder, false);
       return builder.intercept(createCensusStatsClientInterceptor());
+    }
+
+    /** The test of deadlines has a second, which an emulated processor needs to load these. */
+    @BeforeClass
+    public static void loadStreamingMessages() {
+      TestServiceGrpc.getStreamingOutputCallMethod();
+      var request =
+          StreamingOutputCallRequest.newBuilder()
+              .addResponseParameters(ResponseParameters.newBuilder().setIntervalUs(1));
+      assertThat(request.build().toByteArray()).isNotEmpty();
     }
 
     @Override
