@@ -72,7 +72,7 @@ class MovesBetweenGuestsTest {
   void theFabricGoesSilentAndIsMended() {
     String cut =
         """
-        shell nft 'table ip cut {
+        shell nft 'table inet cut {
           chain arriving { type filter hook input priority 0; udp dport 4791 drop; }
         }'""";
     server.ask(cut);
@@ -80,8 +80,8 @@ class MovesBetweenGuestsTest {
     try {
       awaitAllFlowingOn("TCP");
     } finally {
-      server.ask("shell nft delete table ip cut");
-      client.ask("shell nft delete table ip cut");
+      server.ask("shell nft delete table inet cut");
+      client.ask("shell nft delete table inet cut");
     }
   }
 
