@@ -19,6 +19,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A connection in mode AUTO between two ends of this library. */
 abstract class MovesContract extends MovesFixture {
@@ -62,10 +64,16 @@ abstract class MovesContract extends MovesFixture {
     assertThat(server.awaitBytes(0)).isEqualTo(bytes);
   }
 
-  @Test
-  void aProcessMayExitOnceItsCloseIsDoneThoughASlowPeerStillHasFramesToSend() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aProcessMayExitOnceItsCloseIsDoneThoughASlowPeerStillHasFramesToSend(boolean onNio)
+      throws Exception {
+    if (onNio) {
+      useNioLoops();
+    }
     byte[] half = randomBytes(400_000);
-    RdmaSocketChannel channel = open();
+    client = new Side();
+    RdmaSocketChannel channel = open(serve(settings), settings.withCloseTimeout(PATIENCE), client);
     server.channel.config().setAutoRead(false).setOption(ChannelOption.SO_RCVBUF, 32 << 10);
     channel.config().setSendBufferSize(1 << 20);
     Channel socket = socketOf(channel);

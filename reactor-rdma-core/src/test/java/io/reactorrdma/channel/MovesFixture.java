@@ -12,6 +12,8 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.concurrent.Future;
 import io.reactorrdma.channel.internal.Leg;
 import io.reactorrdma.endpoint.RdmaSettings;
@@ -19,6 +21,7 @@ import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.verbs.RdmaException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import org.assertj.core.util.introspection.FieldSupport;
 
 /** Makes connections in mode AUTO, and breaks their legs. */
@@ -31,6 +34,11 @@ abstract class MovesFixture extends ChannelFixture {
     this.kind = TransportKind.over(fabric.provider);
     // On one host, a client that found no card would take shared memory.
     this.settings = kind == TransportKind.RDMA ? QUIET.withProvider(fabric.provider) : QUIET;
+  }
+
+  void useNioLoops() {
+    loops = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
+    fabric.closeLater(() -> loops.shutdownGracefully(0, 1, TimeUnit.SECONDS).sync());
   }
 
   InetSocketAddress serve(RdmaSettings with) {

@@ -6,15 +6,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.EpollSocketChannelConfig;
-import io.netty.channel.nio.NioIoHandler;
 import io.reactorrdma.channel.internal.move.Move;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.fixtures.Fabric;
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -101,8 +98,7 @@ class ShmMovesTest extends MovesContract {
 
   @Test
   void aStreamMovesOnNioLoopsToo() {
-    loops = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
-    fabric.closeLater(() -> loops.shutdownGracefully(0, 1, TimeUnit.SECONDS).sync());
+    useNioLoops();
     echoes = true;
     Pump pump = new Pump(100_000);
     Channel channel = open(serve(RdmaSettings.defaults()), RdmaSettings.defaults(), pump);

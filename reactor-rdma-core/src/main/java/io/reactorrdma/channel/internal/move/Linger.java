@@ -11,6 +11,7 @@ import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.epoll.EpollTcpInfo;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
 import java.time.Duration;
@@ -33,16 +34,17 @@ final class Linger extends ChannelInboundHandlerAdapter {
   /**
    * Runs {@code then} on the loop once the peer's kernel has every byte of a lingering socket, or
    * has taken none for {@code patience}. Only then may the process exit, which closes the socket.
-   * Returns false, and never runs it, if there is nothing to wait for or the socket cannot tell.
+   * Returns false, and never runs it, if there is nothing to wait for.
    */
   static boolean awaitDelivery(Channel socket, Duration patience, Runnable then) {
-    if (!isDelivering(socket, patience)) {
+    long endNs = System.nanoTime() + patience.toNanos();
+    if (!isDelivering(socket, patience, endNs)) {
       return false;
     }
     Promise<Boolean> delivered = socket.eventLoop().newPromise();
     Runnable look =
         () -> {
-          if (!isDelivering(socket, patience)) {
+          if (!isDelivering(socket, patience, endNs)) {
             delivered.trySuccess(true);
           }
         };
@@ -56,12 +58,13 @@ final class Linger extends ChannelInboundHandlerAdapter {
     return true;
   }
 
-  private static boolean isDelivering(Channel socket, Duration patience) {
-    if (!(socket instanceof EpollSocketChannel epoll) || !socket.isOpen()) {
-      return false;
+  /** An NIO socket shows no progress, so it is given until {@code endNs} for the peer's end. */
+  private static boolean isDelivering(Channel socket, Duration patience, long endNs) {
+    if (socket instanceof EpollSocketChannel epoll && socket.isOpen()) {
+      EpollTcpInfo info = epoll.tcpInfo();
+      return info.state() == FIN_WAIT_1 && info.lastDataSent() < patience.toMillis();
     }
-    EpollTcpInfo info = epoll.tcpInfo();
-    return info.state() == FIN_WAIT_1 && info.lastDataSent() < patience.toMillis();
+    return socket instanceof NioSocketChannel && socket.isOpen() && System.nanoTime() - endNs < 0;
   }
 
   /** Takes the socket from its handlers, ends its output, and waits so long for the peer's end. */
