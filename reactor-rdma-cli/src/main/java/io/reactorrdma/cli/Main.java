@@ -57,7 +57,7 @@ public final class Main {
 
   private static int wrongUsage(ParameterException error) {
     CommandLine command = error.getCommandLine();
-    command.getErr().println("reactor-rdma: " + Text.printable(String.valueOf(error.getMessage())));
+    command.getErr().println("reactor-rdma: " + Text.printable(Text.reason(error)));
     UnmatchedArgumentException.printSuggestions(error, command.getErr());
     if (command.getParent() == null) {
       command.usage(command.getErr());

@@ -30,7 +30,7 @@ final class AcceptedSocket {
   /** Joins the channel's loop. It sets the channel's carrier, now and after a greeting. */
   void register(Carrier.Owner owner, ChannelPromise promise) {
     Sockets.prepare(channel, socket, channel.config.socketOptions());
-    TcpStream plain = new TcpStream(channel, socket);
+    TcpStream plain = new TcpStream(channel, socket, owner);
     channel.carrier = plain;
     Doorman doorman =
         new Doorman(

@@ -15,6 +15,7 @@ import io.reactorrdma.channel.internal.move.MovingStream;
 import io.reactorrdma.channel.internal.move.StrangerException;
 import io.reactorrdma.connection.internal.Providers;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.internal.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ClosedChannelException;
@@ -136,9 +137,9 @@ final class Dial {
       Duration limit = way == Way.GREET ? settings.connectTimeout() : timeout;
       socket.config().setConnectTimeoutMillis((int) limit.toMillis());
       if (way == Way.TCP) {
-        TcpStream plain = new TcpStream(channel, socket);
+        TcpStream plain = new TcpStream(channel, socket, owner);
         channel.carrier = plain;
-        plain.connect(server, route.source(), owner);
+        plain.connect(server, route.source());
       } else {
         MovingStream moving = channel.config.newMovingStream(owner, socket, null);
         channel.carrier = moving;
@@ -249,7 +250,7 @@ final class Dial {
           "RDMA did not connect within %d ms (fallbackAfter)"
               .formatted(route.settings().connectTimeout().toMillis());
     } else if (rdmaMiss != null) {
-      why += rdmaMiss.getMessage();
+      why += Text.reason(rdmaMiss);
     }
     kind.record("The connection to " + NetUtil.toSocketAddressString(route.remote()), why);
     return why;

@@ -21,6 +21,7 @@ import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.connection.internal.Providers;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
@@ -383,7 +384,7 @@ public final class RdmaSocketChannel extends CarriedChannel implements SocketCha
       } else if (cause != null && isActive()) {
         pipeline().fireExceptionCaught(cause);
       } else if (cause != null && open && !(cause instanceof ConnectException)) {
-        log.warn("Cannot accept a connection from {}: {}", remoteAddress(), cause.getMessage());
+        log.warn("Cannot accept a connection from {}: {}", remoteAddress(), Text.reason(cause));
       }
       if (finishClose != null) {
         finishClose.run();

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -99,7 +98,7 @@ public final class Doctor {
 
   private static String describe(Throwable wrapped, int causesLeft) {
     Throwable error = Exceptions.unwrap(wrapped);
-    String message = Objects.toString(error.getMessage(), error.toString());
+    String message = Text.reason(error);
     String cause =
         error.getCause() == null || causesLeft == 0
             ? ""

@@ -1,5 +1,6 @@
 package io.reactorrdma.endpoint;
 
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
@@ -18,7 +19,7 @@ public final class WorkFailedException extends RdmaException {
     super(
         "A %s failed: %s%s"
             .formatted(
-                request, status.description(), cause == null ? "" : ". " + cause.getMessage()),
+                request, status.description(), cause == null ? "" : ". " + Text.reason(cause)),
         cause);
     this.status = status;
   }

@@ -2,6 +2,8 @@ package io.reactorrdma.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.Objects;
+
 /** Makes a peer's bytes safe to show in an error reply, a log or a terminal. */
 public final class Text {
   /** The letters that may follow a backslash, and in the same order what they stand for. */
@@ -25,6 +27,11 @@ public final class Text {
       }
     }
     return new String(chars);
+  }
+
+  /** Returns a failure's message, or its class if it has none. */
+  public static String reason(Throwable failure) {
+    return Objects.requireNonNullElseGet(failure.getMessage(), failure::toString);
   }
 
   /** Returns the bytes in double quotes, escaped as in a command that is typed to Valkey. */

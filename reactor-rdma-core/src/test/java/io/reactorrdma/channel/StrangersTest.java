@@ -31,6 +31,7 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -242,6 +243,30 @@ class StrangersTest extends MovesFixture {
     assertThat(client.awaitBytes(9)).isEqualTo(greeting);
     move(channel);
     assertThatBytesFlowBothWays();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aServerMayExitOnceItsCloseIsDoneThoughTheGreetingIsLate(boolean onNio) throws Exception {
+    if (onNio) {
+      useNioLoops();
+    }
+    Socket socket = patient(new Socket());
+    socket.setReceiveBufferSize(16 << 10);
+    socket.connect(serve(settings));
+    server = take(accepted);
+    Channel inner = socketOf(server.channel);
+    server.channel.config().setOption(ChannelOption.SO_SNDBUF, 1 << 20);
+    byte[] bytes = new byte[150_000];
+    new Random(1).nextBytes(bytes);
+    done(server.send(bytes));
+    server.channel.close().addListener(closed -> inner.close());
+    await().atMost(PATIENCE).until(() -> !server.channel.isOpen());
+    on(inner.eventLoop(), () -> true);
+
+    socket.getOutputStream().write(greetingOf(socket));
+
+    assertThat(socket.getInputStream().readAllBytes()).isEqualTo(bytes);
   }
 
   @ParameterizedTest

@@ -348,6 +348,10 @@ class RailsTest {
     own.remove();
     hosts.run(500, STEP_MS);
     assertThat(((RdmaSocketChannel) client.channel).provider()).isSameAs(hosts.cabling.client);
+    for (int i = 0; i < 100 && server.received < client.limit; i++) {
+      hosts.run(200, STEP_MS);
+    }
+    assertThat(server.received).isEqualTo(client.sent);
     client.limit = Long.MAX_VALUE;
     client.send(true);
 

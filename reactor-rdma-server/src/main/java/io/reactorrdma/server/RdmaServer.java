@@ -10,6 +10,7 @@ import io.reactorrdma.channel.internal.transport.TransportParts;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.DropGuard;
 import io.reactorrdma.internal.Resubscription;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.verbs.RdmaProvider;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -240,7 +241,7 @@ public final class RdmaServer extends ServerTransport<RdmaServer, RdmaServerConf
     @Override
     public @Nullable String getMessage() {
       Throwable cause = getCause();
-      return cause == null ? super.getMessage() : super.getMessage() + ": " + cause.getMessage();
+      return cause == null ? super.getMessage() : super.getMessage() + ": " + Text.reason(cause);
     }
   }
 }

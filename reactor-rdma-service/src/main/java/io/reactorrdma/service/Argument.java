@@ -216,7 +216,7 @@ final class Argument {
     } catch (Decoding.Exceeded e) {
       throw new RespException("ERR parameter '%s' %s".formatted(declared.name(), e.getMessage()));
     } catch (IOException | RuntimeException e) {
-      throw invalid(String.valueOf(e.getMessage()));
+      throw invalid(Text.reason(e));
     }
   }
 

@@ -180,9 +180,7 @@ final class RemoteMethod {
       throw new IllegalStateException(
           "The reply to %s is not a valid %s: %s. Check that both ends have the same signature"
               .formatted(
-                  brief.command(),
-                  Types.name(result.value()),
-                  Text.printable(String.valueOf(e.getMessage()))),
+                  brief.command(), Types.name(result.value()), Text.printable(Text.reason(e))),
           e);
     }
   }

@@ -9,6 +9,7 @@ import io.reactorrdma.client.resp.internal.RetryBudget;
 import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.client.resp.internal.WaitingLine;
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespValue;
 import io.reactorrdma.resp.internal.Inflow;
@@ -238,7 +239,7 @@ final class Balancer {
               : "every instance is down " + instances.keySet();
     }
     // A server that refuses the login is not down, and its own words say more.
-    String said = cause == null ? "" : String.valueOf(cause.getMessage());
+    String said = cause == null ? "" : Text.reason(cause);
     String whole = cause == null ? why : Handshake.isFinal(cause) ? said : why + ": " + said;
     calls.forEach(call -> call.failUnsent(whole, cause));
   }
@@ -312,7 +313,7 @@ final class Balancer {
       calls = waiting.takeAll();
       endLookup();
     }
-    calls.forEach(call -> call.failUnsent("no instance was found: " + cause.getMessage(), cause));
+    calls.forEach(call -> call.failUnsent("no instance was found: " + Text.reason(cause), cause));
   }
 
   private void startUsing() {

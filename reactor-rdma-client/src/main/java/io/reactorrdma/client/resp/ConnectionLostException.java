@@ -1,7 +1,6 @@
 package io.reactorrdma.client.resp;
 
-import static java.util.Objects.requireNonNullElse;
-
+import io.reactorrdma.internal.Text;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +14,7 @@ public final class ConnectionLostException extends IOException {
   ConnectionLostException(@Nullable Throwable cause) {
     super(
         "The connection was lost before the reply came, so the command may or may not have run"
-            + (cause == null ? "" : ": " + requireNonNullElse(cause.getMessage(), cause)),
+            + (cause == null ? "" : ": " + Text.reason(cause)),
         cause);
   }
 }

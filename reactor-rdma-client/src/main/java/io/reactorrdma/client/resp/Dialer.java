@@ -4,6 +4,7 @@ import io.netty.channel.Channel;
 import io.reactorrdma.client.resp.internal.Addresses;
 import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.internal.loop.Loops;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
@@ -81,7 +82,7 @@ final class Dialer {
 
   /** Says that there is no connection, and why if an attempt has failed. */
   synchronized String whyUnconnected() {
-    return "there is no connection" + (lastFailure == null ? "" : ": " + lastFailure.getMessage());
+    return "there is no connection" + (lastFailure == null ? "" : ": " + Text.reason(lastFailure));
   }
 
   /** Returns why the last attempt failed, or null if it did not. */

@@ -3,6 +3,7 @@ package io.reactorrdma.client.resp;
 import io.netty.channel.Channel;
 import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.RespException;
 import io.reactorrdma.resp.internal.HandshakeErrors;
 import java.io.IOException;
@@ -69,7 +70,7 @@ final class Handshake {
     Throwable cause = lost.getCause();
     return new IOException(
         "The connection closed during the handshake"
-            + (cause == null ? "" : ": " + cause.getMessage()),
+            + (cause == null ? "" : ": " + Text.reason(cause)),
         cause);
   }
 

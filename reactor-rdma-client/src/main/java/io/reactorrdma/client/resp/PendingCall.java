@@ -10,6 +10,7 @@ import io.reactorrdma.client.resp.internal.Multicast;
 import io.reactorrdma.client.resp.internal.Settings;
 import io.reactorrdma.client.resp.internal.Upload;
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.resp.Deadline;
 import io.reactorrdma.resp.RespProtocolException;
 import io.reactorrdma.resp.RespValue;
@@ -244,7 +245,7 @@ final class PendingCall extends Call {
     if (reason instanceof IllegalStateException) {
       fail(reason); // The client has been disposed of.
     } else {
-      failUnsent(String.valueOf(reason.getMessage()), reason);
+      failUnsent(Text.reason(reason), reason);
     }
   }
 

@@ -5,6 +5,7 @@ import io.netty.util.NetUtil;
 import io.netty.util.concurrent.Future;
 import io.reactorrdma.connection.internal.ConnectionStateMachine.Input;
 import io.reactorrdma.connection.internal.ConnectionStateMachine.State;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.internal.loop.LoopShutdownHook;
 import io.reactorrdma.internal.loop.Loops;
@@ -196,7 +197,7 @@ final class ConnectionEnd {
 
   /** Returns what to tell a peer that is waiting for an answer. */
   private String reason() {
-    return cause == null ? "" : String.valueOf(cause.getMessage());
+    return cause == null ? "" : Text.reason(cause);
   }
 
   void abort(@Nullable IOException failure) {

@@ -200,9 +200,14 @@ public final class Request {
    * @throws RespException if the client sent no such word
    */
   public ByteBuf retainedBuffer(int index) {
+    // With a reference count of its own, a discard hook can tell that the handler has released it.
     return isInBuffer(index)
-        ? buffers().retainedArgument(this, index)
+        ? Unpooled.compositeBuffer(1).addComponent(true, retainedSlice(index))
         : Unpooled.wrappedBuffer(bytes(index));
+  }
+
+  private ByteBuf retainedSlice(int index) {
+    return buffers().retainedArgument(this, index);
   }
 
   /**
@@ -214,7 +219,7 @@ public final class Request {
     if (!isInBuffer(index)) {
       return word(index).length;
     }
-    ByteBuf buffer = retainedBuffer(index);
+    ByteBuf buffer = retainedSlice(index);
     int length = buffer.readableBytes();
     buffer.release();
     return length;
@@ -339,6 +344,6 @@ public final class Request {
     if (index >= words.length) {
       throw RespException.wrongNumberOfArguments(name());
     }
-    return isInBuffer(index) ? copyAndRelease(retainedBuffer(index)) : words[index];
+    return isInBuffer(index) ? copyAndRelease(retainedSlice(index)) : words[index];
   }
 }

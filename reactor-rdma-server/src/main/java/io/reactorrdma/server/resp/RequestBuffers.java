@@ -1,7 +1,6 @@
 package io.reactorrdma.server.resp;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.reactorrdma.resp.RespValue;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -80,10 +79,7 @@ final class RequestBuffers {
     return !closed;
   }
 
-  /**
-   * Returns an argument's bytes, which the caller releases. They have a reference count of their
-   * own, so a discard hook can tell that the handler has released them, and leaves ours alone.
-   */
+  /** Returns an argument's bytes, which the caller releases. */
   synchronized ByteBuf retainedArgument(Request request, int index) {
     ByteBuf argument = argumentsOf(request).get(index);
     if (argument == null) {
@@ -95,7 +91,7 @@ final class RequestBuffers {
               + " was released when the command was answered or its client left;"
               + " call retainedBuffer or bytes before then, and keep the result");
     }
-    return Unpooled.compositeBuffer(1).addComponent(true, argument.retainedSlice());
+    return argument.retainedSlice();
   }
 
   long argumentBytes(Request request) {

@@ -70,7 +70,7 @@ final class Names {
     List<InetSocketAddress> list = latest;
     Throwable cause = failure;
     if (list == null && cause != null) {
-      throw new IOException("The source of the addresses failed: " + cause.getMessage(), cause);
+      throw new IOException("The source of the addresses failed: " + Text.reason(cause), cause);
     }
     return list == null ? List.of() : list;
   }

@@ -8,6 +8,7 @@ import io.netty.util.NetUtil;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.cards.Cards;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -440,11 +441,11 @@ public final class BulkLane {
     endIfBroken(rail);
     if (rail.cause != null && !first.isEnding()) {
       if (rail.wasEstablished && hasSeveralCards()) {
-        LaneOpener.log.warn("Large messages go without {}: {}", rail, rail.cause.getMessage());
+        LaneOpener.log.warn("Large messages go without {}: {}", rail, Text.reason(rail.cause));
       } else if (!rail.further) {
         opener.complain(rail.cause);
       } else {
-        LaneOpener.log.debug("A further rail has not opened: {}", rail.cause.getMessage());
+        LaneOpener.log.debug("A further rail has not opened: {}", Text.reason(rail.cause));
       }
     }
     if (rail.wasEstablished && !ended) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.util.NetUtil;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.cards.Cards;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.verbs.internal.Card;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
@@ -182,7 +183,7 @@ abstract class LaneOpener {
       log.info(
           "Large messages to and from {} are copied for now, since their queue pair did not open: {}",
           NetUtil.toSocketAddressString(first.remoteAddress()),
-          cause.getMessage());
+          Text.reason(cause));
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.reactorrdma.connection.internal.cards.Cards;
 import io.reactorrdma.connection.internal.cards.Route;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.verbs.internal.Card;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -128,7 +129,7 @@ final class RailDialer extends LaneOpener {
   @Override
   void onEnded(Rail rail) {
     requireNonNull(pairs.remove(rail))
-        .onEnded(rail.cause == null ? null : String.valueOf(rail.cause.getMessage()), nowNs);
+        .onEnded(rail.cause == null ? null : Text.reason(rail.cause), nowNs);
     traffic = pairs.isEmpty() && rail.cause == null ? 0 : traffic;
     mayDial = true;
   }

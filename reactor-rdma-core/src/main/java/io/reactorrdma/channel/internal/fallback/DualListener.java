@@ -6,6 +6,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.netty.util.AttributeKey;
 import io.netty.util.NetUtil;
+import io.reactorrdma.internal.Text;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
@@ -95,7 +96,7 @@ public final class DualListener<L extends DisposableChannel> {
     return listenOnTcp(address)
         .doOnNext(
             both -> {
-              fallBack(String.valueOf(why.getMessage()));
+              fallBack(Text.reason(why));
               listenAgainLater();
             });
   }

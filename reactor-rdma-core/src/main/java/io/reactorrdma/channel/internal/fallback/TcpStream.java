@@ -28,6 +28,7 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
   private final Channel channel;
   private final ChannelOutboundBuffer queue;
   private final DuplexChannel socket;
+  private final Owner owner;
 
   /** How many messages, from the front of the queue, the socket has been given. */
   private int given;
@@ -40,7 +41,8 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
   /** Set once another carrier has taken over, which it tells when the queue is free. */
   private @Nullable Runnable successor;
 
-  public TcpStream(Channel channel, DuplexChannel socket) {
+  public TcpStream(Channel channel, DuplexChannel socket, Owner owner) {
+    this.owner = owner;
     this.channel = channel;
     this.queue = channel.unsafe().outboundBuffer();
     this.socket = socket;
@@ -57,7 +59,7 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
   }
 
   /** Connects, and tells the owner how that has gone. */
-  public void connect(SocketAddress remote, @Nullable SocketAddress local, Owner owner) {
+  public void connect(SocketAddress remote, @Nullable SocketAddress local) {
     Sockets.connect(channel, socket, remote, local)
         .addListener(
             result -> {
@@ -109,6 +111,20 @@ public final class TcpStream extends ChannelInboundHandlerAdapter implements Car
     if (socket.isOpen()) {
       socket.config().setOption(option, value);
     }
+  }
+
+  /** An accepted socket that may yet be greeted takes time to close. */
+  @Override
+  public boolean beginClose(boolean abort) {
+    if (channel.parent() == null || !socket.isRegistered()) {
+      return false;
+    }
+    Future<?> closed = socket.close();
+    if (closed.isDone()) {
+      return false;
+    }
+    closed.addListener(done -> owner.ended(null));
+    return true;
   }
 
   @Override

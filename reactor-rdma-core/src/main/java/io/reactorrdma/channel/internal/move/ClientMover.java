@@ -11,6 +11,7 @@ import io.reactorrdma.channel.internal.frames.Offer.Place;
 import io.reactorrdma.connection.internal.cards.Cards;
 import io.reactorrdma.connection.internal.cards.Route;
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.Card;
@@ -257,7 +258,7 @@ final class ClientMover extends Mover {
   @Override
   void afterLeg(@Nullable IOException miss) {
     if (miss != null) {
-      String why = String.valueOf(miss.getMessage());
+      String why = Text.reason(miss);
       if (!why.contains(Landing.UNKNOWN_TOKEN) && faults.size() < MOST_FAULTS) {
         faults.merge(requireNonNull(dialled), 1, Integer::sum);
       }

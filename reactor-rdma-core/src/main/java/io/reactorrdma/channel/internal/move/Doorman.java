@@ -14,6 +14,7 @@ import io.reactorrdma.channel.internal.frames.Greeting;
 import io.reactorrdma.channel.internal.frames.Greeting.Verdict;
 import io.reactorrdma.internal.loop.Loops;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,7 @@ public final class Doorman extends ChannelDuplexHandler {
   private final Carrier.Owner owner;
   private final Consumer<Greeting> onGreeting;
   private Verdict verdict = Verdict.UNDECIDED;
+  private boolean written;
   private @Nullable ByteBuf held;
   private @Nullable Future<?> timer;
 
@@ -169,13 +171,20 @@ public final class Doorman extends ChannelDuplexHandler {
   }
 
   @Override
+  public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
+    written = true;
+    context.write(message, promise);
+  }
+
+  @Override
   public void close(ChannelHandlerContext context, ChannelPromise promise) {
     Integer linger = context.channel().config().getOption(ChannelOption.SO_LINGER);
     if (verdict == Verdict.OTHER || Integer.valueOf(0).equals(linger)) {
       context.close(promise);
     } else {
-      Linger.close((DuplexChannel) context.channel(), PATIENCE_SECONDS);
-      promise.trySuccess();
+      Duration patience = Duration.ofSeconds(written ? PATIENCE_SECONDS : 0);
+      Linger.close((DuplexChannel) context.channel(), PATIENCE_SECONDS, patience)
+          .addListener(delivered -> promise.trySuccess());
     }
   }
 

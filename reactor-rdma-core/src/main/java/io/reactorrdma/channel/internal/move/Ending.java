@@ -291,8 +291,12 @@ final class Ending {
     outbound.stop();
     stream.mover.stop();
     if (inOrder) {
-      Linger.close(stream.socket, LINGER_SECONDS); // The peer ends the leg, or else a timer does.
-      delivering = Linger.awaitDelivery(stream.socket, closeTimeout(), this::onDelivered);
+      // The peer ends the leg, or else a timer does.
+      Future<?> delivered = Linger.close(stream.socket, LINGER_SECONDS, closeTimeout());
+      delivering = !delivered.isDone();
+      if (delivering) {
+        delivered.addListener(done -> onDelivered());
+      }
     } else {
       stream.mover.endLeg();
       Sockets.close(stream.socket);

@@ -32,14 +32,32 @@ final class Linger extends ChannelInboundHandlerAdapter {
   private Linger() {}
 
   /**
-   * Runs {@code then} on the loop once the peer's kernel has every byte of a lingering socket, or
-   * has taken none for {@code patience}. Only then may the process exit, which closes the socket.
-   * Returns false, and never runs it, if there is nothing to wait for.
+   * Takes the socket from its handlers, ends its output, and waits {@code seconds} for the peer's
+   * end.
+   *
+   * @return a future that completes once the peer's kernel has every byte, or has taken none for
+   *     {@code patience}. Only then may the process exit, which closes the socket.
    */
-  static boolean awaitDelivery(Channel socket, Duration patience, Runnable then) {
+  static Future<?> close(DuplexChannel socket, int seconds, Duration patience) {
+    if (!socket.isActive() || socket.isInputShutdown() || socket.eventLoop().isShuttingDown()) {
+      socket.unsafe().close(socket.voidPromise());
+      return socket.newSucceededFuture();
+    }
+    while (socket.pipeline().first() != null) {
+      socket.pipeline().removeFirst();
+    }
+    socket.pipeline().addLast(new Linger());
+    Future<?> timer = socket.eventLoop().schedule(() -> socket.close(), seconds, SECONDS);
+    socket.closeFuture().addListener(closed -> timer.cancel(false));
+    socket.config().setAutoRead(true);
+    socket.shutdownOutput();
+    return delivery(socket, patience);
+  }
+
+  private static Future<?> delivery(Channel socket, Duration patience) {
     long endNs = System.nanoTime() + patience.toNanos();
     if (!isDelivering(socket, patience, endNs)) {
-      return false;
+      return socket.newSucceededFuture();
     }
     Promise<Boolean> delivered = socket.eventLoop().newPromise();
     Runnable look =
@@ -50,12 +68,7 @@ final class Linger extends ChannelInboundHandlerAdapter {
         };
     Future<?> timer = socket.eventLoop().scheduleWithFixedDelay(look, 1, LOOK_MS, MILLISECONDS);
     socket.closeFuture().addListener(closed -> delivered.trySuccess(true));
-    delivered.addListener(
-        done -> {
-          timer.cancel(false);
-          then.run();
-        });
-    return true;
+    return delivered.addListener(done -> timer.cancel(false));
   }
 
   /** An NIO socket shows no progress, so it is given until {@code endNs} for the peer's end. */
@@ -65,22 +78,6 @@ final class Linger extends ChannelInboundHandlerAdapter {
       return info.state() == FIN_WAIT_1 && info.lastDataSent() < patience.toMillis();
     }
     return socket instanceof NioSocketChannel && socket.isOpen() && System.nanoTime() - endNs < 0;
-  }
-
-  /** Takes the socket from its handlers, ends its output, and waits so long for the peer's end. */
-  static void close(DuplexChannel socket, int seconds) {
-    if (!socket.isActive() || socket.isInputShutdown() || socket.eventLoop().isShuttingDown()) {
-      socket.unsafe().close(socket.voidPromise());
-      return;
-    }
-    while (socket.pipeline().first() != null) {
-      socket.pipeline().removeFirst();
-    }
-    socket.pipeline().addLast(new Linger());
-    Future<?> timer = socket.eventLoop().schedule(() -> socket.close(), seconds, SECONDS);
-    socket.closeFuture().addListener(closed -> timer.cancel(false));
-    socket.config().setAutoRead(true);
-    socket.shutdownOutput();
   }
 
   @Override

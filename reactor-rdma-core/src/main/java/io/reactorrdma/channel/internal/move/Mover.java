@@ -12,6 +12,7 @@ import io.reactorrdma.channel.internal.frames.Frames;
 import io.reactorrdma.channel.internal.frames.Frames.Why;
 import io.reactorrdma.channel.internal.frames.Offer;
 import io.reactorrdma.connection.internal.budget.BudgetSpentException;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.VerbsProvider;
 import java.io.IOException;
@@ -212,7 +213,7 @@ abstract sealed class Mover implements Frames.Sink, Leg.Listener permits ClientM
 
   @Override
   public final void onEnding(@Nullable IOException cause) {
-    leave(Why.FAILED, cause == null ? null : cause.getMessage());
+    leave(Why.FAILED, cause == null ? null : Text.reason(cause));
   }
 
   @Override
@@ -220,7 +221,7 @@ abstract sealed class Mover implements Frames.Sink, Leg.Listener permits ClientM
     Leg drained = requireNonNull(leg);
     boolean missed = stage == Stage.CONNECTING;
     if (stage == Stage.UP) {
-      announce(Why.FAILED, cause == null ? null : cause.getMessage());
+      announce(Why.FAILED, cause == null ? null : Text.reason(cause));
     }
     stopTimer();
     try {

@@ -14,6 +14,7 @@ import io.reactorrdma.channel.internal.frames.Offer.Place;
 import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.connection.internal.cards.Cards;
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.Card;
@@ -148,7 +149,7 @@ final class ServerMover extends Mover {
 
   private static String messageOf(Throwable failure) {
     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-    return String.valueOf(cause == null ? failure : cause.getMessage());
+    return Text.reason(cause == null ? failure : cause);
   }
 
   private void listen(Secrets secrets, RdmaProvider provider, List<Card> cards) {

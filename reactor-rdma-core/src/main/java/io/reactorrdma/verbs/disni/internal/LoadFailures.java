@@ -1,5 +1,6 @@
 package io.reactorrdma.verbs.disni.internal;
 
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.internal.library.NativeFolder;
 import io.reactorrdma.verbs.RdmaUnavailableException;
 import io.reactorrdma.verbs.RdmaUnavailableException.Reason;
@@ -56,7 +57,7 @@ final class LoadFailures {
 
   /** The dynamic linker says what went wrong only in words, so those are what this goes by. */
   static RdmaUnavailableException notLinked(String name, UnsatisfiedLinkError failure) {
-    String message = String.valueOf(failure.getMessage());
+    String message = Text.reason(failure);
     BiFunction<Reason, String, RdmaUnavailableException> advise =
         (reason, fix) ->
             new RdmaUnavailableException(
