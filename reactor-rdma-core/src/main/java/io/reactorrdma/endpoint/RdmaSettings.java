@@ -48,6 +48,9 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
   private Duration deadPeerTimeout = Duration.ofSeconds(6);
   private Duration closeTimeout = Duration.ofSeconds(2);
 
+  /** Computed on first use. */
+  private int hash;
+
   private RdmaSettings() {}
 
   /** Returns the default settings, from which all others are made. */
@@ -358,6 +361,7 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
   private RdmaSettings with(Consumer<RdmaSettings> change) {
     try {
       RdmaSettings copy = (RdmaSettings) super.clone();
+      copy.hash = 0;
       change.accept(copy);
       VarHandle.releaseFence(); // What final fields would give: safe to share however it is passed.
       return copy;
@@ -414,7 +418,11 @@ public final class RdmaSettings implements ConnectionSettings, Cloneable {
 
   @Override
   public int hashCode() {
-    return values().hashCode();
+    // Reactor Netty asks on each request, to find its connection pool.
+    if (hash == 0) {
+      hash = values().hashCode();
+    }
+    return hash;
   }
 
   @Override

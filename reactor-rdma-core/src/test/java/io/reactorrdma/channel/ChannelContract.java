@@ -246,7 +246,8 @@ abstract class ChannelContract extends ChannelFixture {
       client.awaitBytes(i);
     }
 
-    assertThat(tap.calls("postReceives") - postsAtStart).isEqualTo(5);
+    int batch = fabric.provider == RdmaProvider.shm() ? 15 : 64;
+    assertThat(tap.calls("postReceives") - postsAtStart).isEqualTo(320 / batch);
     assertThat(signalled.get()).isBetween(0, 320 / 16);
   }
 

@@ -17,6 +17,7 @@ import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.fixtures.Tap;
 import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.verbs.DeviceEvent;
+import io.reactorrdma.verbs.RdmaProvider;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.Work;
 import io.reactorrdma.verbs.internal.WorkBatch;
@@ -49,7 +50,8 @@ abstract class ManyConnectionsContract extends ChannelFixture {
     InetSocketAddress address =
         listen(
             limit.equals("budget")
-                ? QUIET.withPinnedBudget(1700 * 1024)
+                ? QUIET.withPinnedBudget(
+                    (fabric.provider == RdmaProvider.shm() ? 1500 : 1700) * 1024)
                 : QUIET.withMaxConnections(2));
     connect(address, QUIET);
     Side first = client;

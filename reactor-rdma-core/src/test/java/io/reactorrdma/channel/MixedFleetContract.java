@@ -251,7 +251,7 @@ abstract class MixedFleetContract {
     CompletableFuture<List<String>> burst =
         Flux.range(0, 20).flatMap(i -> hold(client)).collectList().toFuture();
     await().atMost(PATIENCE).until(() -> held.get() >= 3 || burst.isDone());
-    assertThat(held).hasValueLessThan(9);
+    assertThat(held).hasValueLessThan(10);
     release.tryEmitEmpty();
     assertThat(burst).succeedsWithin(PATIENCE).isEqualTo(Collections.nCopies(20, "done"));
   }

@@ -71,7 +71,33 @@ class ShmWindowStepsTest extends WireFixture {
   }
 
   @Test
-  void anEndOfAConnectionThatWasUsedALittleTakesUnder128KibOfSharedMemory() throws Exception {
+  void smallCallsStayInTheFirstPartAndABurstThenGetsTheRest() throws Exception {
+    connect(listen(QUIET), QUIET);
+    server.echo = true;
+    exchange(1000);
+    long before = Damage.usedKib();
+
+    for (int i = 0; i < 300; i++) {
+      exchange(1000);
+    }
+    assertThat(Damage.usedKib() - before).isLessThan(16);
+
+    server.echo = false;
+    on(server.channel.eventLoop(), () -> server.channel.config().setAutoRead(false));
+    byte[] burst = randomBytes(WHOLE - FIRST);
+    done(client.send(burst));
+    assertThat(Damage.usedKib() - before).isGreaterThanOrEqualTo((WHOLE - FIRST) / 1024);
+    server.channel.config().setAutoRead(true);
+    assertThat(server.takeBytes(burst.length)).isEqualTo(burst);
+  }
+
+  private void exchange(int length) {
+    client.send(randomBytes(length));
+    assertThat(client.takeBytes(length)).isEqualTo(randomBytes(length));
+  }
+
+  @Test
+  void anEndOfAConnectionThatWasUsedALittleTakesUnder48KibOfSharedMemory() throws Exception {
     InetSocketAddress listener = listen(QUIET);
     connect(listener, QUIET);
     long before = Damage.usedKib();
@@ -81,6 +107,6 @@ class ShmWindowStepsTest extends WireFixture {
       assertThatBytesFlowBothWays();
     }
 
-    assertThat((Damage.usedKib() - before) / 20).isBetween(16L, 128L);
+    assertThat((Damage.usedKib() - before) / 20).isBetween(16L, 48L);
   }
 }

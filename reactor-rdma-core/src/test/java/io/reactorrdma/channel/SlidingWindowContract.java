@@ -77,6 +77,22 @@ abstract class SlidingWindowContract extends WireFixture {
   }
 
   @Test
+  void aRenewalGoesWithAReplyFromAnEighthOfTheWindow() {
+    ByteBuffer window = openSliding();
+    Region replies = offerWindow(8, 8);
+    server.echo = true;
+
+    write(window, 0, randomBytes(1), 1);
+    readFrom(replies, 1);
+    assertThatNothingMoreComes();
+    write(window, 1, randomBytes(1), 1);
+    readFrom(replies, 1);
+
+    assertThat(nextRenewal()).isEqualTo(2);
+    server.channel.config().setOption(ChannelOption.SO_LINGER, 0);
+  }
+
+  @Test
   void bytesThatHaveNotBeenDeliveredAreNotRenewed() {
     ByteBuffer window = openSliding();
     on(server.channel.eventLoop(), () -> server.channel.config().setAutoRead(false));

@@ -151,7 +151,7 @@ class SimulationTest {
         "a lost wake-up | connection/internal/queue/Poller | arm\\(\\);\\s+if \\(poll\\(\\) == 0\\) | arm(); if (true) | stalled;needed a timeout",
         "a wake-up lost by a loop that spins | connection/internal/polling/SpinningIoHandler | raises no event.\\s+work = poller.poll\\(\\); | raises no event. | stalled;needed a timeout",
         "an early grant | channel/internal/wire/ReceiveRing | return delivered == limit | return received == limit | not a prefix;ahead of its reader",
-        "an early renewal | channel/internal/wire/ReceiveRing | \\(int\\) \\(delivered \\+ length | (int) (received + length | not a prefix;ahead of its reader",
+        "an early renewal | channel/internal/wire/ReceiveRing | return delivered \\+ usable | return received + usable | not a prefix;ahead of its reader",
         "a send slot not counted | channel/internal/wire/SendLedger | return inFlight < depth; | return true; | send queue overflowed",
         "a receive not counted | channel/internal/wire/CountedDialect | return credit > 1; | return true; | found no receive",
         "a reset taken for a close | channel/internal/StreamEnd | && established | && false | cut short",

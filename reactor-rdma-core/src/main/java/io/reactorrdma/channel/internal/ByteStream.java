@@ -12,6 +12,7 @@ import io.reactorrdma.connection.internal.ConnectionListener;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.pool.PoolAllocator;
 import io.reactorrdma.endpoint.RdmaSettings;
+import io.reactorrdma.internal.loop.NoInline;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
@@ -216,6 +217,10 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
 
   @Override
   public void flush() {
+    NoInline.call(ByteStream::write, this);
+  }
+
+  private void write() {
     if (end != null && connection.isEstablished()) {
       end.afterFlush(requireNonNull(writer).flush());
       // Last, since the close may have waited for this turn to send its End.

@@ -169,7 +169,7 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
       }
     } finally {
       run.clear();
-      protocol.post();
+      protocol.postWritten();
     }
     ahead += position - before;
     return removeFinished() || position > before;
@@ -183,7 +183,7 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
   private boolean writeAlone(ByteBuf message) {
     int length = message.readableBytes();
     int written = write(message, message.readerIndex(), length);
-    protocol.post();
+    protocol.postWritten();
     position += written;
     queue.removeBytes(written);
     return written > 0 || length == 0;
@@ -230,7 +230,7 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
   private void writeRun(BulkLane to) {
     boolean large = runGoesOn || run.bytes() >= to.leastRun();
     if (large) {
-      protocol.post();
+      protocol.postWritten();
       long sent = to.send(run, position);
       if (sent != BulkLane.USE_RING) {
         if (kept != null && sent > 0) {
@@ -316,7 +316,7 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
       }
     } finally {
       run.clear();
-      protocol.post();
+      protocol.postWritten();
     }
     ahead += position - before;
     connection.tally().add(Count.BYTES_COPIED_OUT, position - before);

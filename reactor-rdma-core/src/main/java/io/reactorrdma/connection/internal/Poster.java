@@ -5,6 +5,7 @@ import io.reactorrdma.connection.internal.queue.Poller;
 import io.reactorrdma.connection.internal.queue.WorkIds;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.internal.counters.Counters;
+import io.reactorrdma.internal.loop.NoInline;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.internal.Opcode;
 import io.reactorrdma.verbs.internal.QueuePair;
@@ -83,11 +84,11 @@ public final class Poster {
    */
   public void postSends() {
     poller.posted();
-    post(true);
+    NoInline.call(poster -> poster.post(true), this);
   }
 
   public void postReceives() {
-    post(false);
+    NoInline.call(poster -> poster.post(false), this);
   }
 
   private void post(boolean sends) {

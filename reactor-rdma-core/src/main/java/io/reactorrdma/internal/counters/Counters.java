@@ -68,7 +68,7 @@ public final class Counters {
     }
 
     private void add(int cell, long amount) {
-      CELL.setOpaque(cells, cell, cells[cell] + amount);
+      cells[cell] += amount;
     }
   }
 

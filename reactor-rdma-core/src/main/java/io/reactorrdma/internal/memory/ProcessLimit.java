@@ -40,7 +40,7 @@ public final class ProcessLimit {
   private static final Logger log = LoggerFactory.getLogger(ProcessLimit.class);
 
   /** A count serves this many times as long as it took to read, within the two bounds below. */
-  private static final int SERVES_PER_READ = 20;
+  private static final int SERVES_PER_READ = 100;
 
   private static final long LEAST_SERVES_NS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long MOST_SERVES_NS = TimeUnit.SECONDS.toNanos(2);

@@ -50,6 +50,9 @@ abstract sealed class Dialect permits ValkeyDialect, CountedDialect {
   /** Adds the write that has been gathered, and tells the peer of it if that may be done now. */
   abstract void addWrite();
 
+  /** Adds what is not due yet, but is cheap beside the write that is about to be posted. */
+  void addToWrite() {}
+
   /** Adds whatever credit and news of written bytes are due. */
   abstract void addNews();
 

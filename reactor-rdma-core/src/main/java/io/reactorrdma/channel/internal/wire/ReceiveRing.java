@@ -7,11 +7,14 @@ import io.netty.buffer.ByteBuf;
  * is granted again only when all of it has been delivered. With the sliding window it wraps around
  * instead, and delivered bytes are renewed a part at a time.
  *
- * <p>A ring may start with only its first part usable. The rest is granted as soon as that part has
- * been filled, so the peer can still write a whole ring before any of it is delivered.
+ * <p>At the start, the first part of the memory may serve as the ring. Once the peer has no credit
+ * left, the rest is granted, so it can still write a whole ring before any of it is delivered.
  */
 public final class ReceiveRing {
+  private static final long NEVER = Long.MAX_VALUE;
+
   private int length;
+  private int firstPart;
   private int usable;
   private int lastGrant;
 
@@ -20,10 +23,12 @@ public final class ReceiveRing {
   private long received;
   private long delivered;
 
-  private int readOffset;
+  /** The byte that follows the first part in memory. Those before it went round that part alone. */
+  private long restFrom = NEVER;
 
   ReceiveRing(int length, int firstPart) {
     this.length = length;
+    this.firstPart = firstPart;
     this.usable = firstPart;
   }
 
@@ -32,11 +37,18 @@ public final class ReceiveRing {
     return usable < length;
   }
 
-  /** Makes the whole ring usable or, if the rest cannot be had, makes the first part the ring. */
+  /**
+   * Makes the whole ring usable or, if the rest cannot be had, makes the first part the ring. The
+   * peer must have no credit.
+   */
   void settleLength(boolean hasRest) {
     length = hasRest ? length : usable;
     usable = length;
-    readOffset %= length;
+    if (hasRest && isGranted()) {
+      restFrom = limit;
+    } else {
+      firstPart = length;
+    }
   }
 
   int length() {
@@ -72,27 +84,28 @@ public final class ReceiveRing {
 
   /** Copies the next bytes out of the ring's memory, and counts them as delivered. */
   public void copyOut(ByteBuf memory, ByteBuf target, int bytes) {
-    int beforeWrap = Math.min(bytes, length - readOffset);
-    target.writeBytes(memory, readOffset, beforeWrap);
-    if (beforeWrap < bytes) {
-      target.writeBytes(memory, 0, bytes - beforeWrap);
+    for (long end = delivered + bytes; delivered < end; ) {
+      boolean early = delivered < restFrom;
+      int lap = early ? firstPart : length;
+      int offset = (int) ((early ? delivered : delivered - restFrom + firstPart) % lap);
+      int piece = (int) Math.min(lap - offset, (early ? Math.min(end, restFrom) : end) - delivered);
+      target.writeBytes(memory, offset, piece);
+      delivered += piece;
     }
-    deliver(bytes);
   }
 
   public void deliver(int bytes) {
     delivered += bytes;
-    readOffset += readOffset + bytes < length ? bytes : bytes - length;
   }
 
   /** Returns whether a grant is due. One sent any sooner would race with the peer's writes. */
   boolean needsGrant() {
-    return delivered == limit || (received == limit && limit < usable);
+    return delivered == limit || limit == restFrom;
   }
 
   /** Returns where the next grant starts. */
   int grantOffset() {
-    return limit < length ? (int) limit : 0;
+    return limit == restFrom ? firstPart : 0;
   }
 
   /** Returns the length of the grant. */
@@ -102,9 +115,9 @@ public final class ReceiveRing {
     return lastGrant;
   }
 
-  /** Returns whether the peer knows the receive ring as a whole, so that it can wrap around. */
+  /** Returns whether the last grant was all that is usable, so that the peer can wrap around. */
   boolean canSlide() {
-    return lastGrant == length;
+    return lastGrant == usable;
   }
 
   /** Returns whether the peer has been offered the receive ring at all. */
@@ -114,12 +127,21 @@ public final class ReceiveRing {
 
   /** Returns whether a quarter of the ring has been delivered and not renewed. */
   boolean needsRenewal() {
-    return 4 * (delivered + length - limit) >= length;
+    return 4 * unrenewed() >= usable;
+  }
+
+  /** Returns whether an eighth has, which is worth a renewal that wakes nobody. */
+  boolean meritsRenewal() {
+    return 8 * unrenewed() >= usable;
+  }
+
+  private long unrenewed() {
+    return delivered + usable - limit;
   }
 
   /** Returns how many bytes that gives back to the peer. */
   int renew() {
-    int bytes = (int) (delivered + length - limit);
+    int bytes = (int) unrenewed();
     limit += bytes;
     return bytes;
   }

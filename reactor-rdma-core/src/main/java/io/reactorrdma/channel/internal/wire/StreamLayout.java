@@ -82,8 +82,9 @@ public final class StreamLayout {
         !mayCount(device) && settings.rnrRetryCount() == QueuePairSpec.UNLIMITED_RNR_RETRIES;
     // Sends and receives share a completion queue, which on some devices is no deeper than either.
     int room = Math.max(FEW_RECEIVES, device.maxCompletions() - settings.queueDepth());
-    return Math.min(
-        Math.min(device.maxDepth(), room), scarce && peerWaits ? FEW_RECEIVES : RECEIVES);
+    // On shared memory the peer is never Valkey, and pages for receives make a connect slow.
+    boolean few = scarce || device.transport() == Capabilities.Transport.SHARED_MEMORY;
+    return Math.min(Math.min(device.maxDepth(), room), few && peerWaits ? FEW_RECEIVES : RECEIVES);
   }
 
   /** What one more channel pins. A shared pool is not counted. */

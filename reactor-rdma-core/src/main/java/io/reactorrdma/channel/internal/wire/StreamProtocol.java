@@ -244,7 +244,7 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
     connection.poster().postReceives();
   }
 
-  /** Copies as much as credit, slots and staging allow, and returns how much. Then call post. */
+  /** Copies as much as credit, slots and staging allow, and returns how much. Then post it. */
   public int write(ByteBuf source, int index, int length) {
     int written = 0;
     for (int room; written < length && (room = sends.writable()) > 0; ) {
@@ -312,10 +312,16 @@ public final class StreamProtocol implements ControlPath, KeepaliveTimer.Sender 
   }
 
   /** Posts, in one call, what was written and any control message that is due. */
-  public void post() {
+  public void postWritten() {
     if (sends.gathered() > 0) {
       dialect.addWrite();
+      dialect.addToWrite();
     }
+    post();
+  }
+
+  /** Posts any control message that is due. */
+  public void post() {
     if (connection.isEstablished() && (outbound.isKnown() || !speaksSecond)) {
       dialect.addNews();
       addAnswer();

@@ -86,6 +86,20 @@ final class ValkeyDialect extends Dialect {
     }
   }
 
+  /** A renewal that goes with a request or a reply costs no post or wake-up of its own. */
+  @Override
+  void addToWrite() {
+    if (sliding && inbound.meritsRenewal() && inbound.canSlide() && inbound.credit() > 0) {
+      addRenewal();
+    }
+  }
+
+  private void addRenewal() {
+    if (ledger.hasControlSlot()) {
+      sends.add(Opcode.SEND_WITH_IMMEDIATE, 0, false).immediate(inbound.renew());
+    }
+  }
+
   private void announceWith(Work write) {
     write.immediate(unannounced);
     unannounced = 0;
@@ -104,8 +118,8 @@ final class ValkeyDialect extends Dialect {
     }
     if (!sliding || !inbound.canSlide()) {
       addGrant();
-    } else if (inbound.needsRenewal() && ledger.hasControlSlot()) {
-      sends.add(Opcode.SEND_WITH_IMMEDIATE, 0, false).immediate(inbound.renew());
+    } else if (inbound.needsRenewal()) {
+      addRenewal();
     }
     if (unannounced > 0 && ledger.hasControlSlot() && announcementWaitNs() == 0) {
       // Signalled, since the bytes that it tells of may have been confirmed already.

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.FastThreadLocal;
 import io.reactorrdma.internal.loop.Loops;
+import io.reactorrdma.internal.loop.NoInline;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.internal.CompletionQueue;
@@ -53,6 +54,7 @@ public final class Poller implements CompletionSink {
   private boolean active;
   private boolean postedLast;
   private int continuations;
+  private int lastCount;
 
   /** A connection's place in this poller. */
   public static final class Attachment {
@@ -202,6 +204,11 @@ public final class Poller implements CompletionSink {
    * Polls every queue once, then lets each connection that had completions act on them together.
    */
   public int poll() {
+    NoInline.call(Poller::pollQueues, this);
+    return lastCount;
+  }
+
+  private void pollQueues() {
     int count = 0;
     for (CompletionQueue queue : queues) {
       try {
@@ -219,14 +226,18 @@ public final class Poller implements CompletionSink {
       }
     }
     polling = null; // A closed queue may still lead to its connections, and so to their handlers.
-    if (count == 0) {
-      return 0;
+    if (count > 0) {
+      actOnCompletions();
     }
+    lastCount = count;
+  }
+
+  private void actOnCompletions() {
     for (int i = 0; i < touched.size(); i++) {
       Attachment attachment = touched.get(i);
       attachment.touched = false;
       try {
-        attachment.connection.afterCompletions();
+        NoInline.call(CompletionHandler::afterCompletions, attachment.connection);
       } catch (Throwable e) {
         attachment.connection.abort(new RdmaException("Cannot handle completions: " + e, e));
         log.error("Closing a connection whose completions could not be handled", e);
@@ -234,7 +245,6 @@ public final class Poller implements CompletionSink {
     }
     touched.clear();
     received();
-    return count;
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.reactorrdma.fixtures.Fabric;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -42,6 +43,47 @@ class RingsTest {
 
     assertThat(ring.receive(immediate)).isFalse();
     assertThat(ring.readable()).isEqualTo(10);
+  }
+
+  @Test
+  void aRingThatGrowsAtAnyMomentDeliversEveryByteInOrder() {
+    for (int seed = 0; seed < 2000; seed++) {
+      Random random = new Random(seed);
+      ByteBuf memory = Unpooled.wrappedBuffer(new byte[67]);
+      ByteBuf sent = Unpooled.buffer();
+      ByteBuf read = Unpooled.buffer();
+      ReceiveRing ring = new ReceiveRing(67, 16);
+      PeerRing peer = new PeerRing();
+      int longestWrite = 1 + random.nextInt(12);
+      for (int step = 0; step < 300; step++) {
+        giveCredit(ring, peer, seed % 4 != 0, seed % 5 != 0);
+        if (random.nextBoolean()) {
+          byte[] bytes = new byte[(int) Math.min(peer.credit(), random.nextInt(longestWrite + 1))];
+          random.nextBytes(bytes);
+          memory.setBytes((int) peer.take(bytes.length), bytes);
+          sent.writeBytes(bytes);
+          assertThat(ring.receive(bytes.length)).as("seed %d", seed).isTrue();
+        } else {
+          ring.copyOut(memory, read, random.nextInt(ring.readable() + 1));
+        }
+      }
+      ring.copyOut(memory, read, ring.readable());
+      giveCredit(ring, peer, seed % 4 != 0, seed % 5 != 0);
+
+      assertThat(read).as("seed %d", seed).isEqualTo(sent);
+      assertThat(peer.credit()).as("seed %d", seed).isPositive();
+    }
+  }
+
+  private static void giveCredit(ReceiveRing ring, PeerRing peer, boolean slides, boolean hasRest) {
+    if (ring.isPartial() && ring.isGranted() && ring.credit() == 0) {
+      ring.settleLength(hasRest);
+    }
+    if (slides && ring.canSlide()) {
+      assertThat(!ring.needsRenewal() || peer.renew(ring.renew())).isTrue();
+    } else if (ring.needsGrant()) {
+      peer.register(ring.grantOffset(), ring.grant(), 0);
+    }
   }
 
   @Test

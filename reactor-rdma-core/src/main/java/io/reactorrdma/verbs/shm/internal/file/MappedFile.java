@@ -91,9 +91,7 @@ public final class MappedFile {
       while (file.position() < claimed) {
         file.write(ZEROS.slice(0, (int) Math.min(ZEROS.capacity(), claimed - file.position())));
       }
-      if (claimed < size) {
-        file.write(ZEROS.slice(0, 1), size - 1);
-      }
+      // Mapping extends the file, and claims nothing.
       return new MappedFile(path, file, size, Kind.OWN);
     } catch (IOException e) {
       if (!(e instanceof FileAlreadyExistsException)) {

@@ -174,6 +174,7 @@ public final class ShmQueuePair implements QueuePair {
         waiting.add(work.copy());
       }
     }
+    tellPeer();
     // A reply is likely, and it will come sooner to a queue pair that is being scanned.
     completions.scanIfAwake(this);
   }
@@ -235,6 +236,14 @@ public final class ShmQueuePair implements QueuePair {
   void resume() {
     while (!detached && !waiting.isEmpty() && execute(waiting.element())) {
       waiting.remove();
+    }
+    tellPeer();
+  }
+
+  private void tellPeer() {
+    Transmitter connected = transmitter;
+    if (connected != null) {
+      connected.tellPeer();
     }
   }
 

@@ -49,6 +49,7 @@ final class Transmitter {
   /** Whether {@link #receive} has been taken from the shared queue, and not yet used. */
   private boolean holdsReceive;
 
+  private boolean hasNews;
   private int slot;
   private int receivesUsed;
   private int receivesKnown;
@@ -83,6 +84,9 @@ final class Transmitter {
 
   /** Returns how the request ended, or null if it must wait. */
   @Nullable CompletionStatus execute(Work work) {
+    if (work.length != 0) {
+      tellPeer(); // It can begin on what it has while this is copied.
+    }
     CompletionStatus status;
     try {
       status = attempt(work);
@@ -252,7 +256,15 @@ final class Transmitter {
         slot, ++receivesUsed, (receive.ticket << 8) | outcome.code, work.length, work.immediate);
     slot = peer.after(slot);
     holdsReceive = false;
-    notifier.notifyIfWanted();
+    hasNews = true;
+  }
+
+  /** Wakes the peer, if need be, once for all the requests since the last call. */
+  void tellPeer() {
+    if (hasNews) {
+      hasNews = false;
+      notifier.notifyIfWanted();
+    }
   }
 
   /** A bad request ends the queue pair at both ends. */
@@ -264,7 +276,7 @@ final class Transmitter {
       notice(outcome, work);
     }
     peer.fail();
-    notifier.notifyIfWanted();
+    hasNews = true;
     return status;
   }
 
