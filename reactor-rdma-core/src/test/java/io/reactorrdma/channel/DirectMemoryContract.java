@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.netty.buffer.ByteBuf;
 import io.reactorrdma.connection.internal.pool.Arena;
+import io.reactorrdma.connection.internal.pool.PoolAllocator;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.internal.counters.ResourceTracker;
 import io.reactorrdma.testing.Child;
@@ -53,6 +54,7 @@ abstract class DirectMemoryContract {
 
     private void run() {
       connectWithLane(QUIET);
+      client.channel.config().setAllocator(PoolAllocator.INSTANCE); // As on a card.
       byte[] bytes = randomBytes(MIB);
       await()
           .pollInSameThread()

@@ -14,9 +14,11 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.DefaultFileRegion;
 import io.netty.channel.FileRegion;
+import io.reactorrdma.connection.internal.pool.Span;
 import io.reactorrdma.fixtures.Fabric;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.internal.counters.ResourceTracker;
+import io.reactorrdma.verbs.RdmaProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -214,6 +216,18 @@ abstract class LargeMessagesContract extends LaneFixture {
     assertThat(write.awaitUninterruptibly().cause()).isInstanceOf(IOException.class);
     await().atMost(PATIENCE).until(() -> buffer.refCnt() == 0);
     warmUp(otherClient, otherServer);
+  }
+
+  @Test
+  void onlyACardTakesBuffersThatNettyWouldPoolFromTheArena() {
+    connect(listen(QUIET), QUIET);
+    ByteBuf pooled = client.channel.alloc().directBuffer(MIB);
+    ByteBuf larger = client.channel.alloc().directBuffer(MIB + 1);
+
+    assertThat(Span.behind(pooled) == null).isEqualTo(fabric.provider == RdmaProvider.shm());
+    assertThat(Span.behind(larger)).isNotNull();
+    pooled.release();
+    larger.release();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.reactorrdma.benchmarks.programs;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
@@ -54,6 +55,18 @@ final class LocalLoop implements LoopResources {
               }
 
               /** Otherwise the reply comes inside this flush, and Netty drops the next call's. */
+              /** TLS answers each read with an empty write, which a socket would not deliver. */
+              @Override
+              public void write(
+                  ChannelHandlerContext context, Object message, ChannelPromise promise) {
+                if (message instanceof ByteBuf bytes && !bytes.isReadable()) {
+                  bytes.release();
+                  promise.trySuccess();
+                } else {
+                  context.write(message, promise);
+                }
+              }
+
               @Override
               public void flush(ChannelHandlerContext context) {
                 context.executor().execute(context::flush);

@@ -2,7 +2,6 @@ package io.reactorrdma.channel.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelPromise;
 import io.reactorrdma.channel.internal.bulk.BulkLane;
@@ -134,8 +133,8 @@ public final class ByteStream implements Carrier, ConnectionListener, BulkLane.O
         leg.checkPeer(peerData);
       }
       BulkLane lane = wire.agree(peerData, this);
-      if (lane != null && channel.alloc() == ByteBufAllocator.DEFAULT) {
-        channel.config().setAllocator(PoolAllocator.INSTANCE);
+      if (lane != null) {
+        PoolAllocator.install(channel, connection.provider());
       }
       channel.attr(BulkLane.OF_CHANNEL).set(lane);
       reader = new StreamReader(this, wire, lane);

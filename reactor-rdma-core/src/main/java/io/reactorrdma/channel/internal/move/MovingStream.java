@@ -1,7 +1,6 @@
 package io.reactorrdma.channel.internal.move;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -18,6 +17,7 @@ import io.reactorrdma.channel.internal.fallback.Sockets;
 import io.reactorrdma.channel.internal.fallback.TcpStream;
 import io.reactorrdma.channel.internal.frames.FrameParser;
 import io.reactorrdma.channel.internal.frames.Greeting;
+import io.reactorrdma.connection.internal.Providers;
 import io.reactorrdma.connection.internal.pool.PoolAllocator;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaException;
@@ -134,8 +134,9 @@ public final class MovingStream extends ChannelInboundHandlerAdapter implements 
 
   /** So that a buffer made before the move can be sent in place after it. That pins nothing. */
   private void usePool() {
-    if (channel.alloc() == ByteBufAllocator.DEFAULT && plan.settings().bufferPool() != 0) {
-      channel.config().setAllocator(PoolAllocator.INSTANCE);
+    if (plan.settings().bufferPool() != 0
+        && socket.remoteAddress() instanceof InetSocketAddress peer) {
+      PoolAllocator.install(channel, Providers.of(peer, plan.settings()));
     }
   }
 

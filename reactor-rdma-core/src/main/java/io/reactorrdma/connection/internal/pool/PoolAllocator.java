@@ -4,6 +4,8 @@ import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.Channel;
+import io.reactorrdma.verbs.RdmaProvider;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +15,13 @@ import org.jspecify.annotations.Nullable;
 public final class PoolAllocator extends AbstractByteBufAllocator {
   public static final PoolAllocator INSTANCE =
       new PoolAllocator(Arena.SHARED, 16 * 1024, ByteBufAllocator.DEFAULT);
+
+  /**
+   * Shared memory copies from any buffer, so there the arena has only those that Netty would not
+   * pool. A further class of buffer makes codecs that work a word at a time several times slower.
+   */
+  private static final PoolAllocator ON_SHARED_MEMORY =
+      new PoolAllocator(Arena.SHARED, (1 << 20) + 1, ByteBufAllocator.DEFAULT);
 
   private final Arena arena;
   private final int leastBytes;
@@ -31,6 +40,13 @@ public final class PoolAllocator extends AbstractByteBufAllocator {
     boolean direct = sample.isDirect();
     sample.release();
     return direct;
+  }
+
+  /** Gives a channel the allocator that suits its provider, unless its user has chosen one. */
+  public static void install(Channel channel, RdmaProvider provider) {
+    if (channel.alloc() == ByteBufAllocator.DEFAULT || channel.alloc() == ON_SHARED_MEMORY) {
+      channel.config().setAllocator(provider == RdmaProvider.shm() ? ON_SHARED_MEMORY : INSTANCE);
+    }
   }
 
   /** Returns the allocator to use for bytes that are copied in anyway. */
