@@ -35,6 +35,7 @@ record Benchmark(String name, Plan plan, Method method) {
           of("service-upload", 8000, 1200, rig -> new ServiceBenchmarks(rig).upload()),
           of("service-json", 20_000, 1500, rig -> new ServiceBenchmarks(rig).json()),
           of("interfaces", 6000, 400, InterfacesBenchmark::start),
+          of("command-line", 1, 500, CommandLineBenchmark::start),
           of("flight", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).flight()),
           of("connect", 1, 1, ConnectBenchmark::start),
           of("connect-auto", 16_000, 1, MovesBenchmark::connect),

@@ -17,7 +17,15 @@ final class InterfacesBenchmark {
     Client ourClient = ours.pair(InterfacesServer.class, InterfacesClient.class);
     Client tcpClient = tcp.pair(InterfacesServer.class, InterfacesClient.class);
     List<Comparison> rows = new ArrayList<>();
-    for (String way : List.of("WebFlux", "WebSocket", "RSocket", "Lettuce", "Pub/sub")) {
+    for (String way :
+        List.of(
+            "WebFlux",
+            "WebSocket",
+            "RSocket",
+            "Lettuce",
+            "RedisTemplate",
+            "Pub/sub",
+            "Endpoints")) {
       for (int size : new int[] {300, 200_000}) {
         String variant = way + " " + size;
         String work = way + ", " + size + " bytes each way";

@@ -18,6 +18,9 @@ import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.core.RedisTemplate;
+import org.springframework.data.redis.serializer.RedisSerializer;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Sinks;
@@ -29,7 +32,7 @@ import reactor.netty.tcp.TcpClient;
  * ports and the transport. A variant is an interface's name and a size.
  */
 public final class InterfacesClient {
-  private interface Echo {
+  interface Echo {
     byte[] of(byte[] message) throws Exception;
   }
 
@@ -53,7 +56,9 @@ public final class InterfacesClient {
                   "WebSocket", client.webSocket(ports[0]),
                   "RSocket", client.rsocket(ports[1]),
                   "Lettuce", client.lettuce(ports[2]),
-                  "Pub/sub", client.pubSub(ports[2]));
+                  "RedisTemplate", client.redisTemplate(ports[2]),
+                  "Pub/sub", client.pubSub(ports[2]),
+                  "Endpoints", Messages.dial(client.transport, client.host, ports[3]));
           return (endNs, variant) -> {
             String[] words = variant.split(" ", -1);
             Echo echo = requireNonNull(ways.get(words[0]));
@@ -112,16 +117,39 @@ public final class InterfacesClient {
             requireNonNull(socket.requestResponse(DefaultPayload.create(message)).block()).data());
   }
 
-  private Echo lettuce(int port) {
+  private RedisClient redisClient(int port) {
     System.setProperty("io.lettuce.core.iouring", "false");
     RedisURI uri = RedisURI.create(host, port);
-    RedisClient client =
-        transport == Transport.RDMA ? RdmaLettuce.create().client(uri) : RedisClient.create(uri);
-    var commands = client.connect(ByteArrayCodec.INSTANCE).sync();
+    return transport == Transport.RDMA ? RdmaLettuce.create().client(uri) : RedisClient.create(uri);
+  }
+
+  private Echo lettuce(int port) {
+    var commands = redisClient(port).connect(ByteArrayCodec.INSTANCE).sync();
     byte[] key = "key".getBytes(UTF_8);
     return message -> {
       commands.set(key, message);
       return commands.get(key);
+    };
+  }
+
+  /** The factory gets its client as it does from the starter. */
+  private Echo redisTemplate(int port) {
+    LettuceConnectionFactory factory =
+        new LettuceConnectionFactory(host, port) {
+          @Override
+          protected RedisClient createClient() {
+            return redisClient(port);
+          }
+        };
+    factory.afterPropertiesSet();
+    RedisTemplate<String, byte[]> template = new RedisTemplate<>();
+    template.setConnectionFactory(factory);
+    template.setKeySerializer(RedisSerializer.string());
+    template.setValueSerializer(RedisSerializer.byteArray());
+    template.afterPropertiesSet();
+    return message -> {
+      template.opsForValue().set("key", message);
+      return requireNonNull(template.opsForValue().get("key"));
     };
   }
 

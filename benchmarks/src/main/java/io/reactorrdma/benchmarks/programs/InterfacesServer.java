@@ -16,7 +16,7 @@ import reactor.netty.tcp.TcpServer;
 
 /**
  * Echoes through WebFlux, a WebSocket and RSocket, and serves the cache. Takes the host and the
- * transport, and prints the ports of HTTP, RSocket and RESP.
+ * transport, and prints the ports of HTTP, RSocket, RESP and {@link Messages}.
  */
 public final class InterfacesServer {
   /** The longest message, which WebFlux gathers by default. */
@@ -50,7 +50,15 @@ public final class InterfacesServer {
             .getPort();
     RespHandler cache = RespHandler.builder().include(Cache.create(64L << 20)).build();
     int resp = transport.serve(host, cache).port();
-    System.out.println("Ready " + http.port() + "," + rsocket + "," + resp);
+    System.out.println(
+        "Ready "
+            + http.port()
+            + ","
+            + rsocket
+            + ","
+            + resp
+            + ","
+            + Messages.serve(transport, host));
     http.onDispose().block();
   }
 
