@@ -16,10 +16,12 @@ final class CommandLineBenchmark {
   private final Rig rig;
   private final CacheServer server;
   private final Path input;
+  private final Path valkey;
 
   private CommandLineBenchmark(Rig rig) throws IOException, InterruptedException {
     this.rig = rig;
     this.server = CacheServer.ours(rig, false);
+    this.valkey = ValkeyBenchmark.folder(rig);
     this.input = Files.createTempFile("commands", ".resp");
     input.toFile().deleteOnExit();
     Iterable<String> commands =
@@ -42,7 +44,7 @@ final class CommandLineBenchmark {
     for (String program :
         List.of("bin/reactor-rdma cli", "bin/reactor-rdma cli --tcp", "valkey-cli")) {
       String line =
-          "%s -h %s -p %s -a %s %s < \"$0\""
+          "PATH=$1:$PATH %s -h %s -p %s -a %s %s < \"$0\""
               .formatted(program, server.host(), server.port(), server.password(), argument);
       String fabric = all.isEmpty() ? rig.site.rdmaFabric() : rig.site.tcpFabric();
       Counted runs = new Counted(1, count -> run(line, expected, count));
@@ -57,7 +59,7 @@ final class CommandLineBenchmark {
       throws IOException, InterruptedException {
     long startNs = System.nanoTime();
     for (long i = 0; i < count; i++) {
-      String output = rig.run(List.of("sh", "-c", line, input.toString()));
+      String output = rig.run(List.of("sh", "-c", line, input.toString(), valkey.toString()));
       if (!output.contains(expected)) {
         throw new IOException("Expected '" + expected + "', but it printed:\n" + output);
       }

@@ -49,4 +49,15 @@ class RdmaSettingsTest {
     assertThatThrownBy(() -> defaults.withSpinTime(Duration.ofNanos(-1)))
         .hasMessageStartingWith("spinTime");
   }
+
+  @Test
+  void aChangedCopyDoesNotKeepTheHashOfItsOriginal() {
+    RdmaSettings hashed = RdmaSettings.defaults().withBacklog(5);
+    int before = hashed.hashCode();
+
+    assertThat(hashed.withBacklog(6))
+        .hasSameHashCodeAs(RdmaSettings.defaults().withBacklog(7).withBacklog(6))
+        .doesNotHaveSameHashCodeAs(hashed);
+    assertThat(hashed.hashCode()).isEqualTo(before);
+  }
 }
