@@ -51,7 +51,7 @@ abstract class ManyConnectionsContract extends ChannelFixture {
         listen(
             limit.equals("budget")
                 ? QUIET.withPinnedBudget(
-                    (fabric.provider == RdmaProvider.shm() ? 1500 : 1700) * 1024)
+                    (fabric.provider == RdmaProvider.shm() ? 1500 : 1700) * 1024L)
                 : QUIET.withMaxConnections(2));
     connect(address, QUIET);
     Side first = client;
