@@ -24,11 +24,10 @@ final class CommandLineBenchmark {
     this.valkey = ValkeyBenchmark.folder(rig);
     this.input = Files.createTempFile("commands", ".resp");
     input.toFile().deleteOnExit();
-    Iterable<String> commands =
+    List<String> commands =
         IntStream.range(0, COMMANDS)
-                .mapToObj(
-                    i -> "*3\r\n$3\r\nSET\r\n$6\r\n%d\r\n$5\r\nvalue\r".formatted(100_000 + i))
-            ::iterator;
+            .mapToObj(i -> "*3\r\n$3\r\nSET\r\n$6\r\n%d\r\n$5\r\nvalue\r".formatted(100_000 + i))
+            .toList();
     Files.write(input, commands, US_ASCII);
   }
 
