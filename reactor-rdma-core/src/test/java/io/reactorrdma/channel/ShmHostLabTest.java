@@ -36,7 +36,7 @@ class ShmHostLabTest extends ChannelFixture {
 
     // The sizes make each file of each end, in turn, the one that does not fit.
     List<String> refusals = new ArrayList<>();
-    for (int spareKib : new int[] {0, 50, 90, 120, 155, 195}) {
+    for (int spareKib : new int[] {0, 16, 32, 40, 52, 68}) {
       resizeTheGuestsShm((usedKib + spareKib) + "k");
       refusals.add("" + dial(address, QUIET, new Side()).awaitUninterruptibly().cause());
     }

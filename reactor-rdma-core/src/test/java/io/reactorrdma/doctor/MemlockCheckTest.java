@@ -40,7 +40,7 @@ class MemlockCheckTest {
   void theLimitIsTurnedIntoConnections() {
     Check check = withNoDevice(LIMIT, DEFAULTS).check();
     assertThat(check.detail())
-        .isEqualTo("8192 KiB allows at most 28 connections with default settings, at 292 KiB each");
+        .isEqualTo("8192 KiB allows at most 31 connections with default settings, at 260 KiB each");
     assertThat(check.status()).isEqualTo(Status.WARN);
     assertThat(check.fix()).contains("ulimit -l");
     assertThat(withNoDevice(65_536, DEFAULTS).check().status()).isEqualTo(Status.FAIL);
@@ -55,7 +55,7 @@ class MemlockCheckTest {
             new Check(
                 "memlock",
                 Status.OK,
-                "8192 KiB allows at most 120 connections with these settings, at 68 KiB each",
+                "8192 KiB allows at most 227 connections with these settings, at 36 KiB each",
                 null));
     assertThat(withNoDevice(LIMIT, DEFAULTS.withSharedPool(1 << 20)).figures())
         .isEqualTo(new Memlock(LIMIT, 64L));
@@ -67,6 +67,6 @@ class MemlockCheckTest {
     assertThat(low.figures()).isEqualTo(new Memlock(LIMIT, 3L));
     assertThat(low.check().fix()).contains("pinnedBudget");
     assertThat(withNoDevice(LIMIT, DEFAULTS.withPinnedBudget(1 << 30)).figures())
-        .isEqualTo(new Memlock(LIMIT, 28L));
+        .isEqualTo(new Memlock(LIMIT, 31L));
   }
 }
