@@ -58,6 +58,9 @@ class LauncherTest {
           .doesNotContain("building");
       assertThat(run(launcher("cli", "-p", port, "SET", "two words", "*"))).isEqualTo("OK\n");
       assertThat(run(launcher("cli", "-p", port, "--tcp", "GET", "two words"))).isEqualTo("*\n");
+      ProcessBuilder withFlags = launcher("cli", "-p", port, "PING");
+      withFlags.environment().put("JAVA_OPTS", "-XX:+PrintCommandLineFlags");
+      assertThat(run(withFlags)).contains("-XX:TieredStopAtLevel=1", "PONG");
     }
 
     Path source =

@@ -36,6 +36,10 @@ public final class RemoteRegions {
 
   private final IntObjectMap<RegionFile> usable = new IntObjectHashMap<>();
   private final Set<Integer> loading = new HashSet<>();
+
+  /** Nearly always the next one too. With many connections, the map would not be in the cache. */
+  private @Nullable RegionFile last;
+
   private @Nullable Integer missingKey;
   private boolean detached;
 
@@ -62,7 +66,11 @@ public final class RemoteRegions {
 
   /** Returns the region, or null if it is being loaded or {@linkplain #isMissing is missing}. */
   public @Nullable RegionFile find(int key) {
+    if (last != null && last.key == key) {
+      return last;
+    }
     RegionFile region = usable.get(key);
+    last = region;
     if (region == null && !isMissing(key) && loading.add(key)) {
       letGo(MAX_MAPPED - 1);
       control.execute(() -> load(key));
@@ -83,6 +91,7 @@ public final class RemoteRegions {
 
   /** Lets go of the regions that the peer has closed, and of any beyond this many. */
   private void letGo(int mostKept) {
+    last = null;
     for (RegionFile region : List.copyOf(usable.values())) {
       if (usable.size() > mostKept || !region.has(RegionFile.REGISTERED)) {
         usable.remove(region.key);
