@@ -1,5 +1,6 @@
 package io.reactorrdma.grpc;
 
+import java.util.concurrent.Executor;
 import static java.util.Objects.requireNonNull;
 
 import io.grpc.ChannelCredentials;
@@ -91,10 +92,21 @@ public final class RdmaGrpc {
     return new RdmaGrpc(options, requireNonNull(loops, "loops"));
   }
 
-  /** Returns a builder for a server at this address. */
+  /** Returns a builder for a server at this address, which has the {@link #executor}. */
   public NettyServerBuilder serverBuilder(
       InetSocketAddress address, ServerCredentials credentials) {
-    return configure(NettyServerBuilder.forAddress(address, credentials));
+    NettyServerBuilder builder = configure(NettyServerBuilder.forAddress(address, credentials));
+    return options.mode() == TransportMode.TCP ? builder : builder.executor(executor());
+  }
+
+  /**
+   * Returns an executor for a server's builder. It is a pool like gRPC's default one, but wakes a
+   * thread once for all that has arrived of a call, which makes small calls much cheaper. Its idle
+   * threads end with the loops, so nobody shuts it down.
+   */
+  public Executor executor() {
+    EventLoopGroup group = loops();
+    return new BatchingExecutor(group, ServiceThreads.of(group));
   }
 
   /**
@@ -107,7 +119,7 @@ public final class RdmaGrpc {
 
   /**
    * Moves a server builder that something else has made, as Spring and Arrow Flight do, and returns
-   * it.
+   * it. The builder keeps its executor; if that is gRPC's default, give it {@link #executor}.
    */
   public NettyServerBuilder configure(NettyServerBuilder builder) {
     if (options.mode() == TransportMode.TCP) {
@@ -142,6 +154,7 @@ public final class RdmaGrpc {
         .channelFactory(
             () -> channels.onChannel(SocketChannel.class, group), InetSocketAddress.class)
         .eventLoopGroup(group)
+        .intercept(BatchingExecutor.forCalls(group))
         .withOption(ChannelOption.ALLOCATOR, ByteBufAllocator.DEFAULT)
         .initialFlowControlWindow(FLOW_CONTROL_BYTES);
   }

@@ -1,5 +1,6 @@
 package io.reactorrdma.benchmarks.programs;
 
+import io.reactorrdma.grpc.RdmaGrpc;
 import com.google.protobuf.BytesValue;
 import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.MethodType;
@@ -35,6 +36,9 @@ public final class GrpcServer {
         NettyServerBuilder.forAddress(GrpcTransport.listenAddress(transport, host));
     if (Tls.IS_ON) {
       builder.sslContext(GrpcSslContexts.configure(Tls.server()).build());
+    }
+    if (transport == Transport.RDMA) {
+      builder.executor(RdmaGrpc.create().executor()); // As serverBuilder does.
     }
     return GrpcTransport.configure(transport, builder)
         .addService(

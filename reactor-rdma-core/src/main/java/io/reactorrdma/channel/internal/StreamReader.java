@@ -67,7 +67,8 @@ final class StreamReader {
 
   /** Reads, but not from inside the caller, who may be half-way through handling the last read. */
   void readLater() {
-    if (!closed && hasUnread()) {
+    // A delivery that is under way will find the demand itself.
+    if (!reading && !closed && hasUnread()) {
       Loops.offer(connection.loop(), read);
     }
   }

@@ -1,5 +1,6 @@
 package io.reactorrdma.spring.internal.grpc;
 
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.ServerBuilder;
 import io.grpc.netty.NettyChannelBuilder;
@@ -86,6 +87,21 @@ class GrpcConfiguration {
               .info("The gRPC server is in mode {}", transport.mode());
         } else {
           checkMayStay(builder, transport);
+        }
+      };
+    }
+
+    /** Boot applies an application's provider before any customizer. */
+    @Bean
+    @Order(Ordered.HIGHEST_PRECEDENCE)
+    @ConditionalOnMissingBean(
+        type = "org.springframework.boot.grpc.server.autoconfigure.GrpcServerExecutorProvider")
+    <B extends ServerBuilder<B>> ServerBuilderCustomizer<B> rdmaGrpcExecutor(
+        ServerProperties properties, ApplicationContext context) {
+      Transport transport = Transport.of(Part.GRPC_SERVER, SERVER, properties, context);
+      return builder -> {
+        if (transport.mode() != TransportMode.TCP && builder instanceof NettyServerBuilder netty) {
+          netty.executor(grpc(transport).executor());
         }
       };
     }
