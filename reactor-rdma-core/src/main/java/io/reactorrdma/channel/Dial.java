@@ -220,10 +220,11 @@ final class Dial {
   }
 
   private void noteOutcome(Way way) {
-    if (stranger != null) {
+    IOException refusal = stranger;
+    if (refusal != null) {
       long sinceNs = System.nanoTime();
       InetSocketAddress address = server;
-      channel.closeFuture().addListener(closed -> doubtStranger(address, sinceNs));
+      channel.closeFuture().addListener(closed -> doubtStranger(address, refusal, sinceNs));
     }
     if (way != Way.RDMA) {
       Lesson.SILENT_ON_TCP.forget(server);
@@ -235,9 +236,14 @@ final class Dial {
     }
   }
 
-  private static void doubtStranger(InetSocketAddress server, long connectedNs) {
+  /** The next connection may be a long one, which would stay on TCP for life if it did not greet. */
+  private static void doubtStranger(
+      InetSocketAddress server, IOException refusal, long connectedNs) {
     if (System.nanoTime() - connectedNs >= LASTING_NS) {
       Lesson.STRANGER.forgetIfOlder(server, LASTING_NS);
+    } else if (Lesson.DOUBTED.recall(server) == null) {
+      Lesson.DOUBTED.learn(server, refusal);
+      Lesson.STRANGER.forget(server);
     }
   }
 

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 enum Lesson {
   /** The server does not answer a greeting. */
   STRANGER,
+  /** A brief connection's end has been taken as a sign that a stranger was being replaced. */
+  DOUBTED,
   SILENT_ON_TCP,
   SILENT_ON_RDMA;
 

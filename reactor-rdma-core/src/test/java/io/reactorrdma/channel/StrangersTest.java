@@ -101,14 +101,44 @@ class StrangersTest extends MovesFixture {
     stranger.start();
     fabric.closeLater(() -> stranger.stop(0));
 
+    ConnectionProvider pool = ConnectionProvider.create("stranger");
+    fabric.closeLater(pool::dispose);
     HttpClient http =
-        HttpClient.create(ConnectionProvider.newConnection())
+        HttpClient.create(pool)
             .runOn(RdmaLoopResources.create().mode(TransportMode.AUTO).fallbackAfter(PATIENCE))
             .remoteAddress(stranger::getAddress);
 
-    assertThat(http.get().response().block(PATIENCE).status().code()).isEqualTo(204);
+    Mono<Integer> status =
+        http.get().responseSingle((head, body) -> body.then(Mono.just(head.status().code())));
+
+    assertThat(status.block(PATIENCE)).isEqualTo(204);
     assertThat(requests).hasValue(1);
     assertThat(Lesson.STRANGER.recall(stranger.getAddress())).hasMessageContaining("refused");
+  }
+
+  @Test
+  void aStrangerIsGreetedAgainAfterOneBriefConnectionButNotAfterEach() throws IOException {
+    ServerSocket stranger = plainListener();
+    InetSocketAddress address = (InetSocketAddress) stranger.getLocalSocketAddress();
+    fabric.closeLater(() -> Lesson.STRANGER.forget(address));
+    fabric.closeLater(() -> Lesson.DOUBTED.forget(address));
+
+    // Each connection is as brief as one to a server that was about to be replaced.
+    for (boolean greets : new boolean[] {true, true, false, false}) {
+      ChannelFuture connect = connect(PeerKind.HTTP, address);
+      if (greets) {
+        Socket greeted = patient(stranger.accept());
+        assertThat(greeted.getInputStream().readNBytes(Greeting.BYTES)).hasSize(Greeting.BYTES);
+        greeted.getOutputStream().write("HTTP/1.1 400".getBytes(US_ASCII));
+      }
+      done(connect);
+      client.send(new byte[] {9});
+      try (Socket plain = patient(stranger.accept())) {
+        assertThat(plain.getInputStream().read()).isEqualTo(9);
+      }
+      done(connect.channel().closeFuture());
+      on(connect.channel().eventLoop(), () -> true);
+    }
   }
 
   @Test
