@@ -29,7 +29,7 @@ record Benchmark(String name, Plan plan, Method method) {
           of("large", 5000, 1500, rig -> new StreamBenchmarks(rig).large()),
           of("sizes", 2400, 500, rig -> new StreamBenchmarks(rig).sizes()),
           of("grpc", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).grpc()),
-          new Benchmark("applications", new Plan(3, 2000, 800), ConditionsBenchmark::measure),
+          new Benchmark("applications", new Plan(5, 2000, 400), ConditionsBenchmark::measure),
           of("service", 20_000, 1500, rig -> new ServiceBenchmarks(rig).plain()),
           of("service-calls", 12_000, 1200, rig -> new ServiceBenchmarks(rig).intercepted()),
           of("service-upload", 8000, 1200, rig -> new ServiceBenchmarks(rig).upload()),

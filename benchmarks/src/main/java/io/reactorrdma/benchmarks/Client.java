@@ -2,12 +2,9 @@ package io.reactorrdma.benchmarks;
 
 import io.reactorrdma.benchmarks.programs.Rounds;
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class Client {
   private final Program program;
   private final @Nullable Server server;
-  private final Map<Path, Long> cpuNsByThread = new HashMap<>();
+  private final ThreadTimes all = new ThreadTimes("");
+  private final ThreadTimes compilers = new ThreadTimes("Compiler");
 
   Client(Program program, @Nullable Server server) {
     this.program = program;
@@ -60,20 +58,14 @@ final class Client {
 
   /** Counts as {@code benchmarks/supervise} does. */
   private long cpuNs() throws IOException, InterruptedException {
-    Path folder = Path.of("/proc/" + program.pid() + "/task");
-    if (!Files.exists(folder)) {
+    if (!Files.exists(Path.of("/proc/" + program.pid() + "/task"))) {
       program.awaitSuccess();
     }
-    try (DirectoryStream<Path> threads = Files.newDirectoryStream(folder)) {
-      for (Path thread : threads) {
-        try {
-          String figures = Files.readString(thread.resolve("schedstat"));
-          cpuNsByThread.put(thread, Long.parseLong(figures.split(" ", -1)[0]));
-        } catch (IOException ended) {
-          // The thread keeps its last figure.
-        }
-      }
-    }
-    return cpuNsByThread.values().stream().mapToLong(Long::longValue).sum();
+    return all.cpuNs(List.of(program.pid()));
+  }
+
+  /** Returns the processor time of both sides' compilers, which must be on this host. */
+  long compilersNs() throws IOException {
+    return compilers.cpuNs(processes());
   }
 }

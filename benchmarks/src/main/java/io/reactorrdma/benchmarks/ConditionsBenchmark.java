@@ -13,18 +13,20 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * HTTP and gRPC calls from blocking callers, in each condition that an application meets. A row is
  * beside the better socket, and beside the floor: both ends on one loop, with no transport.
  */
 final class ConditionsBenchmark {
-  /** A JVM's first phase, and the warm-up after it, each last this many of the plan's warm-ups. */
-  private static final int LONG_PHASE = 5;
-
+  // Each is a number of the plan's warm-ups.
+  private static final int FIRST_PHASE = 5;
+  private static final int LONGEST_WARM_UP = 12;
   private static final int IDLE_PHASE = 30;
   private static final long BURST_MS = 100;
 
@@ -45,6 +47,9 @@ final class ConditionsBenchmark {
 
   /** A library on each transport: ours first, and the floor last. */
   private record Field(String library, List<Pair> pairs) {}
+
+  /** A field in one condition. The contenders are in the order of its pairs. */
+  private record Row(String name, List<Contender> contenders) {}
 
   private interface Work {
     Contender.Trial on(Client client);
@@ -72,60 +77,67 @@ final class ConditionsBenchmark {
   }
 
   private Lineup measureAll() throws IOException, InterruptedException {
-    List<Field> fields = new ArrayList<>();
+    List<Row> bursts = new ArrayList<>();
+    String idle = "a burst after " + plan.warmUpMs() * IDLE_PHASE / 1000 + " s idle";
     for (Library library : LIBRARIES) {
-      Field field = new Field(library.name, new ArrayList<>());
-      measurePlain(library, field);
-      fields.add(field);
-    }
-    long idleEndNs = System.nanoTime() + plan.warmUpMs() * IDLE_PHASE * 1_000_000;
-    for (Library library : LIBRARIES) {
-      if (wanted.test(library.name + ", TLS")) {
-        try (Rig own = new Rig(rig.site)) {
-          Field field = new Field(library.name, start(own, library, "-D" + Tls.PROPERTY + "=true"));
-          row(field, "TLS", warm(LONG_PHASE + 2), Metric.RATE, 1, calls(ONE_CALLER));
-        }
+      Field field = new Field(library.name, start(rig, library));
+      measurePlain(field);
+      Row burst = row(field, idle, calls(ONE_CALLER));
+      if (burst != null) {
+        warmUp(field, burst); // Closes the other connections too.
+        bursts.add(burst);
       }
     }
-    for (Field field : fields) {
-      String burst = "a burst after " + plan.warmUpMs() * IDLE_PHASE / 1000 + " s idle";
-      if (wanted.test(field.library + ", " + burst)) {
+    // The rows with TLS have JVMs of their own, so they fill the time for which the others idle.
+    for (int round = 0; round <= LIBRARIES.size(); round++) {
+      long idleEndNs = System.nanoTime() + plan.warmUpMs() * IDLE_PHASE * 1_000_000;
+      if (round < LIBRARIES.size()) {
+        measureWithTls(LIBRARIES.get(round));
+      }
+      for (Row burst : bursts) {
         TimeUnit.NANOSECONDS.sleep(idleEndNs - System.nanoTime());
-        row(field, burst, new Plan(1, 0, BURST_MS), Metric.RATE, 1, calls(ONE_CALLER));
+        List<Contender> order = new ArrayList<>(burst.contenders);
+        Collections.rotate(order, -round);
+        Lineup.run(order, new Plan(1, 0, BURST_MS));
       }
     }
+    bursts.forEach(burst -> report(burst, Metric.RATE, 1));
     return new Lineup(rows);
   }
 
-  private void measurePlain(Library library, Field field) throws IOException, InterruptedException {
-    field.pairs.addAll(start(rig, library));
-    long firstMs = Math.max(1, LONG_PHASE * plan.warmUpMs());
-    String first = "a JVM's first " + firstMs / 1000 + " s";
-    row(field, first, new Plan(1, 0, firstMs), Metric.RATE, 1, calls(ONE_CALLER));
-    row(field, "warm, one caller", warm(LONG_PHASE), Metric.RATE, 2, calls(ONE_CALLER));
-    row(field, "calls 1 ms apart", plan, Metric.P50, 1, calls("100 1000 1 1"));
+  private void measurePlain(Field field) throws IOException, InterruptedException {
+    long firstMs = Math.max(1, FIRST_PHASE * plan.warmUpMs());
+    Row first = row(field, "a JVM's first " + firstMs / 1000 + " s", calls(ONE_CALLER));
+    if (first != null) {
+      Lineup.run(first.contenders, new Plan(1, 0, firstMs));
+      report(first, Metric.RATE, 1);
+    }
+    measure(field, "warm, one caller", Metric.RATE, 2, calls(ONE_CALLER));
+    measure(field, "calls 1 ms apart", Metric.P50, 1, calls("100 1000 1 1"));
     Work crowded = client -> Hogs.beside(cores, client.trial(ONE_CALLER));
-    row(field, "beside a busy thread for each core", plan, Metric.RATE, 1, crowded);
+    measure(field, "beside a busy thread for each core", Metric.RATE, 1, crowded);
     if (Quota.isAvailable()) {
       Work limited = client -> Quota.ofHalfACore(client.processes(), client.trial(ONE_CALLER));
-      row(field, "a quota of half a core", plan, Metric.RATE, 1, limited);
+      measure(field, "a quota of half a core", Metric.RATE, 1, limited);
     } else {
       System.err.println("The row with a quota is left out, since this user cannot make a cgroup");
     }
-    row(field, "16 callers", warm(2), Metric.RATE, 1.5, calls("100 0 16 1"));
-    row(field, "1 MiB each way", warm(4), Metric.RATE, 1.5, calls((1 << 20) + " 0 1 1"));
-    row(field, "1,000 active connections", warm(2), Metric.RATE, 1, calls("100 0 16 1000"));
-    for (Pair pair : field.pairs) {
-      pair.client.trial(ONE_CALLER).run(1); // Closes the other connections.
+    measure(field, "16 callers", Metric.RATE, 1.5, calls("100 0 16 1"));
+    measure(field, "1 MiB each way", Metric.RATE, 1.5, calls((1 << 20) + " 0 1 1"));
+    measure(field, "1,000 active connections", Metric.RATE, 1, calls("100 0 16 1000"));
+  }
+
+  private void measureWithTls(Library library) throws IOException, InterruptedException {
+    if (wanted.test(library.name + ", TLS")) {
+      try (Rig own = new Rig(rig.site)) {
+        Field field = new Field(library.name, start(own, library, "-D" + Tls.PROPERTY + "=true"));
+        measure(field, "TLS", Metric.RATE, 1, calls(ONE_CALLER));
+      }
     }
   }
 
   private static Work calls(String variant) {
     return client -> client.trial(variant);
-  }
-
-  private Plan warm(int times) {
-    return new Plan(plan.rounds(), times * plan.warmUpMs(), plan.measureMs());
   }
 
   private static List<Pair> start(Rig rig, Library library, String... options)
@@ -141,18 +153,46 @@ final class ConditionsBenchmark {
     return pairs;
   }
 
-  private void row(Field field, String condition, Plan plan, Metric metric, double aim, Work work)
-      throws IOException, InterruptedException {
-    String name = field.library + ", " + condition;
-    if (!wanted.test(name)) {
-      return;
-    }
-    System.err.println(name);
-    List<Contender> all = new ArrayList<>();
+  /** Returns null for a row that is not wanted. */
+  private @Nullable Row row(Field field, String condition, Work work) throws IOException {
+    Row row = new Row(field.library + ", " + condition, new ArrayList<>());
     for (Pair pair : field.pairs) {
-      all.add(pair.side.contender(" (" + condition + ")", work.on(pair.client)));
+      row.contenders.add(pair.side.contender(" (" + condition + ")", work.on(pair.client)));
     }
-    Lineup.run(all, plan);
+    return wanted.test(row.name) ? row : null;
+  }
+
+  private void measure(Field field, String condition, Metric metric, double aim, Work work)
+      throws IOException, InterruptedException {
+    Row row = row(field, condition, work);
+    if (row != null) {
+      warmUp(field, row);
+      Lineup.run(row.contenders, new Plan(plan.rounds(), 0, plan.measureMs()));
+      report(row, metric, aim);
+    }
+  }
+
+  private void warmUp(Field field, Row row) throws IOException, InterruptedException {
+    for (int i = 0; i < field.pairs.size(); i++) {
+      Contender each = row.contenders.get(i);
+      long startNs = System.nanoTime();
+      boolean quiet =
+          WarmUp.untilQuiet(
+              each.trial,
+              field.pairs.get(i).client::compilersNs,
+              Math.max(1, LONGEST_WARM_UP * plan.warmUpMs()));
+      System.err.printf(
+          Locale.ROOT,
+          "%s: %s after %.1f s%n",
+          each.label(),
+          quiet ? "warm" : "still compiling",
+          (System.nanoTime() - startNs) / 1e9);
+    }
+  }
+
+  private void report(Row row, Metric metric, double aim) {
+    String name = row.name;
+    List<Contender> all = row.contenders;
     Contender ours = all.get(0);
     Contender socket =
         Collections.min(

@@ -236,7 +236,9 @@ final class Dial {
     }
   }
 
-  /** The next connection may be a long one, which would stay on TCP for life if it did not greet. */
+  /**
+   * The next connection may be a long one, which would stay on TCP for life if it did not greet.
+   */
   private static void doubtStranger(
       InetSocketAddress server, IOException refusal, long connectedNs) {
     if (System.nanoTime() - connectedNs >= LASTING_NS) {

@@ -11,7 +11,7 @@ import io.reactorrdma.channel.internal.fallback.Fallback;
 import io.reactorrdma.channel.internal.transport.DefaultLoopResources;
 import io.reactorrdma.connection.internal.polling.DefaultLoops;
 import io.reactorrdma.endpoint.RdmaSettings;
-import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.LibraryThreads;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +31,7 @@ import reactor.netty.resources.LoopResources;
  */
 public final class RdmaLoopResources implements LoopResources {
   /** Keeps Reactor Netty from reusing a resolver whose loop a shutdown has ended. */
-  private final int shutdownsBefore = LibrarySchedulers.shutdowns();
+  private final int shutdownsBefore = LibraryThreads.shutdowns();
 
   private final RdmaSettings settings;
   private final TransportMode mode;

@@ -145,6 +145,7 @@ public final class RdmaResources {
 
   private static synchronized void endAll(long deadlineNs)
       throws InterruptedException, ExecutionException, TimeoutException {
+    LibraryThreads.countShutdown();
     LibrarySchedulers.drain();
     try {
       await(DefaultLoops.shutdown(), deadlineNs);

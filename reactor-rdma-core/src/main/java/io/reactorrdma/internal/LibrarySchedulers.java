@@ -3,7 +3,6 @@ package io.reactorrdma.internal;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import reactor.core.scheduler.NonBlocking;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
@@ -29,8 +28,6 @@ public final class LibrarySchedulers {
   /** For tasks that may block briefly, as loading a library does. */
   public static final Scheduler BLOCKING = Schedulers.fromExecutorService(BLOCKING_POOL);
 
-  private static final AtomicInteger shutdowns = new AtomicInteger();
-
   private LibrarySchedulers() {}
 
   private static ScheduledThreadPoolExecutor pool(int size, ThreadFactory threads) {
@@ -43,16 +40,8 @@ public final class LibrarySchedulers {
     return pool;
   }
 
-  /**
-   * Returns how many shutdowns have begun. A task that repeats for ever stops when this changes.
-   */
-  public static int shutdowns() {
-    return shutdowns.get();
-  }
-
   /** Has the threads end as soon as they have no task, until {@link #resume}. */
   public static void drain() {
-    shutdowns.incrementAndGet();
     setIdleTime(10, TimeUnit.MILLISECONDS);
   }
 

@@ -1,6 +1,5 @@
 package io.reactorrdma.grpc;
 
-import java.util.concurrent.Executor;
 import static java.util.Objects.requireNonNull;
 
 import io.grpc.ChannelCredentials;
@@ -23,6 +22,7 @@ import io.reactorrdma.channel.internal.options.TransportOptions;
 import io.reactorrdma.endpoint.RdmaSettings;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 

@@ -109,7 +109,8 @@ class ExecutorsTest {
     NettyServerBuilder made =
         NettyServerBuilder.forAddress(ANY_PORT).executor(task -> new Thread(task, "own").start());
 
-    assertThat(servingThread(rdma, rdma.serverBuilder(ANY_PORT, InsecureServerCredentials.create())))
+    assertThat(
+            servingThread(rdma, rdma.serverBuilder(ANY_PORT, InsecureServerCredentials.create())))
         .startsWith("reactor-rdma-grpc-");
     assertThat(servingThread(tcp, tcp.serverBuilder(ANY_PORT, InsecureServerCredentials.create())))
         .startsWith("grpc-default-executor-");
@@ -152,6 +153,7 @@ class ExecutorsTest {
     loops.shutdownGracefully(0, 0, SECONDS);
 
     await().until(() -> !idle.isAlive());
-    assertThat(CompletableFuture.supplyAsync(() -> "late", pool).get(30, SECONDS)).isEqualTo("late");
+    assertThat(CompletableFuture.supplyAsync(() -> "late", pool).get(30, SECONDS))
+        .isEqualTo("late");
   }
 }

@@ -1,6 +1,5 @@
 package io.reactorrdma.benchmarks.programs;
 
-import io.reactorrdma.grpc.RdmaGrpc;
 import com.google.protobuf.BytesValue;
 import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.MethodType;
@@ -12,6 +11,7 @@ import io.grpc.protobuf.ProtoUtils;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
+import io.reactorrdma.grpc.RdmaGrpc;
 
 /**
  * Echoes a Protobuf message once, or again and again until it is cancelled. Takes the host and the

@@ -4,6 +4,7 @@ import io.netty.util.concurrent.GlobalEventExecutor;
 import io.reactorrdma.internal.LibrarySchedulers;
 import io.reactorrdma.internal.counters.Counters;
 import io.reactorrdma.verbs.DeviceEvent;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Sinks;
 
@@ -11,24 +12,29 @@ import reactor.core.publisher.Sinks;
 public final class DeviceEvents {
   private static final int BUFFERED = 256;
 
-  private volatile Sinks.Many<DeviceEvent> sink = newSink();
+  /** Made for the first subscriber, so that a program that has no use for Reactor loads none. */
+  private volatile Sinks.@Nullable Many<DeviceEvent> sink;
+
   private final Counters counters;
 
   public DeviceEvents(Counters counters) {
     this.counters = counters;
   }
 
-  private static Sinks.Many<DeviceEvent> newSink() {
-    return Sinks.unsafe().many().multicast().directBestEffort();
+  private synchronized Flux<DeviceEvent> events() {
+    if (sink == null) {
+      sink = Sinks.unsafe().many().multicast().directBestEffort();
+    }
+    return sink.asFlux();
   }
 
   /** Control thread: completes the present subscribers, as the provider is stopping. */
-  public void end() {
+  public synchronized void end() {
     Sinks.Many<DeviceEvent> old = sink;
-    sink = newSink();
-    if (old.currentSubscriberCount() > 0) {
+    sink = null;
+    if (old != null && old.currentSubscriberCount() > 0) {
       GlobalEventExecutor.INSTANCE.execute(old::tryEmitComplete);
-    } else {
+    } else if (old != null) {
       old.tryEmitComplete();
     }
   }
@@ -36,7 +42,7 @@ public final class DeviceEvents {
   public void publish(DeviceEvent event) {
     counters.mine().add(event.type());
     Sinks.Many<DeviceEvent> current = sink;
-    if (current.currentSubscriberCount() > 0) {
+    if (current != null && current.currentSubscriberCount() > 0) {
       // One thread, for the order; not the control thread, since an overflow runs discard hooks.
       GlobalEventExecutor.INSTANCE.execute(() -> current.tryEmitNext(event));
     }
@@ -44,7 +50,7 @@ public final class DeviceEvents {
 
   /** Each subscriber has a buffer and a worker, so that a slow one holds up no other. */
   public Flux<DeviceEvent> asFlux() {
-    return Flux.defer(() -> sink.asFlux())
+    return Flux.defer(this::events)
         .onBackpressureBuffer(BUFFERED)
         .publishOn(LibrarySchedulers.PARALLEL, 1);
   }

@@ -9,6 +9,7 @@ import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.cards.Cards;
 import io.reactorrdma.endpoint.RdmaSettings;
 import io.reactorrdma.internal.Text;
+import io.reactorrdma.internal.loop.NoInline;
 import io.reactorrdma.verbs.RdmaException;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -249,7 +250,7 @@ public final class BulkLane {
   public void post() {
     // Short, so that it costs a stream of small messages no call.
     if (due && first.isEstablished()) {
-      postWhatIsDue();
+      NoInline.call(BulkLane::postWhatIsDue, this);
     }
   }
 

@@ -8,6 +8,7 @@ import io.reactorrdma.connection.internal.ConnectionPlan;
 import io.reactorrdma.connection.internal.RcConnection;
 import io.reactorrdma.connection.internal.pool.BufferPool;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
+import io.reactorrdma.internal.loop.NoInline;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.CompletionStatus;
 import io.reactorrdma.verbs.RdmaException;
@@ -231,7 +232,7 @@ final class Rail implements ConnectionListener, ConnectionPlan {
     if (status == CompletionStatus.SUCCESS) {
       progressed = true;
       if (!sendsGreeting) {
-        sender().onSent();
+        NoInline.call(RailSender::onSent, sender());
       }
       sendsGreeting = false;
     }

@@ -10,7 +10,7 @@ import io.reactorrdma.channel.internal.frames.Offer.Kind;
 import io.reactorrdma.channel.internal.frames.Offer.Place;
 import io.reactorrdma.connection.internal.cards.Cards;
 import io.reactorrdma.connection.internal.cards.Route;
-import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.LibraryThreads;
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
@@ -41,7 +41,7 @@ final class ClientMover extends Mover {
   /** {@code spreads} puts it ahead of the card that TCP has reached, which is the same for all. */
   private record Attempt(Place place, @Nullable InetSocketAddress source, boolean spreads) {}
 
-  private final int shutdownsBefore = LibrarySchedulers.shutdowns();
+  private final int shutdownsBefore = LibraryThreads.shutdowns();
   private final ArrayDeque<Attempt> attempts = new ArrayDeque<>(0);
   private final List<String> misses = new ArrayList<>(0);
 
@@ -111,7 +111,7 @@ final class ClientMover extends Mover {
   @Override
   void onBusy() {
     // A leg would start again what the library's shutdown has stopped.
-    if (LibrarySchedulers.shutdowns() == shutdownsBefore) {
+    if (LibraryThreads.shutdowns() == shutdownsBefore) {
       search();
     }
   }

@@ -13,7 +13,7 @@ import io.reactorrdma.channel.internal.frames.Offer.Kind;
 import io.reactorrdma.channel.internal.frames.Offer.Place;
 import io.reactorrdma.connection.internal.PendingRequest;
 import io.reactorrdma.connection.internal.cards.Cards;
-import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.LibraryThreads;
 import io.reactorrdma.internal.Text;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaProvider;
@@ -43,7 +43,7 @@ final class ServerMover extends Mover {
   /** What is found out on a control thread. */
   private record Secrets(Ticket token, Ticket proof, boolean clientIsHere) {}
 
-  private final int shutdownsBefore = LibrarySchedulers.shutdowns();
+  private final int shutdownsBefore = LibraryThreads.shutdowns();
   private final Greeting greeting;
   private List<Landing> landings = List.of();
 
@@ -98,7 +98,7 @@ final class ServerMover extends Mover {
     } catch (ProtocolException e) {
       stream.fail(e);
     }
-    if (stopped || LibrarySchedulers.shutdowns() != shutdownsBefore) {
+    if (stopped || LibraryThreads.shutdowns() != shutdownsBefore) {
       answer(Frames.decline("it is closing"));
       return;
     }

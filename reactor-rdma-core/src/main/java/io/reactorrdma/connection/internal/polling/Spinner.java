@@ -26,10 +26,7 @@ final class Spinner {
   private static final int HOLD_GROWTH = 4;
 
   /** So spins that only test the water take a thousandth of the time. */
-  private static final long USUAL_HOLD_NS = 200_000_000;
-
-  /** A busy thread is often the compiler, and soon gone. A quota stalls for longer, and stays. */
-  private static final int HOLD_PER_LOSS = 16;
+  private static final int HOLD_PER_LOSS = 1000;
 
   private static final long LONGEST_HOLD_NS = 1_000_000_000;
 
@@ -122,7 +119,7 @@ final class Spinner {
     savedNs -= spunNs;
     if (savedNs < 0) {
       savedNs = 0;
-      long longestNs = Math.min(LONGEST_HOLD_NS, USUAL_HOLD_NS + HOLD_PER_LOSS * spunNs);
+      long longestNs = Math.min(LONGEST_HOLD_NS, HOLD_PER_LOSS * spunNs);
       holdNs = Math.min(longestNs, Math.max(spunNs, HOLD_GROWTH * holdNs));
       holdEndNs = nowNs + holdNs;
     }

@@ -4,6 +4,7 @@ import io.netty.buffer.AbstractReferenceCountedByteBuf;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
+import io.reactorrdma.internal.loop.NoInline;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -67,7 +68,7 @@ final class SpanByteBuf extends AbstractReferenceCountedByteBuf {
 
   @Override
   protected void deallocate() {
-    span.release();
+    NoInline.call(Span::release, span);
   }
 
   @Override

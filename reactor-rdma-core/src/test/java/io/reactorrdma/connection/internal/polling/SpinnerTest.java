@@ -76,12 +76,12 @@ class SpinnerTest {
   }
 
   @Test
-  void aBusyThreadIsGivenUnderTwoPercentOfTheTimeAndSpinningReturnsWhenItLeaves() {
+  void aBusyThreadIsGivenUnderOnePercentOfTheTimeAndSpinningReturnsWhenItLeaves() {
     yieldNs = 3 * MS;
-    assertThat(awaitAgainAndAgain(20_000, 10_000 * MS)).isBetween(0.001, 0.02);
+    assertThat(awaitAgainAndAgain(20_000, 10_000 * MS)).isBetween(0.001, 0.01);
 
     yieldNs = 300;
-    awaitAgainAndAgain(20_000, 260 * MS);
+    awaitAgainAndAgain(20_000, 1010 * MS);
     assertThat(await(20_000)).isTrue();
   }
 

@@ -1,6 +1,7 @@
 package io.reactorrdma.server.cache.internal.storage;
 
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.LibraryThreads;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -24,7 +25,7 @@ final class Sweeper {
 
   void ensureRunning() {
     if (!scheduled.get()) {
-      schedule(LibrarySchedulers.shutdowns());
+      schedule(LibraryThreads.shutdowns());
     }
   }
 
@@ -42,7 +43,7 @@ final class Sweeper {
       more |= sweep(shard);
     }
     // After a shutdown the thread must end. The next expiry that is set starts the sweeps again.
-    if (more && LibrarySchedulers.shutdowns() == shutdownsBefore) {
+    if (more && LibraryThreads.shutdowns() == shutdownsBefore) {
       schedule(shutdownsBefore);
     }
   }
