@@ -34,7 +34,7 @@ record Benchmark(String name, Plan plan, Method method) {
           of("service-calls", 12_000, 1200, rig -> new ServiceBenchmarks(rig).intercepted()),
           of("service-upload", 8000, 1200, rig -> new ServiceBenchmarks(rig).upload()),
           of("service-json", 20_000, 1500, rig -> new ServiceBenchmarks(rig).json()),
-          of("interfaces", 6000, 400, InterfacesBenchmark::start),
+          new Benchmark("interfaces", new Plan(ROUNDS, 24_000, 400), InterfacesBenchmark::measure),
           of("command-line", 1, 500, CommandLineBenchmark::start),
           of("flight", 20_000, 1500, rig -> new ApplicationBenchmarks(rig).flight()),
           of("connect", 1, 1, ConnectBenchmark::start),

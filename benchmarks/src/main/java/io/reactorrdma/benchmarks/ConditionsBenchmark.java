@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -173,21 +172,11 @@ final class ConditionsBenchmark {
   }
 
   private void warmUp(Field field, Row row) throws IOException, InterruptedException {
+    List<WarmUp> all = new ArrayList<>();
     for (int i = 0; i < field.pairs.size(); i++) {
-      Contender each = row.contenders.get(i);
-      long startNs = System.nanoTime();
-      boolean quiet =
-          WarmUp.untilQuiet(
-              each.trial,
-              field.pairs.get(i).client::compilersNs,
-              Math.max(1, LONGEST_WARM_UP * plan.warmUpMs()));
-      System.err.printf(
-          Locale.ROOT,
-          "%s: %s after %.1f s%n",
-          each.label(),
-          quiet ? "warm" : "still compiling",
-          (System.nanoTime() - startNs) / 1e9);
+      all.add(new WarmUp(row.contenders.get(i), field.pairs.get(i).client::compilersNs));
     }
+    WarmUp.inTurn(all, Math.max(1, LONGEST_WARM_UP * plan.warmUpMs()));
   }
 
   private void report(Row row, Metric metric, double aim) {

@@ -11,7 +11,15 @@ import java.util.List;
 final class InterfacesBenchmark {
   private InterfacesBenchmark() {}
 
-  static List<Comparison> start(Rig rig) throws IOException, InterruptedException {
+  /** The plan's warm-up is the longest that a row may have. */
+  static Lineup measure(Site site, Plan plan) throws IOException, InterruptedException {
+    try (Rig rig = new Rig(site)) {
+      return new Lineup(measureRows(rig, plan));
+    }
+  }
+
+  private static List<Comparison> measureRows(Rig rig, Plan plan)
+      throws IOException, InterruptedException {
     Contestant ours = new Contestant(rig, "On reactor-rdma", Transport.RDMA, List.of());
     Contestant tcp = new Contestant(rig, "On epoll", Transport.EPOLL, List.of());
     Client ourClient = ours.pair(InterfacesServer.class, InterfacesClient.class);
@@ -29,13 +37,14 @@ final class InterfacesBenchmark {
       for (int size : new int[] {300, 200_000}) {
         String variant = way + " " + size;
         String work = way + ", " + size + " bytes each way";
-        rows.add(
-            Comparison.higher(
-                work,
-                Metric.RATE,
-                ours.contender(" (" + work + ")", ourClient.trial(variant)),
-                tcp.contender(" (" + work + ")", tcpClient.trial(variant)),
-                2));
+        Contender mine = ours.contender(" (" + work + ")", ourClient.trial(variant));
+        Contender peer = tcp.contender(" (" + work + ")", tcpClient.trial(variant));
+        WarmUp.inTurn(
+            List.of(
+                new WarmUp(mine, ourClient::compilersNs), new WarmUp(peer, tcpClient::compilersNs)),
+            plan.warmUpMs());
+        Lineup.run(List.of(mine, peer), new Plan(plan.rounds(), 0, plan.measureMs()));
+        rows.add(Comparison.higher(work, Metric.RATE, mine, peer, 2));
       }
     }
     return rows;

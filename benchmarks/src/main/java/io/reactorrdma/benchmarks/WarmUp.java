@@ -1,8 +1,10 @@
 package io.reactorrdma.benchmarks;
 
 import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
 
-/** Warms a pair of JVMs up for as long as their compilers need, which differs for each of them. */
+/** Warms a contender's JVMs up for as long as their compilers need, which differs widely. */
 final class WarmUp {
   private static final long SLICE_MS = 500;
 
@@ -16,17 +18,49 @@ final class WarmUp {
     long cpuNs() throws IOException;
   }
 
-  private WarmUp() {}
+  private final Contender contender;
+  private final Compilers compilers;
+  private long ranMs;
+  private int quietSlices;
 
-  /** Runs the trial until the compilers are quiet, and returns false if the time ran out first. */
-  static boolean untilQuiet(Contender.Trial trial, Compilers compilers, long mostMs)
-      throws IOException, InterruptedException {
-    int quiet = 0;
-    for (long leftMs = mostMs; leftMs > 0 && quiet < QUIET_SLICES; leftMs -= SLICE_MS) {
-      long beforeNs = compilers.cpuNs();
-      trial.run(Math.min(SLICE_MS, leftMs));
-      quiet = compilers.cpuNs() - beforeNs < QUIET_SHARE * SLICE_MS * 1e6 ? quiet + 1 : 0;
+  WarmUp(Contender contender, Compilers compilers) {
+    this.contender = contender;
+    this.compilers = compilers;
+  }
+
+  /**
+   * Runs each until its compilers are quiet, or for {@code mostMs}. They take turns, so that they
+   * meet pauses like those between their rounds.
+   */
+  static void inTurn(List<WarmUp> all, long mostMs) throws IOException, InterruptedException {
+    for (long leftMs = mostMs; leftMs > 0; leftMs -= SLICE_MS) {
+      for (WarmUp each : all) {
+        if (!each.isQuiet()) {
+          each.runSlice(Math.min(SLICE_MS, leftMs));
+        }
+      }
     }
-    return quiet == QUIET_SLICES;
+    all.forEach(System.err::println);
+  }
+
+  private boolean isQuiet() {
+    return quietSlices == QUIET_SLICES;
+  }
+
+  private void runSlice(long millis) throws IOException, InterruptedException {
+    long beforeNs = compilers.cpuNs();
+    contender.trial.run(millis);
+    ranMs += millis;
+    quietSlices = compilers.cpuNs() - beforeNs < QUIET_SHARE * millis * 1e6 ? quietSlices + 1 : 0;
+  }
+
+  @Override
+  public String toString() {
+    return String.format(
+        Locale.ROOT,
+        "%s: %s after %.1f s",
+        contender.label(),
+        isQuiet() ? "warm" : "still compiling",
+        ranMs / 1e3);
   }
 }

@@ -6,6 +6,7 @@ import io.reactorrdma.connection.internal.RejectReason;
 import io.reactorrdma.connection.internal.budget.BudgetSpentException;
 import io.reactorrdma.endpoint.ConnectionRejectedException;
 import io.reactorrdma.internal.LibrarySchedulers;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.verbs.RdmaException;
 import java.net.SocketAddress;
 import java.time.Duration;
@@ -112,7 +113,7 @@ final class MemoryWaits {
       RdmaException full =
           new RdmaException(
               "%d callers wait for a connection to %s already. %s"
-                  .formatted(mostWaiters, server, line.shortage.getMessage()),
+                  .formatted(mostWaiters, server, Text.reason(line.shortage)),
               line.shortage);
       return () -> waiter.turn.error(full);
     }
@@ -130,7 +131,7 @@ final class MemoryWaits {
     tickLater(server, line);
     if (System.nanoTime() - warnedNs >= WARNING_PAUSE_NS) {
       warnedNs = System.nanoTime();
-      log.warn("Callers are waiting for a connection to {}. {}", server, shortage.getMessage());
+      log.warn("Callers are waiting for a connection to {}. {}", server, Text.reason(shortage));
     }
     return line;
   }
@@ -185,7 +186,7 @@ final class MemoryWaits {
       waiter.turn.error(
           new RdmaException(
               "No connection to %s within %d ms. %s"
-                  .formatted(server, longestWait.toMillis(), shortage.getMessage()),
+                  .formatted(server, longestWait.toMillis(), Text.reason(shortage)),
               shortage));
     }
     if (shortage instanceof BudgetSpentException) {

@@ -2,6 +2,7 @@ package io.reactorrdma.connection.internal;
 
 import io.netty.util.NetUtil;
 import io.reactorrdma.connection.ConnectionSettings;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.internal.counters.Count;
 import io.reactorrdma.verbs.CmEvent;
 import io.reactorrdma.verbs.RdmaException;
@@ -154,7 +155,7 @@ public final class Acceptor {
     log.warn(
         "{} listens on shm only, so other hosts cannot reach it over RDMA. {}",
         NetUtil.toSocketAddressString(address),
-        missing.getMessage());
+        Text.reason(missing));
     if (missing instanceof RdmaUnavailableException known
         && known.reason() == RdmaUnavailableException.Reason.NO_DEVICE) {
       awaitDevice(disni, address, false);
@@ -173,7 +174,7 @@ public final class Acceptor {
     log.warn(
         "{} listens on real RDMA only, so clients cannot reach it at a loopback address. {}",
         NetUtil.toSocketAddressString(local),
-        shmFailure.getMessage());
+        Text.reason(shmFailure));
     return local;
   }
 
@@ -191,7 +192,7 @@ public final class Acceptor {
             log.info("An RDMA device has appeared, and {} listens there too", name);
           } catch (IOException e) {
             if (!warned && !closing.get()) {
-              log.warn("{} cannot listen on the new RDMA device yet: {}", name, e.getMessage());
+              log.warn("{} cannot listen on the new RDMA device yet: {}", name, Text.reason(e));
             }
             awaitDevice(disni, address, true);
           }

@@ -12,6 +12,7 @@ import io.netty.util.concurrent.Future;
 import io.reactorrdma.channel.internal.Carrier;
 import io.reactorrdma.channel.internal.frames.Greeting;
 import io.reactorrdma.channel.internal.frames.Greeting.Verdict;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.internal.loop.Loops;
 import java.io.IOException;
 import java.time.Duration;
@@ -83,7 +84,7 @@ public final class Doorman extends ChannelDuplexHandler {
     try {
       greeting = Greeting.read(bytes);
     } catch (IOException bad) {
-      refuse(context, String.valueOf(bad.getMessage()));
+      refuse(context, Text.reason(bad));
       return;
     }
     onGreeting.accept(greeting);

@@ -19,6 +19,7 @@ import io.reactorrdma.channel.internal.frames.FrameParser;
 import io.reactorrdma.channel.internal.frames.Greeting;
 import io.reactorrdma.connection.internal.Providers;
 import io.reactorrdma.connection.internal.pool.PoolAllocator;
+import io.reactorrdma.internal.Text;
 import io.reactorrdma.internal.loop.Loops;
 import io.reactorrdma.verbs.RdmaException;
 import io.reactorrdma.verbs.RdmaProvider;
@@ -299,7 +300,7 @@ public final class MovingStream extends ChannelInboundHandlerAdapter implements 
   void fail(Throwable cause) {
     ending.fail(
         cause instanceof ProtocolException
-            ? new RdmaException(peer() + " broke the protocol with " + cause.getMessage(), cause)
+            ? new RdmaException(peer() + " broke the protocol with " + Text.reason(cause), cause)
             : cause);
   }
 
