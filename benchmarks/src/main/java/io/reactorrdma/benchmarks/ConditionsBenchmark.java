@@ -29,6 +29,9 @@ final class ConditionsBenchmark {
   private static final int IDLE_PHASE = 30;
   private static final long BURST_MS = 100;
 
+  /** Beside busy threads a round depends on where the threads land, so there are more of them. */
+  private static final int BUSY_ROUNDS = 3;
+
   /** Where even the floor misses a target, this share of the floor takes its place. */
   private static final double NEAR_THE_FLOOR = 0.85;
 
@@ -114,7 +117,8 @@ final class ConditionsBenchmark {
     measure(field, "warm, one caller", Metric.RATE, 2, calls(ONE_CALLER));
     measure(field, "calls 1 ms apart", Metric.P50, 1, calls("100 1000 1 1"));
     Work crowded = client -> Hogs.beside(cores, client.trial(ONE_CALLER));
-    measure(field, "beside a busy thread for each core", Metric.RATE, 1, crowded);
+    Row busy = row(field, "beside a busy thread for each core", crowded);
+    measure(field, busy, BUSY_ROUNDS * plan.rounds(), Metric.RATE, 1);
     if (Quota.isAvailable()) {
       Work limited = client -> Quota.ofHalfACore(client.processes(), client.trial(ONE_CALLER));
       measure(field, "a quota of half a core", Metric.RATE, 1, limited);
@@ -163,10 +167,14 @@ final class ConditionsBenchmark {
 
   private void measure(Field field, String condition, Metric metric, double aim, Work work)
       throws IOException, InterruptedException {
-    Row row = row(field, condition, work);
+    measure(field, row(field, condition, work), plan.rounds(), metric, aim);
+  }
+
+  private void measure(Field field, @Nullable Row row, int rounds, Metric metric, double aim)
+      throws IOException, InterruptedException {
     if (row != null) {
       warmUp(field, row);
-      Lineup.run(row.contenders, new Plan(plan.rounds(), 0, plan.measureMs()));
+      Lineup.run(row.contenders, new Plan(rounds, 0, plan.measureMs()));
       report(row, metric, aim);
     }
   }

@@ -8,15 +8,20 @@ import io.reactorrdma.verbs.Access;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ShmUserMemoryTest extends UserMemoryContract {
   ShmUserMemoryTest() {
     super(Fabric.shm());
   }
 
-  @Test
-  void anIdlePeerUnmapsARegionThatItsOwnerHasClosed() throws IOException {
+  @ParameterizedTest
+  @ValueSource(ints = {0, 140}) // The second makes more ends than one sweep looks at.
+  void anIdlePeerUnmapsARegionThatItsOwnerHasClosed(int others) throws IOException {
+    for (int i = 0; i < others; i++) {
+      connect();
+    }
     MemoryRegion region = server.register(4096, Access.REMOTE_READ).block(PATIENCE);
     String file = "/region-" + Integer.toHexString(region.descriptor().key());
     Path maps = Path.of("/proc/self/maps");

@@ -1,7 +1,7 @@
 package io.reactorrdma.verbs.shm.internal.memory;
 
 import io.netty.util.concurrent.Future;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,14 @@ import org.jspecify.annotations.Nullable;
 public final class RegionSweeper {
   private static final long INTERVAL_MS = 500;
 
-  private final Set<RemoteRegions> connections = new HashSet<>();
+  /**
+   * Each look misses the processor's cache, so thousands at once would keep an idle process busy.
+   */
+  private static final int MOST_PER_SWEEP = 256;
+
+  /** The one that has waited longest is first. */
+  private final Set<RemoteRegions> connections = new LinkedHashSet<>();
+
   private @Nullable Future<?> timer;
 
   void add(RemoteRegions regions) {
@@ -35,6 +42,11 @@ public final class RegionSweeper {
   }
 
   private void sweep() {
-    connections.forEach(RemoteRegions::sweep);
+    for (int left = Math.min(connections.size(), MOST_PER_SWEEP); left > 0; left--) {
+      RemoteRegions next = connections.iterator().next();
+      connections.remove(next);
+      connections.add(next);
+      next.sweep();
+    }
   }
 }

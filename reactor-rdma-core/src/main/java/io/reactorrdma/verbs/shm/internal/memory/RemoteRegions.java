@@ -102,8 +102,11 @@ public final class RemoteRegions {
 
   /** Control thread: unmaps what the peer has closed, whose pages our mapping would keep in use. */
   void sweep() {
-    if (mapped.stream().anyMatch(region -> !region.has(RegionFile.REGISTERED))) {
-      onLoop(() -> letGo(MAX_MAPPED));
+    for (RegionFile region : mapped) {
+      if (!region.has(RegionFile.REGISTERED)) {
+        onLoop(() -> letGo(MAX_MAPPED));
+        return;
+      }
     }
   }
 
