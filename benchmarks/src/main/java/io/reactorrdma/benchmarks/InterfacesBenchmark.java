@@ -9,6 +9,9 @@ import java.util.List;
 
 /** Each further library that runs on the channel, with its defaults, beside itself on TCP. */
 final class InterfacesBenchmark {
+  /** A heap that grows in the middle of a round makes its calls up to four times slower. */
+  private static final List<String> FIXED_HEAP = List.of("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch");
+
   private InterfacesBenchmark() {}
 
   /** The plan's warm-up is the longest that a row may have. */
@@ -20,8 +23,8 @@ final class InterfacesBenchmark {
 
   private static List<Comparison> measureRows(Rig rig, Plan plan)
       throws IOException, InterruptedException {
-    Contestant ours = new Contestant(rig, "On reactor-rdma", Transport.RDMA, List.of());
-    Contestant tcp = new Contestant(rig, "On epoll", Transport.EPOLL, List.of());
+    Contestant ours = new Contestant(rig, "On reactor-rdma", Transport.RDMA, FIXED_HEAP);
+    Contestant tcp = new Contestant(rig, "On epoll", Transport.EPOLL, FIXED_HEAP);
     Client ourClient = ours.pair(InterfacesServer.class, InterfacesClient.class);
     Client tcpClient = tcp.pair(InterfacesServer.class, InterfacesClient.class);
     List<Comparison> rows = new ArrayList<>();
