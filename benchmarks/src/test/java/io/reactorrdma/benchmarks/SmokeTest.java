@@ -174,9 +174,18 @@ class SmokeTest {
         JsonParser.parseString(Files.readString(out.resolve(name + ".json"))).getAsJsonObject();
     assertThat(json.getAsJsonArray("contenders")).isNotEmpty();
     for (JsonElement contender : json.getAsJsonArray("contenders")) {
-      boolean happensOnce = contender.toString().matches(".*\\(a (JVM's first|burst).*");
-      assertThat(contender.getAsJsonObject().getAsJsonArray("rounds")).hasSize(happensOnce ? 1 : 2);
+      assertThat(contender.getAsJsonObject().getAsJsonArray("rounds"))
+          .hasSize(roundsOf(contender.toString()));
     }
     return output;
+  }
+
+  private static int roundsOf(String contender) {
+    if (contender.contains("(a JVM's first")) {
+      return 1;
+    } else if (contender.contains("(a burst")) {
+      return 3;
+    }
+    return contender.contains("(beside a busy thread") ? 6 : 2;
   }
 }

@@ -37,6 +37,9 @@ public final class Guards implements LauncherSessionListener, AfterEachCallback,
             builder
                 .allowBlockingCallsInside("java.lang.ClassLoader", "loadClass")
                 .allowBlockingCallsInside("ch.qos.logback.classic.Logger", "callAppenders")
+                // With Jackson's Kotlin module, WebFlux's first reply reads a jar on any transport.
+                .allowBlockingCallsInside(
+                    "org.springframework.http.codec.AbstractJacksonEncoder", "encodeValue")
                 // It takes the lock of the other end's SSLEngine, to log.
                 .allowBlockingCallsInside(
                     "io.netty.testsuite.transport.socket.SocketSslEchoTest", "logStats")
